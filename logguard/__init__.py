@@ -1,0 +1,27 @@
+"""Find and undo the import that changed your logging.
+
+Importing this package changes nothing: call `install()`, use `guard()`, or set LOGGUARD.
+
+PYTEST_DONT_REWRITE, since LOGGUARD imports the package before pytest can.
+"""
+
+__all__ = ["Finding", "LoggingMutationError", "findings", "guard", "install", "uninstall", "why"]
+__version__ = "0.1.0"
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._api import findings, guard, install, uninstall, why
+    from ._findings import Finding, LoggingMutationError
+else:
+    # Each name is loaded on first use, so that start-up pays for none of them.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        home = "_findings" if name[0].isupper() else "_api"
+        return getattr(getattr(__import__(__name__, fromlist=[home]), home), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]
+
+
+del TYPE_CHECKING

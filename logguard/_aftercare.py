@@ -1,0 +1,73 @@
+"""Keeps an offending package working once its change is out of force."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ._frames import callers, module_of, within
+from ._settings import ROOT_HANDLERS, Change, LoggerClass
+
+if TYPE_CHECKING:
+    from ._scopes import Scope
+
+    Streams = dict[str, tuple[object, object]]  # by name in `sys`: the earlier one, and the package's
+
+# Dropping a handler can close it. They are kept by place, so a block in a loop keeps only its last.
+_detached: dict[object, list[object]] = {}
+
+
+def tend(change: Change, package: str, place: object, root: Scope) -> Streams:
+    """Returns the streams that had to go with the change."""
+    if isinstance(change.setting, LoggerClass) and isinstance(change.after, type):
+        _reserve(change.after, package)
+    if change.key == "handlers":
+        _detached[place, id(change.subject)] = change.added()
+    return _put_back_streams(package, root) if change.setting is ROOT_HANDLERS else {}
+
+
+def _put_back_streams(package: str, root: Scope) -> Streams:
+    """A stderr that logs, with no handler left but lastResort, which writes to stderr, would never return."""
+    streams: Streams = {}
+    for name, earlier in zip(("stdout", "stderr"), root.streams, strict=True):
+        now = getattr(sys, name, None)
+        if now is not earlier and within(type(now).__module__, package):
+            streams[name] = earlier, now
+            _detached[name] = [now]
+            setattr(sys, name, earlier)
+    return streams
+
+
+def give_back(streams: Streams) -> None:
+    for name, (earlier, theirs) in streams.items():
+        if getattr(sys, name, None) is earlier:
+            setattr(sys, name, theirs)
+
+
+def _reserve(kind: type[logging.Logger], package: str) -> None:
+    """salt and pip call methods that only their own logger class has, on loggers that they create later."""
+    manager = logging.Logger.manager
+    chooser: Any = manager.loggerClass
+    if not hasattr(chooser, "_reserved"):
+        manager.loggerClass = chooser = _chooser(chooser)
+    if not hasattr(kind, "_reserved"):
+        chooser._reserved[package] = kind
+
+
+def _chooser(replaced: type[logging.Logger] | None) -> type[logging.Logger]:
+    class Logger(logging.Logger):
+        """Picks a class by who asks. It is a class so that it can be subclassed, or set again."""
+
+        _reserved: ClassVar[dict[str, type[logging.Logger]]] = {}
+
+        def __new__(cls, name: str, *args: Any, **kwargs: Any) -> Any:
+            if cls is not Logger:
+                return super().__new__(cls)
+            caller = next(map(module_of, callers(sys._getframe())), "")
+            for package, kind in list(cls._reserved.items()):
+                if within(caller, package) or within(name, package):
+                    return kind(name, *args, **kwargs)
+            return (replaced or logging.getLoggerClass())(name, *args, **kwargs)
+
+    return Logger

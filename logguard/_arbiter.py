@@ -1,0 +1,147 @@
+"""When to act: it judges recorded changes, makes room for the application, and turns offences into findings."""
+
+from __future__ import annotations
+
+from _thread import get_ident
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from . import _distributions, _policy, _scopes
+from ._recorder import Recorder, Turn
+from ._relevance import Case
+from ._settings import ROOT_HANDLERS
+from ._shield import Shield
+from ._site import Site
+from ._undo import Offence, Undoer
+
+if TYPE_CHECKING:
+    from types import FrameType
+
+    from ._config import Options
+    from ._findings import Finding
+    from ._ledger import Write
+    from ._policy import Charge
+    from ._scopes import Scope
+    from ._witness import Finish
+
+
+class Verdict(NamedTuple):
+    scope: Scope
+    options: Options
+    findings: list[Finding]
+    presumed: list[Charge]  # changes by code that is only taken as the application's
+
+
+class Arbiter:
+    def __init__(self, recorder: Recorder, installed: Callable[[], Options | None]) -> None:
+        self.recorder, self._ledger, self._installed = recorder, recorder.ledger, installed
+        self._presumed: dict[Scope, list[Charge]] = {}
+        self._undoer = Undoer(recorder)
+
+    def began(self, scope: Scope) -> None:
+        self.review()
+        self._make_room_for(scope)
+
+    def ended(self, scope: Scope) -> Verdict | None:
+        self.review()
+        self._undoer.put_back(scope)
+        offences = self._undoer.settle(scope) if scope.awaited else []
+        self._make_room_for(scope.chain()[-2] if len(scope.chain()) > 1 else None)
+        presumed = self._presumed.pop(scope, [])
+        charges = [offence.charge for offence in offences] + presumed
+        return Verdict(scope, charges[0].options, _describe(offences), presumed) if charges else None
+
+    def review(self) -> None:
+        """Judge this thread's writes. Each thread judges its own, so none settles with one still to come."""
+        mine: list[Write] = []
+        others: list[Write] = []
+        with Turn():
+            for write in self._ledger.unjudged:
+                (mine if write.site and write.site.chain[-1].thread == get_ident() else others).append(write)
+            self._ledger.unjudged = others
+        for write in mine:
+            charge = None
+            with Shield():  # what cannot be judged stands
+                charge = self._judge(write)
+            with Turn():
+                self._ledger.rule(write, charge)
+
+    def will_undo(self, write: Write) -> bool:
+        self.review()
+        return bool(write.charge and write.charge.options.undoes)
+
+    def make_way(self, frame: FrameType | None) -> Finish:
+        """A basicConfig() that is no offence must not be turned into a no-op by handlers about to go."""
+        self.review()
+        scope = _scopes.innermost(frame)
+        if scope and (options := _policy.options_for(scope, self._installed())):
+            charge = _policy.blame(Site(scope, frame, None, witnessed=True), None, options)
+            if charge and charge.root and not _policy.is_allowed(charge, ROOT_HANDLERS.name):
+                return None
+        reason = object()
+        self._undoer.set_aside(reason, lambda write: write.change.setting is ROOT_HANDLERS)
+        return lambda: self._undoer.put_back(reason)
+
+    def _judge(self, write: Write) -> Charge | None:
+        assert write.site
+        scope = write.site.chain[-1]
+        options = _policy.options_for(scope, self._installed())
+        charge = options and _policy.blame(write.site, write.change, options)
+        if not charge or _policy.is_allowed(charge, write.change.setting.name):
+            return None
+        if not Case(write, charge, self.recorder).is_foreign():
+            return None
+        (charge.root or scope).awaited = True
+        if charge.root:
+            return charge
+        if write.change.before is not write.change.after:
+            noted = self._presumed.setdefault(scope, [])
+            noted += [charge] * all(other.module != charge.module for other in noted)
+        return None
+
+    def _make_room_for(self, scope: Scope | None) -> None:
+        """A module of the application's runs as if no library had touched logging."""
+        self.recorder.adjust_veil(scope)
+        if not scope or not any(outer.awaited for outer in scope.chain()):
+            return
+        options = self._installed()
+        if options and ((ours := _policy.is_ours(scope, options)) or options.sidelined):
+            others = options.sidelined - {scope.name}
+
+            def chosen(write: Write) -> bool:
+                return write.root in scope.chain() and (
+                    ours or bool(write.charge and write.charge.module in others)
+                )
+
+            self._undoer.set_aside(scope, chosen)
+
+
+def _describe(offences: list[Offence]) -> list[Finding]:
+    """One for each module and thing that it changed, however many writes that took."""
+    if not offences:
+        return []
+    from . import _findings
+
+    groups: dict[object, list[Offence]] = {}
+    for offence in offences:
+        change = offence.change
+        key = offence.charge.module, id(change.subject), change.setting, change.key, offence.reverted
+        groups.setdefault(key, []).append(offence)
+    findings = []
+    for first, (change, charge, site, reverted) in ((group[0], group[-1]) for group in groups.values()):
+        distribution = _distributions.find(charge.module, charge.home)
+        finding = _findings.Finding(
+            module=charge.module,
+            setting=change.setting.name,
+            target=change.setting.target(change.subject, change.key),
+            before=change.setting.show(first.change.before),
+            after=change.setting.show(change.after),
+            file=charge.file,
+            line=charge.line,
+            stack=_policy.stack(site, charge),
+            distribution=distribution and distribution.name,
+            version=distribution and distribution.version,
+            reverted=reverted,
+        )
+        findings.append(finding)
+    return findings

@@ -1,0 +1,182 @@
+"""The one guard of a process: when its hooks are on, and what happens as a module starts and ends."""
+
+from __future__ import annotations
+
+import os
+import sys
+from _thread import get_ident
+
+from . import _imports, _scopes, _shield
+from ._frames import is_stdlib
+from ._scopes import Scope, blocks, modules
+from ._shield import Shield, busy
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from importlib.machinery import ModuleSpec
+
+    from ._arbiter import Arbiter
+    from ._config import Options
+    from ._findings import Finding
+    from ._journal import Journal
+    from ._publish import Gate, Publisher
+    from ._recorder import Recorder
+
+_LOGGING = Scope("logging", None, None)
+
+
+class Guard:
+    """Everything past the import hook is loaded when first needed: most programs never need it."""
+
+    def __init__(self) -> None:
+        self.options: Callable[[], Options] | None = None  # None while only blocks are guarded
+        self.way = ""  # how it was started
+        self.gate: Gate | None = None
+        self.recorder: Recorder | None = None
+        self.found: list[Finding] = []
+        self.journals: dict[str, Journal] = {}
+        self._users: set[object] = set()
+        self._unhook: Callable[[], None] | None = None
+        self._arbiter: Arbiter | None = None
+        self._publisher: Publisher | None = None
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._forked)
+
+    def install(self, way: str, options: Callable[[], Options], journal: str | None, quiet: bool) -> None:
+        _shield.quiet = quiet
+        self.way, self.options = way, options
+        if self.hold("installed") and journal:
+            self.open_journal(journal)
+
+    def uninstall(self) -> None:
+        self.way, self.options = "", None
+        self.release("installed")
+
+    def hold(self, user: object) -> bool:
+        """Keep the hooks on until `user` releases them. Returns whether this Python can be guarded."""
+        self._users.add(user)
+        if not self._unhook:
+            self._unhook = _imports.hook(self._enter, self._leave)
+        if not self._unhook:
+            _shield.say_once("this Python's import system is not one that is known: running unguarded")
+        elif not self.recorder and "logging" in sys.modules:
+            self._attach()
+        return bool(self._unhook)
+
+    def release(self, user: object) -> None:
+        self._users.discard(user)
+        if not self._users and self._unhook:
+            self._unhook()
+            self._unhook = None
+            self._detach()
+
+    def open_journal(self, folder: str) -> None:
+        if folder not in self.journals:
+            with Shield():
+                from ._journal import Journal
+
+                self.journals[folder] = Journal(folder)
+
+    def arbiter(self) -> Arbiter:
+        from ._arbiter import Arbiter
+
+        assert self.recorder
+        if not self._arbiter or self._arbiter.recorder is not self.recorder:
+            self._arbiter = Arbiter(self.recorder, lambda: self.options() if self.options else None)
+        return self._arbiter
+
+    def publisher(self) -> Publisher:
+        from ._publish import Publisher
+
+        self._publisher = self._publisher or Publisher(self.found, self.journals)
+        return self._publisher
+
+    def begin(self, scope: Scope) -> None:
+        recorder, first = self.recorder, not (modules or blocks)
+        if recorder and not recorder.watch.unchanged(first or _needs_care(scope)):
+            recorder.checkpoint(scope.frame)
+        scope.open()
+        if recorder:
+            if first:
+                recorder.witness.follow(recorder.watch.manager)
+            if recorder.ledger.cells or recorder.veil:
+                with Shield():
+                    self.arbiter().began(scope)
+
+    def end(self, scope: Scope, failed: bool) -> BaseException | None:
+        """Returns the error that strict mode has for whoever began the scope."""
+        recorder, verdict = self.recorder, None
+        try:
+            if recorder:
+                if not recorder.watch.unchanged(len(modules) < 2 or _needs_care(scope)):
+                    recorder.checkpoint(scope.frame)
+                if recorder.ledger.cells or recorder.ledger.unjudged or scope.awaited or recorder.veil:
+                    with Shield():
+                        verdict = self.arbiter().ended(scope)
+        finally:
+            scope.close()
+            if recorder and (recorder.watch.followed or not modules):
+                recorder.left(scope)
+        if not verdict:
+            return None
+        with Shield():
+            publisher = self.publisher()
+        return publisher.publish(verdict, failed, self.gate)
+
+    def _enter(self, spec: ModuleSpec) -> Scope | None:
+        try:
+            origin = spec.origin if isinstance(spec.origin, str) else None
+            if origin and is_stdlib(origin):
+                return _LOGGING if spec.name == "logging" else None
+            if get_ident() in busy or not self._users:
+                return None
+            self.begin(scope := Scope(str(spec.name), origin, sys._getframe(1)))
+            return scope
+        except Exception as error:
+            _shield.fault(error)
+            modules.pop(sys._getframe(1), None)
+            return None
+
+    def _leave(self, scope: Scope, failed: bool) -> BaseException | None:
+        try:
+            if scope is not _LOGGING:
+                return self.end(scope, failed)
+            if self._users and not failed:
+                self._attach()  # logging has just been imported, or reloaded
+        except Exception as error:
+            _shield.fault(error)
+        return None
+
+    def _attach(self) -> None:
+        with Shield():
+            from ._recorder import Recorder
+
+            veil = self.recorder and self.recorder.veil
+            self._detach()
+            self.recorder = recorder = Recorder(self.arbiter)
+            if veil:
+                recorder.use(veil)
+            if modules or blocks:
+                recorder.witness.follow(recorder.watch.manager)
+
+    def _detach(self) -> None:
+        recorder, self.recorder, self._arbiter = self.recorder, None, None
+        if recorder:
+            recorder.remove()
+
+    def _forked(self) -> None:
+        busy.intersection_update({get_ident()})
+        _scopes.forget_other_threads()
+        if self.recorder:
+            self.recorder.forked()
+        for journal in self.journals.values() if self._users else ():
+            journal.start()
+
+
+def _needs_care(scope: Scope) -> bool:
+    """Whether to pay for comparing by identity: between packages, and wherever wrapt's proxies may be."""
+    return "." not in scope.name or "wrapt" in sys.modules
+
+
+GUARD = Guard()

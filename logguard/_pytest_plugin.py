@@ -1,0 +1,44 @@
+"""`pytest --logguard=MODE`. Every pytest run loads this file, so the rest waits until there is a mode."""
+
+from __future__ import annotations
+
+import os
+
+import pytest
+
+from . import _config
+
+_STARTED = pytest.StashKey[bool]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("logguard").addoption(
+        "--logguard",
+        metavar="MODE",
+        help="when an import changes global logging: warn, revert, strict (undo it, and fail the run) or off. "
+        "Default: LOGGUARD, then mode under [tool.logguard]",
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    _start(early_config, early_config.known_args_namespace.logguard)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if _STARTED not in config.stash:  # a conftest.py has loaded the plugin, too late for the hook above
+        _start(config, config.getoption("logguard"))
+
+
+def _start(config: pytest.Config, mode: str | None) -> None:
+    config.stash[_STARTED] = True
+    try:
+        options = _config.load("pytest", {"mode": mode}, os.environ, _config.working_directory())
+    except ValueError as error:
+        from ._stderr import escape
+
+        raise pytest.UsageError(f"logguard: {escape(str(error))}") from None
+    if options.mode_given:
+        from ._pytest_gate import start
+
+        start(config, options)

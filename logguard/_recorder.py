@@ -1,0 +1,203 @@
+"""Turns what the hooks see into entries of the ledger. It blames nobody."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from _thread import RLock, get_ident
+
+from . import _origins, _scopes
+from ._ledger import Ledger
+from ._origins import Origin
+from ._settings import CLOSED, LOGGERS, Change, Setting, is_null, peek
+from ._shield import Shield, busy
+from ._site import Site
+from ._watch import Watch, diff
+from ._witness import Witness
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType
+    from typing import Any
+
+    from ._arbiter import Arbiter
+    from ._ledger import Write
+    from ._pytest_veil import Veil
+    from ._scopes import Scope
+    from ._witness import Finish
+
+# These take logging's lock, so it is taken for them before ours. Nothing else waits for it:
+# dictConfig() holds it while it imports, and a checkpoint runs under an import's lock.
+_LOCKING = ("addHandler", "removeHandler", "addLevelName")
+_BATCH = 256  # a block or an import may run for ever, so judging cannot always wait for its end
+
+
+class Turn:
+    """One thread's turn at the watch and the ledger. Nothing is imported during one."""
+
+    lock = RLock()
+
+    def __init__(self, first: Any = None) -> None:
+        self._first = first
+        self._held: list[Any] = []
+
+    def __enter__(self) -> None:
+        if self._first and self._first.acquire() is not False:
+            self._held.append(self._first)
+        # Finalizers and others' wrappers run during a turn. If one blocks, a race is better than a hang.
+        if (lock := Turn.lock).acquire(timeout=2):
+            self._held.append(lock)
+
+    def __exit__(self, *error: object) -> None:
+        while self._held:
+            self._held.pop().release()
+
+
+class Recorder:
+    def __init__(self, arbiter: Callable[[], Arbiter]) -> None:
+        self._arbiter = arbiter
+        self.veil: Veil | None = None
+        self.ledger = Ledger()
+        self.witness = Witness(self)
+        self.watch = Watch()
+        # Nothing is known of what these did to logging before now.
+        self.preloaded = set(sys.modules) if self.watch.manager.loggerDict else set()
+
+    def remove(self) -> None:
+        self.witness.remove()
+        _origins.clear()
+
+    def use(self, veil: Veil | None) -> None:
+        with Shield(), Turn():
+            self.veil, Setting.scaffolding = veil, veil.is_scaffolding if veil else None
+            self.watch.sweep()
+
+    def adjust_veil(self, scope: Scope | None) -> None:
+        if self.veil:
+            guarded = self.veil.guarded(scope)
+            with Turn():
+                if self.veil.adjust(guarded):
+                    self.watch.sweep()
+
+    def forked(self) -> None:
+        Turn.lock = RLock()
+
+    def left(self, scope: Scope) -> None:
+        """Stop following the loggers that a scope fetched."""
+        idle = not (_scopes.modules or _scopes.blocks)
+        if self.watch.followed:
+            with Turn():
+                self.watch.unfollow(-1 if idle else scope.started)
+        if idle:
+            self.witness.unfollow()
+
+    def checkpoint(self, frame: FrameType | None) -> None:
+        """Record what no hook saw, for whatever `frame` runs in."""
+        with Shield(), Turn():
+            self._record(self.watch.sweep(), frame, witnessed=False)
+
+    def writing(self, subject: object, name: str, frame: FrameType | None) -> Finish:
+        if get_ident() in busy:
+            return None
+        turn, finish = Turn(getattr(logging, "_lock", None) if name in _LOCKING else None), None
+        try:
+            turn.__enter__()
+            with Shield():
+                if setting := self.watch.setting_for(subject, name):
+                    finish = self._begin(subject, setting, frame, turn)
+        finally:
+            if finish:
+                busy.add(get_ident())  # a mutator that assigns as well is one write
+            else:
+                turn.__exit__()
+        return finish
+
+    def _begin(self, subject: object, setting: Setting, frame: FrameType | None, turn: Turn) -> Finish:
+        before, unseen = self.watch.look(subject, setting)
+        self._record(unseen, frame, witnessed=False)
+
+        def finish() -> None:
+            try:
+                with Shield():
+                    self._record(self._written(subject, setting, before, frame), frame, witnessed=True)
+            finally:
+                busy.discard(get_ident())
+                turn.__exit__()
+            if len(self.ledger.unjudged) > _BATCH:
+                with Shield():
+                    self._arbiter().review()
+
+        return finish
+
+    def _written(
+        self, subject: object, setting: Setting, before: Any, frame: FrameType | None
+    ) -> list[Change]:
+        if self.veil:
+            self.veil.written(subject, before, frame)
+        changes = diff(subject, setting, before, self.watch.look(subject, setting)[0])
+        if changes or not setting.scalar or len(before) > 1:
+            return changes
+        # To set a value that a library has just set is to ask for it too.
+        return [Change(setting, subject, key, value, value) for key, value in before.items()]
+
+    def configuring(self, force: bool, frame: FrameType | None) -> Finish:
+        if get_ident() in busy or not (self.ledger.cells or self.veil):
+            return None
+        steps: list[Finish] = []
+        with Shield():
+            steps.append(self._arbiter().make_way(frame) if self.ledger.cells else None)
+            steps.append(self.veil.configuring(force) if self.veil else None)
+
+        def finish() -> None:
+            for step in filter(None, reversed(steps)):
+                with Shield():
+                    step()
+
+        return finish
+
+    def created(self, handler: logging.Handler, frame: FrameType | None) -> None:
+        with Shield():
+            _origins.remember(handler, _origins.CREATED, Origin(_scopes.innermost(frame), frame))
+
+    def holds_close(self, handler: logging.Handler, frame: FrameType | None) -> bool:
+        if get_ident() in busy or is_null(handler):
+            return False
+        with Shield():
+            if not (_scopes.modules or _scopes.blocks):
+                _origins.remember(handler, "closed", Origin(None, frame))
+                return False
+            if self.veil and self.veil.hides(handler):
+                return True
+            with Turn():
+                writes = self._record([CLOSED.closing(handler)], frame, witnessed=True)
+            return bool(writes) and self._arbiter().will_undo(writes[0])
+        return False
+
+    def fetched(self, logger: logging.Logger, frame: FrameType | None) -> None:
+        if get_ident() not in busy and id(logger) not in self.watch.followed:
+            with Shield(), Turn():
+                self._record(self.watch.follow(logger), frame, witnessed=False)
+
+    def _record(self, changes: list[Change], frame: FrameType | None, witnessed: bool) -> list[Write]:
+        if not changes:
+            return []
+        scope, writes = _scopes.innermost(frame), []
+        origin = Origin(scope, frame if witnessed else None)
+        for change in changes:
+            pending = self.ledger.cell(change.subject, change.setting, change.key)
+            idle = not pending and change.before is change.after
+            if scope and idle and _origins.find(change.subject, change.key):
+                continue
+            suspect = scope and not idle and self._counts(change)
+            site = Site(scope, frame, change.subject, witnessed) if scope and suspect else None
+            if write := self.ledger.record(change, origin, site):
+                writes.append(write)
+        return writes
+
+    def _counts(self, change: Change) -> bool:
+        if change.setting.holder == LOGGERS:
+            # One that the manager does not know is private to its maker, or is still being built.
+            if self.watch.manager.loggerDict.get(peek(change.subject, "name")) is not change.subject:
+                return False
+        return change.setting.counts(change)

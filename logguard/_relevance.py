@@ -1,0 +1,157 @@
+"""Whether what a package changed was someone else's. Its own loggers and handlers are its own business."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from importlib.machinery import PathFinder
+from typing import TYPE_CHECKING, Any
+
+from . import _distributions, _origins
+from ._distributions import locate, normal
+from ._frames import is_stdlib, within
+from ._ownership import OURS, are_kin, packages, role_of
+from ._settings import CLOSED, HANDLERS, LOGGERS, ROOT_HANDLERS, SETTINGS, in_production, is_null, without
+
+if TYPE_CHECKING:
+    from ._ledger import Write
+    from ._origins import Origin
+    from ._policy import Charge
+    from ._recorder import Recorder
+    from ._settings import Setting
+
+_STDLIB_LOGGERS = ("asyncio", "concurrent", "multiprocessing", "py.warnings")
+_UNSET = {"level": 0, "propagate": True, "disabled": False}
+
+
+class Case:
+    """One write, and the code charged with it."""
+
+    def __init__(self, write: Write, charge: Charge, recorder: Recorder) -> None:
+        assert write.site
+        self.write, self.site, self.subject = write, write.site, write.change.subject
+        self.options, self.recorder = charge.options, recorder
+        self.code = charge.module, charge.home
+        self.package = locate(*self.code)[0]
+        self.began = (charge.root or write.site.chain[-1]).started
+
+    def is_foreign(self) -> bool:
+        holder = self.write.change.setting.holder
+        if any(other.charge for other in self.write.cell.writes):  # so that putting it back is seen as that
+            return True
+        return self._logger() if holder == LOGGERS else self._handler() if holder == HANDLERS else True
+
+    def _handler(self) -> bool:
+        handler, root = self.subject, self.recorder.watch.root
+        if self.write.change.setting is CLOSED:
+            if handler is logging.lastResort:
+                return False
+        elif handler is not logging.lastResort:
+            on_root = [*root.handlers, *self._standing(root, ROOT_HANDLERS, "handlers")]
+            if without([handler], on_root):
+                return False
+        made = _origins.find(handler, _origins.CREATED)
+        if made:
+            return self._by_another(made, even_on_request=True)
+        return not within(type(handler).__module__, self.package) and not self._only_on_own_loggers(handler)
+
+    def _only_on_own_loggers(self, handler: logging.Handler) -> bool:
+        """For a handler that is older than the guard, there is only its place to go by."""
+        if self.package not in self.recorder.preloaded:
+            return False
+        watch = self.recorder.watch
+        loggers: list[Any] = [watch.root, *watch.manager.loggerDict.copy().values()]
+        users = [logger.name for logger in loggers if not without([handler], getattr(logger, "handlers", ()))]
+        return bool(users) and all(map(self._is_own_name, users))
+
+    def _logger(self) -> bool:
+        name = str(self.subject.name)
+        if self._is_own_name(name):
+            return self._overwrites()
+        if self.write.change.key == "disabled" and "_handle_existing_loggers" in self.site.routines:
+            return True
+        # A library that sets up its logger on first use does so for itself, whoever's call that is.
+        caller = self.write.origin and self.write.origin.caller
+        if caller and within(name.lower(), locate(*caller)[0].lower()) and not self._was_set():
+            return False
+        return self._is_anothers_name(name) or self._was_configured()
+
+    def _is_own_name(self, name: str) -> bool:
+        if within(name.lower(), self.package.lower()):
+            return True
+        distribution = _distributions.installed(*self.code)
+        return distribution is not None and normal(name.partition(".")[0]) == normal(distribution.name)
+
+    def _is_anothers_name(self, name: str) -> bool:
+        top, options = name.partition(".")[0], self.options
+        if any(within(name, known) for known in _STDLIB_LOGGERS):
+            return True
+        if code := _importable(name):
+            return not is_stdlib(code[1]) and not are_kin(code, self.code)
+        ours = {"__main__", *(module.partition(".")[0] for module in packages(options))}
+        named = any(entry.names(name) for entry in options.first_party)
+        return named or top in ours or normal(top) == normal(options.project or "")
+
+    def _was_set(self) -> bool:
+        change = self.write.change
+        return bool(self._values(change.key, change.before if change.setting.scalar else change.removed()))
+
+    def _overwrites(self) -> bool:
+        change = self.write.change
+        if change.setting.scalar and change.key != "disabled":  # dictConfig() sets that on every logger
+            origin = _origins.find(self.subject, change.key)
+            if origin and origin.places and not _is_pytests(origin):
+                return self._by_another(origin, even_on_request=False)
+        values = self._values(change.key, change.before if change.setting.scalar else change.removed())
+        return any(self._by_another(origin, even_on_request=False) for origin in values)
+
+    def _was_configured(self) -> bool:
+        keys = [(s, key) for s in SETTINGS if s.holder == LOGGERS for key in s.attributes]
+        origins = [o for s, key in keys for o in self._values(key, self._standing(self.subject, s, key))]
+        return any(self._by_another(origin, even_on_request=True) for origin in origins)
+
+    def _values(self, key: str, value: Any) -> list[Origin | None]:
+        """The origin of each thing in it that a new logger does not have."""
+        if key in _UNSET:
+            return [] if in_production(value) == _UNSET[key] else [_origins.find(self.subject, key)]
+        return [_origins.find(self.subject, key, member) for member in value if not is_null(member)]
+
+    def _standing(self, subject: object, setting: Setting, key: str) -> Any:
+        cell = self.recorder.ledger.cell(subject, setting, key)
+        return cell.base if cell else setting.read(subject)[key]
+
+    def _by_another(self, origin: Origin | None, even_on_request: bool) -> bool:
+        """With `even_on_request`, what the package's code did when the application called it is its own too."""
+        if origin is None:
+            return self.package not in self.recorder.preloaded
+        by_request = not origin.importing or role_of(*origin.importing, self.options) in OURS
+        if origin.importing and are_kin(origin.importing, self.code) and not by_request:
+            return False
+        if origin.caller and are_kin(origin.caller, self.code):
+            ours = role_of(*self.code, self.options) in OURS
+            return by_request and not even_on_request and not ours and origin.time < self.began
+        by_us = origin.caller is not None and role_of(*origin.caller, self.options) in OURS
+        return origin.time < self.began or by_request or by_us
+
+
+def _is_pytests(origin: Origin) -> bool:
+    return origin.caller is not None and within(origin.caller[0], "_pytest")
+
+
+def _importable(name: str) -> tuple[str, str] | None:
+    """The package that a logger is named after, and its file. It imports nothing."""
+    path, parts = None, name.split(".")
+    for depth, part in enumerate(parts, 1):
+        if not part.isidentifier():
+            break
+        module = ".".join(parts[:depth])
+        try:
+            spec = object.__getattribute__(sys.modules[module], "__spec__")  # without waking a lazy one
+        except (KeyError, AttributeError):
+            spec = None
+        if module == "__main__" or not (spec := spec or PathFinder.find_spec(part, path)):
+            break
+        if spec.origin:
+            return module, spec.origin
+        path = list(getattr(spec.submodule_search_locations, "_path", spec.submodule_search_locations or ()))
+    return None

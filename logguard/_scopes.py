@@ -1,0 +1,81 @@
+"""What is running: modules at their top level, and guard() blocks."""
+
+from __future__ import annotations
+
+import sys
+from _thread import get_ident
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+
+    from ._config import Options
+    from ._findings import Finding
+
+# Modules are found through the stack, by the import hook's frame, so greenlets are told apart as threads are.
+modules: dict[FrameType, Scope] = {}
+blocks: list[Block] = []
+tick = iter(range(sys.maxsize)).__next__
+
+
+class Scope:
+    """One run of a module's top-level code."""
+
+    awaited = False  # whether the arbiter has something to do when it ends
+    _chain: tuple[Scope, ...] = ()
+
+    def __init__(self, name: str, file: str | None, frame: FrameType | None) -> None:
+        self.name, self.file, self.frame = name, file, frame
+        self.started, self.thread = tick(), get_ident()
+        self.streams = getattr(sys, "stdout", None), getattr(sys, "stderr", None)
+
+    def chain(self) -> tuple[Scope, ...]:
+        """The scopes around this one, outermost first, and then itself. First ask while it is running."""
+        if not self._chain:
+            parent = innermost(self.frame and self.frame.f_back, self.started)
+            self._chain = (*parent.chain(), self) if parent else (self,)
+        return self._chain
+
+    def open(self) -> None:
+        modules[self.frame] = self  # type: ignore[index]
+
+    def close(self) -> None:
+        modules.pop(self.frame, None)  # type: ignore[arg-type]
+        self.frame = None
+
+
+class Block(Scope):
+    """One run of a `with guard():` block, in the module `name`."""
+
+    def __init__(self, name: str, file: str, frame: FrameType, options: Options) -> None:
+        super().__init__(name, file, frame)
+        self.options = options
+        self.findings: list[Finding] = []
+
+    def open(self) -> None:
+        self.chain()  # its frame may return, or yield, before the block ends
+        blocks.append(self)
+
+    def close(self) -> None:
+        if self in blocks:
+            blocks.remove(self)
+        self.frame = None
+
+
+def innermost(frame: FrameType | None, before: int = sys.maxsize) -> Scope | None:
+    """The scope that this thread's `frame` runs in."""
+    module = None
+    if modules:
+        while frame is not None and (module := modules.get(frame)) is None:
+            frame = frame.f_back
+    for block in reversed(blocks[:]):
+        if block.thread == get_ident() and block.started < before:
+            return module if module and module.started > block.started else block
+    return module
+
+
+def forget_other_threads() -> None:
+    """After a fork, whatever they were running never ends."""
+    for scope in [*modules.values(), *blocks]:
+        if scope.thread != get_ident():
+            scope.close()

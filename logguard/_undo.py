@@ -1,0 +1,119 @@
+"""Takes guilty writes out of force: for a while, or for good."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from . import _aftercare
+from ._distributions import locate
+from ._recorder import Recorder, Turn
+from ._settings import BY_NAME, Change, Level
+from ._shield import Shield
+
+if TYPE_CHECKING:
+    from ._ledger import Cell, Write
+    from ._policy import Charge
+    from ._scopes import Scope
+    from ._site import Site
+
+
+class Offence(NamedTuple):
+    change: Change
+    charge: Charge
+    site: Site
+    reverted: bool
+
+
+class Undoer:
+    def __init__(self, recorder: Recorder) -> None:
+        self._ledger, self._watch = recorder.ledger, recorder.watch
+        self._aside: dict[object, _aftercare.Streams] = {}
+        self._levels_moved = False
+
+    def set_aside(self, reason: object, chosen: Callable[[Write], bool]) -> None:
+        with Turn():
+            writes = [w for w in self._writes() if w.aside is None and _is_undone(w) and chosen(w)]
+            for write in writes:
+                write.aside = reason
+            if writes:
+                self._aside.setdefault(reason, {}).update(self._restore(writes, tending=True))
+        self._clear_caches()
+
+    def put_back(self, reason: object) -> None:
+        if reason in self._aside:
+            with Turn():
+                writes = [write for write in self._writes() if write.aside is reason]
+                for write in writes:
+                    write.aside = None
+                self._restore(writes, tending=False)
+                _aftercare.give_back(self._aside.pop(reason))
+            self._clear_caches()
+
+    def settle(self, root: Scope) -> list[Offence]:
+        """End the episode that `root` began. Returns what it came to, oldest first."""
+        with Turn():
+            writes = [write for write in self._writes() if write.root is root]
+            cells = list(dict.fromkeys(write.cell for write in writes))
+            lasting = [write for cell in cells for write in _lasting(cell, root)]
+            lasting.sort(key=lambda write: write.origin.time if write.origin else 0)
+            offences = [
+                Offence(w.change, w.charge, w.site, _is_undone(w)) for w in lasting if w.charge and w.site
+            ]
+            kept = {write for write in lasting if not _is_undone(write)}
+            undone = [w for w in writes if w.charge and w.charge.options.undoes and w not in kept]
+            for write in undone:
+                write.cell.writes.remove(write)
+            self._restore(undone, tending=True)
+            for write in writes:
+                write.charge = write.site = None
+            for cell in cells:
+                self._ledger.fold(cell)
+        self._clear_caches()
+        return offences
+
+    def _writes(self) -> Iterable[Write]:
+        return (write for cell in self._ledger.cells.values() for write in cell.writes)
+
+    def _restore(self, writes: list[Write], tending: bool) -> _aftercare.Streams:
+        streams: _aftercare.Streams = {}
+        for cell in dict.fromkeys(write.cell for write in writes):
+            with Shield():
+                self._levels_moved |= cell.restore() and isinstance(cell.setting, Level)
+            self._watch.look(cell.subject, cell.setting)
+        for write in writes if tending else ():
+            if (charge := write.charge) and charge.root:
+                package = locate(charge.module, charge.home)[0]
+                streams |= _aftercare.tend(write.change, package, (charge.file, charge.line), charge.root)
+        self._watch.look(self._watch.manager, BY_NAME["logger_class"])
+        return streams
+
+    def _clear_caches(self) -> None:
+        """As logging does, but without waiting for ever on its lock, since an import's lock is held."""
+        if not self._levels_moved:
+            return
+        self._levels_moved, lock = False, getattr(logging, "_lock", None)
+        held = lock and lock.acquire(True, 0.5)
+        try:
+            for logger in [self._watch.root, *self._watch.manager.loggerDict.copy().values()]:
+                if cache := getattr(logger, "_cache", None):
+                    cache.clear()
+        finally:
+            if lock and held:
+                lock.release()
+
+
+def _is_undone(write: Write) -> bool:
+    return bool(write.charge and write.charge.options.undoes) and not write.cell.setting.stays(write.change)
+
+
+def _lasting(cell: Cell, root: Scope) -> list[Write]:
+    """The episode's writes that have a part in what it did to the cell."""
+    ours = [write for write in cell.writes if write.root is root]
+    history = cell.writes[: cell.writes.index(ours[-1]) + 1]
+    before, after = cell.replay(write for write in history if write.root is not root), cell.replay(history)
+    if cell.setting.same(before, after):
+        return []
+    net = Change(cell.setting, cell.subject, cell.key, before, after)
+    return [write for write in ours if cell.setting.lasts(write.change, net)] or ours[-1:]

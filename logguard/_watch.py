@@ -1,0 +1,149 @@
+"""Snapshot and diff: the one detector of changes."""
+
+from __future__ import annotations
+
+import logging
+from gc import get_referents
+from operator import attrgetter, is_
+
+from ._scopes import tick
+from ._settings import HANDLERS, LOGGERS, MANAGER, MISSING, MODULE, NAMESPACES, ROOT, SETTINGS, peek
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from ._settings import Change, Setting
+
+    Reading = dict[Any, Any]
+
+_HELD_BY = {
+    holder: [setting for setting in SETTINGS if setting.holder == holder]
+    for holder in (ROOT, LOGGERS, HANDLERS, MANAGER, MODULE, NAMESPACES)
+}
+# Loggers and handlers can be many. Assigning to one is always witnessed, so only their lists need reading.
+_SWEPT = {**_HELD_BY, HANDLERS: [setting for setting in _HELD_BY[HANDLERS] if not setting.scalar]}
+(_FOLLOWED,) = (setting for setting in _HELD_BY[LOGGERS] if not setting.scalar)
+_MOST_FOLLOWED = 128
+_ROOT_VALUES = attrgetter(*[name for setting in _HELD_BY[ROOT] for name in setting.attributes])
+
+
+class Watch:
+    """Remembers global logging state, and says what has changed since it last looked."""
+
+    def __init__(self) -> None:
+        self.root: logging.Logger = logging.root
+        self.manager = logging.Logger.manager
+        classes = [v for v in vars(logging).values() if isinstance(v, type) and v.__module__ == "logging"]
+        self._namespaces = [logging, *dict.fromkeys([*classes, *logging.RootLogger.__mro__[:-1]])]
+        self._seen: dict[tuple[int, Setting], tuple[object, Reading]] = {}
+        self._containers: list[object] = []
+        self._fingerprint: list[object] = []
+        # Named loggers that a running module has fetched, by id: since when, their lists, and copies of those.
+        self.followed: dict[int, int] = {}
+        self._lists: dict[int, list[object]] = {}
+        self._copies: dict[int, list[object]] = {}
+        self.sweep()
+
+    def unchanged(self, exactly: bool) -> bool:
+        """The cheap test of every checkpoint. Unless `exactly`, a proxy that compares equal fools it."""
+        try:
+            now = get_referents(*self._containers, _ROOT_VALUES(self.root))
+            if now != self._fingerprint or self._lists != self._copies:
+                return False
+            return not exactly or all(map(is_, now, self._fingerprint))
+        except Exception:
+            return False
+
+    def sweep(self) -> list[Change]:
+        """Every change since the last look."""
+        # Programs and tests replace these two, sometimes with things that are not loggers at all.
+        if issubclass(type(logging.root), logging.Logger):
+            self.root = logging.root
+        if issubclass(type(manager := getattr(logging.Logger, "manager", None)), logging.Manager):
+            self.manager = manager  # type: ignore[assignment]
+        handlers = peek(self.root, "handlers")
+        subjects: dict[str, Iterable[object]] = {
+            ROOT: [self.root],
+            HANDLERS: handlers[:] if isinstance(handlers, list) else (),
+            MANAGER: [self.manager],
+            MODULE: [logging],
+            NAMESPACES: self._namespaces,
+        }
+        pairs = [(x, setting) for holder in subjects for x in subjects[holder] for setting in _SWEPT[holder]]
+        self._containers = [c for subject, setting in pairs for c in setting.containers(subject)]
+        self._fingerprint = get_referents(*self._containers, _ROOT_VALUES(self.root))
+        pairs += [(self._seen[number, _FOLLOWED][0], _FOLLOWED) for number in self.followed]
+        seen, self._seen = self._seen, {}
+        return [change for x, setting in pairs for change in self._reread(x, setting, seen)]
+
+    def look(self, subject: object, setting: Setting) -> tuple[Reading, list[Change]]:
+        """Read one setting of one object. Returns the reading, and any changes since the last look."""
+        if (id(subject), setting) not in self._seen:
+            return setting.read(subject), []
+        changes = self._reread(subject, setting, self._seen)
+        if setting.holder == ROOT and not setting.scalar:
+            # The list may be a new one, and a handler that has left it must be free to go.
+            self._containers, self._fingerprint = [], []
+            for handler in (handler for change in changes for handler in change.removed()):
+                for held in _SWEPT[HANDLERS]:
+                    self._seen.pop((id(handler), held), None)
+        return self._seen[id(subject), setting][1], changes
+
+    def follow(self, logger: object) -> list[Change]:
+        """Watch a named logger's handlers too. Returns the changes to one that had to make room."""
+        if id(logger) in self.followed or logger is self.root:
+            return []
+        self.followed[id(logger)] = tick()
+        self._reread(logger, _FOLLOWED, {})
+        if len(self.followed) <= _MOST_FOLLOWED:
+            return []
+        oldest = next(iter(self.followed))
+        _, changes = self.look(self._seen[oldest, _FOLLOWED][0], _FOLLOWED)
+        self._forget(oldest)
+        return changes
+
+    def unfollow(self, since: int) -> None:
+        while self.followed and self.followed[newest := next(reversed(self.followed))] > since:
+            self._forget(newest)
+
+    def departures(self) -> list[str]:
+        """The settings that are not as in a new interpreter, of those that have one obvious default."""
+        readings = [
+            (setting, value) for (_, setting), (_, now) in self._seen.items() for value in now.values()
+        ]
+        moved = [s.name for s, value in readings if s.default is not MISSING and s.show(value) != s.default]
+        return list(dict.fromkeys(moved))
+
+    def setting_for(self, subject: object, name: str) -> Setting | None:
+        """The setting that assigning this attribute, or calling this mutator, changes."""
+        if isinstance(subject, logging.Handler):
+            holder = HANDLERS
+        elif isinstance(subject, logging.Logger):
+            holder = ROOT if subject is self.root or subject is logging.root else LOGGERS
+        else:
+            holder = MODULE if subject is logging else MANAGER if subject is self.manager else ""
+        return next((s for s in _HELD_BY.get(holder, ()) if name in s.attributes or name in s.calls), None)
+
+    def _reread(
+        self, subject: object, setting: Setting, seen: dict[Any, tuple[object, Reading]]
+    ) -> list[Change]:
+        key, now = (id(subject), setting), setting.read(subject)
+        then = seen.pop(key, None)
+        self._seen[key] = subject, now
+        if setting is _FOLLOWED:
+            home = self._lists[id(subject)] = now["handlers"].home
+            self._copies[id(subject)] = home[:]
+        return diff(subject, setting, then[1], now) if then else []
+
+    def _forget(self, number: int) -> None:
+        del self.followed[number], self._lists[number], self._copies[number], self._seen[number, _FOLLOWED]
+
+
+def diff(subject: object, setting: Setting, then: Reading, now: Reading) -> list[Change]:
+    if len(then) == len(now) and all(map(is_, then.values(), now.values())):
+        return []
+    values = [(key, then.get(key, MISSING), now.get(key, MISSING)) for key in {**then, **now}]
+    moved = [(key, a, b) for key, a, b in values if a is not b and not setting.same(a, b)]
+    return [change for key, a, b in moved for change in setting.changes(subject, key, a, b)]
