@@ -16,7 +16,12 @@ if TYPE_CHECKING:
 
 MODES = {
     **{mode: mode for mode in ("warn", "revert", "strict", "off")},
-    "raise": "strict", "1": "warn", "true": "warn", "on": "warn", "0": "off", "false": "off",
+    "raise": "strict",
+    "1": "warn",
+    "true": "warn",
+    "on": "warn",
+    "0": "off",
+    "false": "off",
 }
 _SWITCH = dict.fromkeys(("1", "true", "on", "yes"), True) | dict.fromkeys(("0", "false", "off", "no"), False)
 _LISTS = ("allow", "first_party", "third_party")
@@ -135,7 +140,7 @@ def _set(options: Options, key: str, value: object, source: str, base: str | Non
 
 
 def _choose(table: Mapping[str, Any], value: object, source: str, choices: str) -> Any:
-    word = value.strip().lower() if isinstance(value, str) else None
+    word = value.strip().lower() if isinstance(value, str) else ""
     if word not in table:
         raise ValueError(f"{source}: {value!r} is not valid; use {choices}")
     return table[word]

@@ -16,12 +16,12 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from importlib.machinery import ModuleSpec
 
-    from ._arbiter import Arbiter
     from ._config import Options
     from ._findings import Finding
-    from ._journal import Journal
-    from ._publish import Gate, Publisher
-    from ._recorder import Recorder
+    from ._judge.arbiter import Arbiter
+    from ._observe.recorder import Recorder
+    from ._output.journal import Journal
+    from ._output.publish import Gate, Publisher
 
 _LOGGING = Scope("logging", None, None)
 
@@ -74,12 +74,12 @@ class Guard:
     def open_journal(self, folder: str) -> None:
         if folder not in self.journals:
             with Shield():
-                from ._journal import Journal
+                from ._output.journal import Journal
 
                 self.journals[folder] = Journal(folder)
 
     def arbiter(self) -> Arbiter:
-        from ._arbiter import Arbiter
+        from ._judge.arbiter import Arbiter
 
         assert self.recorder
         if not self._arbiter or self._arbiter.recorder is not self.recorder:
@@ -87,7 +87,7 @@ class Guard:
         return self._arbiter
 
     def publisher(self) -> Publisher:
-        from ._publish import Publisher
+        from ._output.publish import Publisher
 
         self._publisher = self._publisher or Publisher(self.found, self.journals)
         return self._publisher
@@ -150,7 +150,7 @@ class Guard:
 
     def _attach(self) -> None:
         with Shield():
-            from ._recorder import Recorder
+            from ._observe.recorder import Recorder
 
             veil = self.recorder and self.recorder.veil
             self._detach()

@@ -161,7 +161,7 @@ class Members(Setting):
             home = []
         hidden = Setting.scaffolding
         members = [item for item in home[:] if not hidden(item)] if hidden else home[:]
-        return {self.attributes[0]: Items.of(members, home)}  # type: ignore[arg-type]
+        return {self.attributes[0]: Items.of(members, home)}
 
     def containers(self, subject: Any) -> Iterable[object]:
         return [peek(subject, self.attributes[0])]
@@ -494,16 +494,21 @@ def describe(value: Any) -> str:
     if kind is type(peek):  # by its code, since functools.wraps copies the name of what it replaces
         original = (
             getattr(value, "__wrapped__", None)
-            if value.__globals__.get("__package__") == __package__
+            if str(value.__globals__.get("__name__")).startswith("logguard.")
             else None
         )
         return (
             describe(original)
             if original
-            else f"{value.__globals__.get('__name__')}.{value.__code__.co_name}"
+            else f"{value.__globals__.get('__name__')}.{_code_name(value)}"
         )
     named = value if issubclass(kind, (type, type(sys.exit))) else kind
     return f"{named.__module__}.{named.__qualname__}"
+
+
+def _code_name(function: Any) -> str:
+    code = function.__code__
+    return str(getattr(code, "co_qualname", code.co_name)).rpartition("<locals>.")[2]
 
 
 def in_production(level: object) -> object:

@@ -16,9 +16,10 @@ def say(text: str, stream: Any = None) -> None:
         encoding = getattr(stream, "encoding", None) or "utf-8"
         data = f"{text}\n".encode(encoding, "backslashreplace")
         stream.flush()
-        if stream is sys.__stderr__ and sys.platform != "win32" and hasattr(stream, "buffer"):
+        buffer: Any = getattr(stream, "buffer", None)
+        if buffer and stream is sys.__stderr__ and sys.platform != "win32":
             # Bytes left in the buffer by a failed write would make Python exit with status 120.
-            raw = getattr(stream.buffer, "raw", stream.buffer)
+            raw = getattr(buffer, "raw", buffer)
             while data and (written := raw.write(data)):
                 data = data[written:]
         else:

@@ -6,8 +6,9 @@ import logging
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from . import _origins, _report
 from ._guard import GUARD
+from ._observe import origins
+from ._output import report
 from ._settings import describe, is_null, level_name, peek, without
 from ._stderr import escape
 
@@ -70,7 +71,8 @@ def _find(logger: object) -> tuple[str, logging.Logger | None, logging.Logger]:
 
 def _logger_steps(own: logging.Logger | None, nearest: logging.Logger, level: int) -> Iterator[Step]:
     manager = nearest.manager
-    if floor := manager.disable or level <= 0:
+    floor = Step(_PASS, "logging.disable() is not in force")
+    if manager.disable or level <= 0:
         text = f"logging.disable() drops {level_name(manager.disable)} and below"
         floor = Step(_STOP if level <= manager.disable else _PASS, text, _set(manager, "disable"))
     source = (
@@ -80,7 +82,7 @@ def _logger_steps(own: logging.Logger | None, nearest: logging.Logger, level: in
     unchanged = source.level == (logging.WARNING if source is logging.root else 0)
     text = f"the logger's level is {level_name(source.level)}, {whose}"
     threshold = Step(_PASS if level >= source.level else _STOP, text, _set(source, "level", unchanged))
-    steps = [floor or Step(_PASS, "logging.disable() is not in force"), threshold]
+    steps = [floor, threshold]
     cached = getattr(own, "_cache", {}).get(level)
     if cached is not None and cached != all(step.mark == _PASS for step in steps):
         steps = [step._replace(mark=_NOTE) for step in steps]
@@ -132,8 +134,8 @@ def _handler(handler: Any, where: str, level: int, added: str) -> Iterator[Step]
         yield Step(_STOP, f"{name} is closed", f"{added}\n{_set(handler, 'closed', verb='closed')}")
     else:
         set_by = _set(handler, "level", unchanged=not handler.level or not added, verb="level set")
-        if handler.level and not _origins.find(handler, "level") and _origins.find(handler, _origins.CREATED):
-            set_by = _set(handler, _origins.CREATED, verb="level set")
+        if handler.level and not origins.find(handler, "level") and origins.find(handler, origins.CREATED):
+            set_by = _set(handler, origins.CREATED, verb="level set")
         origin = "\n".join(line for line in (set_by, added) if line not in ("", _DEFAULT))
         threshold = f"has level {level_name(handler.level)}" if handler.level else "takes every level"
         yield Step(_OUT if level >= handler.level else _STOP, f"{name} {threshold}", origin)
@@ -172,6 +174,6 @@ def _set(subject: object, key: str, unchanged: bool = False, member: object = No
     if not origin:
         return _DEFAULT if unchanged else f"{verb} where logguard did not see it" * bool(GUARD.recorder)
     if origin.places:
-        return f"{verb} at {', called from '.join(_report.place(*place) for place in origin.places)}"
+        return f"{verb} at {', called from '.join(report.place(*place) for place in origin.places)}"
     during = f" while {origin.importing[0]} was imported" if origin.importing else ""
     return f"{verb}{during}, at a line that is not known"

@@ -6,15 +6,15 @@ import logging
 from gc import get_referents
 from operator import attrgetter, is_
 
-from ._scopes import tick
-from ._settings import HANDLERS, LOGGERS, MANAGER, MISSING, MODULE, NAMESPACES, ROOT, SETTINGS, peek
+from .._scopes import tick
+from .._settings import HANDLERS, LOGGERS, MANAGER, MISSING, MODULE, NAMESPACES, ROOT, SETTINGS, peek
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from ._settings import Change, Setting
+    from .._settings import Change, Setting
 
     Reading = dict[Any, Any]
 

@@ -6,8 +6,9 @@ import functools
 import logging
 import sys
 import weakref
+from types import FunctionType
 
-from ._settings import HANDLERS, LOGGERS, MANAGER, MODULE, ROOT, SETTINGS
+from .._settings import HANDLERS, LOGGERS, MANAGER, MODULE, ROOT, SETTINGS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ class Witness:
                 if getattr(hook, "__globals__", None) is not globals():
                     continue
                 if hasattr(hook, "__wrapped__"):
-                    setattr(owner, name, hook.__wrapped__)  # type: ignore[union-attr]
+                    setattr(owner, name, hook.__wrapped__)
                 else:
                     delattr(owner, name)
 
@@ -151,8 +152,8 @@ class Witness:
         owner = _definer(kind, "close")
         if owner is None or "close" in self._patched.get(owner, ()):
             return
-        original = vars(owner)["close"]
-        if type(original) is not type(_definer) or original.__code__.co_flags & _CO_COROUTINE:
+        original: Any = vars(owner)["close"]
+        if not isinstance(original, FunctionType) or original.__code__.co_flags & _CO_COROUTINE:
             return
 
         def close(handler: Any, /, *args: object, **kwargs: object) -> object:

@@ -7,18 +7,19 @@ import sys
 from importlib.machinery import PathFinder
 from typing import TYPE_CHECKING, Any
 
-from . import _distributions, _origins
-from ._distributions import locate, normal
-from ._frames import is_stdlib, within
-from ._ownership import OURS, are_kin, packages, role_of
-from ._settings import CLOSED, HANDLERS, LOGGERS, ROOT_HANDLERS, SETTINGS, in_production, is_null, without
+from .._frames import is_stdlib, within
+from .._observe import origins
+from .._settings import CLOSED, HANDLERS, LOGGERS, ROOT_HANDLERS, SETTINGS, in_production, is_null, without
+from . import distributions
+from .distributions import locate, normal
+from .ownership import OURS, are_kin, packages, role_of
 
 if TYPE_CHECKING:
-    from ._ledger import Write
-    from ._origins import Origin
-    from ._policy import Charge
-    from ._recorder import Recorder
-    from ._settings import Setting
+    from .._observe.ledger import Write
+    from .._observe.origins import Origin
+    from .._observe.recorder import Recorder
+    from .._settings import Setting
+    from .policy import Charge
 
 _STDLIB_LOGGERS = ("asyncio", "concurrent", "multiprocessing", "py.warnings")
 _UNSET = {"level": 0, "propagate": True, "disabled": False}
@@ -50,7 +51,7 @@ class Case:
             on_root = [*root.handlers, *self._standing(root, ROOT_HANDLERS, "handlers")]
             if without([handler], on_root):
                 return False
-        made = _origins.find(handler, _origins.CREATED)
+        made = origins.find(handler, origins.CREATED)
         if made:
             return self._by_another(made, even_on_request=True)
         return not within(type(handler).__module__, self.package) and not self._only_on_own_loggers(handler)
@@ -79,7 +80,7 @@ class Case:
     def _is_own_name(self, name: str) -> bool:
         if within(name.lower(), self.package.lower()):
             return True
-        distribution = _distributions.installed(*self.code)
+        distribution = distributions.installed(*self.code)
         return distribution is not None and normal(name.partition(".")[0]) == normal(distribution.name)
 
     def _is_anothers_name(self, name: str) -> bool:
@@ -99,7 +100,7 @@ class Case:
     def _overwrites(self) -> bool:
         change = self.write.change
         if change.setting.scalar and change.key != "disabled":  # dictConfig() sets that on every logger
-            origin = _origins.find(self.subject, change.key)
+            origin = origins.find(self.subject, change.key)
             if origin and origin.places and not _is_pytests(origin):
                 return self._by_another(origin, even_on_request=False)
         values = self._values(change.key, change.before if change.setting.scalar else change.removed())
@@ -107,14 +108,14 @@ class Case:
 
     def _was_configured(self) -> bool:
         keys = [(s, key) for s in SETTINGS if s.holder == LOGGERS for key in s.attributes]
-        origins = [o for s, key in keys for o in self._values(key, self._standing(self.subject, s, key))]
-        return any(self._by_another(origin, even_on_request=True) for origin in origins)
+        values = [o for s, key in keys for o in self._values(key, self._standing(self.subject, s, key))]
+        return any(self._by_another(origin, even_on_request=True) for origin in values)
 
     def _values(self, key: str, value: Any) -> list[Origin | None]:
         """The origin of each thing in it that a new logger does not have."""
         if key in _UNSET:
-            return [] if in_production(value) == _UNSET[key] else [_origins.find(self.subject, key)]
-        return [_origins.find(self.subject, key, member) for member in value if not is_null(member)]
+            return [] if in_production(value) == _UNSET[key] else [origins.find(self.subject, key)]
+        return [origins.find(self.subject, key, member) for member in value if not is_null(member)]
 
     def _standing(self, subject: object, setting: Setting, key: str) -> Any:
         cell = self.recorder.ledger.cell(subject, setting, key)

@@ -10,12 +10,12 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from ._frames import is_stdlib
-from ._settings import BY_NAME
-from ._stderr import escape
+from .._frames import is_stdlib
+from .._settings import BY_NAME
+from .._stderr import escape
 
 if TYPE_CHECKING:
-    from ._findings import Finding
+    from .._findings import Finding
 
 _UNDO = {
     "environment": "LOGGUARD=revert",
@@ -166,14 +166,14 @@ def _advice(findings: list[Finding], way: str, has_pyproject: bool) -> list[str]
     if way == "check":
         opening = f"a program can undo it with {_UNDO['environment']}, or accept it"
     elif undone:
-        opening = f"{'the rest is ' * bool(left)}undone; if you want the change, accept it"
+        opening = f"{'the rest is ' * bool(left)}undone; to keep the change, accept it"
     elif not any(BY_NAME[f.setting].undoes(f) for f in findings if f.setting in BY_NAME):
         opening = "it is never undone, since the package may depend on it; accept it"
     else:
         opening = f"undo it with {_UNDO[way]}, or accept it"
     entries = list(dict.fromkeys(f"{entry(finding.module)}:{finding.setting}" for finding in findings))
     if not has_pyproject:
-        return [*lines, f"  {opening} by setting", f'    LOGGUARD_ALLOW="{",".join(entries)}"']
+        return [*lines, f"  {opening} with", f'    LOGGUARD_ALLOW="{",".join(entries)}"']
     pasted = ", ".join(json.dumps(entry, ensure_ascii=False) for entry in entries)
     return [
         *lines,

@@ -6,14 +6,15 @@ import logging
 import sys
 from _thread import RLock, get_ident
 
-from . import _origins, _scopes
-from ._ledger import Ledger
-from ._origins import Origin
-from ._settings import CLOSED, LOGGERS, Change, Setting, is_null, peek
-from ._shield import Shield, busy
-from ._site import Site
-from ._watch import Watch, diff
-from ._witness import Witness
+from .. import _scopes
+from .._settings import CLOSED, LOGGERS, Change, Setting, is_null, peek
+from .._shield import Shield, busy
+from . import origins
+from .ledger import Ledger
+from .origins import Origin
+from .site import Site
+from .watch import Watch, diff
+from .witness import Witness
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,11 +22,11 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-    from ._arbiter import Arbiter
-    from ._ledger import Write
-    from ._pytest_veil import Veil
-    from ._scopes import Scope
-    from ._witness import Finish
+    from .._judge.arbiter import Arbiter
+    from .._plugin.veil import Veil
+    from .._scopes import Scope
+    from .ledger import Write
+    from .witness import Finish
 
 # These take logging's lock, so it is taken for them before ours. Nothing else waits for it:
 # dictConfig() holds it while it imports, and a checkpoint runs under an import's lock.
@@ -66,7 +67,7 @@ class Recorder:
 
     def remove(self) -> None:
         self.witness.remove()
-        _origins.clear()
+        origins.clear()
 
     def use(self, veil: Veil | None) -> None:
         with Shield(), Turn():
@@ -158,14 +159,14 @@ class Recorder:
 
     def created(self, handler: logging.Handler, frame: FrameType | None) -> None:
         with Shield():
-            _origins.remember(handler, _origins.CREATED, Origin(_scopes.innermost(frame), frame))
+            origins.remember(handler, origins.CREATED, Origin(_scopes.innermost(frame), frame))
 
     def holds_close(self, handler: logging.Handler, frame: FrameType | None) -> bool:
         if get_ident() in busy or is_null(handler):
             return False
         with Shield():
             if not (_scopes.modules or _scopes.blocks):
-                _origins.remember(handler, "closed", Origin(None, frame))
+                origins.remember(handler, "closed", Origin(None, frame))
                 return False
             if self.veil and self.veil.hides(handler):
                 return True
@@ -187,7 +188,7 @@ class Recorder:
         for change in changes:
             pending = self.ledger.cell(change.subject, change.setting, change.key)
             idle = not pending and change.before is change.after
-            if scope and idle and _origins.find(change.subject, change.key):
+            if scope and idle and origins.find(change.subject, change.key):
                 continue
             suspect = scope and not idle and self._counts(change)
             site = Site(scope, frame, change.subject, witnessed) if scope and suspect else None
@@ -196,8 +197,9 @@ class Recorder:
         return writes
 
     def _counts(self, change: Change) -> bool:
-        if change.setting.holder == LOGGERS:
-            # One that the manager does not know is private to its maker, or is still being built.
-            if self.watch.manager.loggerDict.get(peek(change.subject, "name")) is not change.subject:
-                return False
-        return change.setting.counts(change)
+        # A logger that the manager does not know is private to its maker, or is still being built.
+        named = self.watch.manager.loggerDict
+        private = (
+            change.setting.holder == LOGGERS and named.get(peek(change.subject, "name")) is not change.subject
+        )
+        return not private and change.setting.counts(change)

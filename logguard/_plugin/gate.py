@@ -10,19 +10,20 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from . import _publish, _report, _shield
-from ._guard import GUARD
-from ._journal import Journal
-from ._merge import Merged
-from ._ownership import Role, role_of
-from ._pytest_veil import Veil
-from ._stderr import escape, say
+from .. import _shield
+from .._guard import GUARD
+from .._judge.ownership import Role, role_of
+from .._output import publish, report
+from .._output.journal import Journal
+from .._output.merge import Merged
+from .._stderr import escape, say
+from .veil import Veil
 
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from ._arbiter import Verdict
-    from ._config import Options
+    from .._config import Options
+    from .._judge.arbiter import Verdict
 
 _PYTESTS_OWN = {"_pytest", "pluggy", "iniconfig", "packaging", "pygments", "colorama", "tomli", "logguard"}
 
@@ -38,7 +39,7 @@ def start(config: pytest.Config, options: Options) -> None:
         gate.take(verdict)
     if earlier and not from_environment:
         gate.extend(earlier())
-    way, veil = GUARD.way, GUARD.recorder and GUARD.recorder.veil
+    way, veil = GUARD.way, GUARD.recorder.veil if GUARD.recorder else None
 
     def stop() -> None:
         GUARD.gate = outer
@@ -79,9 +80,9 @@ class PytestGate:
         self._options.on_finding = options.on_finding
 
     def take(self, verdict: Verdict) -> None:
-        entries = _publish.entries(verdict)
+        entries = publish.entries(verdict)
         for entry, finding in zip(entries, verdict.findings, strict=False):
-            importer = _report.shorten(finding.stack[0][0]) if finding.stack else "a plugin"
+            importer = report.shorten(finding.stack[0][0]) if finding.stack else "a plugin"
             entry["cause"] = self._test or (importer if verdict.options.way != "environment" else "a plugin")
         self._entries += entries
         self._share(entries)

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterator
 from functools import cached_property
 
-from ._names import in_site_packages, inside
+from .._names import in_site_packages, inside
 
 
 class Distribution:

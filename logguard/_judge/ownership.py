@@ -7,13 +7,13 @@ import functools
 import os
 import weakref
 
-from . import _application, _distributions
-from ._application import Application
-from ._config import Options, working_directory
-from ._distributions import locate, normal
-from ._frames import is_stdlib, within
-from ._names import in_site_packages, inside
-from ._pyproject import upward
+from .._config import Options, working_directory
+from .._frames import is_stdlib, within
+from .._names import in_site_packages, inside
+from .._pyproject import upward
+from . import distributions
+from .application import Application, identify
+from .distributions import locate, normal
 
 _INSTRUMENTATION = {"ddtrace", "sentry_sdk", "opentelemetry", "newrelic", "elasticapm"}
 CUSTOMIZERS = {"sitecustomize", "usercustomize"}
@@ -33,7 +33,7 @@ _cache = weakref.WeakKeyDictionary()
 
 
 def role_of(module: str, file: str | None, options: Options) -> Role:
-    application = _application.current(options.cwd)
+    application = identify(options.cwd)
     basis = application, len(options.tests), options.first_party, options.third_party, options.callers
     known = _cache.get(options)
     if known is None or known[0] != basis or len(known[1]) > 512:
@@ -56,7 +56,7 @@ def _decide(module: str, file: str | None, options: Options, application: Applic
         name.covers(module, file) for name in options.first_party
     ):
         return Role.APPLICATION
-    package, distribution = locate(module, file)[0], _distributions.find(module, file)
+    package, distribution = locate(module, file)[0], distributions.find(module, file)
     named = packages(options, application)
     if any(within(name, package) for name in named):
         return Role.APPLICATION
@@ -69,20 +69,20 @@ def _decide(module: str, file: str | None, options: Options, application: Applic
         return Role.DELIBERATE
     if options.project and normal(options.project) == normal(distribution.name if distribution else package):
         return Role.PRESUMED
-    if not file or in_site_packages(file) or _distributions.installed(module, file):
+    if not file or in_site_packages(file) or distributions.installed(module, file):
         return Role.GUARDED
     folders = {_widen(f) for f in (*application.folders, options.cwd, working_directory()) if f}
-    ours = any(inside(file, folder) for folder in folders) or _distributions.editable(file)
+    ours = any(inside(file, folder) for folder in folders) or distributions.editable(file)
     return Role.PRESUMED if ours else Role.GUARDED
 
 
 def packages(options: Options, application: Application | None = None) -> set[str]:
     """The modules that are known by name to be the application's."""
-    application = application or _application.current(options.cwd)
+    application = application or identify(options.cwd)
     return {*application.modules, *options.callers}
 
 
-def _holds_any(distribution: _distributions.Distribution, names: list[str], modules: set[str]) -> bool:
+def _holds_any(distribution: distributions.Distribution, names: list[str], modules: set[str]) -> bool:
     # `first_party = ["lib.sub"]` speaks of one module, not of a package.
     return any(distribution.holds(name) for name in names if name in modules or "." not in name)
 
@@ -97,5 +97,5 @@ def are_kin(a: tuple[str, str | None], b: tuple[str, str | None]) -> bool:
     """Whether two modules, each with its file, are of one package or one distribution."""
     if locate(*a)[0] == locate(*b)[0]:
         return True
-    distribution = _distributions.installed(*a)
-    return distribution is not None and distribution is _distributions.installed(*b)
+    distribution = distributions.installed(*a)
+    return distribution is not None and distribution is distributions.installed(*b)

@@ -11,13 +11,14 @@ import sys
 from collections import deque
 from typing import TYPE_CHECKING
 
-from . import _config, _publish
-from ._frames import is_stdlib, within
-from ._guard import GUARD
+from .. import _config
+from .._frames import is_stdlib, within
+from .._guard import GUARD
+from .._output import publish
 
 if TYPE_CHECKING:
-    from ._arbiter import Verdict
-    from ._config import Options
+    from .._config import Options
+    from .._judge.arbiter import Verdict
 
 _APPLICATION = "myapp"
 
@@ -30,7 +31,7 @@ class Probe:
         """A package that installs a guard of its own is checked all the same."""
 
     def take(self, verdict: Verdict) -> None:
-        for entry in _publish.entries(verdict):
+        for entry in publish.entries(verdict):
             self.tell(entry)
 
     def tell(self, event: dict[str, object]) -> None:
@@ -85,7 +86,7 @@ def main() -> None:
 def _forget(package: str) -> None:
     """One that start-up has imported already would not run again."""
     origin = getattr(getattr(sys.modules.get(package), "__spec__", None), "origin", None)
-    if origin and not is_stdlib(origin) and package != __package__:
+    if origin and not is_stdlib(origin) and package != "logguard":
         for name in [name for name in sys.modules if within(name, package)]:
             del sys.modules[name]
 

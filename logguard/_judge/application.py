@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import os
 import re
 import sys
 from typing import NamedTuple
 
-from ._distributions import locate
-from ._pyproject import upward
-from ._settings import BY_NAME
+from .._pyproject import upward
+from .._settings import BY_NAME
+from .distributions import locate
 
 _VARIABLES = ("DJANGO_SETTINGS_MODULE", "CELERY_APP", "FLASK_APP")
 _TARGET = re.compile(r"(?:--?[\w-]+=)?([\w.]+):([^\W\d][\w.]*)(\(.*\))?")
@@ -22,10 +23,10 @@ class Application(NamedTuple):
     folders: tuple[str, ...]  # where its script is
 
 
-def current(cwd: str | None) -> Application:
+def identify(cwd: str | None) -> Application:
     """Asked anew each time: runpy, multiprocessing and manage.py all change the answer as they run."""
     main = getattr(sys.modules.get("__main__"), "__dict__", {})
-    return _identify(
+    return _from(
         tuple(map(str, getattr(sys, "argv", None) or [""])),
         tuple(os.environ.get(name, "") for name in _VARIABLES),
         getattr(main.get("__spec__"), "name", None),
@@ -35,7 +36,7 @@ def current(cwd: str | None) -> Application:
 
 
 @functools.lru_cache(maxsize=1)
-def _identify(
+def _from(
     argv: tuple[str, ...], variables: tuple[str, ...], name: str | None, file: str | None, cwd: str | None
 ) -> Application:
     paths = [os.path.normpath(os.path.join(cwd or "", path)) for path in (argv[0], file) if path]
@@ -83,7 +84,7 @@ def _package_around(script: str) -> str | None:
 
 def _named(argv: tuple[str, ...]) -> list[str]:
     found = []
-    for previous, argument in zip(argv, argv[1:], strict=False):
+    for previous, argument in itertools.pairwise(argv):
         if previous in ("-A", "--app"):
             found.append(argument)
         elif option := re.fullmatch(r"(?:-A|--app=)(.+)", argument):

@@ -9,16 +9,16 @@ from _thread import get_ident
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from . import _policy
-from ._frames import callers, module_of, within
-from ._settings import in_production, without
+from .._frames import callers, module_of, within
+from .._judge import policy
+from .._settings import in_production, without
 
 if TYPE_CHECKING:
     from types import FrameType
 
-    from ._config import Options
-    from ._scopes import Scope
-    from ._witness import Finish
+    from .._config import Options
+    from .._observe.witness import Finish
+    from .._scopes import Scope
 
 
 class _Veiled(list[Any]):
@@ -74,7 +74,7 @@ class Veil:
 
     def guarded(self, scope: Scope | None) -> list[bool]:
         """For each scope that this thread is in, whether it gets the veil."""
-        return [not _policy.is_ours(outer, self._options) for outer in (scope.chain() if scope else ())]
+        return [not policy.is_ours(outer, self._options) for outer in (scope.chain() if scope else ())]
 
     def adjust(self, guarded: list[bool]) -> bool:
         """Draw or lift the veil. Returns whether that may have changed the root logger."""

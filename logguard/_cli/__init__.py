@@ -11,9 +11,10 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from . import __version__, _subcommands
-from ._guard import GUARD
-from ._stderr import note
+from .. import __version__
+from .._guard import GUARD
+from .._stderr import note
+from . import subcommands
 
 _HELP = {
     "": """Find and undo the import that changed your logging.
@@ -68,7 +69,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status: int = getattr(_subcommands, arguments.pop("subcommand"))(**arguments)
+        status: int = getattr(subcommands, arguments.pop("subcommand"))(**arguments)
         print(end="", flush=True)
         return status
     except KeyboardInterrupt:

@@ -6,23 +6,24 @@ from _thread import get_ident
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from . import _distributions, _policy, _scopes
-from ._recorder import Recorder, Turn
-from ._relevance import Case
-from ._settings import ROOT_HANDLERS
-from ._shield import Shield
-from ._site import Site
-from ._undo import Offence, Undoer
+from .. import _scopes
+from .._observe.recorder import Recorder, Turn
+from .._observe.site import Site
+from .._settings import ROOT_HANDLERS
+from .._shield import Shield
+from . import distributions, policy
+from .relevance import Case
+from .undo import Offence, Undoer
 
 if TYPE_CHECKING:
     from types import FrameType
 
-    from ._config import Options
-    from ._findings import Finding
-    from ._ledger import Write
-    from ._policy import Charge
-    from ._scopes import Scope
-    from ._witness import Finish
+    from .._config import Options
+    from .._findings import Finding
+    from .._observe.ledger import Write
+    from .._observe.witness import Finish
+    from .._scopes import Scope
+    from .policy import Charge
 
 
 class Verdict(NamedTuple):
@@ -74,9 +75,9 @@ class Arbiter:
         """A basicConfig() that is no offence must not be turned into a no-op by handlers about to go."""
         self.review()
         scope = _scopes.innermost(frame)
-        if scope and (options := _policy.options_for(scope, self._installed())):
-            charge = _policy.blame(Site(scope, frame, None, witnessed=True), None, options)
-            if charge and charge.root and not _policy.is_allowed(charge, ROOT_HANDLERS.name):
+        if scope and (options := policy.options_for(scope, self._installed())):
+            charge = policy.blame(Site(scope, frame, None, witnessed=True), None, options)
+            if charge and charge.root and not policy.is_allowed(charge, ROOT_HANDLERS.name):
                 return None
         reason = object()
         self._undoer.set_aside(reason, lambda write: write.change.setting is ROOT_HANDLERS)
@@ -85,9 +86,9 @@ class Arbiter:
     def _judge(self, write: Write) -> Charge | None:
         assert write.site
         scope = write.site.chain[-1]
-        options = _policy.options_for(scope, self._installed())
-        charge = options and _policy.blame(write.site, write.change, options)
-        if not charge or _policy.is_allowed(charge, write.change.setting.name):
+        options = policy.options_for(scope, self._installed())
+        charge = options and policy.blame(write.site, write.change, options)
+        if not charge or policy.is_allowed(charge, write.change.setting.name):
             return None
         if not Case(write, charge, self.recorder).is_foreign():
             return None
@@ -105,7 +106,7 @@ class Arbiter:
         if not scope or not any(outer.awaited for outer in scope.chain()):
             return
         options = self._installed()
-        if options and ((ours := _policy.is_ours(scope, options)) or options.sidelined):
+        if options and ((ours := policy.is_ours(scope, options)) or options.sidelined):
             others = options.sidelined - {scope.name}
 
             def chosen(write: Write) -> bool:
@@ -120,7 +121,7 @@ def _describe(offences: list[Offence]) -> list[Finding]:
     """One for each module and thing that it changed, however many writes that took."""
     if not offences:
         return []
-    from . import _findings
+    from .. import _findings
 
     groups: dict[object, list[Offence]] = {}
     for offence in offences:
@@ -129,7 +130,7 @@ def _describe(offences: list[Offence]) -> list[Finding]:
         groups.setdefault(key, []).append(offence)
     findings = []
     for first, (change, charge, site, reverted) in ((group[0], group[-1]) for group in groups.values()):
-        distribution = _distributions.find(charge.module, charge.home)
+        distribution = distributions.find(charge.module, charge.home)
         finding = _findings.Finding(
             module=charge.module,
             setting=change.setting.name,
@@ -138,9 +139,9 @@ def _describe(offences: list[Offence]) -> list[Finding]:
             after=change.setting.show(change.after),
             file=charge.file,
             line=charge.line,
-            stack=_policy.stack(site, charge),
-            distribution=distribution and distribution.name,
-            version=distribution and distribution.version,
+            stack=policy.stack(site, charge),
+            distribution=distribution.name if distribution else None,
+            version=distribution.version if distribution else None,
             reverted=reverted,
         )
         findings.append(finding)

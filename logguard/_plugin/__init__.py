@@ -6,7 +6,7 @@ import os
 
 import pytest
 
-from . import _config
+from .. import _config
 
 _STARTED = pytest.StashKey[bool]()
 
@@ -35,10 +35,10 @@ def _start(config: pytest.Config, mode: str | None) -> None:
     try:
         options = _config.load("pytest", {"mode": mode}, os.environ, _config.working_directory())
     except ValueError as error:
-        from ._stderr import escape
+        from .._stderr import escape
 
         raise pytest.UsageError(f"logguard: {escape(str(error))}") from None
     if options.mode_given:
-        from ._pytest_gate import start
+        from .gate import start
 
         start(config, options)

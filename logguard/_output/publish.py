@@ -6,18 +6,19 @@ import atexit
 import sys
 from typing import TYPE_CHECKING, Protocol
 
-from . import _findings, _ranks, _report
-from ._frames import module_of, outward
-from ._scopes import Block
-from ._shield import Shield
-from ._stderr import note, say
+from .. import _findings
+from .._frames import module_of, outward
+from .._scopes import Block
+from .._shield import Shield
+from .._stderr import note, say
+from . import ranks, report
 
 if TYPE_CHECKING:
-    from ._arbiter import Verdict
-    from ._config import Options
-    from ._findings import Finding
-    from ._journal import Journal
-    from ._policy import Charge
+    from .._config import Options
+    from .._findings import Finding
+    from .._judge.arbiter import Verdict
+    from .._judge.policy import Charge
+    from .journal import Journal
 
 
 class Gate(Protocol):
@@ -85,19 +86,19 @@ class Publisher:
 
 def entries(verdict: Verdict) -> list[dict[str, object]]:
     """A verdict as a journal holds it."""
-    found = [{"finding": _findings.to_json(f), "source": _report.source_line(f)} for f in verdict.findings]
+    found = [{"finding": _findings.to_json(f), "source": report.source_line(f)} for f in verdict.findings]
     return [*found, *({"note": _presumption(charge)} for charge in verdict.presumed)]  # type: ignore[list-item]
 
 
 def _presumption(charge: Charge) -> str:
-    name = _report.entry(charge.module.partition(".")[0])
+    name = report.entry(charge.module.partition(".")[0])
     if charge.options.pyproject:
         lists = "`first-party` under [tool.logguard] to silence this, or to `third-party`"
     else:
         lists = (
             "`first_party` (LOGGUARD_FIRST_PARTY) to silence this, or to `third_party` (LOGGUARD_THIRD_PARTY)"
         )
-    where = _report.place(charge.file, charge.line)
+    where = report.place(charge.file, charge.line)
     return (
         f"{charge.module} changed global logging at {where}; it looks like your own code, so the change stays. "
         f'Add "{name}" to {lists} to guard it'
@@ -105,24 +106,24 @@ def _presumption(charge: Charge) -> str:
 
 
 def _text(verdict: Verdict) -> str:
-    return _report.render(verdict.findings, verdict.options.way, verdict.options.pyproject is not None)
+    return report.render(verdict.findings, verdict.options.way, verdict.options.pyproject is not None)
 
 
 def _tell(verdict: Verdict, in_brief: bool) -> None:
-    if verdict.options.quiet or _ranks.is_repeating_parent():
+    if verdict.options.quiet or ranks.is_repeating_parent():
         return
-    stream, leads, way = verdict.scope.streams[1], _ranks.leads(), verdict.options.way
+    stream, leads, way = verdict.scope.streams[1], ranks.leads(), verdict.options.way
     if stream is None:
         return
     for charge in verdict.presumed if leads else ():
         note(_presumption(charge), stream)
-    groups = _report.by_module(verdict.findings)
+    groups = report.by_module(verdict.findings)
     if not leads:
         for group in groups:
-            note(f"rank {_ranks.label()}: {_report.one_line(group, way)}", stream)
+            note(f"rank {ranks.label()}: {report.one_line(group, way)}", stream)
     elif groups and in_brief:  # the error may be swallowed
         others = f" (and {len(groups) - 1} more)" * (len(groups) > 1)
-        note(f"{_report.one_line(groups[0], way)}{others}, raising LoggingMutationError", stream)
+        note(f"{report.one_line(groups[0], way)}{others}, raising LoggingMutationError", stream)
     elif groups:
         say(_text(verdict), stream)
 

@@ -6,17 +6,17 @@ import logging
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from . import _aftercare
-from ._distributions import locate
-from ._recorder import Recorder, Turn
-from ._settings import BY_NAME, Change, Level
-from ._shield import Shield
+from .._observe.recorder import Recorder, Turn
+from .._settings import BY_NAME, Change, Level
+from .._shield import Shield
+from . import aftercare
+from .distributions import locate
 
 if TYPE_CHECKING:
-    from ._ledger import Cell, Write
-    from ._policy import Charge
-    from ._scopes import Scope
-    from ._site import Site
+    from .._observe.ledger import Cell, Write
+    from .._observe.site import Site
+    from .._scopes import Scope
+    from .policy import Charge
 
 
 class Offence(NamedTuple):
@@ -29,7 +29,7 @@ class Offence(NamedTuple):
 class Undoer:
     def __init__(self, recorder: Recorder) -> None:
         self._ledger, self._watch = recorder.ledger, recorder.watch
-        self._aside: dict[object, _aftercare.Streams] = {}
+        self._aside: dict[object, aftercare.Streams] = {}
         self._levels_moved = False
 
     def set_aside(self, reason: object, chosen: Callable[[Write], bool]) -> None:
@@ -48,7 +48,7 @@ class Undoer:
                 for write in writes:
                     write.aside = None
                 self._restore(writes, tending=False)
-                _aftercare.give_back(self._aside.pop(reason))
+                aftercare.give_back(self._aside.pop(reason))
             self._clear_caches()
 
     def settle(self, root: Scope) -> list[Offence]:
@@ -76,8 +76,8 @@ class Undoer:
     def _writes(self) -> Iterable[Write]:
         return (write for cell in self._ledger.cells.values() for write in cell.writes)
 
-    def _restore(self, writes: list[Write], tending: bool) -> _aftercare.Streams:
-        streams: _aftercare.Streams = {}
+    def _restore(self, writes: list[Write], tending: bool) -> aftercare.Streams:
+        streams: aftercare.Streams = {}
         for cell in dict.fromkeys(write.cell for write in writes):
             with Shield():
                 self._levels_moved |= cell.restore() and isinstance(cell.setting, Level)
@@ -85,7 +85,7 @@ class Undoer:
         for write in writes if tending else ():
             if (charge := write.charge) and charge.root:
                 package = locate(charge.module, charge.home)[0]
-                streams |= _aftercare.tend(write.change, package, (charge.file, charge.line), charge.root)
+                streams |= aftercare.tend(write.change, package, (charge.file, charge.line), charge.root)
         self._watch.look(self._watch.manager, BY_NAME["logger_class"])
         return streams
 
@@ -116,4 +116,15 @@ def _lasting(cell: Cell, root: Scope) -> list[Write]:
     if cell.setting.same(before, after):
         return []
     net = Change(cell.setting, cell.subject, cell.key, before, after)
-    return [write for write in ours if cell.setting.lasts(write.change, net)] or ours[-1:]
+    lasting = {write for write in ours if cell.setting.lasts(write.change, net)} or {ours[-1]}
+    if not cell.setting.scalar:
+        # A handler that a later offender has replaced with its own was not cleaned up.
+        modules = {write: write.charge and write.charge.module for write in ours}
+        removers = {id(member): modules[write] for write in ours for member in write.change.removed()}
+        offenders = {modules[write] for write in lasting}
+        for write in reversed(ours) if removers else ():
+            replacers = {removers.get(id(member)) for member in write.change.added()} - {modules[write]}
+            if replacers & offenders and not cell.setting.stays(write.change):
+                lasting.add(write)
+                offenders.add(modules[write])
+    return [write for write in ours if write in lasting]

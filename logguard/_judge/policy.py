@@ -6,16 +6,16 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from . import _origins
-from ._frames import is_stdlib
-from ._names import in_site_packages
-from ._ownership import CUSTOMIZERS, OURS, Role, role_of
-from ._scopes import Block, Scope
-from ._settings import Change, peek
+from .._frames import is_stdlib
+from .._names import in_site_packages
+from .._observe import origins
+from .._scopes import Block, Scope
+from .._settings import Change, peek
+from .ownership import CUSTOMIZERS, OURS, Role, role_of
 
 if TYPE_CHECKING:
-    from ._config import Options
-    from ._site import Site, Step
+    from .._config import Options
+    from .._observe.site import Site, Step
 
     Code = tuple[str, str | None]  # a module and its file
 
@@ -54,10 +54,12 @@ def blame(site: Site, change: Change | None, options: Options) -> Charge | None:
         return None
     steps = [step for step in steps if not is_stdlib(step.file)]
     makers = list(_makers(change, scope)) if change and not site.witnessed else []
-    hands = [(step.module, step.home) for step in steps[-1:] if site.witnessed] + makers
+    hands: list[Code] = [(step.module, step.home) for step in steps[-1:]] if site.witnessed else makers
     charge = _charge(site, options, steps if isinstance(scope, Block) else steps[:own], makers)
     role = role_of(charge.module, charge.home, options)
-    if role in (Role.DELIBERATE, Role.STDLIB) or any(role_of(*h, options) is Role.DELIBERATE for h in hands):
+    if role in (Role.DELIBERATE, Role.STDLIB) or any(
+        role_of(*hand, options) is Role.DELIBERATE for hand in hands
+    ):
         return None
     if block := block_around(scope):
         exempt = any(name.covers(charge.module, charge.home) for name in options.exempt)
@@ -122,7 +124,7 @@ def _makers(change: Change, scope: Scope) -> Iterator[Code]:
     """The code that a new value came from: all there is to go by where no hook saw it put in place."""
     value: Any
     for value in [change.after] if change.setting.scalar else change.added():
-        made = _origins.find(value, _origins.CREATED)
+        made = origins.find(value, origins.CREATED)
         if made and made.caller and made.time > scope.started:
             yield made.caller
             continue

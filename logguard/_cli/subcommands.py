@@ -12,15 +12,16 @@ import sys
 import tempfile
 from collections.abc import Collection
 
-from . import _command, _config, _pyproject, _why_command
-from ._check import Check
-from ._findings import to_json
-from ._merge import Merged, Seen
-from ._stderr import escape, note, say
+from .. import _config, _pyproject, _why_command
+from .._findings import to_json
+from .._output.merge import Merged, Seen
+from .._stderr import escape, note, say
+from . import launch
+from .check import Check
 
 
 def check(names: list[str], submodules: bool, timeout: float, as_json: bool) -> int:
-    from ._targets import resolve
+    from .targets import resolve
 
     options = _config.load("check", {"mode": "revert"}, os.environ, _config.working_directory())
     for name in "SIGTERM", "SIGHUP":  # end as Ctrl-C does, taking the interpreter along
@@ -52,7 +53,7 @@ def why(logger: str, level: str, command: list[str]) -> int:
     with tempfile.TemporaryDirectory(prefix="logguard-") as folder:
         _why_command.ask(folder, logger, level)
         try:
-            _command.run(command, {_why_command.VARIABLE: folder})
+            launch.run(command, {_why_command.VARIABLE: folder})
         except OSError as error:
             raise LookupError(f"cannot run {command[0]}: {error.strerror}") from None
         print(_why_command.collect(folder))
@@ -70,9 +71,7 @@ def run(mode: str | None, command: list[str]) -> int:
         earlier = set(os.listdir(folder))
         mode = "warn" if options.mode == "off" else options.mode
         try:
-            status = _command.run(
-                command, {"LOGGUARD": mode, "LOGGUARD_QUIET": "1", "LOGGUARD_REPORT": folder}
-            )
+            status = launch.run(command, {"LOGGUARD": mode, "LOGGUARD_QUIET": "1", "LOGGUARD_REPORT": folder})
         except OSError as error:
             note(f"cannot run {command[0]}: {error.strerror}")
             return 127 if isinstance(error, FileNotFoundError) else 126

@@ -15,10 +15,10 @@ from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import Any
 
-from ._merge import Merged
+from .._output.merge import Merged
 
 # The working directory joins sys.path only after our own imports, which it could shadow.
-_START = "import sys; sys.path[:] = filter(None, sys.path); import logguard._probe as p; p.main()"
+_START = "import sys; sys.path[:] = filter(None, sys.path); import logguard._cli.probe as p; p.main()"
 _START_UP_SECONDS = 60
 
 
@@ -32,12 +32,17 @@ class Check:
 
     def run(self, target: str) -> None:
         for configured in False, True:
-            job = {"target": target, "configured": configured, "sidelined": [], "descend": self._submodules}
+            job: dict[str, Any] = {
+                "target": target,
+                "configured": configured,
+                "sidelined": [],
+                "descend": self._submodules,
+            }
             offenders: set[str] = set()
             suspects = self._sweep(job, [target], offenders, self.unchecked)
             # Inside one import, the first basicConfig() hides the next. So those imports are made again,
             # with the offenders known so far kept out of the way, until no new one turns up.
-            while self._submodules and suspects and len(offenders) > len(job["sidelined"]):  # type: ignore[arg-type]
+            while self._submodules and suspects and len(offenders) > len(job["sidelined"]):
                 job |= {"sidelined": list(offenders), "descend": False}
                 suspects = self._sweep(job, suspects, offenders, {})
 

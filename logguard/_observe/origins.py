@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import weakref
 
-from ._frames import callers, module_of
-from ._scopes import tick
+from .._frames import callers, module_of
+from .._scopes import tick
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
 
-    from ._scopes import Scope
-    from ._settings import Change
+    from .._scopes import Scope
+    from .._settings import Change
 
 CREATED = "created"
 

@@ -6,19 +6,19 @@ which leaves in place whatever the application or another thread did meanwhile.
 
 from __future__ import annotations
 
-from . import _origins
-from ._settings import Change
+from .._settings import Change
+from . import origins
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from ._origins import Origin
-    from ._policy import Charge
-    from ._scopes import Scope
-    from ._settings import Setting
-    from ._site import Site
+    from .._judge.policy import Charge
+    from .._scopes import Scope
+    from .._settings import Setting
+    from .origins import Origin
+    from .site import Site
 
 
 class Write:
@@ -84,14 +84,14 @@ class Ledger:
         for write in reversed([write for cell in cells for write in cell.writes if write.aside is None]):
             if member is None or any(member is added for added in write.change.added()):
                 return write.origin
-        return _origins.find(subject, key, member)
+        return origins.find(subject, key, member)
 
     def record(self, change: Change, origin: Origin, site: Site | None) -> Write | None:
         """Add a change that has happened. With no site, it stands."""
         cell = self.cell(change.subject, change.setting, change.key)
         if cell is None:
             if site is None:
-                _origins.commit(change, origin)
+                origins.commit(change, origin)
                 return None
             cell = self.cells[id(change.subject), change.setting, change.key] = Cell(change)
         cell.catch_up(change.before)
@@ -123,7 +123,7 @@ class Ledger:
             write = cell.writes.pop(0)
             cell.base = cell.setting.apply(cell.base, write.change)
             if write.origin:
-                _origins.commit(write.change, write.origin)
+                origins.commit(write.change, write.origin)
         if not cell.writes:
             self.cells.pop((id(cell.subject), cell.setting, cell.key), None)
 

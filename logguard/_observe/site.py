@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import sys
 
-from ._frames import is_machinery, module_of, outward
+from .._frames import is_machinery, module_of, outward
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
 
-    from ._scopes import Scope
+    from .._scopes import Scope
 
 
 class Step:

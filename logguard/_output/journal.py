@@ -6,7 +6,8 @@ import json
 import os
 from collections.abc import Iterable
 
-from . import _ranks, _shield
+from .. import _shield
+from . import ranks
 
 FORMAT = 1
 
@@ -33,7 +34,7 @@ class Journal:
             pass
 
     def write(self, entries: Iterable[dict[str, object]]) -> None:
-        process = {"format": FORMAT, "host": self._host, "pid": os.getpid(), "rank": _ranks.rank()}
+        process = {"format": FORMAT, "host": self._host, "pid": os.getpid(), "rank": ranks.rank()}
         data = "".join(json.dumps(process | entry) + "\n" for entry in entries).encode()
         if data and not self._broken:
             try:

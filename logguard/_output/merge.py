@@ -5,34 +5,36 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Container, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
-from . import _report
-from ._findings import Finding, from_json, identity
-from ._journal import FORMAT
-from ._stderr import escape
+from .._findings import Finding, from_json, identity
+from .._stderr import escape
+from . import report
+from .journal import FORMAT
 
 
-@dataclass
-class Seen:
-    """A finding, and the processes that had it."""
+class Tally:
+    """Some of a job's processes."""
 
-    finding: Finding
-    source: str
-    cause: str
-    ranks: set[int] = field(default_factory=set)
-    hosts: set[str] = field(default_factory=set)
-    processes: int = 0
-
-
-class Merged:
     def __init__(self) -> None:
-        self.findings: dict[object, Seen] = {}
-        self.notes: dict[str, None] = {}
         self.ranks: set[int] = set()
         self.hosts: set[str] = set()
         self.processes = 0
+
+
+class Seen(Tally):
+    """A finding, and the processes that had it."""
+
+    def __init__(self, finding: Finding, source: str, cause: str) -> None:
+        super().__init__()
+        self.finding, self.source, self.cause = finding, source, cause
+
+
+class Merged(Tally):
+    def __init__(self) -> None:
+        super().__init__()
+        self.findings: dict[object, Seen] = {}
+        self.notes: dict[str, None] = {}
         self.skipped: list[str] = []  # what a killed process left half written
         self.errors: list[str] = []
 
@@ -68,7 +70,7 @@ class Merged:
         return rest
 
     def text(self, way: str, has_pyproject: bool, remark: Callable[[Seen], str] = lambda seen: "") -> str:
-        blocks = _report.render(
+        blocks = report.render(
             [seen.finding for seen in self.findings.values()],
             way,
             has_pyproject,

@@ -6,11 +6,11 @@ import logging
 import sys
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from ._frames import callers, module_of, within
-from ._settings import ROOT_HANDLERS, Change, LoggerClass
+from .._frames import callers, module_of, within
+from .._settings import ROOT_HANDLERS, Change, LoggerClass
 
 if TYPE_CHECKING:
-    from ._scopes import Scope
+    from .._scopes import Scope
 
     Streams = dict[str, tuple[object, object]]  # by name in `sys`: the earlier one, and the package's
 

@@ -1,0 +1,131 @@
+"""What the guard costs, against the same work unguarded. Run by `nox -s bench`; docs/cost.md has the method.
+
+Names given as arguments choose rows. The exit status is 1 if a row is over its limit.
+"""
+
+import importlib.util
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+VALGRIND = shutil.which("valgrind")
+START = "import logging"
+CALLS = """
+import logging, os, flask
+logging.basicConfig(level=logging.INFO, stream=open(os.devnull, "w"))
+log = logging.getLogger("app.part")
+for number in range({count}):
+    log.{method}("request %s", number)
+"""
+MEMORY = """
+import gc, torch, tracemalloc
+gc.collect()
+print(tracemalloc.get_traced_memory()[0])
+"""
+
+
+def python(code, guarded, *, prefix=(), **variables):
+    environ = {k: v for k, v in os.environ.items() if not k.startswith(("LOGGUARD", "PYTHON"))}
+    environ |= {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", **variables}
+    environ |= {"LOGGUARD": "revert"} if guarded else {}
+    command = [*prefix, sys.executable, "-c", code]
+    return subprocess.run(command, env=environ, capture_output=True, text=True, check=True)
+
+
+def seconds(code, guarded, **variables):
+    start = time.perf_counter()
+    python(code, guarded, **variables)
+    return time.perf_counter() - start
+
+
+def instructions(code, guarded):
+    prefix = VALGRIND, "--tool=cachegrind", "--cache-sim=no", f"--cachegrind-out-file={os.devnull}"
+    counts = re.findall(r"I +refs: +([\d,]+)", python(code, guarded, prefix=prefix).stderr)
+    return int(counts[-1].replace(",", ""))
+
+
+def ratio(code, less=None):
+    """Guarded over unguarded, with the cost of `less` taken off each."""
+
+    def pair(measure):
+        guarded, plain = (measure(code, g) - (measure(less, g) if less else 0) for g in (True, False))
+        return guarded / plain
+
+    python(code, guarded=True)  # writes the .pyc files
+    return pair(instructions) if VALGRIND else statistics.median(pair(seconds) for _ in range(21))
+
+
+def calls(method, count):
+    return ratio(CALLS.format(method=method, count=count), less=CALLS.format(method=method, count=0))
+
+
+def growth(nested):
+    """The time for 5,000 modules, 10,000 loggers and 250 offenders, over that for a tenth of each."""
+    times = []
+    for size in 5000, 500:
+        site = Path(f"{size}-{nested}", "site-packages").absolute()
+        (site / "big").mkdir(parents=True)
+        for n in range(size):
+            offence = "logging.root.addHandler(logging.StreamHandler())\nlogging.root.setLevel(%d)\n"
+            (site / "big" / f"m{n}.py").write_text(
+                "import logging\nlogging.getLogger(__name__).addHandler(logging.NullHandler())\n"
+                "logging.getLogger(__name__ + '.part')\n" + (offence % (100 + n) if n % 20 == 0 else "")
+            )
+        loop = f"for n in range({size}): __import__(f'big.m{{n}}')\n"
+        (site / "big" / "__init__.py").write_text(loop if nested else "")
+        code = (
+            "import logguard, logging, time\nstart = time.perf_counter()\n"
+            + ("import big\n" if nested else loop)
+            + f"print(time.perf_counter() - start)\nassert len(logguard.findings()) == {size // 10}"
+        )
+        runs = [float(python(code, True, PYTHONPATH=str(site)).stdout) for _ in range(6)]
+        times.append(statistics.median(runs[1:]))
+    return times[0] / times[1]
+
+
+def memory():
+    python(MEMORY, guarded=True)
+    guarded, plain = (int(python(MEMORY, g, PYTHONTRACEMALLOC="1").stdout) for g in (True, False))
+    return (guarded - plain) / 1000
+
+
+ROWS = {  # what it measures, the package that it needs, its limit, and its unit
+    "start-up": (lambda: ratio(START), None, 1.15, "x"),
+    "boto3-flask": (lambda: ratio("import logging, boto3, flask", less=START), "boto3", 1.02, "x"),
+    "torch": (lambda: ratio("import logging, torch", less=START), "torch", 1.02, "x"),
+    "calls-shown": (lambda: calls("info", 20_000), "flask", 1.005, "x"),
+    "calls-filtered": (lambda: calls("debug", 500_000), "flask", 1.005, "x"),
+    "growth-flat": (lambda: growth(nested=False), None, 15, "x"),
+    "growth-nested": (lambda: growth(nested=True), None, 15, "x"),
+    "memory": (memory, "torch", 1000, " kB"),
+}
+
+
+def main(names):
+    if unknown := set(names) - set(ROWS):
+        sys.exit(f"no row is named {', '.join(unknown)}; choose from {', '.join(ROWS)}")
+    print(f"Python {sys.version.split()[0]}; ratios in {'instructions' if VALGRIND else 'paired wall time'}")
+    over = False
+    for name in names or ROWS:
+        measure, package, limit, unit = ROWS[name]
+        if package and not importlib.util.find_spec(package):
+            print(f"{name:15} not measured: {package} is not installed")
+            continue
+        value = measure()
+        over |= value > limit
+        print(f"{name:15} {value:9.4g}{unit}   limit {limit}{unit}{'   OVER' * (value > limit)}", flush=True)
+    return int(over)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        status = main(sys.argv[1:])
+        os.chdir(Path(scratch).parent)
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""Decides who answers for a change, and undoes it. Loaded at the first change."""

@@ -1,0 +1,1 @@
+"""Sees changes, and records where they were made. It blames nobody."""

@@ -1,0 +1,1 @@
+"""Findings out, as text and as journals, and journals back in."""
