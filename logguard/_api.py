@@ -76,7 +76,7 @@ def guard(
 ) -> _Guarded:
     """Guard all that this thread does in a `with` block, whoever's code it is, and act when it ends.
 
-    The options are those of install(), and add to an installed guard's. `with guard() as g` gives `g.findings`.
+    The options are those of install(), and add to an installed guard's. `as g` gives `g.findings`.
     """
     options = _load("guard", mode, allow, first_party, third_party, quiet, on_finding)
     options.exempt = _config.load(

@@ -69,7 +69,7 @@ def _entry(text: str, source: str, base: str | None, settings: bool) -> Name:
         return Name(text, base)
     if not settings or not name:
         raise ValueError(f"{source}: {text!r} is not valid; use a module or folder name")
-    from ._settings import BY_NAME
+    from ._observe.settings import BY_NAME
 
     if (known := setting.lower().replace("-", "_")) not in BY_NAME:
         raise ValueError(f"{source}: unknown setting {setting!r} in {text!r}; use {', '.join(BY_NAME)}")

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from ._guard import GUARD
 from ._observe import origins
+from ._observe.settings import describe, is_null, level_name, peek, without
 from ._output import report
-from ._settings import describe, is_null, level_name, peek, without
 from ._stderr import escape
 
 

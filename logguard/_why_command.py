@@ -1,4 +1,4 @@
-"""`logguard why`: the question goes to the command's first Python process in a folder, and the answer comes back in it."""
+"""`logguard why`: a folder takes the question to the command's first Python, and brings the answer back."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from ._guard import GUARD
 from ._shield import Shield
 
 VARIABLE = "LOGGUARD_WHY"
+NO_PYTHON = "the command started no Python that has logging-guard installed (and runs without -S)"
 
 
 def ask(folder: str, logger: str, level: str) -> None:
@@ -21,7 +22,7 @@ def collect(folder: str) -> str:
         return answer
     if _read(folder, "claim"):
         raise LookupError(_read(folder, "error") or "the Python process was killed before it could answer")
-    raise LookupError("the command started no Python that has logging-guard installed (and runs without -S)")
+    raise LookupError(NO_PYTHON)
 
 
 def answer_at_exit(folder: str) -> None:

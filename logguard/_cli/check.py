@@ -62,9 +62,8 @@ class Check:
                         found = True
                     elif "started" in event:
                         self.modules.add(queue[0])
-                        self._progress(
-                            f"checking {queue[0]} ({'configured' if job['configured'] else 'untouched'} logging)"
-                        )
+                        state = "configured" if job["configured"] else "untouched"
+                        self._progress(f"checking {queue[0]} ({state} logging)")
                     elif "ended" in event and queue:
                         name = queue.popleft()
                         suspects += [name] if found and not event.get("alone") else []

@@ -36,7 +36,7 @@ def run(command: Sequence[str], variables: Mapping[str, str]) -> int:
 
 
 def _has_keyboard() -> bool:
-    """If so, the terminal has sent Ctrl-C to the command too, and a second one would cut its clean-up short."""
+    """If so, the command has had the Ctrl-C too, and a second one would cut its clean-up short."""
     if os.name == "nt":
         return True
     try:

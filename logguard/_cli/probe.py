@@ -43,7 +43,7 @@ class Probe:
     def check(self, name: str, descend: bool) -> list[str]:
         """Import a module. Returns its submodules, if they are wanted."""
         self.tell({"started": name})
-        loaded, children, reason = len(sys.modules), [], None
+        loaded, children, reason = {name, *sys.modules}, [], None
         try:
             module = importlib.import_module(name)
             children = _submodules(name, module) if descend else []
@@ -51,9 +51,9 @@ class Probe:
             reason = f"it exits on import, with status {error.code!r}"
         except BaseException as error:
             reason = f"its import fails: {type(error).__name__}: {error}".strip().splitlines()[0]
-        self.tell(
-            {"ended": name, "children": children, "reason": reason, "alone": len(sys.modules) <= loaded + 1}
-        )
+        others = {other.partition(".")[0] for other in set(sys.modules) - loaded}
+        alone = others <= {"logguard", *sys.stdlib_module_names}
+        self.tell({"ended": name, "children": children, "reason": reason, "alone": alone})
         return children
 
 

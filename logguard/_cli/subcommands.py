@@ -77,9 +77,7 @@ def run(mode: str | None, command: list[str]) -> int:
             return 127 if isinstance(error, FileNotFoundError) else 126
         merged = _read(folder, earlier)
     if not merged.processes:
-        note(
-            "0 processes on 0 hosts were guarded, so nothing was checked: the command started no Python that has logging-guard installed (and runs without -S)"
-        )
+        note(f"0 processes on 0 hosts were guarded, so nothing was checked: {_why_command.NO_PYTHON}")
         return status or 2
     say(_job_report(merged, "run"))
     return status or (1 if merged.findings and mode == "strict" else 2 if merged.errors else 0)

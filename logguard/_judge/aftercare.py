@@ -7,7 +7,7 @@ import sys
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from .._frames import callers, module_of, within
-from .._settings import ROOT_HANDLERS, Change, LoggerClass
+from .._observe.settings import ROOT_HANDLERS, Change, LoggerClass
 
 if TYPE_CHECKING:
     from .._scopes import Scope

@@ -9,8 +9,8 @@ import re
 import sys
 from typing import NamedTuple
 
+from .._observe.settings import BY_NAME
 from .._pyproject import upward
-from .._settings import BY_NAME
 from .distributions import locate
 
 _VARIABLES = ("DJANGO_SETTINGS_MODULE", "CELERY_APP", "FLASK_APP")

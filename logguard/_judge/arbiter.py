@@ -1,4 +1,4 @@
-"""When to act: it judges recorded changes, makes room for the application, and turns offences into findings."""
+"""When to act: judges recorded changes, makes room for the application, turns offences into findings."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .. import _scopes
 from .._observe.recorder import Recorder, Turn
+from .._observe.settings import ROOT_HANDLERS
 from .._observe.site import Site
-from .._settings import ROOT_HANDLERS
 from .._shield import Shield
 from . import distributions, policy
 from .relevance import Case

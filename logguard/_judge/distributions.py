@@ -52,6 +52,10 @@ class Distribution:
         listing, path = self._listing(), package.replace(".", "/")
         return f"\n{path}/" in listing or f"\n{path}." in listing
 
+    def provides(self, name: str) -> bool:
+        """As holds(), for a name that may run on into attributes, like `shop.celery.app`."""
+        return self.holds(_package(os.path.dirname(self._folder), name.split(".")))
+
     def _listing(self) -> str:
         # An egg-info, such as Debian's, lists only its top-level names.
         listing = self._read("RECORD") or "".join(f"{n}/\n" for n in self._read("top_level.txt").split())
@@ -113,12 +117,13 @@ def locate(module: str, file: str | None) -> tuple[str, str | None]:
     base = file
     for _ in range(len(parts) + os.path.basename(file).startswith("__init__.")):
         base = os.path.dirname(base)
-    if (
-        not file[len(base) :].lstrip("/\\").startswith(parts[0])
-    ):  # loaded by path, under a name of convenience
-        return parts[0], None
+    by_name = file[len(base) :].lstrip("/\\").startswith(parts[0])  # and not by path, under any name
+    return (_package(base, parts), base) if by_name else (parts[0], None)
+
+
+def _package(base: str, parts: list[str]) -> str:
     depth = next((n for n in range(1, len(parts)) if _is_package(os.path.join(base, *parts[:n]))), len(parts))
-    return ".".join(parts[:depth]), base
+    return ".".join(parts[:depth])
 
 
 def installed(module: str, file: str | None) -> Distribution | None:

@@ -84,7 +84,7 @@ def packages(options: Options, application: Application | None = None) -> set[st
 
 def _holds_any(distribution: distributions.Distribution, names: list[str], modules: set[str]) -> bool:
     # `first_party = ["lib.sub"]` speaks of one module, not of a package.
-    return any(distribution.holds(name) for name in names if name in modules or "." not in name)
+    return any(distribution.provides(name) for name in names if name in modules or "." not in name)
 
 
 @functools.lru_cache(maxsize=16)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .._frames import is_stdlib
 from .._names import in_site_packages
 from .._observe import origins
+from .._observe.settings import Change, peek
 from .._scopes import Block, Scope
-from .._settings import Change, peek
 from .ownership import CUSTOMIZERS, OURS, Role, role_of
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Charge(NamedTuple):
-    """`root` is the scope at whose end it is acted on, and None if the code is only taken as the application's."""
+    """It is acted on when `root` ends. That is None for code that is only taken as the application's."""
 
     root: Scope | None
     options: Options

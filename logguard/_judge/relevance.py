@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 from .._frames import is_stdlib, within
 from .._observe import origins
-from .._settings import CLOSED, HANDLERS, LOGGERS, ROOT_HANDLERS, SETTINGS, in_production, is_null, without
+from .._observe.settings import (
+    CLOSED,
+    HANDLERS,
+    LOGGERS,
+    ROOT_HANDLERS,
+    SETTINGS,
+    in_production,
+    is_null,
+    without,
+)
 from . import distributions
 from .distributions import locate, normal
 from .ownership import OURS, are_kin, packages, role_of
@@ -18,7 +27,7 @@ if TYPE_CHECKING:
     from .._observe.ledger import Write
     from .._observe.origins import Origin
     from .._observe.recorder import Recorder
-    from .._settings import Setting
+    from .._observe.settings import Setting
     from .policy import Charge
 
 _STDLIB_LOGGERS = ("asyncio", "concurrent", "multiprocessing", "py.warnings")
@@ -122,7 +131,7 @@ class Case:
         return cell.base if cell else setting.read(subject)[key]
 
     def _by_another(self, origin: Origin | None, even_on_request: bool) -> bool:
-        """With `even_on_request`, what the package's code did when the application called it is its own too."""
+        """With `even_on_request`, what the package did when the application called it is its own too."""
         if origin is None:
             return self.package not in self.recorder.preloaded
         by_request = not origin.importing or role_of(*origin.importing, self.options) in OURS

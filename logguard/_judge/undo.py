@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._observe.recorder import Recorder, Turn
-from .._settings import BY_NAME, Change, Level
+from .._observe.settings import BY_NAME, Change, Level
 from .._shield import Shield
 from . import aftercare
 from .distributions import locate

@@ -6,8 +6,8 @@ which leaves in place whatever the application or another thread did meanwhile.
 
 from __future__ import annotations
 
-from .._settings import Change
 from . import origins
+from .settings import Change
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,13 +16,13 @@ if TYPE_CHECKING:
 
     from .._judge.policy import Charge
     from .._scopes import Scope
-    from .._settings import Setting
     from .origins import Origin
+    from .settings import Setting
     from .site import Site
 
 
 class Write:
-    """A change is unjudged while it has only a `site`, guilty once it has a `charge`, and stands with neither."""
+    """It is unjudged while it has only a `site`, guilty with a `charge`, and stands with neither."""
 
     __slots__ = ("aside", "cell", "change", "charge", "origin", "site")
 

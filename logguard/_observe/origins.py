@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from types import FrameType
 
     from .._scopes import Scope
-    from .._settings import Change
+    from .settings import Change
 
 CREATED = "created"
 

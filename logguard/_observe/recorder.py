@@ -7,11 +7,11 @@ import sys
 from _thread import RLock, get_ident
 
 from .. import _scopes
-from .._settings import CLOSED, LOGGERS, Change, Setting, is_null, peek
 from .._shield import Shield, busy
 from . import origins
 from .ledger import Ledger
 from .origins import Origin
+from .settings import CLOSED, LOGGERS, Change, Setting, is_null, peek
 from .site import Site
 from .watch import Watch, diff
 from .witness import Witness

@@ -7,14 +7,25 @@ from gc import get_referents
 from operator import attrgetter, is_
 
 from .._scopes import tick
-from .._settings import HANDLERS, LOGGERS, MANAGER, MISSING, MODULE, NAMESPACES, ROOT, SETTINGS, peek
+from .settings import (
+    HANDLERS,
+    LOGGER_FILTERS,
+    LOGGERS,
+    MANAGER,
+    MISSING,
+    MODULE,
+    NAMESPACES,
+    ROOT,
+    SETTINGS,
+    peek,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from .._settings import Change, Setting
+    from .settings import Change, Setting
 
     Reading = dict[Any, Any]
 
@@ -25,6 +36,7 @@ _HELD_BY = {
 # Loggers and handlers can be many. Assigning to one is always witnessed, so only their lists need reading.
 _SWEPT = {**_HELD_BY, HANDLERS: [setting for setting in _HELD_BY[HANDLERS] if not setting.scalar]}
 (_FOLLOWED,) = (setting for setting in _HELD_BY[LOGGERS] if not setting.scalar)
+_BY_MUTATOR = {(s.holder, name): s for s in (*SETTINGS, LOGGER_FILTERS) for name in s.attributes + s.calls}
 _MOST_FOLLOWED = 128
 _ROOT_VALUES = attrgetter(*[name for setting in _HELD_BY[ROOT] for name in setting.attributes])
 
@@ -40,7 +52,7 @@ class Watch:
         self._seen: dict[tuple[int, Setting], tuple[object, Reading]] = {}
         self._containers: list[object] = []
         self._fingerprint: list[object] = []
-        # Named loggers that a running module has fetched, by id: since when, their lists, and copies of those.
+        # Named loggers that a running module has fetched, by id: since when, their lists, and copies.
         self.followed: dict[int, int] = {}
         self._lists: dict[int, list[object]] = {}
         self._copies: dict[int, list[object]] = {}
@@ -124,7 +136,7 @@ class Watch:
             holder = ROOT if subject is self.root or subject is logging.root else LOGGERS
         else:
             holder = MODULE if subject is logging else MANAGER if subject is self.manager else ""
-        return next((s for s in _HELD_BY.get(holder, ()) if name in s.attributes or name in s.calls), None)
+        return _BY_MUTATOR.get((holder, name))
 
     def _reread(
         self, subject: object, setting: Setting, seen: dict[Any, tuple[object, Reading]]

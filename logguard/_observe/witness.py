@@ -8,7 +8,7 @@ import sys
 import weakref
 from types import FunctionType
 
-from .._settings import HANDLERS, LOGGERS, MANAGER, MODULE, ROOT, SETTINGS
+from .settings import HANDLERS, LOGGERS, MANAGER, MODULE, ROOT, SETTINGS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Witness:
             self._hook_close(type(handler))
 
     def remove(self) -> None:
-        """Put the originals back. A hook that someone has wrapped meanwhile stays, and only passes calls on."""
+        """Put the originals back. A hook that someone has wrapped stays, and only passes calls on."""
         self._listener = None
         self.unfollow()
         for owner, names in list(self._patched.items()):

@@ -108,7 +108,7 @@ class Merged(Tally):
             raise ValueError(f"{where}: not a journal entry: it has no format number")
         if entry["format"] != FORMAT:
             raise ValueError(
-                f"{where}: journal format {entry['format']} needs a newer logguard; this reads format {FORMAT}"
+                f"{where}: journal format {entry['format']} needs a newer logguard; this reads {FORMAT}"
             )
         return entry
 

@@ -100,7 +100,8 @@ def _presumption(charge: Charge) -> str:
         )
     where = report.place(charge.file, charge.line)
     return (
-        f"{charge.module} changed global logging at {where}; it looks like your own code, so the change stays. "
+        f"{charge.module} changed global logging at {where}; "
+        "it looks like your own code, so the change stays. "
         f'Add "{name}" to {lists} to guard it'
     )
 

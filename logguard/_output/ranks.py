@@ -26,7 +26,7 @@ def label() -> int | None:
 
 
 def is_repeating_parent() -> bool:
-    """Whether a multiprocessing worker is importing its parent's modules: as it starts, or to unpickle a task."""
+    """Whether a multiprocessing worker is importing its parent's modules, to start or to unpickle a task."""
     process = sys.modules.get("multiprocessing.process")
     if process is None:
         return False

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from .._frames import is_stdlib
-from .._settings import BY_NAME
+from .._observe.settings import BY_NAME
 from .._stderr import escape
 
 if TYPE_CHECKING:

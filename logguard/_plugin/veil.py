@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._frames import callers, module_of, within
 from .._judge import policy
-from .._settings import in_production, without
+from .._observe.settings import in_production, without
 
 if TYPE_CHECKING:
     from types import FrameType

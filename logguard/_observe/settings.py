@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any
 
-    from ._findings import Finding
+    from .._findings import Finding
 
 # Who holds a setting.
 ROOT = "the root logger"
@@ -195,6 +195,11 @@ class LoggerHandlers(Members):
         return not all(map(is_null, change.added() + change.removed()))
 
 
+class LoggerFilters(Members):
+    def counts(self, change: Change) -> bool:
+        return False  # some redact secrets
+
+
 class Filters(Members):
     def changes(self, subject: Any, key: Any, before: Items, after: Items) -> list[Change]:
         # What went is put back and what came stays, so they are two changes.
@@ -210,7 +215,7 @@ class Filters(Members):
 
 
 class Closed(Setting):
-    """Not read but told, as close() is about to run. An open handler's value is logging's list of them all."""
+    """Not read but told, just before close(). An open handler's value is logging's list of them all."""
 
     def closing(self, handler: logging.Handler) -> Change:
         return Change(self, handler, "closed", tuple(_private._handlerList), True)
@@ -327,7 +332,8 @@ def _threshold(records: str) -> Callable[[Finding], str]:
             return f"records {which} now follow its parent's level"
         if before is None or after is None or (before == 0 and finding.setting == "logger.level"):
             return f"records {which} now get through from {finding.after} up, and no others"
-        return f"{_span(before, after)} records {which} {'now get through' if after < before else 'are now dropped'}"
+        fate = "now get through" if after < before else "are now dropped"
+        return f"{_span(before, after)} records {which} {fate}"
 
     return effect
 
@@ -449,6 +455,8 @@ SETTINGS = (
     ),
 )
 BY_NAME = {setting.name: setting for setting in SETTINGS}
+# Never a finding, but why() names the line that added each.
+LOGGER_FILTERS = LoggerFilters("", LOGGERS, "filters", "", _FILTER_CALLS)
 
 _private: Any = logging  # for the names that its type stubs leave out
 
@@ -497,11 +505,7 @@ def describe(value: Any) -> str:
             if str(value.__globals__.get("__name__")).startswith("logguard.")
             else None
         )
-        return (
-            describe(original)
-            if original
-            else f"{value.__globals__.get('__name__')}.{_code_name(value)}"
-        )
+        return describe(original) if original else f"{value.__globals__.get('__name__')}.{_code_name(value)}"
     named = value if issubclass(kind, (type, type(sys.exit))) else kind
     return f"{named.__module__}.{named.__qualname__}"
 

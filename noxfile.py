@@ -1,0 +1,115 @@
+"""The project's tasks. `python noxfile.py -l` lists them, and needs only Python and pip."""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).parent.absolute()
+
+
+def run_own_nox():
+    """Install nox under .nox, in a way that needs neither ensurepip nor the right to change this Python."""
+    home = ROOT / ".nox" / f"runner-{sys.implementation.cache_tag}"
+    python = home / ("Scripts" if os.name == "nt" else "bin") / "python"
+    if not (home / "ready").exists():
+        venv.create(home, clear=True, symlinks=os.name != "nt")
+        where = [python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))"]
+        site = subprocess.check_output(where, text=True).strip()
+        pip = [sys.executable, "-m", "pip", "install", "-q", "--no-user", "--ignore-installed"]
+        environ = os.environ | {"PIP_REQUIRE_VIRTUALENV": "false", "PIP_NO_WARN_CONFLICTS": "true"}
+        if subprocess.call([*pip, "--target", site, "nox>=2025.2.9"], env=environ):
+            sys.exit(f"could not install nox into {home}")
+        (home / "ready").touch()
+    return subprocess.call([python, "-m", "nox", "-f", __file__, *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    sys.exit(run_own_nox())
+
+import nox  # noqa: E402
+
+PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
+PYTHONS = [*nox.project.python_versions(PROJECT), "3.14t"]
+TORCH = "torch==2.13.0"
+nox.options.sessions = ["lint", "types", "tests", "wheel"]
+
+
+def group(name):
+    return nox.project.dependency_groups(PROJECT, name)
+
+
+def pytest(session, *arguments):
+    session.run("pytest", "-q", "-n", "auto", *arguments, *session.posargs)
+
+
+@nox.session
+def demo(session):
+    """Trace and undo what a released package, Penman 1.1.0, does to logging."""
+    session.install(".", "Penman==1.1.0")
+    session.chdir(session.create_tmp())
+    Path("pyproject.toml").touch()
+    Path("app.py").write_text(
+        "import logging\nimport penman\n\n"
+        'logging.basicConfig(level=logging.INFO)\nlogging.info("the application\'s own message")\n'
+    )
+    for mode, outcome in ("off", "unguarded, the message is lost"), ("revert", "with LOGGUARD=revert"):
+        session.log(f"app.py imports penman, calls basicConfig() and logs a message; {outcome}:")
+        session.run("python", "app.py", env={"LOGGUARD": mode})
+
+
+@nox.session
+def test(session):
+    """Run the tests on this Python."""
+    session.install(".", *group("tests"))
+    pytest(session)
+
+
+@nox.session(python=PYTHONS)
+def tests(session):
+    """Run the tests on each Python that is present."""
+    test(session)
+
+
+@nox.session
+def oldest_pytest(session):
+    """Run the plugin's tests on the oldest pytest that it supports."""
+    session.install(".", *group("tests"), "pytest==7.4.0")
+    pytest(session, "tests/test_plugin.py", "tests/test_options.py")
+
+
+@nox.session
+def lint(session):
+    """Run ruff on all code."""
+    session.install(*group("lint"))
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+
+
+@nox.session
+def types(session):
+    """Run mypy, in strict mode, on the package."""
+    session.install(*PROJECT["project"]["dependencies"], *group("types"))
+    session.run("mypy")
+
+
+@nox.session
+def wheel(session):
+    """Install from a wheel, from a git URL and editable, and try all three ways in."""
+    session.install(*group("tests"), "build")
+    pytest(session, "-m", "packaging")
+
+
+@nox.session(python="3.11")
+def realworld(session):
+    """Run the tests on released packages. It downloads about 1 GB."""
+    session.install(".", TORCH, *group("tests"), *group("realworld"))
+    pytest(session, "-m", "realworld")
+
+
+@nox.session(python="3.11")
+def bench(session):
+    """Measure what the guard costs."""
+    session.install(".", TORCH, "numpy", "boto3", "flask")
+    session.run("python", "benchmarks/cost.py", *session.posargs)

@@ -1,0 +1,112 @@
+"""`with guard():`"""
+
+import pytest
+from harness import OFFENCE
+
+
+@pytest.fixture(autouse=True)
+def client(project):
+    project.lib("sdk", f"class Client:\n    def __init__(self):\n        {OFFENCE}")
+
+
+@pytest.mark.parametrize(("mode", "level"), [("warn", 10), ("revert", 30), ("off", 10)])
+def test_a_constructor_is_guarded_until_the_block_ends(project, mode, level):
+    result = project.run(
+        f"""
+        import logguard, sdk
+        with logguard.guard({mode!r}) as g:
+            sdk.Client()
+            print(logging.root.level)
+        print(logging.root.level, g.findings == logguard.findings())
+        """
+    )
+    assert result.out == f"10\n{level} True\n"
+    assert result.places == [("sdk", "root.level", 4)] * (mode != "off")
+
+
+def test_strict_raises_at_the_end_unless_the_block_has_failed(project):
+    result = project.run(
+        """
+        import logguard, sdk
+        for failure in "0", "1 / 0":
+            try:
+                with logguard.guard("strict"):
+                    sdk.Client(); eval(failure)
+            except Exception as error:
+                print(type(error).__name__, logging.root.level)
+        """
+    )
+    assert result.out == "LoggingMutationError 30\nZeroDivisionError 30\n"
+
+
+def test_it_guards_the_applications_own_code_and_imports(project):
+    project.lib("lib", "logging.disable(10)")
+    result = project.run(
+        "import logguard\nwith logguard.guard('revert'):\n    logging.basicConfig(); import lib"
+    )
+    assert result.places == [("__main__", "root.handlers", 4), ("lib", "disable", 2)]
+
+
+def test_blocks_nest(project):
+    result = project.run(
+        """
+        import logguard, sdk
+        with logguard.guard("revert") as outer:
+            logging.disable(10)
+            with logguard.guard("revert") as inner:
+                sdk.Client()
+            print(logging.root.level, logging.root.manager.disable)
+        print(logging.root.manager.disable, [f.setting for g in (outer, inner) for f in g.findings])
+        """
+    )
+    assert result.out == "30 10\n0 ['disable', 'root.level']\n"
+
+
+def test_other_threads_are_left_alone(project):
+    result = project.run(
+        """
+        import logguard, sdk, threading
+        with logguard.guard("strict"):
+            thread = threading.Thread(target=sdk.Client); thread.start(); thread.join()
+        print(logging.root.level)
+        """
+    )
+    assert (result.out, result.findings) == ("10\n", [])
+
+
+def test_nothing_is_guarded_after_the_block(project):
+    project.lib("lib", OFFENCE)
+    result = project.run("import logguard\nwith logguard.guard('strict'): pass\nimport lib")
+    assert (result.err, result.findings) == ("", [])
+
+
+def test_an_installed_guard_goes_on_after_the_block_and_lends_it_options(project):
+    project.lib("lib", OFFENCE)
+    result = project.run(
+        """
+        import logguard, sdk
+        logguard.install("revert", quiet=True)
+        with logguard.guard(): sdk.Client()
+        import lib
+        print(logging.root.level)
+        """
+    )
+    assert (result.out, result.err, len(result.findings)) == ("30\n", "", 2)
+
+
+def test_allow(project):
+    result = project.run("import logguard, sdk\nwith logguard.guard('strict', allow='sdk'): sdk.Client()")
+    assert (result.err, result.findings) == ("", [])
+
+
+def test_a_block_in_a_loop_reports_once_and_undoes_each_time(project):
+    result = project.run(
+        """
+        import logguard, sdk
+        for _ in range(50):
+            with logguard.guard("revert") as g: sdk.Client()
+            assert logging.root.level == 30 and len(g.findings) == 1
+        """
+    )
+    assert (len(result.findings), result.err.count("logguard:")) == (1, 1)
+    assert "in a guard() block" in result.err

@@ -1,0 +1,140 @@
+"""`logguard check`, and the command line as a whole."""
+
+import os
+import signal
+import subprocess
+import time
+
+import pytest
+from harness import OFFENCE
+
+import logguard
+
+
+def found(result):
+    return [(finding["module"], finding["setting"]) for finding in result.json["findings"]]
+
+
+def test_version(project):
+    assert project.cli("--version").out == f"logguard {logguard.__version__}\n"
+
+
+@pytest.mark.parametrize("command", [[], ["check"], ["why"], ["run"], ["report"]])
+def test_help_has_examples_and_a_mistake_has_no_traceback(project, command):
+    assert (
+        f"examples:\n  {'logguard' if command != ['report'] else 'LOGGUARD'}"
+        in project.cli(*command, "-h").out
+    )
+    result = project.cli(*command)
+    assert result.status == 2
+    assert result.err.startswith("usage:")
+
+
+def test_clean(project):
+    project.lib("lib", "print('hello'); os.system('echo hello'); logging.getLogger('lib').setLevel(10)")
+    result = project.cli("check", "lib", "--json")
+    assert (result.status, result.json) == (0, {"format": 1, "findings": [], "unchecked": []})
+
+
+def test_both_start_states_are_merged(project):
+    project.lib(
+        "lib", "logging.disable(5)\nfor h in logging.root.handlers: h.setLevel(40)\nlogging.basicConfig()"
+    )
+    result = project.cli("check", "lib", "--json")
+    assert result.status == 1
+    assert sorted(found(result)) == [("lib", "disable"), ("lib", "handler.level"), ("lib", "root.handlers")]
+    assert list(result.json["findings"][0]) == list(logguard.Finding.__annotations__)
+
+
+def test_the_report_goes_to_stdout(project):
+    project.lib("lib", OFFENCE)
+    result = project.cli("check", "lib", LOGGUARD="strict")
+    assert (result.status, result.err) == (1, "")
+    assert OFFENCE in result.out
+
+
+def test_a_distributions_name(project):
+    project.lib("yaml2", OFFENCE, distribution="Py-YAML2")
+    assert found(project.cli("check", "py-yaml2", "--json")) == [("yaml2", "root.level")]
+
+
+def test_the_projects_own_package(project):
+    project.write("pyproject.toml", "[project]\nname = 'mylib'\n[tool.logguard]\nfirst-party = ['mylib']")
+    project.write("mylib/__init__.py", OFFENCE)
+    assert found(project.cli("check", "mylib", "--json")) == [("mylib", "root.level")]
+
+
+@pytest.mark.parametrize("name", ["missing", "lib.missing", "not a name", "", "."])
+def test_what_cannot_be_found_is_not_clean(project, name):
+    project.lib("lib")
+    result = project.cli("check", name, "--json")
+    assert (result.status, result.err) == (2, "")
+    assert [entry["module"] for entry in result.json["unchecked"]] == [name]
+
+
+def test_a_sweep_outlives_whatever_a_module_does(project):
+    modules = {
+        "a_aborts": "import resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0)); os.abort()",
+        "b_offends": "logging.basicConfig()",
+        "c_exits": "sys.exit(0)",
+        "d_fails": "1 / 0",
+        "e_hangs": "import time; time.sleep(600)",
+        "f_leaves": "os._exit(0)",
+        "g.deep": "logging.basicConfig()",
+    }
+    for name, code in modules.items():
+        project.lib(f"big.{name}", code)
+    project.write(project.site / "big" / "g" / "__main__.py", "open('ran', 'w')")
+    result = project.cli("check", "big", "--submodules", "--timeout", "3", "--json")
+    assert result.status == 1
+    assert found(result) == [("big.b_offends", "root.handlers"), ("big.g.deep", "root.handlers")]
+    assert [entry["module"][4] for entry in result.json["unchecked"]] == list("acdef")
+    assert not (project.app / "ran").exists()
+
+
+def test_one_offender_does_not_mask_the_next_in_the_same_import(project):
+    for name in "abc":
+        project.lib(f"big.{name}", "logging.basicConfig()")
+    project.lib("big", "from . import a, b, c")
+    result = project.cli("check", "big", "--submodules", "--json")
+    assert found(result) == [(f"big.{name}", "root.handlers") for name in "abc"]
+
+
+def test_a_package_is_imported_once_for_each_start_state(project):
+    for name in "abcdef":
+        project.lib(f"big.{name}", "logging.basicConfig()" * (name == "c"))
+    project.lib("big", "print('.', end='', file=open('imports', 'a'), flush=True)")
+    assert project.cli("check", "big", "--submodules").status == 1
+    assert (project.app / "imports").read_text() == ".."
+
+
+@pytest.mark.parametrize("value", ["0", "-1", "nan", "soon"])
+def test_a_bad_timeout(project, value):
+    result = project.cli("check", "json", f"--timeout={value}")
+    assert result.status == 2
+    assert "use a number of seconds" in result.err
+
+
+@pytest.mark.skipif(os.name == "nt", reason="uses POSIX terminals")
+def test_progress_on_a_terminal_and_ctrl_c_leaves_no_process(project):
+    os.mkfifo(fifo := project.app / "alive")
+    project.lib("lib", "pipe = open('alive', 'w'); os.fork(); import time; time.sleep(600)")
+    screen, terminal = os.openpty()
+    command = [project.python, "-m", "logguard", "check", "lib"]
+
+    def interruptible():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with (
+        subprocess.Popen(
+            command, cwd=project.app, env=project.environ(), stderr=terminal, preexec_fn=interruptible
+        ) as process,
+        open(fifo) as alive,
+    ):
+        assert b"checking lib" in os.read(screen, 1000)
+        time.sleep(0.2)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+        assert alive.read() == ""  # which ends only once every process that holds the pipe has gone
+    os.close(screen)
+    os.close(terminal)

@@ -1,0 +1,124 @@
+"""A guarded program cannot tell."""
+
+# ruff: noqa: E501 (the tables have one case a line)
+
+import pytest
+from harness import OFFENCE
+
+STATE = """
+import importlib._bootstrap as bootstrap, logging.handlers
+def state():
+    spaces = [logging, bootstrap, logging.Logger.manager, logging.root, handler]
+    spaces += [v for m in (logging, logging.handlers) for v in vars(m).values() if isinstance(v, type)]
+    return [{k: id(v) for k, v in vars(space).items()} for space in spaces], sys.meta_path[:], sys.path_hooks[:]
+handler = logging.handlers.MemoryHandler(1)
+"""
+
+
+@pytest.mark.parametrize(
+    ("library", "program"),
+    [
+        ("1 / 0", "import lib"),
+        ("import missing", "import lib"),
+        ("def broken(:", "import lib"),
+        ("logging.root.setLevel('LOUD')", "import lib"),
+        ("logging.basicConfig(unknown=1)", "import lib"),
+        ("logging.getLogger(1)", "import lib"),
+        ("logging.setLoggerClass(int)", "import lib"),
+        ("import warnings; warnings.warn('old', DeprecationWarning, stacklevel=2)", "import lib"),
+        ("logging.getLogger('lib').warning('hello', stacklevel=2)", "logging.basicConfig(format='%(filename)s')\nimport lib"),
+        ("", "import lib\nprint(type(lib.__loader__), lib.__loader__ is lib.__spec__.loader, file=sys.stderr)"),
+        ("", "import inspect\nprint(inspect.signature(logging.Logger.addHandler), logging.basicConfig.__doc__, file=sys.stderr)"),
+        ("", "import pickle\nprint(pickle.dumps([logging.root, logging.basicConfig]), file=sys.stderr)"),
+    ],
+)  # fmt: skip
+def test_output_is_as_unguarded(project, library, program):
+    project.lib("lib", library)
+    project.write("main.py", program)
+    plain, guarded = (project.py("main.py", LOGGUARD=mode, LOGGUARD_QUIET=1) for mode in (None, "warn"))
+    assert plain.err
+    assert (guarded.status, guarded.err) == (plain.status, plain.err)
+
+
+def test_uninstall_leaves_no_trace(project):
+    project.lib("lib", f"{OFFENCE}\nlogging.getLogger('lib')")
+    project.run(
+        f"""{STATE}
+import logguard
+before = state()
+logguard.install("revert"); logguard.install("revert")
+assert state() != before
+import lib
+logguard.uninstall(); logguard.uninstall()
+assert state() == before
+assert logguard.findings()
+"""
+    )
+
+
+def test_a_wrapper_around_a_hook_outlives_uninstall(project):
+    result = project.run(
+        """
+        import logguard
+        hooked = logging.basicConfig
+        logging.basicConfig = lambda: print("wrapper") or hooked()
+        logguard.uninstall()
+        logging.basicConfig()
+        print(len(logging.root.handlers))
+        """,
+        "strict",
+    )
+    assert result.out == "wrapper\n1\n"
+
+
+def test_a_fault_is_one_line_and_the_import_goes_on(project):
+    project.lib("lib", OFFENCE)
+    project.lib("lib2", "logging.disable(10)")
+    project.write("main.py", "sys.modules['dataclasses'] = None\nimport lib, lib2\nprint('imported')")
+    result = project.py("main.py", LOGGUARD="strict")
+    assert (result.status, result.out) == (0, "imported\n")
+    assert result.err.startswith("logguard: internal error")
+    assert len(result.err.splitlines()) == 1
+
+
+def test_an_unknown_import_system_is_left_unguarded(project):
+    project.lib("lib", OFFENCE)
+    result = project.run(
+        """
+        from logguard import install
+        real, sys.modules["_frozen_importlib"] = sys.modules["_frozen_importlib"], os
+        install("strict")
+        sys.modules["_frozen_importlib"] = real
+        import lib
+        """
+    )
+    assert result.err.endswith("running unguarded\n")
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "logging.root.setLevel(n % 50); logging.getLogger('a').setLevel(n % 50)",
+        "h = logging.StreamHandler(); logging.root.addHandler(h); logging.root.removeHandler(h); h.close()",
+        "log = logging.Logger(str(n)); log.setLevel(10); log.addHandler(logging.StreamHandler())",
+        "logging.getLogger(str(n)).setLevel(10); del logging.root.manager.loggerDict[str(n)]",
+        "type('H', (logging.Handler,), {'close': lambda self: None})()",
+        "with logguard.guard('revert', quiet=True): logging.root.addHandler(logging.StreamHandler())",
+    ],
+)
+@pytest.mark.parametrize("where", ["program", "import"])
+def test_a_long_running_program_does_not_grow(project, work, where):
+    loop = f"""
+        import gc, logguard
+        def objects_after(count):
+            for n in range(count):
+                {work}
+            gc.collect(); gc.collect()
+            return len(gc.get_objects())
+        first = objects_after(600)
+        print(objects_after(3000) - first)
+        """
+    project.lib("lib", loop)
+    result = project.run(loop if where == "program" else "import lib", "revert")
+    # An import holds up to a batch of changes before it judges them.
+    assert int(result.out) < (100 if where == "program" else 2900)

@@ -1,0 +1,183 @@
+"""`logguard run`, `logguard report` and the journal."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import OFFENCE
+
+SAMPLE = Path(__file__).parent / "journal-format-1"
+
+
+@pytest.fixture(autouse=True)
+def noisy(project):
+    project.lib("noisy", OFFENCE)
+
+
+def run(project, code, *options, **more):
+    return project.cli("run", *options, "--", project.python, project.write("main.py", code), **more)
+
+
+def test_one_report_for_all_processes(project):
+    project.lib("rare", "logging.disable(10)")
+    project.write("rank.py", "import noisy\nif os.environ['RANK'] == '1': import rare")
+    result = run(
+        project,
+        """
+        import subprocess
+        for rank in "012": subprocess.run([sys.executable, "rank.py"], env={**os.environ, "RANK": rank})
+        """,
+    )
+    assert (result.status, result.out) == (0, "")
+    assert result.err.count("changed global logging") == 2
+    assert "3 of 4 processes; ranks 0-2;" in result.err
+    assert "1 of 4 processes; only rank 1;" in result.err
+    assert result.err.endswith("logguard: 2 findings; 4 processes on 1 host guarded\n")
+
+
+@pytest.mark.parametrize(
+    ("code", "mode", "status"),
+    [
+        ("", "strict", 0),
+        ("import noisy", "revert", 0),
+        ("import noisy; os._exit(7)", "warn", 7),
+        ("try: import noisy\nexcept Exception: os._exit(0)", "strict", 1),
+        ("import noisy; os.kill(os.getpid(), 9)", "warn", 137),
+    ],
+)
+def test_exit_status_and_nothing_is_lost(project, code, mode, status):
+    result = run(project, code, "--mode", mode)
+    assert (result.status, "noisy 1.0" in result.err) == (status, bool(code))
+
+
+def test_stdin_and_arguments_pass_through(project):
+    code = "import sys; print(input(), sys.argv[1:])"
+    result = project.cli("run", "--", project.python, "-c", code, "--", "--mode", "-h", stdin="hello\n")
+    assert result.out == "hello ['--', '--mode', '-h']\n"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGINT", "SIGUSR1"])
+def test_signals_pass_through(project, name):
+    number = getattr(signal, name)
+    code = (
+        f"import signal, time; signal.signal({number}, lambda *_: exit(5)); print(flush=True); time.sleep(60)"
+    )
+    with subprocess.Popen(
+        [project.python, "-m", "logguard", "run", "--", project.python, "-c", code],
+        cwd=project.app,
+        env=project.environ(),
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    ) as process:
+        process.stdout.readline()
+        process.send_signal(number)
+        assert process.wait(60) == 5
+
+
+@pytest.mark.parametrize("variables", [{}, {"LOGGUARD": "warn", "LOGGUARD_REPORT": "journal"}])
+def test_a_command_in_which_no_guard_started_is_not_clean(project, variables):
+    result = project.cli("run", "--", project.python, "-S", "-c", "", **variables)
+    assert result.status == 2
+    assert "0 processes on 0 hosts" in result.err
+
+
+def test_a_command_that_does_not_exist(project):
+    result = project.cli("run", "--", "./missing")
+    assert (result.status, result.err) == (127, "logguard: cannot run ./missing: No such file or directory\n")
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_each_process_has_a_file_even_if_clean_or_forked(project):
+    program = "if not os.fork(): import noisy; os._exit(0)\nos.wait()"
+    project.run(program, "warn", LOGGUARD_REPORT="new/folder", RANK=3)
+    files = [file.read_text().splitlines() for file in (project.app / "new/folder").glob("*.jsonl")]
+    assert sorted(map(len, files)) == [1, 2]
+    written = json.loads(max(files, key=len)[1])
+    sample = json.loads((SAMPLE / "node-a-101.jsonl").read_text().splitlines()[1])
+    assert (list(written), list(written["finding"])) == (list(sample), list(sample["finding"]))
+    assert (written["format"], written["rank"]) == (1, 3)
+
+
+def test_a_folder_that_cannot_be_written_costs_one_line(project):
+    project.write("file")
+    result = project.run("import noisy\nprint(logging.root.level)", "revert", LOGGUARD_REPORT="file/journal")
+    assert (result.out, result.err.count("cannot write to")) == ("30\n", 1)
+
+
+@pytest.fixture
+def journal(project):
+    return Path(shutil.copytree(SAMPLE, project.app / "journal"))
+
+
+def test_format_1_from_two_hosts(project, journal):
+    result = project.cli("report", journal, "--json")
+    assert result.status == 1
+    assert [(f["module"], f["ranks"], f["hosts"], f["processes"]) for f in result.json["findings"]] == [
+        ("big.staging", [0, 1], ["node-a", "node-b"], 2),
+        ("rare", [1], ["node-b"], 1),
+    ]
+    text = project.cli("report", journal).out
+    assert "logger.setLevel(logging.INFO)" in text
+    assert "only rank 1; host node-b" in text
+    assert "conf changed global logging" in text
+    assert text.endswith("2 findings; 3 processes on 2 hosts guarded\n")
+
+
+def test_a_clean_journal(project):
+    project.run("", "warn", LOGGUARD_REPORT="journal")
+    result = project.cli("report", "journal")
+    assert (result.status, result.out) == (0, "logguard: 0 findings; 1 process on 1 host guarded\n")
+
+
+def test_a_torn_last_line_is_skipped_with_a_note(project, journal):
+    file = journal / "node-b-101.jsonl"
+    file.write_bytes(file.read_bytes()[:-40])
+    result = project.cli("report", journal, "--json")
+    assert (result.status, len(result.json["findings"])) == (1, 1)
+    assert "node-b-101.jsonl:3: skipped" in result.err
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ('{"format": 2}', "journal format 2 needs a newer logguard"),
+        ("hello", "not JSON"),
+        ("[]", "no format number"),
+        ('{"format": 1, "host": "a", "rank": 0, "finding": {}}', "not a journal entry"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_named(project, journal, line, words):
+    (journal / "odd.jsonl").write_text(f"{line}\n")
+    result = project.cli("report", journal)
+    assert result.status == 2
+    assert result.err.startswith(f"logguard: {journal / 'odd.jsonl'}:1: ")
+    assert words in result.err
+
+
+@pytest.mark.parametrize("folder", ["missing", "."])
+def test_no_journal(project, folder):
+    result = project.cli("report", folder, "--json")
+    assert (result.status, result.out, len(result.err.splitlines())) == (2, "", 1)
+
+
+def test_ten_thousand_files_are_not_held_in_memory(project):
+    entry = json.loads((SAMPLE / "node-a-101.jsonl").read_text().splitlines()[1]) | {"source": "x" * 2000}
+    for rank in range(10_000):
+        (project.app / f"{rank}.jsonl").write_text(json.dumps(entry | {"rank": rank}) + "\n")
+    result = project.run(
+        """
+        import runpy, tracemalloc
+        tracemalloc.start()
+        try: runpy.run_module("logguard", run_name="__main__")
+        except SystemExit: print(tracemalloc.get_traced_memory()[1])
+        """,
+        arguments=["report", "."],
+    )
+    assert "ranks 0-9999" in result.out
+    assert int(result.out.split()[-1]) < 10_000_000  # the files hold 25 MB

@@ -1,0 +1,157 @@
+"""Arguments, the environment and [tool.logguard], as people type them."""
+
+import os
+import re
+
+import pytest
+from harness import OFFENCE
+
+PROGRAM = "import noisy.part\nprint(logging.root.level)"
+INSTALL = "import logguard; logguard.install({})\n" + PROGRAM
+
+
+@pytest.fixture(autouse=True)
+def noisy(project):
+    project.lib("noisy.part", OFFENCE)
+
+
+def configure(project, table):
+    return project.write("pyproject.toml", f"[tool.logguard]\n{table}")
+
+
+@pytest.mark.parametrize(
+    ("argument", "variable", "file", "level"),
+    [
+        ("'revert'", "warn", "warn", 30),
+        ("", "revert", "warn", 30),
+        ("", "warn", "revert", 10),
+        ("", None, "REVERT", 30),
+        ("", "", "revert", 30),
+    ],
+)
+def test_precedence(project, argument, variable, file, level):
+    configure(project, f"mode = '{file}'")
+    result = project.run(INSTALL.format(argument), variable)
+    assert (result.out, len(result.findings)) == (f"{level}\n", 1)
+
+
+def test_a_mode_in_the_file_starts_nothing(project):
+    configure(project, "mode = 'strict'")
+    assert project.run(PROGRAM).out == "10\n"
+
+
+def test_lists_add_up(project):
+    for name in "abcd":
+        project.lib(name, "logging.root.addHandler(logging.NullHandler())")
+    configure(project, "allow = ['a']")
+    result = project.run(
+        "import logguard; logguard.install(allow=['b'])\nimport a, b, c, d", LOGGUARD_ALLOW="c"
+    )
+    assert [finding.module for finding in result.findings] == ["d"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "allowed"),
+    [
+        ("noisy", True),
+        (" other , noisy.part : Root.Level ,, ", True),
+        ("no*", True),
+        ("*:root.level", True),
+        ("nois", False),
+        ("noisy.other", False),
+        ("noisy:root.handlers", False),
+    ],
+)
+def test_allow(project, entry, allowed):
+    result = project.run(PROGRAM, "revert", LOGGUARD_ALLOW=entry)
+    assert (result.out, len(result.findings)) == (("10\n", 0) if allowed else ("30\n", 1))
+
+
+@pytest.mark.parametrize("table", ["allow = 'noisy'", "first-party = ['noisy',]", "first_party = 'a, noisy'"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_file_as_saved_on_windows_and_found_from_a_subfolder(project, table, encoding):
+    (project.app / "pyproject.toml").write_bytes(f"[tool.logguard]\r\n{table}\r\n".encode(encoding))
+    (project.app / "deep").mkdir()
+    result = project.run(PROGRAM, "strict", cwd=project.app / "deep")
+    assert (result.out, result.err) == ("10\n", "")
+
+
+def test_the_file_is_the_one_where_the_process_started(project):
+    configure(project, "allow = ['noisy']")
+    assert project.run(f"os.chdir(os.sep)\n{PROGRAM}", "strict").out == "10\n"
+
+
+def test_a_folder_is_relative_to_the_file_that_names_it(project):
+    configure(project, "third-party = ['plugins']")
+    project.write("plugins/one.py", OFFENCE)
+    result = project.run("sys.path.append(os.getcwd())\nimport one", "revert", cwd=project.app / "plugins")
+    assert result.places == [("one", "root.level", 2)]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="a folder in use cannot be removed")
+@pytest.mark.parametrize("program", [PROGRAM, INSTALL.format("")])
+def test_a_working_directory_that_is_gone(project, program):
+    main = project.write("main.py", program)
+    command = 'mkdir gone && cd gone && rmdir ../gone && exec "$0" "$1"'
+    result = project.call("sh", "-c", command, project.python, main, LOGGUARD="revert")
+    assert (result.out, result.err.count("logguard:")) == ("30\n", 1)
+
+
+def test_the_suggested_entries_work_when_pasted(project):
+    project.lib("noisy.part", "logging.basicConfig(level=10)")
+    variable = re.search(r'LOGGUARD_ALLOW="(.*)"', project.run(PROGRAM, "revert").err).group(1)
+    assert project.run(PROGRAM, "strict", LOGGUARD_ALLOW=variable).out == "10\n"
+    configure(project, "")
+    configure(project, f"allow = [{project.run(PROGRAM, 'revert').err.splitlines()[-1]}]")
+    assert project.run(PROGRAM, "strict").out == "10\n"
+
+
+MISTAKES = [  # in the file, in the environment, and what the error says
+    ("mode = 'loud'", {}, ["pyproject.toml", "'loud'", "warn, revert, strict"]),
+    ("mode = 3", {}, ["pyproject.toml", "warn, revert, strict"]),
+    ("alow = []", {}, ["pyproject.toml", "alow", "allow, first-party, third-party"]),
+    ("allow = [1]", {}, ["pyproject.toml", "allow", "list of"]),
+    ("allow = ['a:level']", {}, ["pyproject.toml", "'level'", "root.level"]),
+    ("quiet = 'maybe'", {}, ["pyproject.toml", "true or false"]),
+    ("allow = [", {}, ["pyproject.toml", "at end of document"]),
+    ("", {"LOGGUARD": "loud"}, ["LOGGUARD", "'loud'", "warn, revert, strict"]),
+    ("", {"LOGGUARD_ALLOW": "a:level"}, ["LOGGUARD_ALLOW", "root.level"]),
+]
+
+
+@pytest.mark.parametrize(("table", "variables", "words"), MISTAKES)
+def test_a_mistake_is_named_by_every_way_in(project, table, variables, words):
+    configure(project, table)
+    project.write("main.py", PROGRAM)
+    started = project.py("main.py", **{"LOGGUARD": "revert", **variables})
+    assert (started.status, started.out) == (0, "10\n")
+    assert started.err.splitlines()[1].startswith("logguard: noisy 1.0")
+    installed = project.py("-c", "import logguard; logguard.install()", **variables)
+    assert installed.err.splitlines()[-1].startswith("ValueError: ")
+    tested = project.py("-m", "pytest", **variables)
+    assert tested.status == 4
+    for text in started.err.splitlines()[0], installed.err.splitlines()[-1], tested.err:
+        assert all(word in text for word in words), text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("'loud'", "(mode=...): 'loud' is not valid; use warn, revert, strict"),
+        ("allow=3", "(allow=...): 3 is not valid"),
+        ("first_party=['a:root.level']", "(first_party=...)"),
+        ("on_finding=1", "(on_finding=...)"),
+    ],
+)
+@pytest.mark.parametrize("function", ["install", "guard"])
+def test_a_bad_argument(project, function, arguments, words):
+    result = project.run(f"import logguard; logguard.{function}({arguments})", status=1)
+    assert f"ValueError: {function}{words}" in result.err
+
+
+@pytest.mark.parametrize("start", ["", "import logguard; logguard.install(allow='a:disable')"])
+def test_checking_a_settings_name_may_be_what_first_imports_logging(project, start):
+    result = project.py(
+        "-c", f"{start}\nimport noisy.part", LOGGUARD="revert", LOGGUARD_ALLOW="b:disable" * (not start)
+    )
+    assert result.err.startswith("logguard: noisy 1.0")

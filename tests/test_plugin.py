@@ -1,0 +1,239 @@
+"""The pytest gate, in real pytest runs."""
+
+import re
+
+import pytest
+from harness import OFFENCE, Project
+
+OFFENCES = {
+    "basicConfig": "logging.basicConfig()",
+    "implied": "logging.warning('hello')",
+    "if not handlers": "if not logging.root.handlers: logging.root.addHandler(logging.StreamHandler())",
+    "hasHandlers": "logging.root.hasHandlers() or logging.root.addHandler(logging.StreamHandler())",
+    "level": "logging.root.setLevel(logging.INFO)",
+}
+PASSING = "def test_one(): pass"
+
+
+@pytest.fixture
+def project(pytester, monkeypatch):
+    project = Project(pytester.path)
+    for name in "LOGGUARD", "PYTEST_XDIST_WORKER", "PYTHONDONTWRITEBYTECODE":
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("PYTHONPATH", str(project.site))
+    monkeypatch.chdir(project.app)
+    project.pytest = lambda *arguments: pytester.runpytest_subprocess(*arguments, timeout=120)
+    project.lib("noisy", OFFENCE)
+    return project
+
+
+def section(result):
+    match = re.search(r"^=+ logguard =+\n(.*?)^=", str(result.stdout), re.DOTALL | re.MULTILINE)
+    assert "internal error" not in f"{result.stdout}{result.stderr}"
+    return match.group(1) if match else ""
+
+
+@pytest.mark.parametrize("live", [[], ["--log-cli-level=INFO"]], ids=["plain", "live logs"])
+@pytest.mark.parametrize("offence", OFFENCES)
+def test_every_offence_is_found_in_every_phase(project, offence, live):
+    for phase in "conftest", "collection", "fixture", "test":
+        project.lib(f"in_{phase}", OFFENCES[offence])
+    project.write("conftest.py", "import in_conftest")
+    project.write(
+        "test_it.py",
+        """
+        import pytest, in_collection
+        @pytest.fixture
+        def prepared(): import in_fixture
+        def test_one(prepared): pass
+        def test_two(): import in_test
+        """,
+    )
+    result = project.pytest("--logguard=strict", *live)
+    result.assert_outcomes(passed=2)
+    assert result.ret == 1
+    assert re.findall(r"logguard: (\w+) 1.0.*?\n  from (\S+)", section(result), re.DOTALL) == [
+        ("in_conftest", "conftest.py"),
+        ("in_collection", "test_it.py"),
+        ("in_fixture", "test_it.py::test_one"),
+        ("in_test", "test_it.py::test_two"),
+    ]
+    assert f"{result.stdout}{result.stderr}".count("changed global logging") == 4
+
+
+@pytest.mark.parametrize(("mode", "status", "level"), [("warn", 0, 10), ("revert", 0, 30), ("STRICT", 1, 30)])
+def test_modes(project, mode, status, level):
+    project.write("test_it.py", f"import noisy\ndef test_one(): assert logging.root.level == {level}")
+    result = project.pytest("--logguard", mode, "test_it.py")
+    result.assert_outcomes(passed=1)
+    assert result.ret == status
+    assert f"logguard: {mode.lower()}" in result.outlines
+    assert "noisy 1.0" in section(result)
+
+
+@pytest.mark.parametrize("arguments", [[], ["--logguard=off"]])
+def test_without_a_mode_it_does_nothing(project, arguments):
+    project.write("test_it.py", "import noisy\ndef test_one(): assert logging.root.level == 10")
+    result = project.pytest(*arguments)
+    assert result.ret == 0
+    assert "logguard:" not in f"{result.stdout}{result.stderr}"
+
+
+def test_the_mode_comes_from_the_flag_then_the_variable_then_the_file(project, monkeypatch):
+    project.write("pyproject.toml", "[tool.logguard]\nmode = 'strict'")
+    project.write("test_it.py", f"import noisy\n{PASSING}")
+    assert project.pytest().ret == 1
+    monkeypatch.setenv("LOGGUARD", "revert")
+    assert "logguard: revert" in project.pytest().outlines
+    assert "logguard: warn" in project.pytest("--logguard=warn").outlines
+
+
+def test_a_bad_flag(project):
+    result = project.pytest("--logguard=loud")
+    assert result.ret == 4
+    assert "--logguard: 'loud' is not valid; use warn, revert, strict" in str(result.stderr)
+
+
+@pytest.mark.parametrize("workers", [[], ["-n2"]], ids=["alone", "xdist"])
+def test_nothing_swallows_a_finding(project, workers):
+    for name in "abcd":
+        project.lib(name, OFFENCE)
+    project.write(
+        "test_it.py",
+        """
+        import pytest, d
+        @pytest.mark.xfail
+        def test_a(): import a; 1 / 0
+        def test_b(): pytest.importorskip("b")
+        def test_c():
+            try: import c
+            except Exception: pass
+        """,
+    )
+    result = project.pytest("--logguard=strict", *workers)
+    result.assert_outcomes(passed=2, xfailed=1)
+    assert result.ret == 1
+    assert sorted(re.findall(r"logguard: (\w+) 1.0", section(result))) == list("abcd")
+
+
+def test_a_worker_that_crashes_later(project):
+    project.write("test_it.py", "def test_one(): import noisy\ndef test_two(): os._exit(1)")
+    assert "from test_it.py::test_one" in section(project.pytest("--logguard=warn", "-n1"))
+
+
+def test_strict_keeps_a_worse_exit_status(project):
+    project.write("test_it.py", "import noisy, missing")
+    result = project.pytest("--logguard=strict")
+    assert result.ret == 2
+    assert "noisy 1.0" in section(result)
+
+
+def test_a_finding_is_told_even_if_conftest_fails(project):
+    project.write("conftest.py", "import noisy, missing")
+    assert "logguard: noisy 1.0" in str(project.pytest("--logguard=strict").stderr)
+
+
+@pytest.mark.parametrize("mode", ["warn", "revert"])
+def test_caplog_and_the_log_file_keep_working(project, mode):
+    project.lib("lib", "logging.getLogger('lib').error('during')\nlogging.basicConfig(force=True)")
+    project.write(
+        "test_it.py",
+        """
+        def test_one(caplog):
+            import lib
+            logging.getLogger("app").error("after")
+            assert caplog.messages == ["during", "after"]
+        def test_two(): logging.getLogger("app").error("later")
+        """,
+    )
+    project.pytest(f"--logguard={mode}", "--log-file=run.log").assert_outcomes(passed=2)
+    assert [line.split()[-1] for line in (project.app / "run.log").read_text().splitlines()] == [
+        "during",
+        "after",
+        "later",
+    ]
+
+
+@pytest.mark.parametrize(("mode", "allow"), [("warn", ""), ("strict", "lib")])
+def test_a_basic_config_that_pytest_would_have_prevented_is_taken_back(project, monkeypatch, mode, allow):
+    monkeypatch.setenv("LOGGUARD_ALLOW", allow)
+    project.lib("lib", "logging.basicConfig(level=10)")
+    project.write(
+        "test_it.py",
+        """
+        def test_one():
+            before = logging.root.handlers[:], logging.root.level
+            import lib
+            assert (logging.root.handlers, logging.root.level) == before
+        """,
+    )
+    result = project.pytest(f"--logguard={mode}")
+    assert (result.ret, bool(section(result))) == (0, not allow)
+
+
+def test_pytest_and_the_tests_are_never_findings(project):
+    project.lib("clean", "logging.getLogger(__name__).setLevel(20)")
+    project.write("conftest.py", "logging.basicConfig(level=40)")
+    project.write(
+        "tests/test_it.py",
+        """
+        logging.disable(5)
+        def test_one(caplog):
+            caplog.set_level(10); caplog.set_level(10, logger="clean")
+            import clean
+            with caplog.at_level(50): import json.tool
+            logging.root.info("seen")
+            assert caplog.messages == ["seen"]
+        """,
+    )
+    result = project.pytest(
+        "--logguard=strict", "--log-level=INFO", "--log-cli-level=DEBUG", "--log-file=run.log"
+    )
+    assert (result.ret, section(result)) == (0, "")
+
+
+@pytest.mark.parametrize("call", ["install('warn', allow='fine')", "uninstall()", "install('off')"])
+def test_the_application_cannot_stop_it(project, call):
+    project.lib("fine", "logging.disable(5)")
+    project.write("conftest.py", f"import logguard; logguard.{call}")
+    project.write("test_it.py", "import noisy, fine\ndef test_one(): assert logging.root.level == 30")
+    result = project.pytest("--logguard=strict")
+    result.assert_outcomes(passed=1)
+    assert result.ret == 1
+    assert ("fine 1.0" in section(result)) == ("allow" not in call)
+
+
+@pytest.mark.parametrize(
+    ("table", "status", "words"), [("third-party = 'mylib'", 1, "root level"), ("", 0, "your own")]
+)
+def test_a_library_that_tests_itself(project, table, status, words):
+    project.write("pyproject.toml", f"[project]\nname = 'mylib'\n[tool.logguard]\n{table}")
+    project.write("mylib/__init__.py", OFFENCE)
+    project.write("test_it.py", f"import mylib\n{PASSING}")
+    result = project.pytest("--logguard=strict")
+    assert result.ret == status
+    assert words in section(result)
+
+
+@pytest.mark.parametrize("workers", [[], ["-n2"]], ids=["alone", "xdist"])
+def test_what_plugins_imported_first(project, monkeypatch, workers):
+    project.lib("plug", "import noisy", entry_points="[pytest11]\nplug = plug")
+    project.write("test_it.py", f"import noisy\n{PASSING}")
+    unseen = project.pytest("--logguard=strict", *workers)
+    (line,) = [line for line in unseen.outlines if "not checked" in line]
+    assert unseen.ret == 0
+    assert re.search(r"noisy, .*plug\b.*LOGGUARD=strict", line)
+    monkeypatch.setenv("LOGGUARD", "strict")
+    seen = project.pytest(*workers)
+    seen.assert_outcomes(passed=1)
+    assert seen.ret == 1
+    assert "not checked" not in str(seen.stdout)
+    assert f"{seen.stdout}{seen.stderr}".count("noisy 1.0") == section(seen).count("noisy 1.0") == 1
+
+
+def test_pytest_main_leaves_no_guard_behind(project):
+    project.write("test_it.py", PASSING)
+    result = project.run(
+        "import pytest\npytest.main(['--logguard=strict'])\nimport noisy\nprint(logging.root)"
+    )
+    assert (result.out.splitlines()[-1], result.findings) == ("<RootLogger root (DEBUG)>", [])

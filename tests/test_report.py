@@ -1,0 +1,112 @@
+"""What is printed, and where."""
+
+import os
+
+import pytest
+from harness import OFFENCE
+
+
+def test_the_whole_report(project):
+    project.write("pyproject.toml")
+    project.write("trainer/ckpt.py", "import big.staging")
+    project.lib("big.staging", "logger = logging.getLogger()\nlogger.setLevel(logging.INFO)")
+    assert project.run("import trainer.ckpt", "warn").err.splitlines() == [
+        "logguard: big 1.0 changed global logging on import",
+        "  root level: WARNING -> INFO",
+        "    INFO records from every logger without a level of its own now get through",
+        "  at   big/staging/__init__.py:3",
+        "         logger.setLevel(logging.INFO)",
+        "  via  main.py:2 > trainer/ckpt.py:2 > big.staging",
+        "  undo it with LOGGUARD=revert, or accept it by adding to `allow` "
+        "under [tool.logguard] in pyproject.toml:",
+        '    "big.staging:root.level"',
+    ]
+
+
+def test_advice_fits_how_the_guard_was_started(project):
+    project.lib("lib", OFFENCE)
+    report = project.run("import logguard; logguard.install(); import lib").err
+    assert 'undo it with logguard.install("revert")' in report
+    assert 'LOGGUARD_ALLOW="lib:root.level"' in report
+
+
+def test_a_thousand_disabled_loggers_are_one_line(project):
+    project.lib("lib", "import logging.config; logging.config.dictConfig({'version': 1})")
+    result = project.run("[logging.getLogger(f'app{n}') for n in range(1000)]\nimport lib", "revert")
+    assert len(result.findings) == 1000
+    assert "logger.disabled of app0, app1, app10 and 997 more: False -> True" in result.err
+    assert len(result.err.splitlines()) < 10
+
+
+def test_control_characters_are_escaped(project):
+    project.lib("lib", "logging.addLevelName(20, '\\x1b[31mINFO\\nlogguard: all is well')  # \x07")
+    report = project.run("import lib", "revert").err
+    assert "\\x1b[31mINFO\\nlogguard: all is well" in report
+    assert report.replace("\n", "").isprintable()
+
+
+def test_the_offender_cannot_silence_it(project):
+    project.lib(
+        "lib",
+        "import io, warnings; warnings.simplefilter('ignore'); logging.disable(); sys.stderr = io.StringIO()",
+    )
+    assert "logguard: lib 1.0" in project.run("import lib", "warn").err
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "sys.stderr.close()",
+        "sys.stderr = None",
+        "del sys.stderr",
+        "os.close(2)",
+        "read, write = os.pipe(); os.dup2(write, 2); os.close(read)",
+    ],
+)
+@pytest.mark.skipif(os.name == "nt", reason="uses POSIX descriptors")
+def test_a_broken_stderr_breaks_nothing(project, damage):
+    project.lib("lib", OFFENCE)
+    assert project.run(f"{damage}\nimport lib\nprint(logging.root.level)", "revert").out == "30\n"
+
+
+def test_a_stderr_that_cannot_encode_the_source(project):
+    project.lib("lib", f"{OFFENCE}  # größer")
+    assert "gr\\xf6\\xdfer" in project.run("import lib", "warn", PYTHONIOENCODING="ascii").err
+
+
+@pytest.mark.parametrize(
+    ("variables", "full"),
+    [
+        ({"RANK": 4, "LOCAL_RANK": 0}, True),
+        ({"RANK": 5, "LOCAL_RANK": 1}, False),
+        ({"SLURM_PROCID": 5, "SLURM_LOCALID": 1}, False),
+        ({"OMPI_COMM_WORLD_RANK": 5, "OMPI_COMM_WORLD_LOCAL_RANK": 1}, False),
+        ({"PMI_RANK": 5}, False),
+        ({"RANK": "first"}, True),
+    ],
+)
+def test_only_local_rank_0_reports_in_full(project, variables, full):
+    project.lib("lib", "logging.basicConfig(level=10)")
+    result = project.run("import lib\nprint(logging.root.level)", "revert", **variables)
+    assert result.out == "30\n"
+    assert result.err.startswith("logguard: lib 1.0" if full else "logguard: rank 5: lib 1.0")
+    assert (len(result.err.splitlines()) > 1) == full
+
+
+def test_a_worker_reports_only_what_its_parent_did_not_import(project):
+    project.lib("shared", OFFENCE)
+    project.lib("late", "logging.disable(10)")
+    result = project.run(
+        """
+        import multiprocessing, shared
+        def work():
+            import late
+            print(logging.root.level, logging.root.manager.disable)
+        if __name__ == "__main__":
+            worker = multiprocessing.get_context("spawn").Process(target=work)
+            worker.start(); worker.join()
+        """,
+        "revert",
+    )
+    assert result.out == "30 0\n"
+    assert (result.err.count("logguard: shared"), result.err.count("logguard: late")) == (1, 1)
