@@ -17,8 +17,8 @@ def run_own_nox():
         venv.create(home, clear=True, symlinks=os.name != "nt")
         where = [python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))"]
         site = subprocess.check_output(where, text=True).strip()
-        pip = [sys.executable, "-m", "pip", "install", "-q", "--no-user", "--ignore-installed"]
-        environ = os.environ | {"PIP_REQUIRE_VIRTUALENV": "false", "PIP_NO_WARN_CONFLICTS": "true"}
+        pip = [sys.executable, "-m", "pip", "install", "-q", "--no-user", "--no-warn-conflicts"]
+        environ = os.environ | {"PIP_REQUIRE_VIRTUALENV": "false", "PIP_ROOT_USER_ACTION": "ignore"}
         if subprocess.call([*pip, "--target", site, "nox>=2025.2.9"], env=environ):
             sys.exit(f"could not install nox into {home}")
         (home / "ready").touch()

@@ -30,7 +30,7 @@ class Origin:
     __slots__ = ("caller", "importing", "places", "time")
 
     def __init__(self, scope: Scope | None, frame: FrameType | None) -> None:
-        self.importing = scope and (scope.name, scope.file)
+        self.importing = (scope.name, scope.file) if scope else None
         self.caller: tuple[str, str] | None = None
         self.places: tuple[tuple[str, int], ...] = ()
         self.time = tick()
