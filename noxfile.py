@@ -98,7 +98,7 @@ def types(session):
 def wheel(session):
     """Install from a wheel, from a git URL and editable, and try all three ways in."""
     session.install(*group("tests"), "build")
-    pytest(session, "-m", "packaging")
+    pytest(session, "-m", "packaging", "tests/test_packaging.py")
 
 
 @nox.session(python="3.11")

@@ -42,6 +42,7 @@ class Project:
     def __init__(self, root, python=sys.executable):
         self.root, self.python = Path(root).resolve(), str(python)
         self.app, self.site = self.root / "app", self.root / "site-packages"
+        self.variables = {"PYTHONPATH": self.site, "PYTHONIOENCODING": "utf-8"}
         self.app.mkdir()
         self.site.mkdir()
 
@@ -72,7 +73,7 @@ class Project:
 
     def environ(self, **variables):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(_FOREIGN)}
-        ours = {"PYTHONPATH": self.site, "PYTHONIOENCODING": "utf-8", **variables}
+        ours = self.variables | variables
         return inherited | {name: str(value) for name, value in ours.items() if value is not None}
 
     def call(self, *command, cwd=None, stdin="", timeout=120, **variables):

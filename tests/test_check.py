@@ -92,6 +92,18 @@ def test_a_sweep_outlives_whatever_a_module_does(project):
     assert not (project.app / "ran").exists()
 
 
+def test_a_package_that_puts_a_proxy_in_its_place(project):
+    project.lib("big.part", OFFENCE)
+    project.lib(
+        "big",
+        """
+        real = sys.modules["big"]
+        sys.modules["big"] = type("Proxy", (type(sys),), {"__getattr__": lambda _, n: getattr(real, n)})("big")
+        """,
+    )
+    assert found(project.cli("check", "big", "--submodules", "--json")) == [("big.part", "root.level")]
+
+
 def test_one_offender_does_not_mask_the_next_in_the_same_import(project):
     for name in "abc":
         project.lib(f"big.{name}", "logging.basicConfig()")

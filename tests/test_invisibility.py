@@ -2,6 +2,8 @@
 
 # ruff: noqa: E501 (the tables have one case a line)
 
+import sys
+
 import pytest
 from harness import OFFENCE
 
@@ -13,6 +15,9 @@ def state():
     return [{k: id(v) for k, v in vars(space).items()} for space in spaces], sys.meta_path[:], sys.path_hooks[:]
 handler = logging.handlers.MemoryHandler(1)
 """
+HOOKED = pytest.mark.xfail(
+    sys.version_info < (3, 11), reason="3.10 cannot take a hook's frame out", strict=True
+)
 
 
 @pytest.mark.parametrize(
@@ -22,9 +27,9 @@ handler = logging.handlers.MemoryHandler(1)
         ("import missing", "import lib"),
         ("def broken(:", "import lib"),
         ("logging.root.setLevel('LOUD')", "import lib"),
-        ("logging.basicConfig(unknown=1)", "import lib"),
-        ("logging.getLogger(1)", "import lib"),
-        ("logging.setLoggerClass(int)", "import lib"),
+        pytest.param("logging.basicConfig(unknown=1)", "import lib", marks=HOOKED),
+        pytest.param("logging.getLogger(1)", "import lib", marks=HOOKED),
+        pytest.param("logging.setLoggerClass(int)", "import lib", marks=HOOKED),
         ("import warnings; warnings.warn('old', DeprecationWarning, stacklevel=2)", "import lib"),
         ("logging.getLogger('lib').warning('hello', stacklevel=2)", "logging.basicConfig(format='%(filename)s')\nimport lib"),
         ("", "import lib\nprint(type(lib.__loader__), lib.__loader__ is lib.__spec__.loader, file=sys.stderr)"),

@@ -92,7 +92,10 @@ def _forget(package: str) -> None:
 
 
 def _submodules(name: str, module: object) -> list[str]:
-    folders = list(getattr(module, "__dict__", {}).get("__path__", ()))
+    try:  # a package may have put any object in its place
+        folders = [folder for folder in module.__path__ if isinstance(folder, str)]  # type: ignore[attr-defined]
+    except Exception:
+        return []
     names = {found.name for found in pkgutil.iter_modules(folders)}
     for folder in filter(os.path.isdir, folders):
         names.update(entry for entry in os.listdir(folder) if _is_namespace(os.path.join(folder, entry)))

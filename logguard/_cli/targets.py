@@ -13,6 +13,8 @@ from .._judge.distributions import normal
 
 def resolve(name: str) -> list[str]:
     """The module of that name if there is one, or else the distribution's. It imports nothing."""
+    if not name:  # on 3.10 it would match any distribution
+        return []
     spec = _find(name.partition(".")[0])
     if spec and spec.origin and "-" not in name:
         return [name]

@@ -13,7 +13,6 @@ from .._observe.settings import (
     CLOSED,
     HANDLERS,
     LOGGERS,
-    ROOT_HANDLERS,
     SETTINGS,
     in_production,
     is_null,
@@ -31,7 +30,6 @@ if TYPE_CHECKING:
     from .policy import Charge
 
 _STDLIB_LOGGERS = ("asyncio", "concurrent", "multiprocessing", "py.warnings")
-_UNSET = {"level": 0, "propagate": True, "disabled": False}
 
 
 class Case:
@@ -52,14 +50,9 @@ class Case:
         return self._logger() if holder == LOGGERS else self._handler() if holder == HANDLERS else True
 
     def _handler(self) -> bool:
-        handler, root = self.subject, self.recorder.watch.root
-        if self.write.change.setting is CLOSED:
-            if handler is logging.lastResort:
-                return False
-        elif handler is not logging.lastResort:
-            on_root = [*root.handlers, *self._standing(root, ROOT_HANDLERS, "handlers")]
-            if without([handler], on_root):
-                return False
+        handler = self.subject
+        if self.write.change.setting is CLOSED and handler is logging.lastResort:
+            return False
         made = origins.find(handler, origins.CREATED)
         if made:
             return self._by_another(made, even_on_request=True)
@@ -122,8 +115,8 @@ class Case:
 
     def _values(self, key: str, value: Any) -> list[Origin | None]:
         """The origin of each thing in it that a new logger does not have."""
-        if key in _UNSET:
-            return [] if in_production(value) == _UNSET[key] else [origins.find(self.subject, key)]
+        if key in NEW_LOGGER:
+            return [] if in_production(value) == NEW_LOGGER[key] else [origins.find(self.subject, key)]
         return [origins.find(self.subject, key, member) for member in value if not is_null(member)]
 
     def _standing(self, subject: object, setting: Setting, key: str) -> Any:

@@ -25,6 +25,7 @@ NAMESPACES = "the logging module and its classes"
 MISSING: Any = object()
 LEVELS = {50: "CRITICAL", 40: "ERROR", 30: "WARNING", 20: "INFO", 10: "DEBUG", 0: "NOTSET"}
 NUMBERS = {name: number for number, name in LEVELS.items()}
+NEW_LOGGER = {"level": 0, "propagate": True, "disabled": False}
 
 
 class Change:

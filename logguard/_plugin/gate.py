@@ -114,7 +114,8 @@ class PytestGate:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makemodule(self, module_path: Path) -> None:
-        self._options.tests.add(str(module_path))
+        if module_path.name != "__init__.py":  # pytest 7 collects every package's
+            self._options.tests.add(str(module_path))
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self._test = nodeid

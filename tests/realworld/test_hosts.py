@@ -1,0 +1,118 @@
+"""Real programs that run the application's code, or instrument it."""
+
+import json
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+from harness import OFFENCE
+
+pytestmark = pytest.mark.realworld
+
+
+@pytest.fixture(autouse=True)
+def noisy(project):
+    project.lib("noisy", OFFENCE)
+
+
+@pytest.mark.parametrize("preload", [[], ["--preload"]])
+def test_gunicorn(project, preload):
+    project.lib(
+        "shop",
+        """
+        logging.basicConfig(level=logging.INFO)
+        import noisy
+        print(logging.root.level, len(logging.root.handlers), flush=True)
+        def app(environ, start_response): ...
+        """,
+    )
+    gunicorn = [Path(sys.executable).with_name("gunicorn"), "--bind", "127.0.0.1:0", *preload, "shop:app"]
+    environ = project.environ(LOGGUARD="revert", HOME=project.root)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(gunicorn, cwd=project.app, env=environ, **pipes) as server:
+        state = server.stdout.readline()
+        server.terminate()
+        printed = server.communicate(timeout=60)[1]
+    assert state == "20 1\n"
+    assert printed.count("logguard:") == printed.count("logguard: noisy") == 1
+
+
+@pytest.mark.parametrize("way", ["install", "environment"])
+def test_a_notebook(project, way):
+    from jupyter_client.manager import start_new_kernel
+
+    environ = project.environ(LOGGUARD="revert" if way == "environment" else None, HOME=project.root)
+    manager, client = start_new_kernel(env=environ, cwd=str(project.app))
+    output = []
+    cells = ["import logguard; logguard.install('revert')"] * (way == "install")
+    cells += ["import logging; logging.basicConfig(level=20)", "import noisy", "print(logging.root.level)"]
+    try:
+        for cell in cells:
+            client.execute_interactive(cell, timeout=60, output_hook=lambda m: output.append(m["content"]))
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=True)
+    shown = "".join(content.get("text", "") for content in output)
+    assert shown.startswith("logguard: noisy 1.0")
+    assert (shown.count("logguard:"), shown.splitlines()[-1]) == (1, "20")
+
+
+def test_an_application_that_calls_coloredlogs(project):
+    program = "import coloredlogs\ncoloredlogs.install(level=20, fmt='app %(message)s')\nimport noisy"
+    result = project.run(f"{program}\nlogging.debug('off'); logging.info('on')", "revert", LOGGUARD_QUIET=1)
+    assert (result.err, result.places) == ("app on\n", [("noisy", "root.level", 2)])
+
+
+def test_sentry_survives_revert(project):
+    project.lib(
+        "telemetry",
+        """
+        import sentry_sdk
+        from sentry_sdk.integrations.logging import LoggingIntegration
+        class InMemory(sentry_sdk.transport.Transport):
+            def capture_envelope(self, envelope):
+                if event := envelope.get_event(): print(event["logentry"]["message"])
+        integration = LoggingIntegration(event_level=logging.ERROR)
+        sentry_sdk.init("http://key@localhost/1", transport=InMemory, integrations=[integration])
+        """,
+    )
+    result = project.run("import telemetry, noisy\nlogging.getLogger('app').error('reported')", "revert")
+    assert (result.out, result.places) == ("reported\n", [("noisy", "root.level", 2)])
+
+
+def test_opentelemetry_survives_revert(project):
+    project.lib(
+        "telemetry",
+        """
+        from opentelemetry.instrumentation.logging import LoggingInstrumentor
+        LoggingInstrumentor().instrument(set_logging_format=True)
+        """,
+    )
+    result = project.run("import telemetry, noisy\nlogging.getLogger('app').info('traced')", "revert")
+    assert result.places == [("noisy", "root.level", 2)]
+    assert "trace_id=0" in result.err.splitlines()[-1]
+
+
+def test_pip_builds_and_installs_an_sdist_under_strict(project):
+    source = project.write(
+        "tiny-1.0/setup.py", "import setuptools; setuptools.setup(name='tiny', version='1.0')"
+    )
+    project.write("tiny-1.0/tiny.py")
+    project.write("tiny-1.0/pyproject.toml", "[build-system]\nrequires = ['setuptools']")
+    with tarfile.open(project.app / "tiny-1.0.tar.gz", "w:gz") as archive:
+        archive.add(source.parent, "tiny-1.0")
+    result = project.py("-m", "pip", "install", "--target=out", "tiny-1.0.tar.gz", LOGGUARD="strict")
+    assert result.status == 0, result
+    assert (project.app / "out" / "tiny.py").exists()
+
+
+def test_coverage_is_as_unguarded(project):
+    project.write("main.py", "import noisy\nif not noisy:\n    print()")
+
+    def covered(mode):
+        project.py("-m", "coverage", "run", "--branch", "--source=.,noisy", "main.py", LOGGUARD=mode)
+        return json.loads(project.py("-m", "coverage", "json", "-q", "-o", "-").out)["files"]
+
+    assert covered("revert") == covered(None) != {}

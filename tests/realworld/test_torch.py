@@ -1,0 +1,138 @@
+"""The incident that this project answers, and the jobs in which it is met."""
+
+import importlib.util
+import re
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.realworld
+STAGING = "torch.distributed.checkpoint._experimental.staging"
+REQUEST = f"""
+import httpx
+logging.basicConfig()
+import {STAGING}
+httpx.Client(transport=httpx.MockTransport(lambda request: httpx.Response(200))).get("https://example.com")
+logging.getLogger("myapp").warning("warnings still print")
+"""
+
+
+def test_torch_itself_is_clean(project):
+    result = project.run("import torch, torch._dynamo, torch.distributed.checkpoint", "strict")
+    assert (result.findings, result.err) == ([], "")
+
+
+def test_run_cpu(project):
+    result = project.run(
+        "import torch.backends.xeon.run_cpu\nprint(logging.root, logging.root.handlers)", "revert"
+    )
+    assert result.out == "<RootLogger root (WARNING)> []\n"
+    assert {(f.module, f.line, f.version[:6]) for f in result.findings} == {
+        ("torch.backends.xeon.run_cpu", 144, "2.13.0")
+    }
+
+
+def test_torchao(project, install):
+    install("torchao==0.11.0")
+    result = project.run(
+        "import torchao\nlogging.basicConfig(level=20, format='app %(message)s')\nlogging.info('on')",
+        "revert",
+    )
+    assert result.places == [("torchao", "root.handlers", 39)]
+    assert result.err.endswith("\napp on\n")
+
+
+@pytest.fixture
+def nightly(project):
+    """An overlay of torch with the nightly's change in it. Returns the place of that change."""
+    real = Path(importlib.util.find_spec("torch").origin).parent.parent
+    overlay = project.site
+    for part in (*STAGING.split(".")[:-1], "staging.py"):
+        for entry in real.iterdir():
+            if entry.name not in (part, "__pycache__") and (
+                overlay != project.site or "torch-" in entry.name
+            ):
+                (overlay / entry.name).symlink_to(entry)
+        real, overlay = real / part, overlay / part
+        if real.is_dir():
+            overlay.mkdir()
+    source = (
+        f"{real.read_text()}\nimport logging\nlogger = logging.getLogger()\nlogger.setLevel(logging.INFO)\n"
+    )
+    overlay.write_text(source)
+    return f"{STAGING.replace('.', '/')}.py:{len(source.splitlines())}"
+
+
+@pytest.mark.parametrize("mode", [None, "warn", "revert"])
+def test_the_nightly_replayed(project, nightly, mode):
+    printed = project.run(REQUEST, mode).err
+    assert ("INFO:httpx:HTTP Request" in printed) == (mode != "revert")
+    assert (nightly in printed) == (mode is not None)
+    assert "WARNING:myapp:warnings still print" in printed
+
+
+def test_why_in_the_replay(project, nightly):
+    answer = project.cli("why", "httpx", "INFO", "--", project.python, project.write("main.py", REQUEST)).out
+    assert answer.startswith("SHOWN")
+    assert nightly in answer
+
+
+def test_why_deepspeed_is_silent(project, install):
+    install(
+        "deepspeed==0.18.2 einops==0.8.1 hjson==3.1.0 msgpack==1.1.0 ninja==1.11.1.4 psutil==7.0.0 tqdm==4.67.1 "
+        "py-cpuinfo==9.0.0 pydantic==2.14.4 pydantic_core==2.50.5 annotated-types==0.8.0 typing-inspection==0.4.5"
+    )
+    project.write("train.py", "logging.basicConfig(level=logging.INFO)\nimport deepspeed")
+    result = project.cli("why", "DeepSpeed", "INFO", "--", project.python, "train.py")
+    assert "Traceback" not in result.err
+    answer = result.out[result.out.index("HIDDEN") :]
+    assert re.search(r"the logger's level is WARNING.*\n.*deepspeed/utils/logging.py:43", answer)
+    assert "level set at deepspeed/utils/logging.py:46" in answer
+    assert "DeepSpeed does not propagate" in answer
+
+
+def test_check_sweeps_the_backends(project):
+    result = project.cli("check", "torch.backends", "--submodules", "--json", timeout=600)
+    assert result.status == 1
+    assert {finding["module"] for finding in result.json["findings"]} == {"torch.backends.xeon.run_cpu"}
+
+
+JOB = """
+import torch, torch.backends.xeon.run_cpu
+class Levels(torch.utils.data.Dataset):
+    def __len__(self): return 2
+    def __getitem__(self, index): return logging.root.level
+if __name__ == "__main__":
+    torch.distributed.init_process_group("gloo")
+    if os.environ["RANK"] == "1": import rare
+    for epoch in range(2):
+        loader = torch.utils.data.DataLoader(Levels(), num_workers=1, multiprocessing_context="spawn")
+        assert [int(level) for level in loader] == [30, 30]
+    torch.distributed.barrier()
+    torch.distributed.destroy_process_group()
+"""
+
+
+def test_torchrun(project):
+    project.lib("rare", "logging.disable(10)")
+    project.write("train.py", JOB)
+    torchrun = [Path(project.python).with_name("torchrun"), "--standalone", "--local-addr=127.0.0.1"]
+    torchrun += ["--nproc-per-node=2", "train.py"]
+    project.variables["GLOO_SOCKET_IFNAME"] = "lo"
+
+    job = project.call(*torchrun, LOGGUARD="revert", LOGGUARD_REPORT="journal", timeout=600)
+    assert job.status == 0, job
+    assert sorted(re.findall(r"logguard: (rank 1: \w+|\w+)", job.err)) == [
+        "rank 1: rare",
+        "rank 1: torch",
+        "torch",
+    ]
+    findings = project.cli("report", "journal", "--json").json["findings"]
+    assert {(f["module"], *f["ranks"], f["processes"]) for f in findings} == {
+        ("torch.backends.xeon.run_cpu", 0, 1, 6),
+        ("rare", 1, 1),
+    }
+
+    merged = project.cli("run", "--mode=revert", "--", *torchrun, timeout=600)
+    assert (merged.status, merged.err.count("changed global logging")) == (0, 2)
+    assert "only rank 1" in merged.err
