@@ -6,7 +6,7 @@ import os
 import sys
 
 from . import _config, _shield
-from ._frames import module_of
+from ._frames import module_of, working_directory
 from ._guard import GUARD
 from ._scopes import Block
 
@@ -144,13 +144,15 @@ class _Guarded:
 def _load(way: str, *values: object) -> Options:
     names = "mode", "allow", "first_party", "third_party", "quiet", "on_finding"
     arguments = {name: value for name, value in zip(names, values, strict=True) if value != ()}
-    return _config.load(way, arguments, os.environ, _config.working_directory())
+    return _config.load(way, arguments, os.environ, working_directory())
 
 
 def _mention_earlier_changes() -> None:
-    if GUARD.recorder and (changed := GUARD.recorder.watch.departures()):
-        from ._stderr import note
+    from ._observe.words import show
+    from ._stderr import note
 
+    values = GUARD.recorder.watch.values() if GUARD.recorder else []
+    if changed := dict.fromkeys(s.name for s, value in values if s.default and show(s, value) != s.default):
         note(
             f"logging has already been changed ({', '.join(changed)}), and earlier imports cannot be traced: "
             "restart, and call install() first"

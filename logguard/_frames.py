@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from types import FrameType
 
 _STDLIB = os.path.dirname(getattr(os, "__file__", None) or "\0/") + os.sep
+_STDLIB_STARTS = _STDLIB, "<frozen "
 _MACHINERY = {
     "logging",
     "logguard",
@@ -21,9 +22,9 @@ _MACHINERY = {
 
 
 def is_stdlib(file: str) -> bool:
-    if file.startswith(_STDLIB):
+    if file.startswith(_STDLIB_STARTS):
         return "-packages" not in file[len(_STDLIB) :]
-    return file in ("built-in", "frozen") or file.startswith("<frozen ")
+    return file in {"built-in", "frozen"}
 
 
 def within(name: str, package: str) -> bool:
@@ -49,3 +50,10 @@ def outward(frame: FrameType | None) -> Iterator[FrameType]:
 def callers(frame: FrameType | None) -> Iterator[FrameType]:
     """The frames that can be held responsible, innermost first."""
     return (f for f in outward(frame) if not is_machinery(f) and not is_stdlib(f.f_code.co_filename))
+
+
+def working_directory() -> str | None:
+    try:
+        return os.getcwd()
+    except OSError:
+        return None

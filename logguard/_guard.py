@@ -94,7 +94,7 @@ class Guard:
 
     def begin(self, scope: Scope) -> None:
         recorder, first = self.recorder, not (modules or blocks)
-        if recorder and not recorder.watch.unchanged(first or _needs_care(scope)):
+        if recorder and not recorder.watch.unchanged(first or "." not in scope.name):
             recorder.checkpoint(scope.frame)
         scope.open()
         if recorder:
@@ -109,14 +109,14 @@ class Guard:
         recorder, verdict = self.recorder, None
         try:
             if recorder:
-                if not recorder.watch.unchanged(len(modules) < 2 or _needs_care(scope)):
+                if not recorder.watch.unchanged(len(modules) < 2 or "." not in scope.name):
                     recorder.checkpoint(scope.frame)
                 if recorder.ledger.cells or recorder.ledger.unjudged or scope.awaited or recorder.veil:
                     with Shield():
                         verdict = self.arbiter().ended(scope)
         finally:
             scope.close()
-            if recorder and (recorder.watch.followed or not modules):
+            if recorder and (recorder.watch.last_followed > scope.started or not modules):
                 recorder.left(scope)
         if not verdict:
             return None
@@ -129,7 +129,7 @@ class Guard:
             origin = spec.origin if isinstance(spec.origin, str) else None
             if origin and is_stdlib(origin):
                 return _LOGGING if spec.name == "logging" else None
-            if get_ident() in busy or not self._users:
+            if (busy and get_ident() in busy) or not self._users:
                 return None
             self.begin(scope := Scope(str(spec.name), origin, sys._getframe(1)))
             return scope
@@ -172,11 +172,6 @@ class Guard:
             self.recorder.forked()
         for journal in self.journals.values() if self._users else ():
             journal.start()
-
-
-def _needs_care(scope: Scope) -> bool:
-    """Whether to pay for comparing by identity: between packages, and wherever wrapt's proxies may be."""
-    return "." not in scope.name or "wrapt" in sys.modules
 
 
 GUARD = Guard()

@@ -33,6 +33,10 @@ def hook(
     # The functions below get importlib's globals, and reach ours only as closure variables.
     runners, spec_of, bind = (exec, _imp.create_dynamic, _imp.exec_dynamic), _spec_of, _bind
 
+    pristine = (
+        getattr(call, "__globals__", None) is namespace and not call.__closure__
+    )  # so that all it does is call
+
     def disguise(function: Any, name: str) -> Any:
         # Tracebacks, warnings and stacklevel skip importlib's frames, known by file name and globals.
         code = function.__code__.replace(co_filename=load.__code__.co_filename, co_name=name)
@@ -60,7 +64,7 @@ def hook(
         # reload(), LazyLoader and plug-in loaders run a module without going through load_module.
         token = enter(spec) if f in runners and (spec := spec_of(f, args)) else None
         if token is None:
-            return call(f, *args, **kwds)
+            return f(*args, **kwds) if pristine else call(f, *args, **kwds)
         try:
             result = call(f, *args, **kwds)
         except BaseException:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 # Modules are found through the stack, by the import hook's frame, so greenlets are told apart as threads are.
 modules: dict[FrameType, Scope] = {}
 blocks: list[Block] = []
+_SYS = vars(sys)
 tick = iter(range(sys.maxsize)).__next__
 
 
@@ -27,7 +28,7 @@ class Scope:
     def __init__(self, name: str, file: str | None, frame: FrameType | None) -> None:
         self.name, self.file, self.frame = name, file, frame
         self.started, self.thread = tick(), get_ident()
-        self.streams = getattr(sys, "stdout", None), getattr(sys, "stderr", None)
+        self.streams = _SYS.get("stdout"), _SYS.get("stderr")
 
     def chain(self) -> tuple[Scope, ...]:
         """The scopes around this one, outermost first, and then itself. First ask while it is running."""

@@ -4,28 +4,32 @@ from __future__ import annotations
 
 import os
 
-from ._config import MODES, Options, load, working_directory
+from ._frames import working_directory
 from ._guard import GUARD
 from ._shield import Shield
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._config import Options
+
 
 def _start() -> None:
-    environ = {name: value for name, value in os.environ.items() if name.startswith("LOGGUARD")}
+    environ = {name: os.environ[name] for name in os.environ if name.startswith("LOGGUARD")}
     if question := environ.get("LOGGUARD_WHY"):
         from ._why_command import answer_at_exit
 
         answer_at_exit(question)
-    if MODES.get(environ.get("LOGGUARD", "").strip().lower() or "off") == "off":
-        return
-    cwd, errors, loaded = working_directory(), list[str](), list[Options]()
+    cwd, errors, loaded = working_directory(), list[str](), list["Options"]()
+
+    def complain(error: ValueError) -> None:
+        if str(error) not in errors:
+            from ._stderr import note
+
+            errors.append(str(error))
+            note(f"{error}; falling back to warn")
 
     def read(with_file: bool) -> Options:
-        def complain(error: ValueError) -> None:
-            if str(error) not in errors:
-                from ._stderr import note
-
-                errors.append(str(error))
-                note(f"{error}; falling back to warn")
+        from ._config import load
 
         return load("environment", {}, environ, cwd, with_file=with_file, complain=complain)
 
@@ -34,8 +38,10 @@ def _start() -> None:
             loaded.append(read(with_file=True))
         return loaded[0]
 
-    early = read(with_file=False)
-    GUARD.install("environment", options, early.journal, early.quiet)
+    if len(environ) == 1 and environ.get("LOGGUARD") in ("warn", "revert", "strict"):  # nothing to check yet
+        GUARD.install("environment", options, None, quiet=False)
+    elif environ.get("LOGGUARD", "").strip() and (early := read(with_file=False)).mode != "off":
+        GUARD.install("environment", options, early.journal, early.quiet)
 
 
 with Shield():

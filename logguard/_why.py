@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from ._guard import GUARD
 from ._observe import origins
-from ._observe.settings import describe, is_null, level_name, peek, without
+from ._observe.settings import is_null, peek, without
+from ._observe.words import describe, level_name
 from ._output import report
 from ._stderr import escape
 

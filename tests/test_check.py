@@ -98,7 +98,9 @@ def test_a_package_that_puts_a_proxy_in_its_place(project):
         "big",
         """
         real = sys.modules["big"]
-        sys.modules["big"] = type("Proxy", (type(sys),), {"__getattr__": lambda _, n: getattr(real, n)})("big")
+        class Proxy(type(sys)):
+            def __getattr__(self, name): return getattr(real, name)
+        sys.modules["big"] = Proxy("big")
         """,
     )
     assert found(project.cli("check", "big", "--submodules", "--json")) == [("big.part", "root.level")]

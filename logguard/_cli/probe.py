@@ -12,7 +12,7 @@ from collections import deque
 from typing import TYPE_CHECKING
 
 from .. import _config
-from .._frames import is_stdlib, within
+from .._frames import is_stdlib, within, working_directory
 from .._guard import GUARD
 from .._output import publish
 
@@ -60,7 +60,7 @@ class Probe:
 def main() -> None:
     with open(sys.argv.pop(), encoding="ascii") as file:
         job = json.load(file)
-    target, cwd, probe = job["target"], _config.working_directory(), Probe(job["events"])
+    target, cwd, probe = job["target"], working_directory(), Probe(job["events"])
     package = target.partition(".")[0]
     options = _config.load(
         "check", {"mode": "revert", "quiet": True, "third_party": package}, os.environ, cwd

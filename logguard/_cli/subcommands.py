@@ -14,6 +14,7 @@ from collections.abc import Collection
 
 from .. import _config, _pyproject, _why_command
 from .._findings import to_json
+from .._frames import working_directory
 from .._output.merge import Merged, Seen
 from .._stderr import escape, note, say
 from . import launch
@@ -23,7 +24,7 @@ from .check import Check
 def check(names: list[str], submodules: bool, timeout: float, as_json: bool) -> int:
     from .targets import resolve
 
-    options = _config.load("check", {"mode": "revert"}, os.environ, _config.working_directory())
+    options = _config.load("check", {"mode": "revert"}, os.environ, working_directory())
     for name in "SIGTERM", "SIGHUP":  # end as Ctrl-C does, taking the interpreter along
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:
             signal.signal(getattr(signal, name), lambda number, frame: sys.exit(128 + number))
@@ -61,7 +62,7 @@ def why(logger: str, level: str, command: list[str]) -> int:
 
 
 def run(mode: str | None, command: list[str]) -> int:
-    cwd = _config.working_directory()
+    cwd = working_directory()
     _config.load("run", {"mode": mode}, os.environ, cwd)  # one error now, and not one from every process
     options = _config.load("run", {"mode": mode}, os.environ, cwd, with_file=False)
     if options.mode == "off" and mode is not None:
@@ -129,7 +130,7 @@ def _job_report(merged: Merged, way: str) -> str:
         share = f"in   {seen.processes} of {_count(merged.processes, 'process')}"
         return "; ".join([share, *ranks, f"{_noun(len(hosts), 'host')} {named}"])
 
-    has_pyproject = bool(_pyproject.nearest(_config.working_directory()))
+    has_pyproject = bool(_pyproject.nearest(working_directory()))
     return "\n".join(filter(None, [merged.text(way, has_pyproject, remark), f"logguard: {_totals(merged)}"]))
 
 

@@ -7,7 +7,7 @@ import sys
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from .._frames import callers, module_of, within
-from .._observe.settings import ROOT_HANDLERS, Change, LoggerClass
+from .._observe.settings import ROOT_HANDLERS, Change
 
 if TYPE_CHECKING:
     from .._scopes import Scope
@@ -20,7 +20,7 @@ _detached: dict[object, list[object]] = {}
 
 def tend(change: Change, package: str, place: object, root: Scope) -> Streams:
     """Returns the streams that had to go with the change."""
-    if isinstance(change.setting, LoggerClass) and isinstance(change.after, type):
+    if change.setting.name == "logger_class" and isinstance(change.after, type):
         _reserve(change.after, package)
     if change.key == "handlers":
         _detached[place, id(change.subject)] = change.added()

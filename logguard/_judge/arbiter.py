@@ -7,9 +7,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from .. import _scopes
+from .._observe import words
+from .._observe.origins import Site
 from .._observe.recorder import Recorder, Turn
 from .._observe.settings import ROOT_HANDLERS
-from .._observe.site import Site
 from .._shield import Shield
 from . import distributions, policy
 from .relevance import Case
@@ -134,9 +135,9 @@ def _describe(offences: list[Offence]) -> list[Finding]:
         finding = _findings.Finding(
             module=charge.module,
             setting=change.setting.name,
-            target=change.setting.target(change.subject, change.key),
-            before=change.setting.show(first.change.before),
-            after=change.setting.show(change.after),
+            target=words.target(change),
+            before=words.show(change.setting, first.change.before),
+            after=words.show(change.setting, change.after),
             file=charge.file,
             line=charge.line,
             stack=policy.stack(site, charge),

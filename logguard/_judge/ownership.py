@@ -7,8 +7,8 @@ import functools
 import os
 import weakref
 
-from .._config import Options, working_directory
-from .._frames import is_stdlib, within
+from .._config import Options
+from .._frames import is_stdlib, within, working_directory
 from .._names import in_site_packages, inside
 from .._pyproject import upward
 from . import distributions

@@ -15,7 +15,7 @@ from .ownership import CUSTOMIZERS, OURS, Role, role_of
 
 if TYPE_CHECKING:
     from .._config import Options
-    from .._observe.site import Site, Step
+    from .._observe.origins import Site, Step
 
     Code = tuple[str, str | None]  # a module and its file
 

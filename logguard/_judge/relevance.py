@@ -13,6 +13,7 @@ from .._observe.settings import (
     CLOSED,
     HANDLERS,
     LOGGERS,
+    NEW_LOGGER,
     SETTINGS,
     in_production,
     is_null,
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from .._observe.ledger import Write
     from .._observe.origins import Origin
     from .._observe.recorder import Recorder
-    from .._observe.settings import Setting
     from .policy import Charge
 
 _STDLIB_LOGGERS = ("asyncio", "concurrent", "multiprocessing", "py.warnings")
@@ -110,18 +110,16 @@ class Case:
 
     def _was_configured(self) -> bool:
         keys = [(s, key) for s in SETTINGS if s.holder == LOGGERS for key in s.attributes]
-        values = [o for s, key in keys for o in self._values(key, self._standing(self.subject, s, key))]
+        standing = self.recorder.ledger.standing
+        values = [o for s, key in keys for o in self._values(key, standing(self.subject, s, key))]
         return any(self._by_another(origin, even_on_request=True) for origin in values)
 
     def _values(self, key: str, value: Any) -> list[Origin | None]:
         """The origin of each thing in it that a new logger does not have."""
         if key in NEW_LOGGER:
             return [] if in_production(value) == NEW_LOGGER[key] else [origins.find(self.subject, key)]
-        return [origins.find(self.subject, key, member) for member in value if not is_null(member)]
-
-    def _standing(self, subject: object, setting: Setting, key: str) -> Any:
-        cell = self.recorder.ledger.cell(subject, setting, key)
-        return cell.base if cell else setting.read(subject)[key]
+        members = [member for member in value if not is_null(member)]
+        return [origins.find(self.subject, key, m) or origins.find(m, origins.CREATED) for m in members]
 
     def _by_another(self, origin: Origin | None, even_on_request: bool) -> bool:
         """With `even_on_request`, what the package did when the application called it is its own too."""

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._observe.recorder import Recorder, Turn
-from .._observe.settings import BY_NAME, Change, Level
+from .._observe.settings import BY_NAME, Change, Level, without
 from .._shield import Shield
 from . import aftercare
 from .distributions import locate
 
 if TYPE_CHECKING:
     from .._observe.ledger import Cell, Write
-    from .._observe.site import Site
+    from .._observe.origins import Site
     from .._scopes import Scope
     from .policy import Charge
 
@@ -116,7 +116,7 @@ def _lasting(cell: Cell, root: Scope) -> list[Write]:
     if cell.setting.same(before, after):
         return []
     net = Change(cell.setting, cell.subject, cell.key, before, after)
-    lasting = {write for write in ours if cell.setting.lasts(write.change, net)} or {ours[-1]}
+    lasting = {write for write in ours if _has_part(write.change, net)} or {ours[-1]}
     if not cell.setting.scalar:
         # A handler that a later offender has replaced with its own was not cleaned up.
         modules = {write: write.charge and write.charge.module for write in ours}
@@ -128,3 +128,10 @@ def _lasting(cell: Cell, root: Scope) -> list[Write]:
                 lasting.add(write)
                 offenders.add(modules[write])
     return [write for write in ours if write in lasting]
+
+
+def _has_part(change: Change, net: Change) -> bool:
+    if change.setting.scalar:
+        return not change.setting.same(change.before, change.after)
+    pairs = (change.added(), net.added()), (change.removed(), net.removed())
+    return any(len(without(part, whole)) < len(part) for part, whole in pairs)

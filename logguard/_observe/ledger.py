@@ -16,9 +16,8 @@ if TYPE_CHECKING:
 
     from .._judge.policy import Charge
     from .._scopes import Scope
-    from .origins import Origin
+    from .origins import Origin, Site
     from .settings import Setting
-    from .site import Site
 
 
 class Write:
@@ -77,6 +76,11 @@ class Ledger:
 
     def cell(self, subject: object, setting: Setting, key: object) -> Cell | None:
         return self.cells.get((id(subject), setting, key))
+
+    def standing(self, subject: object, setting: Setting, key: object) -> Any:
+        """A value as it was before any write that is still open."""
+        cell = self.cell(subject, setting, key)
+        return cell.base if cell else setting.read(subject)[key]
 
     def origin(self, subject: object, key: object, member: object = None) -> Origin | None:
         """Where a value in force was set, or a member added, even if its import has not ended."""

@@ -7,12 +7,23 @@ import sys
 from _thread import RLock, get_ident
 
 from .. import _scopes
+from .._frames import within
 from .._shield import Shield, busy
 from . import origins
 from .ledger import Ledger
-from .origins import Origin
-from .settings import CLOSED, LOGGERS, Change, Setting, is_null, peek
-from .site import Site
+from .origins import Origin, Site
+from .settings import (
+    CLOSED,
+    HANDLERS,
+    LOGGERS,
+    NEW_LOGGER,
+    ROOT_HANDLERS,
+    Change,
+    Setting,
+    is_null,
+    peek,
+    without,
+)
 from .watch import Watch, diff
 from .witness import Witness
 
@@ -47,7 +58,7 @@ class Turn:
         if self._first and self._first.acquire() is not False:
             self._held.append(self._first)
         # Finalizers and others' wrappers run during a turn. If one blocks, a race is better than a hang.
-        if (lock := Turn.lock).acquire(timeout=2):
+        if (lock := Turn.lock).acquire(True, 2):
             self._held.append(lock)
 
     def __exit__(self, *error: object) -> None:
@@ -190,16 +201,31 @@ class Recorder:
             idle = not pending and change.before is change.after
             if scope and idle and origins.find(change.subject, change.key):
                 continue
-            suspect = scope and not idle and self._counts(change)
+            suspect = scope and not idle and self._counts(change, scope, bool(pending))
             site = Site(scope, frame, change.subject, witnessed) if scope and suspect else None
             if write := self.ledger.record(change, origin, site):
                 writes.append(write)
         return writes
 
-    def _counts(self, change: Change) -> bool:
-        # A logger that the manager does not know is private to its maker, or is still being built.
-        named = self.watch.manager.loggerDict
-        private = (
-            change.setting.holder == LOGGERS and named.get(peek(change.subject, "name")) is not change.subject
-        )
-        return not private and change.setting.counts(change)
+    def _counts(self, change: Change, scope: Scope, pending: bool) -> bool:
+        """Rules out what is plainly a module's own business, so that most programs never load the judge."""
+        setting, subject, root = change.setting, change.subject, self.watch.root
+        if setting.holder == LOGGERS:
+            name = peek(subject, "name")
+            # A logger that the manager does not know is private to its maker, or is still being built.
+            if self.watch.manager.loggerDict.get(name) is not subject:
+                return False
+            own = within(name, scope.name) and not isinstance(scope, _scopes.Block)
+            if own and not pending and _overwrites_nothing(change):
+                return False
+        elif setting.holder == HANDLERS and setting is not CLOSED and not pending:
+            earlier = self.ledger.standing(root, ROOT_HANDLERS, "handlers")
+            if without([subject], [*root.handlers, *earlier, logging.lastResort]):
+                return False
+        return setting.counts(change)
+
+
+def _overwrites_nothing(change: Change) -> bool:
+    if not change.setting.scalar:
+        return not change.removed()
+    return change.before is NEW_LOGGER.get(change.key) and not origins.find(change.subject, change.key)

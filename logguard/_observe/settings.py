@@ -1,18 +1,14 @@
-"""What is watched. Each entry of SETTINGS reads, describes and undoes one setting."""
+"""What is watched. Each entry of SETTINGS says how to read one setting, how to undo it, and what it does."""
 
 from __future__ import annotations
 
-import functools
 import logging
-import sys
 from gc import get_referents
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any
-
-    from .._findings import Finding
 
 # Who holds a setting.
 ROOT = "the root logger"
@@ -24,8 +20,9 @@ NAMESPACES = "the logging module and its classes"
 
 MISSING: Any = object()
 LEVELS = {50: "CRITICAL", 40: "ERROR", 30: "WARNING", 20: "INFO", 10: "DEBUG", 0: "NOTSET"}
-NUMBERS = {name: number for number, name in LEVELS.items()}
 NEW_LOGGER = {"level": 0, "propagate": True, "disabled": False}
+_private: Any = logging  # for the names that its type stubs leave out
+_standard_names: set[str] = set()
 
 
 class Change:
@@ -48,9 +45,12 @@ class Change:
 class Setting:
     """Attributes that hold one value each.
 
-    `calls` are the functions that change them other than by assigning to a logger, handler or manager.
-    `effect` tells the user what a change does; as text, it may use {before}, {after} and {target}.
+    `effect` tells the user what a change does, and may use {after} and {target}. A dict picks it by the new
+    value, with "" for any other.
+    `calls` are the functions that change it other than by assigning to a logger, handler or manager.
     `default` is how the value is shown in a new interpreter.
+    `target` names it in a finding, where the holder or the attribute would not.
+    `kept` is an attribute that is reported and never undone, since the package's formatters need it.
     """
 
     # Set by the pytest plugin: handlers that production does not have, and so are not watched.
@@ -62,12 +62,16 @@ class Setting:
         name: str,
         holder: str,
         attributes: str,
-        effect: str | Callable[[Finding], str],
+        effect: str | dict[str, str],
+        *,
         calls: str = "",
-        default: str = MISSING,
+        default: str = "",
+        target: str = "",
+        kept: str = "",
     ) -> None:
-        self.name, self.holder, self.effect, self.default = name, holder, effect, default
-        self.attributes, self.calls = tuple(attributes.split()), tuple(calls.split())
+        self.name, self.holder, self.effect = name, holder, effect
+        self.attributes, self.calls = attributes.split(), calls.split()
+        self.default, self.target, self.kept = default, target, kept
 
     def read(self, subject: Any) -> dict[Any, Any]:
         return {name: peek(subject, name) for name in self.attributes}
@@ -97,46 +101,21 @@ class Setting:
         """Whether it can be a finding, whoever made it."""
         return True
 
-    def lasts(self, change: Change, net: Change) -> bool:
-        """Whether it has a part in `net`, which is what a whole import came to."""
-        return not self.same(change.before, change.after)
-
     def stays(self, change: Change) -> bool:
         """Whether undoing it would do harm, so that it is only reported."""
-        return False
-
-    def undoes(self, finding: Finding) -> bool:
-        """Whether `revert` would undo any of it."""
-        return True
-
-    def target(self, subject: Any, key: Any) -> str:
-        if isinstance(subject, logging.Logger):
-            return "root" if self.holder == ROOT else str(subject.name)
-        return describe(subject) if self.holder == HANDLERS else str(key)
-
-    def show(self, value: Any) -> str:
-        return describe(value)
-
-    def explain(self, finding: Finding) -> str:
-        if callable(self.effect):
-            return self.effect(finding)
-        return self.effect.format(before=finding.before, after=finding.after, target=finding.target)
+        return bool(change.key == self.kept)
 
 
 class Flag(Setting):
     def same(self, a: Any, b: Any) -> bool:
         return bool(a) == bool(b)
 
-    def show(self, value: Any) -> str:
-        return str(bool(value))
-
 
 class Level(Setting):
+    """As text, its `effect` says which records are meant."""
+
     def same(self, a: Any, b: Any) -> bool:
         return super().same(in_production(a), in_production(b))
-
-    def show(self, value: Any) -> str:
-        return level_name(in_production(value))
 
 
 class Items(tuple["Any", ...]):
@@ -183,36 +162,24 @@ class Members(Setting):
         kept = without(value, change.removed())
         return Items.of(kept + without(change.added(), kept), home)
 
-    def lasts(self, change: Change, net: Change) -> bool:
-        pairs = (change.added(), net.added()), (change.removed(), net.removed())
-        return any(len(without(part, whole)) < len(part) for part, whole in pairs)
-
-    def show(self, value: Items) -> str:
-        return f"[{', '.join(map(describe, value))}]"
-
-
-class LoggerHandlers(Members):
     def counts(self, change: Change) -> bool:
-        return not all(map(is_null, change.added() + change.removed()))
-
-
-class LoggerFilters(Members):
-    def counts(self, change: Change) -> bool:
-        return False  # some redact secrets
+        return self.holder != LOGGERS or not all(map(is_null, change.added() + change.removed()))
 
 
 class Filters(Members):
+    """A filter may redact secrets, or add fields that a formatter needs."""
+
     def changes(self, subject: Any, key: Any, before: Items, after: Items) -> list[Change]:
         # What went is put back and what came stays, so they are two changes.
         between = Items.of(without(before, without(before, after)), after.home)
         steps = (before, between), (between, after)
         return [Change(self, subject, key, a, b) for a, b in steps if not self.same(a, b)]
 
-    def stays(self, change: Change) -> bool:
-        return bool(change.added())  # it may redact secrets, or add fields that a formatter needs
+    def counts(self, change: Change) -> bool:
+        return self.holder != LOGGERS
 
-    def undoes(self, finding: Finding) -> bool:
-        return len(finding.after) <= len(finding.before) or finding.before[1:-1] not in finding.after
+    def stays(self, change: Change) -> bool:
+        return bool(change.added())
 
 
 class Closed(Setting):
@@ -233,16 +200,16 @@ class Closed(Setting):
             listed += [ref for ref in value if ref() is subject]
             listed[:] = sorted(listed, key=lambda ref: order.get(id(ref), len(order)))
 
-    def show(self, value: Any) -> str:
-        return "closed" if value is True else "open"
-
 
 class LevelNames(Setting):
     """Both tables: what a standard number is called, and which number a standard name means."""
 
     def read(self, subject: Any) -> dict[Any, Any]:
-        names = {number: subject._levelToName.get(number, MISSING) for number in LEVELS}
-        return {**names, **{name: subject._nameToLevel.get(name, MISSING) for name in NUMBERS}}
+        reading: dict[Any, Any] = {}
+        for number, name in LEVELS.items():
+            reading[number] = subject._levelToName.get(number, MISSING)
+            reading[name] = subject._nameToLevel.get(name, MISSING)
+        return reading
 
     def containers(self, subject: Any) -> Iterable[object]:
         return subject._levelToName, subject._nameToLevel
@@ -254,54 +221,26 @@ class LevelNames(Setting):
         else:
             table[key] = value
 
-    def target(self, subject: Any, key: Any) -> str:
-        return str(LEVELS.get(key, key))
-
 
 class CaptureWarnings(Flag):
     def write(self, subject: Any, key: Any, value: Any) -> None:
         logging.captureWarnings(bool(value))  # its other half is warnings.showwarning
 
-    def target(self, subject: Any, key: Any) -> str:
-        return "py.warnings"
 
+class Namespace(Setting):
+    """Every attribute of a module or a class."""
 
-class LoggerClass(Setting):
-    def target(self, subject: Any, key: Any) -> str:
-        return "Logger"
-
-
-class RecordFactory(Setting):
-    def stays(self, change: Change) -> bool:
-        return True  # the package's formatters need its fields
-
-    def undoes(self, finding: Finding) -> bool:
-        return False
-
-    def target(self, subject: Any, key: Any) -> str:
-        return "LogRecord"
-
-
-class Patched(Setting):
-    def stays(self, change: Change) -> bool:
-        return bool(change.key == "makeRecord")  # a record factory by other means
-
-    def undoes(self, finding: Finding) -> bool:
-        return not finding.target.endswith(".makeRecord")
-
-    def target(self, subject: Any, key: Any) -> str:
-        return f"{'root' if self.holder == ROOT else subject.__name__}.{key}"
-
-
-class Namespace(Patched):
     def read(self, subject: Any) -> dict[Any, Any]:
-        return dict(vars(subject))
+        namespace: dict[str, Any] = vars(subject).copy()
+        return namespace
 
     def containers(self, subject: Any) -> Iterable[object]:
         return [vars(subject)] if subject is logging else get_referents(vars(subject))  # behind its proxy
 
     def changes(self, subject: Any, key: Any, before: Any, after: Any) -> list[Change]:
-        taken = subject is logging and any(key in s.attributes for s in SETTINGS if s.holder == MODULE)
+        taken = (
+            subject is logging and (MODULE, key) in BY_MUTATOR and key in BY_MUTATOR[MODULE, key].attributes
+        )
         return [] if taken else super().changes(subject, key, before, after)
 
     def counts(self, change: Change) -> bool:
@@ -314,125 +253,86 @@ class Namespace(Patched):
         # Private data, such as the lock that gevent replaces, is not behaviour.
         if name.startswith("_") and not callable(old) and type(old).__module__ != "logging":
             return False
-        return name in _standard_names()
-
-
-@functools.cache
-def _standard_names() -> set[str]:
-    """The names that logging's own code defines: `Logger.trace` may be older than the guard."""
-    code = _private.__spec__.loader.get_code("logging")
-    bodies = [const for const in code.co_consts if hasattr(const, "co_names")]
-    return {name for body in [code, *bodies] if not body.co_argcount for name in body.co_names}
-
-
-def _threshold(records: str) -> Callable[[Finding], str]:
-    def effect(finding: Finding) -> str:
-        which = records.format(target=finding.target)
-        before, after = NUMBERS.get(finding.before), NUMBERS.get(finding.after)
-        if after == 0 and finding.setting == "logger.level":
-            return f"records {which} now follow its parent's level"
-        if before is None or after is None or (before == 0 and finding.setting == "logger.level"):
-            return f"records {which} now get through from {finding.after} up, and no others"
-        fate = "now get through" if after < before else "are now dropped"
-        return f"{_span(before, after)} records {which} {fate}"
-
-    return effect
-
-
-def _span(a: int, b: int) -> str:
-    names = [LEVELS[number] for number in sorted(LEVELS) if number and min(a, b) <= number < max(a, b)]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]])) or "the lowest"
-
-
-def _root_handlers(finding: Finding) -> str:
-    if finding.before == "[]":
-        return "your own basicConfig() now does nothing, and all records go to this package's handler"
-    if finding.after.startswith(finding.before[:-1] + ", "):
-        return "all records also go to this package's handler, so some may appear twice"
-    return "records no longer go to just the handlers that you set up"
-
-
-def _either(on: str, off: str, off_value: str = "False") -> Callable[[Finding], str]:
-    return lambda f: (off if f.after == off_value else on).format(target=f.target, after=f.after)
+        if not _standard_names:  # from logging's own code, as `Logger.trace` may be older than the guard
+            code = _private.__spec__.loader.get_code("logging")
+            for body in code, *code.co_consts:
+                _standard_names.update(() if getattr(body, "co_argcount", True) else body.co_names)
+        return name in _standard_names
 
 
 _HANDLER_CALLS, _FILTER_CALLS = "addHandler removeHandler", "addFilter removeFilter"
 _LOGGER_CLASS = "every logger created from now on is a {after}"
-_RECORD_FACTORY = "every record is now made by {after}"
 _PATCHED = "all logging in the process now uses this package's {target}"
 
 CLOSED = Closed(
     "handler.closed", HANDLERS, "", "a closed handler may drop its records, and is not flushed at exit"
 )
-ROOT_HANDLERS = Members("root.handlers", ROOT, "handlers", _root_handlers, _HANDLER_CALLS, default="[]")
+ROOT_HANDLERS = Members(
+    "root.handlers",
+    ROOT,
+    "handlers",
+    "records no longer go to just the handlers that you set up",
+    calls=_HANDLER_CALLS,
+    default="[]",
+)
 SETTINGS = (
-    Level(
-        "root.level",
-        ROOT,
-        "level",
-        _threshold("from every logger without a level of its own"),
-        default="WARNING",
-    ),
+    Level("root.level", ROOT, "level", "from every logger without a level of its own", default="WARNING"),
     Flag(
         "root.disabled",
         ROOT,
         "disabled",
-        _either("records logged on the root logger are dropped", "the root logger logs again"),
+        {"": "records logged on the root logger are dropped", "False": "the root logger logs again"},
         default="False",
     ),
     ROOT_HANDLERS,
     Filters(
-        "root.filters", ROOT, "filters", "records logged on the root logger are filtered anew", _FILTER_CALLS
+        "root.filters", ROOT, "filters", "the root logger's records are filtered anew", calls=_FILTER_CALLS
     ),
     Level(
         "disable",
         MANAGER,
         "disable",
-        _either(
-            "every logger drops records of level {after} and below",
-            "records that logging.disable() was hiding get through",
-            "NOTSET",
-        ),
+        {
+            "": "every logger drops records of level {after} and below",
+            "NOTSET": "records that logging.disable() was hiding get through",
+        },
         default="NOTSET",
     ),
-    Level("handler.level", HANDLERS, "level", _threshold("sent to this handler")),
-    Setting(
-        "handler.formatter", HANDLERS, "formatter", "this handler's records are written in another format"
-    ),
-    Filters(
-        "handler.filters", HANDLERS, "filters", "this handler's records are filtered anew", _FILTER_CALLS
-    ),
+    Level("handler.level", HANDLERS, "level", "sent to this handler"),
+    Setting("handler.formatter", HANDLERS, "formatter", "its records are written in another format"),
+    Filters("handler.filters", HANDLERS, "filters", "its records are filtered anew", calls=_FILTER_CALLS),
     CLOSED,
-    Level("logger.level", LOGGERS, "level", _threshold("from {target}")),
-    LoggerHandlers(
-        "logger.handlers", LOGGERS, "handlers", "records from {target} go elsewhere", _HANDLER_CALLS
+    Level("logger.level", LOGGERS, "level", "from {target}"),
+    Members(
+        "logger.handlers", LOGGERS, "handlers", "records from {target} go elsewhere", calls=_HANDLER_CALLS
     ),
     Flag(
         "logger.propagate",
         LOGGERS,
         "propagate",
-        _either(
-            "records from {target} also reach the root logger's handlers",
-            "records from {target} no longer reach the root logger's handlers",
-        ),
+        {
+            "": "records from {target} also reach the root logger's handlers",
+            "False": "records from {target} no longer reach the root logger's handlers",
+        },
     ),
     Flag(
         "logger.disabled",
         LOGGERS,
         "disabled",
-        _either("a disabled logger drops every record", "a logger that had been disabled logs again"),
+        {"": "a disabled logger drops every record", "False": "a logger that had been disabled logs again"},
     ),
-    LevelNames("level_names", MODULE, "", "whatever knows a level by its name misreads it", "addLevelName"),
+    LevelNames("level_names", MODULE, "", "whatever knows a level by name misreads it", calls="addLevelName"),
     CaptureWarnings(
         "capture_warnings",
         MODULE,
         "_warnings_showwarning",
-        _either(
-            "warnings go to the py.warnings logger, and vanish if no handler takes them",
-            "warnings go to stderr, and no longer to your logs",
-        ),
-        "captureWarnings",
+        {
+            "": "warnings go to the py.warnings logger, and vanish if no handler takes them",
+            "False": "warnings go to stderr, and no longer to your logs",
+        },
+        calls="captureWarnings",
         default="False",
+        target="py.warnings",
     ),
     Setting(
         "options",
@@ -440,26 +340,34 @@ SETTINGS = (
         "raiseExceptions lastResort logThreads logProcesses logMultiprocessing logAsyncioTasks _srcfile",
         "logging.{target} applies to every logger in the process",
     ),
-    Namespace("patched", NAMESPACES, "", _PATCHED),
-    Patched("patched", ROOT, "__class__", _PATCHED),
-    LoggerClass(
-        "logger_class", MODULE, "_loggerClass", _LOGGER_CLASS, "setLoggerClass", default="logging.Logger"
+    Namespace("patched", NAMESPACES, "", _PATCHED, kept="makeRecord"),
+    Setting("patched", ROOT, "__class__", _PATCHED, target="root.__class__", kept="makeRecord"),
+    Setting(
+        "logger_class",
+        MODULE,
+        "_loggerClass",
+        _LOGGER_CLASS,
+        calls="setLoggerClass",
+        default="logging.Logger",
+        target="Logger",
     ),
-    LoggerClass("logger_class", MANAGER, "loggerClass", _LOGGER_CLASS),
-    RecordFactory(
+    Setting("logger_class", MANAGER, "loggerClass", _LOGGER_CLASS, target="Logger"),
+    Setting(
         "record_factory",
         MODULE,
         "_logRecordFactory",
-        _RECORD_FACTORY,
-        "setLogRecordFactory",
+        "every record is now made by {after}",
+        calls="setLogRecordFactory",
         default="logging.LogRecord",
+        target="LogRecord",
+        kept="_logRecordFactory",
     ),
 )
-BY_NAME = {setting.name: setting for setting in SETTINGS}
 # Never a finding, but why() names the line that added each.
-LOGGER_FILTERS = LoggerFilters("", LOGGERS, "filters", "", _FILTER_CALLS)
+_LOGGER_FILTERS = Filters("", LOGGERS, "filters", "", calls=_FILTER_CALLS)
 
-_private: Any = logging  # for the names that its type stubs leave out
+BY_NAME = {setting.name: setting for setting in SETTINGS}
+BY_MUTATOR = {(s.holder, name): s for s in (*SETTINGS, _LOGGER_FILTERS) for name in s.attributes + s.calls}
 
 
 def peek(subject: object, name: str) -> Any:
@@ -478,42 +386,6 @@ def without(items: Iterable[Any], others: Iterable[Any]) -> list[Any]:
 def is_null(handler: object) -> bool:
     """By name, since many libraries still carry a NullHandler of their own."""
     return type(handler).__name__.lstrip("_") == "NullHandler"
-
-
-def level_name(level: object) -> str:
-    if not isinstance(level, int):
-        return describe(level)
-    return str(LEVELS.get(level) or _private._levelToName.get(level) or int(level))
-
-
-def describe(value: Any) -> str:
-    """A short text for any value, made without running its `__repr__`."""
-    kind = type(value)
-    if value is MISSING:
-        return "(not set)"
-    if value is None or issubclass(kind, (int, float, str)):
-        return str(value)
-    if issubclass(kind, logging.Handler):
-        places = peek(value, "baseFilename"), getattr(peek(value, "stream"), "name", None)
-        place = [place for place in places if isinstance(place, str)][:1]
-        name = [f"name={value._name!r}"] if isinstance(peek(value, "_name"), str) else []
-        return f"{kind.__name__}({', '.join(place + name)})"
-    if issubclass(kind, logging.Formatter) and isinstance(peek(value, "_fmt"), str):
-        return f"{kind.__name__}({value._fmt!r})"
-    if kind is type(peek):  # by its code, since functools.wraps copies the name of what it replaces
-        original = (
-            getattr(value, "__wrapped__", None)
-            if str(value.__globals__.get("__name__")).startswith("logguard.")
-            else None
-        )
-        return describe(original) if original else f"{value.__globals__.get('__name__')}.{_code_name(value)}"
-    named = value if issubclass(kind, (type, type(sys.exit))) else kind
-    return f"{named.__module__}.{named.__qualname__}"
-
-
-def _code_name(function: Any) -> str:
-    code = function.__code__
-    return str(getattr(code, "co_qualname", code.co_name)).rpartition("<locals>.")[2]
 
 
 def in_production(level: object) -> object:

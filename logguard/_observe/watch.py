@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import logging
+import sys
 from gc import get_referents
-from operator import attrgetter, is_
+from operator import is_
 
 from .._scopes import tick
 from .settings import (
+    BY_MUTATOR,
     HANDLERS,
-    LOGGER_FILTERS,
     LOGGERS,
     MANAGER,
     MISSING,
@@ -36,9 +37,31 @@ _HELD_BY = {
 # Loggers and handlers can be many. Assigning to one is always witnessed, so only their lists need reading.
 _SWEPT = {**_HELD_BY, HANDLERS: [setting for setting in _HELD_BY[HANDLERS] if not setting.scalar]}
 (_FOLLOWED,) = (setting for setting in _HELD_BY[LOGGERS] if not setting.scalar)
-_BY_MUTATOR = {(s.holder, name): s for s in (*SETTINGS, LOGGER_FILTERS) for name in s.attributes + s.calls}
 _MOST_FOLLOWED = 128
-_ROOT_VALUES = attrgetter(*[name for setting in _HELD_BY[ROOT] for name in setting.attributes])
+
+
+_VALID_VERSION_TAG = 1 << 19
+_flags = vars(type)["__flags__"].__get__
+
+
+class _Tripwire(type):
+    """A subclass of all of logging's classes, which saves reading their attributes at every checkpoint.
+
+    Up to 3.12, assigning to a class clears a flag on each of its subclasses, until that one's next lookup.
+    """
+
+    @classmethod
+    def across(cls, classes: list[Any]) -> _Tripwire | None:
+        if sys.version_info >= (3, 13):
+            return None
+        leaves = [kind for kind in classes if not any(other in classes for other in kind.__subclasses__())]
+        return cls("_Tripwire", tuple(leaves), {})
+
+    def __getattribute__(cls, name: str) -> Any:
+        try:
+            return super().__getattribute__(name)
+        finally:
+            cls.tripped = True  # or the lookup would hide an earlier assignment
 
 
 class Watch:
@@ -49,22 +72,29 @@ class Watch:
         self.manager = logging.Logger.manager
         classes = [v for v in vars(logging).values() if isinstance(v, type) and v.__module__ == "logging"]
         self._namespaces = [logging, *dict.fromkeys([*classes, *logging.RootLogger.__mro__[:-1]])]
+        self._tripwire = _Tripwire.across(self._namespaces[1:])
         self._seen: dict[tuple[int, Setting], tuple[object, Reading]] = {}
-        self._containers: list[object] = []
+        self._containers: tuple[object, ...] = ()
         self._fingerprint: list[object] = []
         # Named loggers that a running module has fetched, by id: since when, their lists, and copies.
         self.followed: dict[int, int] = {}
+        self.last_followed = -1
         self._lists: dict[int, list[object]] = {}
         self._copies: dict[int, list[object]] = {}
         self.sweep()
 
     def unchanged(self, exactly: bool) -> bool:
-        """The cheap test of every checkpoint. Unless `exactly`, a proxy that compares equal fools it."""
+        """The cheap test of every checkpoint.
+
+        A proxy that compares equal can fool it, so it pays for identity if `exactly`, or if wrapt is in use.
+        """
         try:
-            now = get_referents(*self._containers, _ROOT_VALUES(self.root))
+            now = get_referents(*self._containers)
             if now != self._fingerprint or self._lists != self._copies:
                 return False
-            return not exactly or all(map(is_, now, self._fingerprint))
+            if self._tripwire and not _flags(self._tripwire) & _VALID_VERSION_TAG:
+                return False
+            return not (exactly or "wrapt" in sys.modules) or all(map(is_, now, self._fingerprint))
         except Exception:
             return False
 
@@ -84,8 +114,13 @@ class Watch:
             NAMESPACES: self._namespaces,
         }
         pairs = [(x, setting) for holder in subjects for x in subjects[holder] for setting in _SWEPT[holder]]
-        self._containers = [c for subject, setting in pairs for c in setting.containers(subject)]
-        self._fingerprint = get_referents(*self._containers, _ROOT_VALUES(self.root))
+        if wire := self._tripwire:
+            type.__getattribute__(wire, "mro")  # sets the flag
+        # The collector reads the root logger without building its __dict__, which would slow every log call.
+        own = [part for part in get_referents(self.root) if type(part) is dict and "level" in part]
+        held = [c for x, s in pairs if not (wire and type(x) is type) for c in s.containers(x)]
+        self._containers = (self.root, *own, *held)
+        self._fingerprint = get_referents(*self._containers)
         pairs += [(self._seen[number, _FOLLOWED][0], _FOLLOWED) for number in self.followed]
         seen, self._seen = self._seen, {}
         return [change for x, setting in pairs for change in self._reread(x, setting, seen)]
@@ -97,7 +132,7 @@ class Watch:
         changes = self._reread(subject, setting, self._seen)
         if setting.holder == ROOT and not setting.scalar:
             # The list may be a new one, and a handler that has left it must be free to go.
-            self._containers, self._fingerprint = [], []
+            self._containers, self._fingerprint = (), [None]
             for handler in (handler for change in changes for handler in change.removed()):
                 for held in _SWEPT[HANDLERS]:
                     self._seen.pop((id(handler), held), None)
@@ -107,7 +142,7 @@ class Watch:
         """Watch a named logger's handlers too. Returns the changes to one that had to make room."""
         if id(logger) in self.followed or logger is self.root:
             return []
-        self.followed[id(logger)] = tick()
+        self.followed[id(logger)] = self.last_followed = tick()
         self._reread(logger, _FOLLOWED, {})
         if len(self.followed) <= _MOST_FOLLOWED:
             return []
@@ -120,13 +155,9 @@ class Watch:
         while self.followed and self.followed[newest := next(reversed(self.followed))] > since:
             self._forget(newest)
 
-    def departures(self) -> list[str]:
-        """The settings that are not as in a new interpreter, of those that have one obvious default."""
-        readings = [
-            (setting, value) for (_, setting), (_, now) in self._seen.items() for value in now.values()
-        ]
-        moved = [s.name for s, value in readings if s.default is not MISSING and s.show(value) != s.default]
-        return list(dict.fromkeys(moved))
+    def values(self) -> list[tuple[Setting, Any]]:
+        """As of the last look."""
+        return [(setting, value) for (_, setting), (_, now) in self._seen.items() for value in now.values()]
 
     def setting_for(self, subject: object, name: str) -> Setting | None:
         """The setting that assigning this attribute, or calling this mutator, changes."""
@@ -136,7 +167,7 @@ class Watch:
             holder = ROOT if subject is self.root or subject is logging.root else LOGGERS
         else:
             holder = MODULE if subject is logging else MANAGER if subject is self.manager else ""
-        return _BY_MUTATOR.get((holder, name))
+        return BY_MUTATOR.get((holder, name))
 
     def _reread(
         self, subject: object, setting: Setting, seen: dict[Any, tuple[object, Reading]]

@@ -8,7 +8,7 @@ import sys
 import weakref
 from types import FunctionType
 
-from .settings import HANDLERS, LOGGERS, MANAGER, MODULE, ROOT, SETTINGS
+from .settings import HANDLERS, LOGGERS, MANAGER, MODULE, ROOT, SETTINGS, peek
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -75,8 +75,9 @@ class Witness:
             except BaseException as error:
                 _skip_frame(error)
                 raise
-            if self._listener:
-                self._listener.fetched(logger, sys._getframe().f_back)
+            frame = sys._getframe().f_back
+            if self._listener and (peek(logger, "handlers") or not _asks_for_its_own(name, frame)):
+                self._listener.fetched(logger, frame)
             return logger
 
         self._followed = manager, getLogger
@@ -93,11 +94,15 @@ class Witness:
     def _hook_attributes(self, owner: type[Any], holders: set[str]) -> None:
         watched = {name for s in SETTINGS if s.holder in holders for name in s.attributes}
         original, home = vars(owner).get("__setattr__"), vars(logging)
+        logger, assign = logging.Logger, object.__setattr__
 
         def __setattr__(subject: Any, name: str, value: object) -> None:
             finish = None
             if name in watched and (listener := self._listener):
-                frame = sys._getframe().f_back
+                try:
+                    frame = sys._getframe(1)
+                except ValueError:  # called from C
+                    frame = None
                 if frame is None or frame.f_globals is not home or frame.f_code.co_name != "__init__":
                     finish = listener.writing(subject, name, frame)
                 elif name == "formatter":  # set once, by Handler.__init__
@@ -106,6 +111,8 @@ class Witness:
             try:
                 if original:
                     original(subject, name, value)
+                elif type(subject) is logger:  # saves a third of what making a logger costs extra
+                    assign(subject, name, value)
                 else:
                     super(owner, subject).__setattr__(name, value)
             except BaseException as error:
@@ -184,6 +191,11 @@ def existing_handlers() -> list[logging.Handler]:
     listed = [ref() for ref in logging._handlerList[:]]  # type: ignore[attr-defined]
     attached = [handler for logger in loggers for handler in getattr(logger, "handlers", ())]
     return [handler for handler in listed + attached if isinstance(handler, logging.Handler)]
+
+
+def _asks_for_its_own(name: str, frame: FrameType | None) -> bool:
+    """`logging.getLogger(__name__)`, which nearly every module does."""
+    return bool(frame and frame.f_back and frame.f_back.f_globals.get("__name__") is name)
 
 
 def _definer(kind: type[object], name: str) -> type[object] | None:

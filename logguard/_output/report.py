@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from .._frames import is_stdlib
+from .._observe import words
 from .._observe.settings import BY_NAME
 from .._stderr import escape
 
@@ -116,7 +117,7 @@ def _changes(findings: list[Finding]) -> list[str]:
         else:
             lines += [f"  {_label(finding)}: {finding.before} -> {finding.after}" for finding in group]
         if setting:
-            lines.append(f"    {'for one, ' * (len(group) > 1)}{setting.explain(group[0])}")
+            lines.append(f"    {'for one, ' * (len(group) > 1)}{words.consequence(setting, group[0])}")
     return lines
 
 
@@ -167,7 +168,7 @@ def _advice(findings: list[Finding], way: str, has_pyproject: bool) -> list[str]
         opening = f"a program can undo it with {_UNDO['environment']}, or accept it"
     elif undone:
         opening = f"{'the rest is ' * bool(left)}undone; to keep the change, accept it"
-    elif not any(BY_NAME[f.setting].undoes(f) for f in findings if f.setting in BY_NAME):
+    elif all(words.is_never_undone(BY_NAME[f.setting], f) for f in findings if f.setting in BY_NAME):
         opening = "it is never undone, since the package may depend on it; accept it"
     else:
         opening = f"undo it with {_UNDO[way]}, or accept it"

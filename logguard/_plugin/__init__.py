@@ -7,6 +7,7 @@ import os
 import pytest
 
 from .. import _config
+from .._frames import working_directory
 
 _STARTED = pytest.StashKey[bool]()
 
@@ -33,7 +34,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def _start(config: pytest.Config, mode: str | None) -> None:
     config.stash[_STARTED] = True
     try:
-        options = _config.load("pytest", {"mode": mode}, os.environ, _config.working_directory())
+        options = _config.load("pytest", {"mode": mode}, os.environ, working_directory())
     except ValueError as error:
         from .._stderr import escape
 

@@ -79,8 +79,9 @@ def test_why_in_the_replay(project, nightly):
 
 def test_why_deepspeed_is_silent(project, install):
     install(
-        "deepspeed==0.18.2 einops==0.8.1 hjson==3.1.0 msgpack==1.1.0 ninja==1.11.1.4 psutil==7.0.0 tqdm==4.67.1 "
-        "py-cpuinfo==9.0.0 pydantic==2.14.4 pydantic_core==2.50.5 annotated-types==0.8.0 typing-inspection==0.4.5"
+        "deepspeed==0.18.2 einops==0.8.1 hjson==3.1.0 msgpack==1.1.0 ninja==1.11.1.4 psutil==7.0.0 "
+        "tqdm==4.67.1 py-cpuinfo==9.0.0 pydantic==2.14.4 pydantic_core==2.50.5 annotated-types==0.8.0 "
+        "typing-inspection==0.4.5"
     )
     project.write("train.py", "logging.basicConfig(level=logging.INFO)\nimport deepspeed")
     result = project.cli("why", "DeepSpeed", "INFO", "--", project.python, "train.py")
