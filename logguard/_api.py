@@ -6,9 +6,9 @@ import os
 import sys
 
 from . import _config, _shield
-from ._frames import module_of, working_directory
+from ._config import working_directory
 from ._guard import GUARD
-from ._scopes import Block
+from ._stack import Block, module_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

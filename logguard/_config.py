@@ -99,6 +99,13 @@ def load(
     return options
 
 
+def working_directory() -> str | None:
+    try:
+        return os.getcwd()
+    except OSError:
+        return None
+
+
 def _from_file(options: Options) -> Iterator[Entry]:
     from ._pyproject import nearest, read
 

@@ -6,10 +6,9 @@ import os
 import sys
 from _thread import get_ident
 
-from . import _imports, _scopes, _shield
-from ._frames import is_stdlib
-from ._scopes import Scope, blocks, modules
+from . import _imports, _shield, _stack
 from ._shield import Shield, busy
+from ._stack import Scope, blocks, is_stdlib, modules
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -102,7 +101,8 @@ class Guard:
                 recorder.witness.follow(recorder.watch.manager)
             if recorder.ledger.cells or recorder.veil:
                 with Shield():
-                    self.arbiter().began(scope)
+                    if self._needs_judge(recorder):
+                        self.arbiter().began(scope)
 
     def end(self, scope: Scope, failed: bool) -> BaseException | None:
         """Returns the error that strict mode has for whoever began the scope."""
@@ -113,7 +113,8 @@ class Guard:
                     recorder.checkpoint(scope.frame)
                 if recorder.ledger.cells or recorder.ledger.unjudged or scope.awaited or recorder.veil:
                     with Shield():
-                        verdict = self.arbiter().ended(scope)
+                        if self._needs_judge(recorder):
+                            verdict = self.arbiter().ended(scope)
         finally:
             scope.close()
             if recorder and (recorder.watch.last_followed > scope.started or not modules):
@@ -124,14 +125,23 @@ class Guard:
             publisher = self.publisher()
         return publisher.publish(verdict, failed, self.gate)
 
+    def _needs_judge(self, recorder: Recorder) -> bool:
+        if self._arbiter or blocks or recorder.veil or not self.options:
+            return True
+        from ._judge.triage import dismiss
+
+        dismiss(recorder, self.options())
+        return bool(recorder.ledger.cells)
+
     def _enter(self, spec: ModuleSpec) -> Scope | None:
         try:
-            origin = spec.origin if isinstance(spec.origin, str) else None
-            if origin and is_stdlib(origin):
+            if type(origin := spec.origin) is not str:
+                origin = None
+            elif is_stdlib(origin):
                 return _LOGGING if spec.name == "logging" else None
             if (busy and get_ident() in busy) or not self._users:
                 return None
-            self.begin(scope := Scope(str(spec.name), origin, sys._getframe(1)))
+            self.begin(scope := Scope(f"{spec.name}", origin, sys._getframe(1)))
             return scope
         except Exception as error:
             _shield.fault(error)
@@ -167,7 +177,7 @@ class Guard:
 
     def _forked(self) -> None:
         busy.intersection_update({get_ident()})
-        _scopes.forget_other_threads()
+        _stack.forget_other_threads()
         if self.recorder:
             self.recorder.forked()
         for journal in self.journals.values() if self._users else ():

@@ -31,7 +31,7 @@ def hook(
     namespace = vars(bootstrap)
     originals = load, call = [namespace[name] for name in _NAMES]
     # The functions below get importlib's globals, and reach ours only as closure variables.
-    runners, spec_of, bind = (exec, _imp.create_dynamic, _imp.exec_dynamic), _spec_of, _bind
+    dynamic, bind = (_imp.create_dynamic, _imp.exec_dynamic), _bind
 
     pristine = (
         getattr(call, "__globals__", None) is namespace and not call.__closure__
@@ -62,7 +62,14 @@ def hook(
 
     def run_module(f: Callable[..., object], *args: Any, **kwds: Any) -> object:
         # reload(), LazyLoader and plug-in loaders run a module without going through load_module.
-        token = enter(spec) if f in runners and (spec := spec_of(f, args)) else None
+        token = None
+        if f is exec or f in dynamic:
+            try:
+                spec = args[1]["__spec__"] if f is exec else args[0] if f is dynamic[0] else args[0].__spec__
+                announced = not spec or getattr(spec, "_initializing", False)
+            except Exception:
+                announced = True
+            token = None if announced else enter(spec)
         if token is None:
             return f(*args, **kwds) if pristine else call(f, *args, **kwds)
         try:
@@ -83,18 +90,6 @@ def hook(
     wrappers = disguise(load_module, _NAMES[0]), disguise(run_module, _NAMES[1])
     namespace.update(zip(_NAMES, wrappers, strict=True))
     return unhook
-
-
-def _spec_of(runner: object, args: tuple[Any, ...]) -> Any:
-    """The spec of the module that a loader is about to run, unless an import has announced it."""
-    try:
-        if runner is exec:
-            spec = args[1]["__spec__"]
-        else:
-            spec = args[0] if runner is _imp.create_dynamic else args[0].__spec__
-        return None if getattr(spec, "_initializing", False) else spec
-    except Exception:
-        return None
 
 
 def _bind(name: str, module: object) -> None:

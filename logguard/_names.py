@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 
-from ._frames import within
+from ._stack import within
 
 
 class Name:
@@ -45,6 +45,11 @@ def inside(file: str, folder: str) -> bool:
 
 def in_site_packages(path: str) -> bool:
     return not {"site-packages", "dist-packages"}.isdisjoint(path.split(os.sep))
+
+
+def normal(name: str) -> str:
+    """A distribution's name, however it is spelled."""
+    return "_".join(filter(None, name.lower().replace("-", "_").replace(".", "_").split("_")))
 
 
 def _pattern(text: str, star: str) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from ._frames import working_directory
 from ._guard import GUARD
 from ._shield import Shield
 
@@ -19,7 +18,12 @@ def _start() -> None:
         from ._why_command import answer_at_exit
 
         answer_at_exit(question)
-    cwd, errors, loaded = working_directory(), list[str](), list["Options"]()
+    try:
+        cwd = os.getcwd()
+    except OSError:
+        cwd = None
+    errors: list[str] = []
+    loaded: list[Options] = []
 
     def complain(error: ValueError) -> None:
         if str(error) not in errors:

@@ -12,9 +12,10 @@ from collections import deque
 from typing import TYPE_CHECKING
 
 from .. import _config
-from .._frames import is_stdlib, within, working_directory
+from .._config import working_directory
 from .._guard import GUARD
 from .._output import publish
+from .._stack import is_stdlib, within
 
 if TYPE_CHECKING:
     from .._config import Options

@@ -13,8 +13,8 @@ import tempfile
 from collections.abc import Collection
 
 from .. import _config, _pyproject, _why_command
+from .._config import working_directory
 from .._findings import to_json
-from .._frames import working_directory
 from .._output.merge import Merged, Seen
 from .._stderr import escape, note, say
 from . import launch

@@ -8,7 +8,7 @@ import sys
 from importlib.machinery import ModuleSpec, PathFinder, all_suffixes
 from pathlib import Path
 
-from .._judge.distributions import normal
+from .._names import normal
 
 
 def resolve(name: str) -> list[str]:

@@ -6,11 +6,11 @@ import logging
 import sys
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from .._frames import callers, module_of, within
 from .._observe.settings import ROOT_HANDLERS, Change
+from .._stack import callers, module_of, within
 
 if TYPE_CHECKING:
-    from .._scopes import Scope
+    from .._stack import Scope
 
     Streams = dict[str, tuple[object, object]]  # by name in `sys`: the earlier one, and the package's
 

@@ -6,7 +6,7 @@ from _thread import get_ident
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from .. import _scopes
+from .. import _stack
 from .._observe import words
 from .._observe.origins import Site
 from .._observe.recorder import Recorder, Turn
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .._findings import Finding
     from .._observe.ledger import Write
     from .._observe.witness import Finish
-    from .._scopes import Scope
+    from .._stack import Scope
     from .policy import Charge
 
 
@@ -75,7 +75,7 @@ class Arbiter:
     def make_way(self, frame: FrameType | None) -> Finish:
         """A basicConfig() that is no offence must not be turned into a no-op by handlers about to go."""
         self.review()
-        scope = _scopes.innermost(frame)
+        scope = _stack.innermost(frame)
         if scope and (options := policy.options_for(scope, self._installed())):
             charge = policy.blame(Site(scope, frame, None, witnessed=True), None, options)
             if charge and charge.root and not policy.is_allowed(charge, ROOT_HANDLERS.name):

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterator
 from functools import cached_property
 
-from .._names import in_site_packages, inside
+from .._names import in_site_packages, inside, normal
 
 
 class Distribution:
@@ -34,7 +34,8 @@ class Distribution:
 
     @cached_property
     def top_level(self) -> set[str]:
-        return set(re.findall(r"\n([^\n/.,]+)(?=[/.])", self._listing()))
+        starts = {line.partition(b"/")[0] for line in self._listing().splitlines()}
+        return {os.fsdecode(start.partition(b".")[0]) for start in starts} - {""}
 
     @cached_property
     def editable_root(self) -> str | None:
@@ -49,17 +50,18 @@ class Distribution:
     @functools.lru_cache(maxsize=4096)  # noqa: B019 (distributions live as long as the process)
     def holds(self, package: str) -> bool:
         """Whether it installed this package or module."""
-        listing, path = self._listing(), package.replace(".", "/")
-        return f"\n{path}/" in listing or f"\n{path}." in listing
+        listing, path = self._listing(), os.fsencode(package.replace(".", "/"))
+        starts = path + b"/", path + b"."
+        return listing.startswith(starts) or any(b"\n" + start in listing for start in starts)
 
     def provides(self, name: str) -> bool:
         """As holds(), for a name that may run on into attributes, like `shop.celery.app`."""
         return self.holds(_package(os.path.dirname(self._folder), name.split(".")))
 
-    def _listing(self) -> str:
-        # An egg-info, such as Debian's, lists only its top-level names.
-        listing = self._read("RECORD") or "".join(f"{n}/\n" for n in self._read("top_level.txt").split())
-        return "\n" + listing.replace("\\", "/")
+    def _listing(self) -> bytes:
+        """Bytes, as torch's is over a megabyte. An egg-info, such as Debian's, lists only top-level names."""
+        listing = self._bytes("RECORD") or b"".join(n + b"/\n" for n in self._bytes("top_level.txt").split())
+        return listing.replace(b"\\", b"/")
 
     def _header(self, key: str) -> str | None:
         text = self._read("METADATA", 8192) or self._read("PKG-INFO", 8192)
@@ -67,11 +69,14 @@ class Distribution:
         return match and match.group(1)
 
     def _read(self, name: str, size: int = -1) -> str:
+        return self._bytes(name, size).decode(errors="replace")
+
+    def _bytes(self, name: str, size: int = -1) -> bytes:
         try:
-            with open(os.path.join(self._folder, name), encoding="utf-8", errors="replace") as file:
+            with open(os.path.join(self._folder, name), "rb") as file:
                 return file.read(size)
         except OSError:
-            return ""
+            return b""
 
 
 class _Folder:
@@ -103,10 +108,6 @@ class _Folder:
     @cached_property
     def editables(self) -> list[Distribution]:
         return [distribution for distribution in self.all.values() if distribution.editable_root]
-
-
-def normal(name: str) -> str:
-    return re.sub(r"[-_.]+", "_", name).lower()
 
 
 def locate(module: str, file: str | None) -> tuple[str, str | None]:

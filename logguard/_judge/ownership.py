@@ -7,13 +7,13 @@ import functools
 import os
 import weakref
 
-from .._config import Options
-from .._frames import is_stdlib, within, working_directory
-from .._names import in_site_packages, inside
+from .._config import Options, working_directory
+from .._names import in_site_packages, inside, normal
 from .._pyproject import upward
+from .._stack import is_stdlib, within
 from . import distributions
 from .application import Application, identify
-from .distributions import locate, normal
+from .distributions import locate
 
 _INSTRUMENTATION = {"ddtrace", "sentry_sdk", "opentelemetry", "newrelic", "elasticapm"}
 CUSTOMIZERS = {"sitecustomize", "usercustomize"}

@@ -6,11 +6,10 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._frames import is_stdlib
 from .._names import in_site_packages
 from .._observe import origins
 from .._observe.settings import Change, peek
-from .._scopes import Block, Scope
+from .._stack import Block, Scope, is_stdlib
 from .ownership import CUSTOMIZERS, OURS, Role, role_of
 
 if TYPE_CHECKING:

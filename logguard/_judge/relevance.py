@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import logging
-import sys
-from importlib.machinery import PathFinder
 from typing import TYPE_CHECKING, Any
 
-from .._frames import is_stdlib, within
+from .._names import normal
 from .._observe import origins
 from .._observe.settings import (
     CLOSED,
@@ -19,17 +17,17 @@ from .._observe.settings import (
     is_null,
     without,
 )
+from .._stack import is_stdlib, within
 from . import distributions
-from .distributions import locate, normal
+from .distributions import locate
 from .ownership import OURS, are_kin, packages, role_of
+from .triage import importable, is_applications, is_stdlibs
 
 if TYPE_CHECKING:
     from .._observe.ledger import Write
     from .._observe.origins import Origin
     from .._observe.recorder import Recorder
     from .policy import Charge
-
-_STDLIB_LOGGERS = ("asyncio", "concurrent", "multiprocessing", "py.warnings")
 
 
 class Case:
@@ -86,14 +84,11 @@ class Case:
         return distribution is not None and normal(name.partition(".")[0]) == normal(distribution.name)
 
     def _is_anothers_name(self, name: str) -> bool:
-        top, options = name.partition(".")[0], self.options
-        if any(within(name, known) for known in _STDLIB_LOGGERS):
+        if is_stdlibs(name):
             return True
-        if code := _importable(name):
+        if code := importable(name):
             return not is_stdlib(code[1]) and not are_kin(code, self.code)
-        ours = {"__main__", *(module.partition(".")[0] for module in packages(options))}
-        named = any(entry.names(name) for entry in options.first_party)
-        return named or top in ours or normal(top) == normal(options.project or "")
+        return is_applications(name, self.options, packages(self.options))
 
     def _was_set(self) -> bool:
         change = self.write.change
@@ -137,22 +132,3 @@ class Case:
 
 def _is_pytests(origin: Origin) -> bool:
     return origin.caller is not None and within(origin.caller[0], "_pytest")
-
-
-def _importable(name: str) -> tuple[str, str] | None:
-    """The package that a logger is named after, and its file. It imports nothing."""
-    path, parts = None, name.split(".")
-    for depth, part in enumerate(parts, 1):
-        if not part.isidentifier():
-            break
-        module = ".".join(parts[:depth])
-        try:
-            spec = object.__getattribute__(sys.modules[module], "__spec__")  # without waking a lazy one
-        except (KeyError, AttributeError):
-            spec = None
-        if module == "__main__" or not (spec := spec or PathFinder.find_spec(part, path)):
-            break
-        if spec.origin:
-            return module, spec.origin
-        path = list(getattr(spec.submodule_search_locations, "_path", spec.submodule_search_locations or ()))
-    return None

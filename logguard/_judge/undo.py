@@ -15,7 +15,7 @@ from .distributions import locate
 if TYPE_CHECKING:
     from .._observe.ledger import Cell, Write
     from .._observe.origins import Site
-    from .._scopes import Scope
+    from .._stack import Scope
     from .policy import Charge
 
 

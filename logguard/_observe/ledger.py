@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .._judge.policy import Charge
-    from .._scopes import Scope
+    from .._stack import Scope
     from .origins import Origin, Site
     from .settings import Setting
 

@@ -1,6 +1,6 @@
 """Where changes were made, as plain data that holds nothing alive.
 
-Each value that stands has an `Origin`. A change that may be a finding also has a `Site`, with the whole stack.
+Each value that stands has an `Origin`. One that may be a finding has a `Site` too, with the whole stack.
 """
 
 from __future__ import annotations
@@ -8,14 +8,13 @@ from __future__ import annotations
 import sys
 import weakref
 
-from .._frames import callers, is_machinery, module_of, outward
-from .._scopes import tick
+from .._stack import callers, clock, is_machinery, module_of, outward, within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
 
-    from .._scopes import Scope
+    from .._stack import Scope
     from .settings import Change
 
 CREATED = "created"
@@ -37,10 +36,12 @@ class Origin:
         self.importing = (scope.name, scope.file) if scope else None
         self.caller: tuple[str, str] | None = None
         self.places: tuple[tuple[str, int], ...] = ()
-        self.time = tick()
+        self.time = next(clock)
+        package = None
         for current in callers(frame):
             code, module = current.f_code, module_of(current)
-            if not self.caller or module.partition(".")[0] != self.caller[0].partition(".")[0]:
+            if package is None or not within(module, package):
+                package = module.partition(".")[0]
                 self.caller = self.caller or (module, code.co_filename)
                 self.places += ((code.co_filename, current.f_lineno),)
             if code.co_name == "<module>" or len(self.places) == 2:

@@ -6,9 +6,9 @@ import logging
 import sys
 from _thread import RLock, get_ident
 
-from .. import _scopes
-from .._frames import within
+from .. import _stack
 from .._shield import Shield, busy
+from .._stack import within
 from . import origins
 from .ledger import Ledger
 from .origins import Origin, Site
@@ -22,7 +22,6 @@ from .settings import (
     Setting,
     is_null,
     peek,
-    without,
 )
 from .watch import Watch, diff
 from .witness import Witness
@@ -35,7 +34,7 @@ if TYPE_CHECKING:
 
     from .._judge.arbiter import Arbiter
     from .._plugin.veil import Veil
-    from .._scopes import Scope
+    from .._stack import Scope
     from .ledger import Write
     from .witness import Finish
 
@@ -97,7 +96,7 @@ class Recorder:
 
     def left(self, scope: Scope) -> None:
         """Stop following the loggers that a scope fetched."""
-        idle = not (_scopes.modules or _scopes.blocks)
+        idle = not (_stack.modules or _stack.blocks)
         if self.watch.followed:
             with Turn():
                 self.watch.unfollow(-1 if idle else scope.started)
@@ -112,18 +111,29 @@ class Recorder:
     def writing(self, subject: object, name: str, frame: FrameType | None) -> Finish:
         if get_ident() in busy:
             return None
-        turn, finish = Turn(getattr(logging, "_lock", None) if name in _LOCKING else None), None
-        try:
-            turn.__enter__()
-            with Shield():
-                if setting := self.watch.setting_for(subject, name):
-                    finish = self._begin(subject, setting, frame, turn)
-        finally:
-            if finish:
-                busy.add(get_ident())  # a mutator that assigns as well is one write
-            else:
-                turn.__exit__()
+        finish = None
+        with Shield():
+            setting = self.watch.setting_for(subject, name)
+            if not setting or (setting.scalar and self._let_through(subject, setting, name, frame)):
+                return None
+            turn = Turn(getattr(logging, "_lock", None) if name in _LOCKING else None)
+            try:
+                turn.__enter__()
+                finish = self._begin(subject, setting, frame, turn)
+            finally:
+                if not finish:
+                    turn.__exit__()
+        if finish:
+            busy.add(get_ident())  # a mutator that assigns as well is one write
         return finish
+
+    def _let_through(self, subject: object, setting: Setting, key: str, frame: FrameType | None) -> bool:
+        """Of a module's own business, only the line is kept."""
+        scope = _stack.innermost(frame)
+        if self.veil or not scope or not self._is_own(subject, setting, key, peek(subject, key), scope):
+            return False
+        origins.remember(subject, key, Origin(scope, frame))
+        return True
 
     def _begin(self, subject: object, setting: Setting, frame: FrameType | None, turn: Turn) -> Finish:
         before, unseen = self.watch.look(subject, setting)
@@ -169,14 +179,16 @@ class Recorder:
         return finish
 
     def created(self, handler: logging.Handler, frame: FrameType | None) -> None:
+        if type(handler) is logging.NullHandler:
+            return
         with Shield():
-            origins.remember(handler, origins.CREATED, Origin(_scopes.innermost(frame), frame))
+            origins.remember(handler, origins.CREATED, Origin(_stack.innermost(frame), frame))
 
     def holds_close(self, handler: logging.Handler, frame: FrameType | None) -> bool:
         if get_ident() in busy or is_null(handler):
             return False
         with Shield():
-            if not (_scopes.modules or _scopes.blocks):
+            if not (_stack.modules or _stack.blocks):
                 origins.remember(handler, "closed", Origin(None, frame))
                 return False
             if self.veil and self.veil.hides(handler):
@@ -194,38 +206,44 @@ class Recorder:
     def _record(self, changes: list[Change], frame: FrameType | None, witnessed: bool) -> list[Write]:
         if not changes:
             return []
-        scope, writes = _scopes.innermost(frame), []
+        scope, writes = _stack.innermost(frame), []
         origin = Origin(scope, frame if witnessed else None)
         for change in changes:
             pending = self.ledger.cell(change.subject, change.setting, change.key)
             idle = not pending and change.before is change.after
             if scope and idle and origins.find(change.subject, change.key):
                 continue
-            suspect = scope and not idle and self._counts(change, scope, bool(pending))
+            suspect = scope and not idle and self._counts(change, scope)
             site = Site(scope, frame, change.subject, witnessed) if scope and suspect else None
             if write := self.ledger.record(change, origin, site):
                 writes.append(write)
         return writes
 
-    def _counts(self, change: Change, scope: Scope, pending: bool) -> bool:
-        """Rules out what is plainly a module's own business, so that most programs never load the judge."""
-        setting, subject, root = change.setting, change.subject, self.watch.root
-        if setting.holder == LOGGERS:
-            name = peek(subject, "name")
-            # A logger that the manager does not know is private to its maker, or is still being built.
-            if self.watch.manager.loggerDict.get(name) is not subject:
-                return False
-            own = within(name, scope.name) and not isinstance(scope, _scopes.Block)
-            if own and not pending and _overwrites_nothing(change):
-                return False
-        elif setting.holder == HANDLERS and setting is not CLOSED and not pending:
-            earlier = self.ledger.standing(root, ROOT_HANDLERS, "handlers")
-            if without([subject], [*root.handlers, *earlier, logging.lastResort]):
-                return False
-        return setting.counts(change)
+    def _counts(self, change: Change, scope: Scope) -> bool:
+        setting, subject = change.setting, change.subject
+        # A logger that the manager does not know is private to its maker, or is still being built.
+        named = self.watch.manager.loggerDict
+        if setting.holder == LOGGERS and named.get(peek(subject, "name")) is not subject:
+            return False
+        before = change.before if setting.scalar else change.removed()
+        return setting.counts(change) and not self._is_own(subject, setting, change.key, before, scope)
 
-
-def _overwrites_nothing(change: Change) -> bool:
-    if not change.setting.scalar:
-        return not change.removed()
-    return change.before is NEW_LOGGER.get(change.key) and not origins.find(change.subject, change.key)
+    def _is_own(self, subject: Any, setting: Setting, key: str, overwritten: Any, scope: Scope) -> bool:
+        """Whether it is plainly the running module's own business, so that most programs need no judge."""
+        if self.ledger.cell(subject, setting, key):
+            return False
+        if setting.holder == HANDLERS and setting is not CLOSED:
+            cell = self.ledger.cell(root := self.watch.root, ROOT_HANDLERS, "handlers")
+            return id(subject) not in map(
+                id, [*root.handlers, *(cell.base if cell else ()), logging.lastResort]
+            )
+        if setting.holder != LOGGERS or isinstance(scope, _stack.Block):
+            return False
+        if not within(str(peek(subject, "name")), scope.name):
+            return False
+        if not setting.scalar:
+            return not overwritten
+        if not (origin := origins.find(subject, key)):
+            return overwritten is NEW_LOGGER.get(key)
+        hands = origin.caller, origin.importing
+        return key != "disabled" and all(hand and within(hand[0], scope.name) for hand in hands)

@@ -235,7 +235,8 @@ class Namespace(Setting):
         return namespace
 
     def containers(self, subject: Any) -> Iterable[object]:
-        return [vars(subject)] if subject is logging else get_referents(vars(subject))  # behind its proxy
+        # A class's dict is behind a proxy. The module's is read at every checkpoint as it is.
+        return () if subject is logging else get_referents(vars(subject))
 
     def changes(self, subject: Any, key: Any, before: Any, after: Any) -> list[Change]:
         taken = (

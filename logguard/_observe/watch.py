@@ -7,7 +7,7 @@ import sys
 from gc import get_referents
 from operator import is_
 
-from .._scopes import tick
+from .._stack import clock
 from .settings import (
     BY_MUTATOR,
     HANDLERS,
@@ -38,6 +38,7 @@ _HELD_BY = {
 _SWEPT = {**_HELD_BY, HANDLERS: [setting for setting in _HELD_BY[HANDLERS] if not setting.scalar]}
 (_FOLLOWED,) = (setting for setting in _HELD_BY[LOGGERS] if not setting.scalar)
 _MOST_FOLLOWED = 128
+_GLOBALS = vars(logging).values()
 
 
 _VALID_VERSION_TAG = 1 << 19
@@ -54,8 +55,8 @@ class _Tripwire(type):
     def across(cls, classes: list[Any]) -> _Tripwire | None:
         if sys.version_info >= (3, 13):
             return None
-        leaves = [kind for kind in classes if not any(other in classes for other in kind.__subclasses__())]
-        return cls("_Tripwire", tuple(leaves), {})
+        bases = {base for kind in classes for base in kind.__bases__}
+        return cls("_Tripwire", tuple([kind for kind in classes if kind not in bases]), {"__slots__": ()})
 
     def __getattribute__(cls, name: str) -> Any:
         try:
@@ -75,12 +76,13 @@ class Watch:
         self._tripwire = _Tripwire.across(self._namespaces[1:])
         self._seen: dict[tuple[int, Setting], tuple[object, Reading]] = {}
         self._containers: tuple[object, ...] = ()
-        self._fingerprint: list[object] = []
+        self._names: list[object] = []  # the values in logging's globals
+        self._held: list[object] = []  # and those in the containers
         # Named loggers that a running module has fetched, by id: since when, their lists, and copies.
         self.followed: dict[int, int] = {}
         self.last_followed = -1
-        self._lists: dict[int, list[object]] = {}
-        self._copies: dict[int, list[object]] = {}
+        self._lists: list[list[object]] = []
+        self._copies: list[list[object]] = []
         self.sweep()
 
     def unchanged(self, exactly: bool) -> bool:
@@ -89,12 +91,14 @@ class Watch:
         A proxy that compares equal can fool it, so it pays for identity if `exactly`, or if wrapt is in use.
         """
         try:
-            now = get_referents(*self._containers)
-            if now != self._fingerprint or self._lists != self._copies:
+            names, held = [*_GLOBALS], get_referents(*self._containers)
+            if names != self._names or held != self._held or self._lists != self._copies:
                 return False
-            if self._tripwire and not _flags(self._tripwire) & _VALID_VERSION_TAG:
+            if self._tripwire is not None and not _flags(self._tripwire) & _VALID_VERSION_TAG:
                 return False
-            return not (exactly or "wrapt" in sys.modules) or all(map(is_, now, self._fingerprint))
+            if exactly or "wrapt" in sys.modules:
+                return all(map(is_, names, self._names)) and all(map(is_, held, self._held))
+            return True
         except Exception:
             return False
 
@@ -120,7 +124,7 @@ class Watch:
         own = [part for part in get_referents(self.root) if type(part) is dict and "level" in part]
         held = [c for x, s in pairs if not (wire and type(x) is type) for c in s.containers(x)]
         self._containers = (self.root, *own, *held)
-        self._fingerprint = get_referents(*self._containers)
+        self._names, self._held = [*_GLOBALS], get_referents(*self._containers)
         pairs += [(self._seen[number, _FOLLOWED][0], _FOLLOWED) for number in self.followed]
         seen, self._seen = self._seen, {}
         return [change for x, setting in pairs for change in self._reread(x, setting, seen)]
@@ -132,7 +136,7 @@ class Watch:
         changes = self._reread(subject, setting, self._seen)
         if setting.holder == ROOT and not setting.scalar:
             # The list may be a new one, and a handler that has left it must be free to go.
-            self._containers, self._fingerprint = (), [None]
+            self._containers, self._held = (), [None]
             for handler in (handler for change in changes for handler in change.removed()):
                 for held in _SWEPT[HANDLERS]:
                     self._seen.pop((id(handler), held), None)
@@ -142,7 +146,9 @@ class Watch:
         """Watch a named logger's handlers too. Returns the changes to one that had to make room."""
         if id(logger) in self.followed or logger is self.root:
             return []
-        self.followed[id(logger)] = self.last_followed = tick()
+        self.followed[id(logger)] = self.last_followed = next(clock)
+        self._lists.append([])
+        self._copies.append([])
         self._reread(logger, _FOLLOWED, {})
         if len(self.followed) <= _MOST_FOLLOWED:
             return []
@@ -176,12 +182,14 @@ class Watch:
         then = seen.pop(key, None)
         self._seen[key] = subject, now
         if setting is _FOLLOWED:
-            home = self._lists[id(subject)] = now["handlers"].home
-            self._copies[id(subject)] = home[:]
+            index = [*self.followed].index(id(subject))
+            self._lists[index] = home = now["handlers"].home
+            self._copies[index] = home[:]
         return diff(subject, setting, then[1], now) if then else []
 
     def _forget(self, number: int) -> None:
-        del self.followed[number], self._lists[number], self._copies[number], self._seen[number, _FOLLOWED]
+        index = [*self.followed].index(number)
+        del self.followed[number], self._lists[index], self._copies[index], self._seen[number, _FOLLOWED]
 
 
 def diff(subject: object, setting: Setting, then: Reading, now: Reading) -> list[Change]:

@@ -75,9 +75,8 @@ class Witness:
             except BaseException as error:
                 _skip_frame(error)
                 raise
-            frame = sys._getframe().f_back
-            if self._listener and (peek(logger, "handlers") or not _asks_for_its_own(name, frame)):
-                self._listener.fetched(logger, frame)
+            if self._listener and (peek(logger, "handlers") or not _asks_for_its_own(name)):
+                self._listener.fetched(logger, sys._getframe().f_back)
             return logger
 
         self._followed = manager, getLogger
@@ -193,9 +192,12 @@ def existing_handlers() -> list[logging.Handler]:
     return [handler for handler in listed + attached if isinstance(handler, logging.Handler)]
 
 
-def _asks_for_its_own(name: str, frame: FrameType | None) -> bool:
+def _asks_for_its_own(name: str) -> bool:
     """`logging.getLogger(__name__)`, which nearly every module does."""
-    return bool(frame and frame.f_back and frame.f_back.f_globals.get("__name__") is name)
+    try:
+        return sys._getframe(3).f_globals["__name__"] is name
+    except (ValueError, KeyError):
+        return False
 
 
 def _definer(kind: type[object], name: str) -> type[object] | None:

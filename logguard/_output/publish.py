@@ -7,9 +7,8 @@ import sys
 from typing import TYPE_CHECKING, Protocol
 
 from .. import _findings
-from .._frames import module_of, outward
-from .._scopes import Block
 from .._shield import Shield
+from .._stack import Block, module_of, outward
 from .._stderr import note, say
 from . import ranks, report
 

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Iterable
 
-from .._frames import module_of, outward
+from .._stack import module_of, outward
 
 _RANK = ("RANK", "SLURM_PROCID", "OMPI_COMM_WORLD_RANK", "PMI_RANK")
 _LOCAL_RANK = ("LOCAL_RANK", "SLURM_LOCALID", "OMPI_COMM_WORLD_LOCAL_RANK")

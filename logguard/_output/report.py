@@ -10,9 +10,9 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from .._frames import is_stdlib
 from .._observe import words
 from .._observe.settings import BY_NAME
+from .._stack import is_stdlib
 from .._stderr import escape
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import os
 import pytest
 
 from .. import _config
-from .._frames import working_directory
+from .._config import working_directory
 
 _STARTED = pytest.StashKey[bool]()
 

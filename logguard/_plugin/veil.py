@@ -9,16 +9,16 @@ from _thread import get_ident
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from .._frames import callers, module_of, within
 from .._judge import policy
 from .._observe.settings import in_production, without
+from .._stack import callers, module_of, within
 
 if TYPE_CHECKING:
     from types import FrameType
 
     from .._config import Options
     from .._observe.witness import Finish
-    from .._scopes import Scope
+    from .._stack import Scope
 
 
 class _Veiled(list[Any]):

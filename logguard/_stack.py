@@ -1,22 +1,68 @@
-"""What is running: modules at their top level, and guard() blocks."""
+"""The call stack: whose code a frame runs, and in which module's top level or guard() block."""
 
 from __future__ import annotations
 
+import os
 import sys
 from _thread import get_ident
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from types import FrameType
 
     from ._config import Options
     from ._findings import Finding
 
+_STDLIB = os.path.dirname(getattr(os, "__file__", None) or "\0/") + os.sep
+_LENGTH = len(_STDLIB)
+_MACHINERY = {
+    "logging",
+    "logguard",
+    "importlib",
+    "_frozen_importlib",
+    "_frozen_importlib_external",
+    "zipimport",
+}
+
 # Modules are found through the stack, by the import hook's frame, so greenlets are told apart as threads are.
 modules: dict[FrameType, Scope] = {}
 blocks: list[Block] = []
-_SYS = vars(sys)
-tick = iter(range(sys.maxsize)).__next__
+clock = iter(range(sys.maxsize))
+
+
+def is_stdlib(file: str) -> bool:
+    if file[:_LENGTH] == _STDLIB:
+        return "-packages" not in file[_LENGTH:]
+    return file in {"built-in", "frozen"} or file[:8] == "<frozen "
+
+
+def within(name: str, package: str) -> bool:
+    return name == package or name.startswith(package + ".")
+
+
+def module_of(frame: FrameType) -> str:
+    name = frame.f_globals.get("__name__")
+    return name if isinstance(name, str) else ""
+
+
+def is_machinery(frame: FrameType) -> bool:
+    """Whether it is importlib's, logging's or our own."""
+    return module_of(frame).partition(".")[0] in _MACHINERY
+
+
+def outward(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+def callers(frame: FrameType | None) -> Iterator[FrameType]:
+    """The frames that can be held responsible, innermost first."""
+    while frame is not None:
+        if not is_stdlib(frame.f_code.co_filename) and not is_machinery(frame):
+            yield frame
+        frame = frame.f_back
 
 
 class Scope:
@@ -27,8 +73,11 @@ class Scope:
 
     def __init__(self, name: str, file: str | None, frame: FrameType | None) -> None:
         self.name, self.file, self.frame = name, file, frame
-        self.started, self.thread = tick(), get_ident()
-        self.streams = _SYS.get("stdout"), _SYS.get("stderr")
+        self.started, self.thread = next(clock), get_ident()
+        try:
+            self.streams: tuple[object, object] = sys.stdout, sys.stderr
+        except AttributeError:
+            self.streams = getattr(sys, "stdout", None), getattr(sys, "stderr", None)
 
     def chain(self) -> tuple[Scope, ...]:
         """The scopes around this one, outermost first, and then itself. First ask while it is running."""
