@@ -84,8 +84,8 @@ def growth(nested):
             + ("import big\n" if nested else loop)
             + f"print(time.perf_counter() - start)\nassert len(logguard.findings()) == {size // 10}"
         )
-        runs = [float(python(code, True, PYTHONPATH=str(site)).stdout) for _ in range(6)]
-        times.append(statistics.median(runs[1:]))
+        runs = [float(python(code, True, PYTHONPATH=str(site)).stdout) for _ in range(8)]
+        times.append(min(runs))
     return times[0] / times[1]
 
 
@@ -119,7 +119,7 @@ def main(names):
             continue
         value = measure()
         over |= value > limit
-        print(f"{name:15} {value:9.4g}{unit}   limit {limit}{unit}{'   OVER' * (value > limit)}", flush=True)
+        print(f"{name:15} {value:9.5g}{unit}   limit {limit}{unit}{'   OVER' * (value > limit)}", flush=True)
     return int(over)
 
 

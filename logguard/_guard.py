@@ -56,7 +56,7 @@ class Guard:
         """Keep the hooks on until `user` releases them. Returns whether this Python can be guarded."""
         self._users.add(user)
         if not self._unhook:
-            self._unhook = _imports.hook(self._enter, self._leave)
+            self._unhook = _imports.hook(self._enter, self.end)
         if not self._unhook:
             _shield.say_once("this Python's import system is not one that is known: running unguarded")
         elif not self.recorder and "logging" in sys.modules:
@@ -108,22 +108,26 @@ class Guard:
         """Returns the error that strict mode has for whoever began the scope."""
         recorder, verdict = self.recorder, None
         try:
-            if recorder:
-                if not recorder.watch.unchanged(len(modules) < 2 or "." not in scope.name):
+            if scope is _LOGGING:  # logging has just been imported, or reloaded
+                if self._users and not failed:
+                    self._attach()
+            elif recorder:
+                if not recorder.watch.unchanged("." not in scope.name or len(modules) < 2):
                     recorder.checkpoint(scope.frame)
                 if recorder.ledger.cells or recorder.ledger.unjudged or scope.awaited or recorder.veil:
                     with Shield():
-                        if self._needs_judge(recorder):
-                            verdict = self.arbiter().ended(scope)
+                        verdict = self.arbiter().ended(scope) if self._needs_judge(recorder) else None
+        except Exception as error:
+            _shield.fault(error)
         finally:
             scope.close()
-            if recorder and (recorder.watch.last_followed > scope.started or not modules):
+        if recorder and (recorder.watch.last_followed > scope.started or not modules):
+            with Shield():
                 recorder.left(scope)
-        if not verdict:
-            return None
-        with Shield():
-            publisher = self.publisher()
-        return publisher.publish(verdict, failed, self.gate)
+        if verdict:
+            with Shield():
+                self.publisher()
+        return self._publisher.publish(verdict, failed, self.gate) if verdict and self._publisher else None
 
     def _needs_judge(self, recorder: Recorder) -> bool:
         if self._arbiter or blocks or recorder.veil or not self.options:
@@ -147,16 +151,6 @@ class Guard:
             _shield.fault(error)
             modules.pop(sys._getframe(1), None)
             return None
-
-    def _leave(self, scope: Scope, failed: bool) -> BaseException | None:
-        try:
-            if scope is not _LOGGING:
-                return self.end(scope, failed)
-            if self._users and not failed:
-                self._attach()  # logging has just been imported, or reloaded
-        except Exception as error:
-            _shield.fault(error)
-        return None
 
     def _attach(self) -> None:
         with Shield():

@@ -171,10 +171,20 @@ _DEFAULT = "the default"
 def _set(subject: object, key: str, unchanged: bool = False, member: object = None, verb: str = "set") -> str:
     """Where a value was set, or a member added. `unchanged` says that it is what logging starts with."""
     verb = verb if member is None else "added"
-    origin = GUARD.recorder and GUARD.recorder.ledger.origin(subject, key, member)
+    origin = _origin(subject, key, member)
     if not origin:
         return _DEFAULT if unchanged else f"{verb} where logguard did not see it" * bool(GUARD.recorder)
     if origin.places:
         return f"{verb} at {', called from '.join(report.place(*place) for place in origin.places)}"
     during = f" while {origin.importing[0]} was imported" if origin.importing else ""
     return f"{verb}{during}, at a line that is not known"
+
+
+def _origin(subject: object, key: str, member: object) -> origins.Origin | None:
+    """Its import may not have ended yet."""
+    cells = list(GUARD.recorder.ledger.cells.values()) if GUARD.recorder else []
+    writes = [write for cell in cells if cell.subject is subject and cell.key == key for write in cell.writes]
+    for write in reversed(writes):
+        if write.aside is None and (member is None or not without([member], write.change.added())):
+            return write.origin
+    return origins.find(subject, key, member)

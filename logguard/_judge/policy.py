@@ -96,7 +96,7 @@ def stack(site: Site, charge: Charge) -> tuple[tuple[str, int], ...]:
 
 def _steps_inside(site: Site, scope: Scope) -> tuple[list[Step], int]:
     """A scope's steps, less those of loaders around its module; and 1 if the module's own comes first."""
-    steps = site.inside(scope)
+    steps = site.steps[site.depths.get(scope, 0) :]
     for index, step in enumerate(steps):
         if step.function == "<module>" and (step.module == scope.name or step.home == scope.file):
             return steps[index:], 1

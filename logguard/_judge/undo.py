@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._observe.recorder import Recorder, Turn
 from .._observe.settings import BY_NAME, Change, Level, without
@@ -38,7 +38,7 @@ class Undoer:
             for write in writes:
                 write.aside = reason
             if writes:
-                self._aside.setdefault(reason, {}).update(self._restore(writes, tending=True))
+                self._aside.setdefault(reason, {}).update(self._apply(writes, tending=True))
         self._clear_caches()
 
     def put_back(self, reason: object) -> None:
@@ -47,7 +47,7 @@ class Undoer:
                 writes = [write for write in self._writes() if write.aside is reason]
                 for write in writes:
                     write.aside = None
-                self._restore(writes, tending=False)
+                self._apply(writes, tending=False)
                 aftercare.give_back(self._aside.pop(reason))
             self._clear_caches()
 
@@ -65,7 +65,7 @@ class Undoer:
             undone = [w for w in writes if w.charge and w.charge.options.undoes and w not in kept]
             for write in undone:
                 write.cell.writes.remove(write)
-            self._restore(undone, tending=True)
+            self._apply(undone, tending=True)
             for write in writes:
                 write.charge = write.site = None
             for cell in cells:
@@ -76,11 +76,11 @@ class Undoer:
     def _writes(self) -> Iterable[Write]:
         return (write for cell in self._ledger.cells.values() for write in cell.writes)
 
-    def _restore(self, writes: list[Write], tending: bool) -> aftercare.Streams:
+    def _apply(self, writes: list[Write], tending: bool) -> aftercare.Streams:
         streams: aftercare.Streams = {}
         for cell in dict.fromkeys(write.cell for write in writes):
             with Shield():
-                self._levels_moved |= cell.restore() and isinstance(cell.setting, Level)
+                self._levels_moved |= _restore(cell) and isinstance(cell.setting, Level)
             self._watch.look(cell.subject, cell.setting)
         for write in writes if tending else ():
             if (charge := write.charge) and charge.root:
@@ -104,6 +104,24 @@ class Undoer:
                 lock.release()
 
 
+def _replay(cell: Cell, writes: list[Write]) -> Any:
+    value = cell.base
+    for write in writes:
+        value = cell.setting.apply(value, write.change)
+    return value
+
+
+def _restore(cell: Cell) -> bool:
+    """Make the real value that of the writes in force. Returns whether that changed it."""
+    cell.catch_up(cell.setting.read(cell.subject).get(cell.key, cell.value))
+    value = _replay(cell, [write for write in cell.writes if write.aside is None])
+    if cell.setting.same(value, cell.value):
+        return False
+    cell.setting.write(cell.subject, cell.key, value)
+    cell.value = value
+    return True
+
+
 def _is_undone(write: Write) -> bool:
     return bool(write.charge and write.charge.options.undoes) and not write.cell.setting.stays(write.change)
 
@@ -112,7 +130,7 @@ def _lasting(cell: Cell, root: Scope) -> list[Write]:
     """The episode's writes that have a part in what it did to the cell."""
     ours = [write for write in cell.writes if write.root is root]
     history = cell.writes[: cell.writes.index(ours[-1]) + 1]
-    before, after = cell.replay(write for write in history if write.root is not root), cell.replay(history)
+    before, after = _replay(cell, [w for w in history if w.root is not root]), _replay(cell, history)
     if cell.setting.same(before, after):
         return []
     net = Change(cell.setting, cell.subject, cell.key, before, after)

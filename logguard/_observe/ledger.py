@@ -11,7 +11,6 @@ from .settings import Change
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
     from typing import Any
 
     from .._judge.policy import Charge
@@ -45,28 +44,12 @@ class Cell:
         self.base = self.value = change.before
         self.writes: list[Write] = []
 
-    def replay(self, writes: Iterable[Write]) -> Any:
-        value = self.base
-        for write in writes:
-            value = self.setting.apply(value, write.change)
-        return value
-
     def catch_up(self, value: Any) -> None:
         """Take in what happened to a list while nobody looked."""
         if not self.setting.scalar and not self.setting.same(self.value, value):
             drift = Change(self.setting, self.subject, self.key, self.value, value)
             self.writes.append(Write(self, drift, None, None))
             self.value = value
-
-    def restore(self) -> bool:
-        """Make the real value that of the writes in force. Returns whether that changed it."""
-        self.catch_up(self.setting.read(self.subject).get(self.key, self.value))
-        value = self.replay(write for write in self.writes if write.aside is None)
-        if self.setting.same(value, self.value):
-            return False
-        self.setting.write(self.subject, self.key, value)
-        self.value = value
-        return True
 
 
 class Ledger:
@@ -81,14 +64,6 @@ class Ledger:
         """A value as it was before any write that is still open."""
         cell = self.cell(subject, setting, key)
         return cell.base if cell else setting.read(subject)[key]
-
-    def origin(self, subject: object, key: object, member: object = None) -> Origin | None:
-        """Where a value in force was set, or a member added, even if its import has not ended."""
-        cells = (cell for cell in list(self.cells.values()) if cell.subject is subject and cell.key == key)
-        for write in reversed([write for cell in cells for write in cell.writes if write.aside is None]):
-            if member is None or any(member is added for added in write.change.added()):
-                return write.origin
-        return origins.find(subject, key, member)
 
     def record(self, change: Change, origin: Origin, site: Site | None) -> Write | None:
         """Add a change that has happened. With no site, it stands."""

@@ -113,9 +113,6 @@ class Site:
         self.steps = steps[::-1]
         self.depths = {scope: len(steps) - count for scope, count in inside.items()}
 
-    def inside(self, scope: Scope) -> list[Step]:
-        return self.steps[self.depths.get(scope, 0) :]
-
 
 def _is_method(frame: FrameType, subject: object) -> bool:
     """An override of setLevel() or close() acts for its caller."""

@@ -108,13 +108,13 @@ class Recorder:
         with Shield(), Turn():
             self._record(self.watch.sweep(), frame, witnessed=False)
 
-    def writing(self, subject: object, name: str, frame: FrameType | None) -> Finish:
+    def writing(self, subject: object, name: str, value: object, frame: FrameType | None) -> Finish:
         if get_ident() in busy:
             return None
         finish = None
         with Shield():
             setting = self.watch.setting_for(subject, name)
-            if not setting or (setting.scalar and self._let_through(subject, setting, name, frame)):
+            if not setting or self._let_through(subject, setting, name, value, frame):
                 return None
             turn = Turn(getattr(logging, "_lock", None) if name in _LOCKING else None)
             try:
@@ -127,12 +127,17 @@ class Recorder:
             busy.add(get_ident())  # a mutator that assigns as well is one write
         return finish
 
-    def _let_through(self, subject: object, setting: Setting, key: str, frame: FrameType | None) -> bool:
+    def _let_through(
+        self, subject: object, setting: Setting, name: str, value: object, frame: FrameType | None
+    ) -> bool:
         """Of a module's own business, only the line is kept."""
-        scope = _stack.innermost(frame)
-        if self.veil or not scope or not self._is_own(subject, setting, key, peek(subject, key), scope):
+        adding = name == "addHandler" and value is not None and id(subject) not in self.watch.followed
+        if self.veil or not (setting.scalar or adding) or not (scope := _stack.innermost(frame)):
             return False
-        origins.remember(subject, key, Origin(scope, frame))
+        key, overwritten = ("handlers", ()) if adding else (name, peek(subject, name))
+        if not self._is_own(subject, setting, key, overwritten, scope):
+            return False
+        origins.remember(subject, (key, id(value)) if adding else key, Origin(scope, frame))
         return True
 
     def _begin(self, subject: object, setting: Setting, frame: FrameType | None, turn: Turn) -> Finish:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from gc import get_referents
+from operator import is_
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -153,7 +154,7 @@ class Members(Setting):
         setattr(subject, key, home)
 
     def same(self, a: Items, b: Items) -> bool:
-        return list(map(id, a)) == list(map(id, b))
+        return len(a) == len(b) and all(map(is_, a, b))
 
     def apply(self, value: Items, change: Change) -> Items:
         home = value.home if change.before.home is change.after.home else change.after.home

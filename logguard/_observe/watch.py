@@ -178,8 +178,11 @@ class Watch:
     def _reread(
         self, subject: object, setting: Setting, seen: dict[Any, tuple[object, Reading]]
     ) -> list[Change]:
-        key, now = (id(subject), setting), setting.read(subject)
-        then = seen.pop(key, None)
+        then = seen.pop(key := (id(subject), setting), None)
+        if then and setting.holder == HANDLERS and not any([*setting.containers(subject), *then[1].values()]):
+            self._seen[key] = then  # there may be hundreds, nearly all without a filter
+            return []
+        now = setting.read(subject)
         self._seen[key] = subject, now
         if setting is _FOLLOWED:
             index = [*self.followed].index(id(subject))

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     class Listener(Protocol):
         """What the hooks report to. A `Finish` is called once the mutator has run."""
 
-        def writing(self, subject: object, name: str, frame: FrameType | None) -> Finish: ...
+        def writing(self, subject: object, name: str, value: object, frame: FrameType | None) -> Finish: ...
         def configuring(self, force: bool, frame: FrameType | None) -> Finish: ...
         def created(self, handler: logging.Handler, frame: FrameType | None) -> None: ...
         def holds_close(self, handler: logging.Handler, frame: FrameType | None) -> bool: ...
@@ -103,7 +103,7 @@ class Witness:
                 except ValueError:  # called from C
                     frame = None
                 if frame is None or frame.f_globals is not home or frame.f_code.co_name != "__init__":
-                    finish = listener.writing(subject, name, frame)
+                    finish = listener.writing(subject, name, value, frame)
                 elif name == "formatter":  # set once, by Handler.__init__
                     self._hook_close(type(subject))
                     listener.created(subject, frame)
@@ -125,7 +125,8 @@ class Witness:
 
     def _hook_call(self, owner: object, name: str) -> None:
         def begin(listener: Listener, args: Any, kwargs: Any, frame: FrameType | None) -> Finish:
-            return listener.writing(args[0] if args and owner is not logging else logging, name, frame)
+            subject = args[0] if args and owner is not logging else logging
+            return listener.writing(subject, name, args[1] if args[1:] else None, frame)
 
         self._surround(owner, name, begin)
 
@@ -195,7 +196,7 @@ def existing_handlers() -> list[logging.Handler]:
 def _asks_for_its_own(name: str) -> bool:
     """`logging.getLogger(__name__)`, which nearly every module does."""
     try:
-        return sys._getframe(3).f_globals["__name__"] is name
+        return bool(sys._getframe(3).f_globals["__name__"] == name)
     except (ValueError, KeyError):
         return False
 
