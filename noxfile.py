@@ -49,11 +49,7 @@ def demo(session):
     """Trace and undo what a released package, Penman 1.1.0, does to logging."""
     session.install(".", "Penman==1.1.0")
     session.chdir(session.create_tmp())
-    Path("pyproject.toml").touch()
-    Path("app.py").write_text(
-        "import logging\nimport penman\n\n"
-        'logging.basicConfig(level=logging.INFO)\nlogging.info("the application\'s own message")\n'
-    )
+    Path("app.py").write_text((ROOT / "README.md").read_text().split("```python\n")[1].partition("```")[0])
     for mode, outcome in ("off", "unguarded, the message is lost"), ("revert", "with LOGGUARD=revert"):
         session.log(f"app.py imports penman, calls basicConfig() and logs a message; {outcome}:")
         session.run("python", "app.py", env={"LOGGUARD": mode})

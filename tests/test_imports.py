@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import sysconfig
 import zipfile
 
@@ -26,6 +27,13 @@ WAYS = {
 def test_ways(project, way):
     project.lib("lib", OFFENCE)
     result = project.run(f"{WAYS[way]}\nprint(logging.root.level)", "revert")
+    assert (result.out, result.places) == ("30\n", [("lib", "root.level", 2)])
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="new in 3.15")
+def test_lazy_import_statement(project):
+    project.lib("lib", OFFENCE)
+    result = project.run("lazy import lib\nlib.os\nprint(logging.root.level)", "revert")
     assert (result.out, result.places) == ("30\n", [("lib", "root.level", 2)])
 
 

@@ -143,6 +143,19 @@ def test_a_replacement_that_compares_equal_is_seen(project, offence):
     assert [finding.module for finding in project.run("import lib", "revert").findings] == ["lib"]
 
 
+def test_a_patch_is_pinned_on_its_submodule_even_if_that_looks_at_every_subclass(project):
+    project.lib(
+        "lib.inner",
+        "logging.Formatter.format = print\n[c.format for c in logging.Formatter.__subclasses__()]",
+    )
+    project.lib("lib.other", "logging.root.__dict__['level'] = 10")
+    project.lib("lib", "from . import inner, other")
+    assert project.run("import lib", "revert").places == [
+        ("lib.inner", "patched", None),
+        ("lib.other", "root.level", None),
+    ]
+
+
 def test_the_offender_keeps_its_logger_class_for_later_loggers(project):
     project.lib("lib", "class L(logging.Logger):\n    trace = print\nlogging.setLoggerClass(L)")
     project.lib("lib.later", "logging.getLogger('anything').trace('traced')")

@@ -33,10 +33,13 @@ def test_nothing_is_imported_while_the_variable_is_off(project, value):
 
 
 def test_a_clean_program_loads_nothing_heavy(project):
-    project.lib("clean", "logging.getLogger(__name__).addHandler(logging.NullHandler())")
+    project.lib(
+        "clean", "log = logging.getLogger(__name__); log.addHandler(logging.StreamHandler()); log.level = 9"
+    )
     code = "import logging, clean, sys; print(*sys.modules)"
     plain, guarded = (set(project.py("-c", code, LOGGUARD=mode).out.split()) for mode in (None, "revert"))
     assert "logguard" in guarded
+    assert "logguard._judge" not in guarded
     assert {name for name in guarded - plain if not name.startswith("logguard")} <= {"__future__", "gc"}
 
 

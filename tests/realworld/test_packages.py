@@ -6,6 +6,7 @@ import venv
 from pathlib import Path
 
 import pytest
+from test_docs import ROOT, follow
 
 import logguard
 
@@ -89,3 +90,8 @@ def test_the_applications_logs_are_as_without_the_import(project, case, order):
         return [[line for line in log if line.endswith(("application", "configured"))] for log in lines]
 
     assert logs(f"import {case['import']}") == logs("") != [[], []]
+
+
+def test_the_readme(project, install):
+    install(PACKAGES["penman"]["requirements"])
+    assert follow(project, ROOT / "README.md") == 2

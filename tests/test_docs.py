@@ -1,0 +1,46 @@
+"""The manual's examples, run as they stand."""
+
+import doctest
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = sorted((ROOT / "docs").glob("*.md"))
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def follow(project, page):
+    """Returns how many commands it ran."""
+    path, count = f"{Path(project.python).parent}{os.pathsep}{os.environ['PATH']}", 0
+    for language, text in blocks(page):
+        if language in ("python", "toml"):
+            name = re.match(r"# (\S+)\n", text).group(1)
+            file = (project.root if name.startswith("site-packages") else project.app) / name
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(text)
+        for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:] if language == "console" else ():
+            command, _, expected = step.partition("\n")
+            printed = project.call("sh", "-c", f"exec 2>&1; {command}", PATH=path).out
+            assert doctest.OutputChecker().check_output(expected, printed, doctest.ELLIPSIS), printed
+            count += 1
+    return count
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the examples are for a POSIX shell")
+@pytest.mark.parametrize("page", [p for p in PAGES if "```console" in p.read_text()], ids=lambda p: p.name)
+def test_examples(project, page):
+    project.lib("chatty").write_text(blocks(ROOT / "docs" / "report.md")[0][1])
+    assert follow(project, page)
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "README.md", ROOT / "CONTRIBUTING.md"], ids=lambda p: p.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\(([\w./-]+)(?:#([\w-]+))?\)", page.read_text()):
+        headings = re.findall(r"^#+ (.*)", (page.parent / file).read_text(), re.MULTILINE)
+        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
