@@ -41,7 +41,8 @@ def install(
     Calling it again replaces the options. A bad option raises ValueError, and changes nothing.
     """
     options = _load("install", mode, allow, first_party, third_party, quiet, on_finding)
-    options.callers = (module_of(sys._getframe(1)),)
+    earlier = GUARD.options().callers if GUARD.options and GUARD.way == "install" else ()
+    options.callers = tuple({*earlier, module_of(sys._getframe(1))})
     if GUARD.gate:
         GUARD.gate.extend(options)
     elif options.mode == "off":
@@ -117,6 +118,9 @@ class _Guarded:
             frame = sys._getframe(1)
             block = Block(module_of(frame), frame.f_code.co_filename, frame, self._options)
             self._open.append(block)
+            for outer in block.chain()[:-1]:
+                if isinstance(outer, Block):
+                    self._options.add_lists(outer.options)
             if not GUARD.options:
                 _shield.quiet = self._options.quiet
             if not GUARD.recorder and next(_rounds, None) is None:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
-from _thread import get_ident
 
 from . import _imports, _shield, _stack
-from ._shield import Shield, busy
+from ._shield import Shield, busy, get_ident
 from ._stack import Scope, blocks, is_stdlib, modules
 
 TYPE_CHECKING = False
@@ -143,7 +142,10 @@ class Guard:
                 origin = None
             elif is_stdlib(origin):
                 return _LOGGING if spec.name == "logging" else None
-            if (busy and get_ident() in busy) or not self._users:
+            if busy and get_ident() in busy:
+                _shield.unshadow(spec)
+                return None
+            if not self._users:
                 return None
             self.begin(scope := Scope(f"{spec.name}", origin, sys._getframe(1)))
             return scope
@@ -171,10 +173,11 @@ class Guard:
 
     def _forked(self) -> None:
         busy.intersection_update({get_ident()})
-        _stack.forget_other_threads()
+        _stack.forget_in_child()
         if self.recorder:
             self.recorder.forked()
-        for journal in self.journals.values() if self._users else ():
+        execs = any(_stack.module_of(frame) == "subprocess" for frame in _stack.outward(sys._getframe()))
+        for journal in self.journals.values() if self._users and not execs else ():
             journal.start()
 
 

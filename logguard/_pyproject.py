@@ -7,6 +7,7 @@ import functools
 import os
 import sys
 from collections.abc import Iterator
+from io import FileIO
 from typing import Any
 
 
@@ -24,7 +25,7 @@ def nearest(start: str | None) -> str | None:
 def read(path: str) -> tuple[str | None, dict[str, Any]]:
     """The project's name, and its [tool.logguard]. Raises ValueError, naming the file."""
     try:
-        with open(path, "rb") as file:
+        with FileIO(path) as file:
             document = _parse(file.read())
     except OSError as error:
         raise ValueError(f"{path}: cannot be read: {error.strerror}") from None

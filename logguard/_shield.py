@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+import _thread
+import os
 import sys
-from _thread import get_ident
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
+
+get_ident = _thread.get_ident  # one for the whole package: gevent replaces it, between our own imports
 busy: set[int] = set()  # the threads that are at work for us, and so are not watched
 quiet = False
+_borrowed: list[str] = []
 _said: set[object] = set()
 
 
@@ -23,6 +30,18 @@ class Shield:
         finally:
             if not self._nested:
                 busy.discard(get_ident())
+                while _borrowed:
+                    sys.modules.pop(_borrowed.pop(), None)
+
+
+def unshadow(spec: ModuleSpec) -> None:
+    """Our late imports must neither run a script that is called copy.py, nor take its name from it."""
+    if spec.name in sys.stdlib_module_names:
+        from _frozen_importlib_external import PathFinder
+
+        if real := PathFinder.find_spec(spec.name, [os.path.dirname(os.__file__)]):
+            vars(spec).update(vars(real))
+            _borrowed.append(spec.name)
 
 
 def fault(error: Exception) -> bool:

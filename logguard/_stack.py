@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
-from _thread import get_ident
+
+from ._shield import get_ident
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -124,8 +125,9 @@ def innermost(frame: FrameType | None, before: int = sys.maxsize) -> Scope | Non
     return module
 
 
-def forget_other_threads() -> None:
-    """After a fork, whatever they were running never ends."""
+def forget_in_child() -> None:
+    """After a fork: other threads' imports never end, nor a worker's, and blocks are the parent's."""
+    worker = any(module_of(frame).endswith(".popen_fork") for frame in outward(sys._getframe()))
     for scope in [*modules.values(), *blocks]:
-        if scope.thread != get_ident():
+        if worker or scope.thread != get_ident() or isinstance(scope, Block):
             scope.close()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ._guard import GUARD
 from ._observe import origins
-from ._observe.settings import is_null, peek, without
+from ._observe.settings import MISSING, is_null, peek, without
 from ._observe.words import describe, level_name
 from ._output import report
 from ._stderr import escape
@@ -141,6 +141,8 @@ def _handler(handler: Any, where: str, level: int, added: str) -> Iterator[Step]
         threshold = f"has level {level_name(handler.level)}" if handler.level else "takes every level"
         yield Step(_OUT if level >= handler.level else _STOP, f"{name} {threshold}", origin)
         yield from _filters(handler, "that handler")
+        if any(peek(handler, name) not in (None, MISSING) for name in ("queue", "target")):
+            yield Step(_NOTE, "it hands records on, to handlers whose levels are not followed here")
 
 
 def _is_spent(handler: Any) -> bool:

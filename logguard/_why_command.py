@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import os
+import signal
 
 from ._guard import GUARD
 from ._shield import Shield
@@ -50,6 +51,14 @@ def answer_at_exit(folder: str) -> None:
         answer()
         leave_at_once(status)
 
+    def terminate(number: int, frame: object) -> None:
+        answer()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    if signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:  # how a server is usually stopped
+        signal.signal(signal.SIGTERM, terminate)
+    leave.__module__, leave.__qualname__ = "os", "_exit"
     GUARD.hold("why")
     atexit.register(answer)
     leave_at_once, os._exit = os._exit, leave  # type: ignore[assignment]

@@ -110,3 +110,17 @@ def test_a_block_in_a_loop_reports_once_and_undoes_each_time(project):
     )
     assert (len(result.findings), result.err.count("logguard:")) == (1, 1)
     assert "in a guard() block" in result.err
+
+
+@pytest.mark.parametrize(
+    "outer", ["with logguard.guard('revert'): import lib", "logguard.install('revert'); import lib"]
+)
+def test_what_a_block_only_reports_is_undone_by_the_guard_around_it(project, outer):
+    project.lib("lib", "import logguard, sdk\nwith logguard.guard('warn'): sdk.Client()")
+    result = project.run(f"import logguard\n{outer}\nprint(logging.root.level)")
+    assert (result.out, [finding.reverted for finding in result.findings]) == ("30\n", [False, True])
+
+
+def test_what_a_block_allows_holds_in_the_blocks_inside_it(project):
+    program = "with logguard.guard('strict', allow='sdk'), logguard.guard('strict'): sdk.Client()"
+    assert project.run(f"import logguard, sdk\n{program}").findings == []

@@ -152,3 +152,17 @@ def test_progress_on_a_terminal_and_ctrl_c_leaves_no_process(project):
         assert alive.read() == ""  # which ends only once every process that holds the pipe has gone
     os.close(screen)
     os.close(terminal)
+
+
+@pytest.mark.parametrize("imports", ["", "from . import a, b"])
+def test_an_allowed_offender_does_not_mask_the_next(project, imports):
+    for name in "ab":
+        project.lib(f"big.{name}", "logging.basicConfig()")
+    project.lib("big", imports)
+    result = project.cli("check", "big", "--submodules", "--json", LOGGUARD_ALLOW="big.a")
+    assert found(result) == [("big.b", "root.handlers")]
+
+
+def test_a_submodule_that_is_an_alias_of_its_package(project):
+    project.lib("big.legacy", "sys.modules[__name__] = sys.modules['big']")
+    assert project.cli("check", "big", "--submodules").out == "logguard: 0 findings in 2 modules checked\n"

@@ -127,3 +127,33 @@ def test_a_long_running_program_does_not_grow(project, work, where):
     result = project.run(loop if where == "program" else "import lib", "revert")
     # An import holds up to a batch of changes before it judges them.
     assert int(result.out) < (100 if where == "program" else 2900)
+
+
+def test_a_script_named_like_a_standard_module_is_not_run_and_keeps_its_name(project):
+    project.lib("lib", OFFENCE)
+    project.write("copy.py", "print('my copy')")
+    project.write("main.py", "import lib\nprint('imported')\nimport copy")
+    result = project.py("main.py", LOGGUARD="warn")
+    assert result.out == "imported\nmy copy\n"
+    assert result.err.startswith("logguard: lib 1.0")
+
+
+def test_the_subclasses_of_loggings_classes_are_as_unguarded(project):
+    program = "for kind in vars(logging).values(): isinstance(kind, type) and print(kind.__subclasses__())"
+    plain, guarded = (
+        [
+            line
+            for line in project.run(program, mode).out.splitlines()
+            if "logging" in line or "logguard" in line
+        ]
+        for mode in (None, "warn")
+    )
+    assert guarded == plain != []
+
+
+def test_a_replaced_get_ident_changes_nothing(project):
+    project.lib("lib", OFFENCE)
+    result = project.run(
+        "import _thread; _thread.get_ident = lambda real=_thread.get_ident: real() + 1\nimport lib", "revert"
+    )
+    assert result.places == [("lib", "root.level", 2)]

@@ -62,10 +62,14 @@ def test_stdin_and_arguments_pass_through(project):
 
 @pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals")
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGINT", "SIGUSR1"])
-def test_signals_pass_through(project, name):
+@pytest.mark.parametrize("send", ["kill", "killpg"])
+def test_a_signal_arrives_once(project, name, send):
     number = getattr(signal, name)
     code = (
-        f"import signal, time; signal.signal({number}, lambda *_: exit(5)); print(flush=True); time.sleep(60)"
+        f"import signal, time; got = []; signal.signal({number}, lambda *_: got.append(1))\n"
+        "print(flush=True)\n"
+        "while not got: time.sleep(0.01)\n"
+        "time.sleep(0.3); exit(4 + len(got))"
     )
     with subprocess.Popen(
         [project.python, "-m", "logguard", "run", "--", project.python, "-c", code],
@@ -76,7 +80,7 @@ def test_signals_pass_through(project, name):
         preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
     ) as process:
         process.stdout.readline()
-        process.send_signal(number)
+        getattr(os, send)(process.pid, number)
         assert process.wait(60) == 5
 
 

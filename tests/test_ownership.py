@@ -81,6 +81,7 @@ def shop(project):
     [
         ("-m shop", {}),
         ("-Bm shop.web", {}),
+        ("-m cProfile -o profile -m shop", {}),
         ("../bin/sell", {}),
         ("../site-packages/shop/__main__.py", {}),
         ("-m server shop.web:app", {}),
@@ -207,3 +208,15 @@ def test_a_real_venv_inside_the_project(project):
     project.python = str(Path(paths["scripts"], "python"))
     result = project.run(f"sys.path += {ours}\nimport logguard; logguard.install()\nimport lib")
     assert result.places == [("lib", "root.level", 2)]
+
+
+def test_the_application_stays_known_after_it_clears_argv_or_installs_again(project):
+    project.lib("shop", "import logguard; logguard.install('revert')")
+    project.lib("shop.logs", SET_UP)
+    project.lib("web", SET_UP)
+    program = "import shop, logguard; logguard.install('revert'); del sys.argv[1:]\nimport shop.logs, web"
+    assert_ours(project.run(f"{program}\n{END}", arguments=["web:app"]))
+
+
+def test_a_scripts_own_m_option_names_nothing(project):
+    assert_ours(project.run(f"{SET_UP}\n{END}", "revert", arguments=["-m", "noisy"]))

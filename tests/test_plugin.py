@@ -237,3 +237,91 @@ def test_pytest_main_leaves_no_guard_behind(project):
         "import pytest\npytest.main(['--logguard=strict'])\nimport noisy\nprint(logging.root)"
     )
     assert (result.out.splitlines()[-1], result.findings) == ("<RootLogger root (DEBUG)>", [])
+
+
+@pytest.mark.parametrize("mode", ["warn", "revert"])
+@pytest.mark.parametrize(
+    "code",
+    [
+        "if not logging.root.hasHandlers():\n    log.addHandler(logging.StreamHandler())\n"
+        "    log.propagate = False",
+        "def set_up():\n    if log.hasHandlers():\n        return\n    log.propagate = False\nset_up()",
+        "if not logging.root.handlers:\n    logging.root.addHandler(logging.StreamHandler())\n"
+        "    logging.disable()",
+    ],
+)
+def test_what_only_the_hidden_handlers_provoked_is_taken_back(project, mode, code):
+    project.lib("lib", f"log = logging.getLogger('lib')\n{code}\nlog.setLevel(20)")
+    project.write(
+        "test_it.py",
+        """
+        import lib
+        def test_one(caplog, capfd):
+            lib.log.info("seen")
+            assert (caplog.messages, capfd.readouterr().err) == (["seen"], "")
+        """,
+    )
+    project.pytest(f"--logguard={mode}").assert_outcomes(passed=1)
+
+
+@pytest.mark.parametrize(
+    "offence",
+    ["logging.root.setLevel(10)", "if logging.root.getEffectiveLevel() > 20: logging.root.setLevel(20)"],
+)
+def test_imports_see_productions_level_and_tests_see_pytests(project, offence):
+    project.lib("lib", f"logging.getLogger('lib').debug('during')\n{offence}")
+    project.write(
+        "test_it.py",
+        """
+        def test_one(caplog):
+            import lib
+            assert caplog.messages == ["during"]
+            assert (type(logging.root.level), logging.root.level) == (int, 10)
+        """,
+    )
+    result = project.pytest("--logguard=strict", "--log-level=DEBUG")
+    result.assert_outcomes(passed=1)
+    assert "root level: WARNING -> " in section(result)
+
+
+def test_what_test_tools_set_on_a_librarys_logger_is_nobodys(project):
+    project.lib("one", "logging.getLogger('Fancy Name').setLevel(20)")
+    project.lib("two", "log = logging.getLogger('two'); log.setLevel(10); log.info('hello')")
+    project.write(
+        "test_it.py",
+        """
+        import one, unittest
+        class Test(unittest.TestCase):
+            def test_one(self):
+                with self.assertLogs("two"): import two
+        """,
+    )
+    assert project.pytest("--logguard=strict", "--log-disable=Fancy Name").ret == 0
+
+
+def test_a_block_that_undoes_a_change_does_not_fail_the_run(project):
+    project.write(
+        "test_it.py", "import logguard\ndef test_one():\n    with logguard.guard('revert'): import noisy"
+    )
+    assert project.pytest("--logguard=strict").ret == 0
+
+
+def test_a_mock_of_open_sees_nothing_and_loses_nothing(project):
+    project.write(
+        "test_it.py",
+        """
+        from unittest import mock
+        def test_one():
+            with mock.patch("builtins.open") as opened: import noisy
+            opened.assert_not_called()
+        """,
+    )
+    result = project.pytest("--logguard=warn", "-n1")
+    result.assert_outcomes(passed=1)
+    assert "noisy 1.0" in section(result)
+
+
+def test_off_gets_past_a_bad_file(project):
+    project.write("pyproject.toml", "[tool.logguard]\nalow = 'x'")
+    project.write("test_it.py", PASSING)
+    assert project.pytest("--logguard=off").ret == 0

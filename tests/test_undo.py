@@ -1,5 +1,7 @@
 """Undoing loses no record, and leaves everyone else's changes."""
 
+import os
+
 import pytest
 from harness import OFFENCE
 
@@ -150,3 +152,43 @@ def test_a_cached_level_is_dropped(project):
         project.run("import lib\nprint(logging.getLogger('myapp').isEnabledFor(10))", "revert").out
         == "False\n"
     )
+
+
+def test_what_a_handler_does_with_a_record_is_not_the_loggers_doing(project):
+    project.lib(
+        "handlers",
+        """
+        class PerLogger(logging.FileHandler):
+            def emit(self, record):
+                self.close(); self.baseFilename = os.path.abspath(f"{record.name}.log")
+                self.setFormatter(logging.Formatter()); super().emit(record)
+        """,
+    )
+    project.lib("lib", "logging.getLogger('lib').error('during')")
+    program = (
+        "import handlers; logging.root.addHandler(handlers.PerLogger('root.log')); logging.error('before')"
+    )
+    assert project.run(f"{program}\nimport lib", "strict").findings == []
+    assert logs(project) == {"root": ["before"], "lib": ["during"]}
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize("start", ["with logguard.guard('revert'): go()", "import lib"])
+def test_a_worker_forked_in_a_block_or_an_import_can_close_a_handler(project, start):
+    project.lib(
+        "lib",
+        "import __main__; worker = __main__.make(__main__.handler.close); worker.start(); worker.join()",
+    )
+    project.run(
+        f"""
+        import logguard, logging.handlers, multiprocessing
+        handler = logging.handlers.MemoryHandler(9, target=logging.FileHandler("memory.log"))
+        handler.buffer.append(logging.makeLogRecord({{"msg": "kept"}}))
+        def make(target): return multiprocessing.get_context("fork").Process(target=target)
+        def go(): worker = make(handler.close); worker.start(); worker.join()
+        {start}
+        handler.buffer.clear()
+        """,
+        "revert",
+    )
+    assert logs(project) == {"memory": ["kept"]}

@@ -197,3 +197,59 @@ def test_the_application_may_replace_loggings_own_objects(project, replace):
     project.lib("lib", "logging.getLogger().setLevel(10)")
     result = project.run(f"{replace}\nimport lib\nprint(logging.getLogger().level)", "revert")
     assert (result.out, result.places) == ("30\n", [("lib", "root.level", 2)])
+
+
+@pytest.mark.parametrize("guard_first", [True, False])
+def test_a_named_loggers_handlers_cleared_by_any_route(project, guard_first):
+    project.lib("lib", "for log in logging.root.manager.loggerDict.values(): log.handlers.clear()")
+    steps = ["import logguard; logguard.install('revert')", SET_UP][:: 1 if guard_first else -1]
+    result = project.run("\n".join([*steps, "import lib; print(len(mine.handlers))"]))
+    assert (result.out, result.places) == ("1\n", [("lib", "logger.handlers", None)])
+
+
+def test_a_stderr_that_logs_may_come_from_a_helper_and_one_that_does_not_stays(project):
+    project.lib(
+        "streams", "class Wrapper:\n    def __init__(self, write): self.write, self.flush = write, int"
+    )
+    wrap = (
+        "sys.stderr = streams.Wrapper(logging.root.warning); sys.stdout = streams.Wrapper(sys.stdout.write)"
+    )
+    project.lib("lib", f"import streams; logging.basicConfig(filename='lib.log'); {wrap}")
+    program = "import lib\nlogging.getLogger('a').warning(type(sys.stdout).__name__)"
+    assert project.run(program, "revert", LOGGUARD_QUIET=1).err == "Wrapper\n"
+
+
+def test_a_logger_class_reaches_its_package_and_importers_but_not_its_dependencies(project):
+    project.lib("helper", "own = logging.getLogger('helper')\ndef get(name): return logging.getLogger(name)")
+    project.lib("lib", "class L(logging.Logger): pass\nlogging.setLoggerClass(L)\nimport helper")
+    project.lib("user", "import lib\nown = logging.getLogger('user')")
+    project.lib("lib.later", "import helper\nown = helper.get('anything')")
+    program = (
+        "import user, helper, lib.later\nprint(*[type(m.own).__name__ for m in (helper, user, lib.later)])"
+    )
+    assert project.run(program, "revert").out == "Logger L L\n"
+
+
+def test_the_offender_can_use_a_second_logger_class(project):
+    project.lib("lib", "logging.setLoggerClass(type('First', (logging.Logger,), {'first': 1}))")
+    project.lib(
+        "lib.later",
+        """
+        old = logging.getLoggerClass()
+        logging.setLoggerClass(type("Second", (old,), {"second": 2}))
+        log = logging.getLogger(__name__)
+        logging.setLoggerClass(old)
+        print(log.first, log.second)
+        """,
+    )
+    assert project.run("import lib\nimport lib.later", "revert").out == "1 2\n"
+
+
+def test_a_new_root_logger_is_taken_out_everywhere(project):
+    project.lib(
+        "lib", "logging.root = logging.Logger.root = logging.Logger.manager.root = logging.RootLogger(50)"
+    )
+    program = (
+        "root = logging.root\nimport lib\nprint(logging.getLogger('a').parent is logging.getLogger() is root)"
+    )
+    assert project.run(program, "revert").out == "True\n"

@@ -54,6 +54,8 @@ def test_the_whole_answer(project):
         ("logging.addLevelName(35, 'NOTICE')", "notice", ["SHOWN: NOTICE"]),
         ("logging.basicConfig(level=20); sys.exit(3)", "INFO", ["SHOWN"]),
         ("logging.basicConfig(level=20); os._exit(3)", "INFO", ["SHOWN"]),
+        ("logging.basicConfig(level=20); os.kill(os.getpid(), 15)", "INFO", ["SHOWN"]),
+        ("import logging.handlers as h; logging.root.addHandler(h.QueueHandler([]))", "ERROR", ["SHOWN", "not followed"]),
         ("logging.basicConfig(level=20); 1 / 0", "INFO", ["SHOWN"]),
         ("import subprocess; subprocess.run([sys.executable, '-c', '']); logging.basicConfig(level=20)", "INFO", ["SHOWN"]),
     ],

@@ -56,8 +56,8 @@ exit status: the command's; if that is 0, then 1 for findings in strict, and 2 i
     "report": """Merge the journals that guarded processes wrote to a folder.
 
 examples:
-  LOGGUARD=warn LOGGUARD_REPORT=journal python train.py
-  logguard report journal
+  LOGGUARD=warn LOGGUARD_REPORT=/shared/journal python train.py
+  logguard report /shared/journal
 
 exit status: 0 clean, 1 findings, 2 unreadable or empty""",
 }

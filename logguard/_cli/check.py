@@ -57,8 +57,9 @@ class Check:
                 self._events({**job, "queue": list(queue), "skip": self._hung})
             ) as events:
                 for event in events:
-                    if seen := self.merged.add(event):
-                        offenders.add(seen.finding.module)
+                    if "offender" in event:
+                        self.merged.add(event)
+                        offenders.add(event["offender"])
                         found = True
                     elif "started" in event:
                         self.modules.add(queue[0])

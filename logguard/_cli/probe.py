@@ -25,15 +25,20 @@ _APPLICATION = "myapp"
 
 
 class Probe:
-    def __init__(self, events: str) -> None:
+    """Allowed changes are undone like any other, or they would mask the next. They are only not told."""
+
+    def __init__(self, events: str, options: Options) -> None:
         self._events, self._pid = events, os.getpid()
+        self._allowed, options.allow = options.allow, ()
 
     def extend(self, options: Options) -> None:
         """A package that installs a guard of its own is checked all the same."""
 
     def take(self, verdict: Verdict) -> None:
-        for entry in publish.entries(verdict):
-            self.tell(entry)
+        for finding, entry in zip(verdict.findings, publish.entries(verdict), strict=False):
+            names = [name for name in self._allowed if name.setting in (None, finding.setting)]
+            allowed = any(name.covers(finding.module, finding.file) for name in names)
+            self.tell({"offender": finding.module, **({} if allowed else entry)})
 
     def tell(self, event: dict[str, object]) -> None:
         if os.getpid() != self._pid:  # the module has forked
@@ -61,12 +66,13 @@ class Probe:
 def main() -> None:
     with open(sys.argv.pop(), encoding="ascii") as file:
         job = json.load(file)
-    target, cwd, probe = job["target"], working_directory(), Probe(job["events"])
+    target, cwd = job["target"], working_directory()
     package = target.partition(".")[0]
     options = _config.load(
         "check", {"mode": "revert", "quiet": True, "third_party": package}, os.environ, cwd
     )
     options.callers, options.presumes, options.sidelined = (_APPLICATION,), False, frozenset(job["sidelined"])
+    probe = Probe(job["events"], options)
     _forget(package)
     sys.path.insert(0, cwd or "")
     if not GUARD.hold(probe):
@@ -80,6 +86,7 @@ def main() -> None:
     while queue:
         name = queue.popleft()
         children = probe.check(name, job["descend"])
+        logging.setLogRecordFactory(logging.LogRecord)  # revert leaves it
         queue.extendleft(child for child in reversed(children) if child not in job["skip"])
     os._exit(0)  # without waiting for the package's threads
 
@@ -97,6 +104,10 @@ def _submodules(name: str, module: object) -> list[str]:
         folders = [folder for folder in module.__path__ if isinstance(folder, str)]  # type: ignore[attr-defined]
     except Exception:
         return []
+    # An alias of a package around it would lead round in a circle.
+    around = [sys.modules.get(name[:end]) for end, letter in enumerate(name) if letter == "."]
+    visited = {os.path.realpath(folder) for package in around for folder in getattr(package, "__path__", ())}
+    folders = [folder for folder in folders if os.path.realpath(folder) not in visited]
     names = {found.name for found in pkgutil.iter_modules(folders)}
     for folder in filter(os.path.isdir, folders):
         names.update(entry for entry in os.listdir(folder) if _is_namespace(os.path.join(folder, entry)))

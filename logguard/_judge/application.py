@@ -7,6 +7,7 @@ import itertools
 import os
 import re
 import sys
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .._observe.settings import BY_NAME
@@ -45,28 +46,34 @@ def _from(
     ]
     modules = [
         name,
-        _run_with_m(),
+        *_run_with_m(),
         *map(_package_around, scripts),
-        *map(_module, [*variables, *_named(argv)]),
+        *map(_module, [*variables, *_named(argv), *_named(sys.orig_argv)]),
     ]
     command = re.sub(r"(-script\.pyw?|\.exe)$", "", os.path.basename(argv[0]))
     folders = [script if os.path.isdir(script) else os.path.dirname(script) for script in scripts]
     return Application(frozenset(filter(None, modules)), command, tuple(dict.fromkeys(folders)))
 
 
-def _run_with_m() -> str | None:
+def _run_with_m() -> list[str]:
     """While `-m pkg.mod` imports `pkg`, only the interpreter's own arguments name it."""
-    arguments = iter(sys.orig_argv[1:])
+    arguments, program, modules = iter(sys.orig_argv[1:]), "", []
     for argument in arguments:
         if argument == "--check-hash-based-pycs":
             next(arguments, None)
         elif option := re.fullmatch(r"-[a-zA-Z]*?([cmWX])(.*)", argument, re.DOTALL):
-            value = option.group(2) or next(arguments, None)
+            value = option.group(2) or next(arguments, "")
             if option.group(1) in "cm":
-                return value if option.group(1) == "m" else None
+                modules = [program := value] if option.group(1) == "m" else []
+                break
         elif not argument.startswith("-") or argument in ("-", "--"):
+            program = argument
             break
-    return None
+    # A runner, as in `coverage run -m pkg`, has a -m of its own. To pytest it means markers.
+    rest = list(arguments)
+    if program and not program.endswith((".py", "pytest", "py.test")) and "-m" in rest[:-1]:
+        modules.append(rest[rest.index("-m") + 1])
+    return modules
 
 
 def _package_around(script: str) -> str | None:
@@ -82,7 +89,7 @@ def _package_around(script: str) -> str | None:
     return locate(".".join(names), script)[0] if len(names) > 1 else None
 
 
-def _named(argv: tuple[str, ...]) -> list[str]:
+def _named(argv: Sequence[str]) -> list[str]:
     found = []
     for previous, argument in itertools.pairwise(argv):
         if previous in ("-A", "--app"):

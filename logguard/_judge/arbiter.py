@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from _thread import get_ident
+import logging
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,8 +10,8 @@ from .. import _stack
 from .._observe import words
 from .._observe.origins import Site
 from .._observe.recorder import Recorder, Turn
-from .._observe.settings import ROOT_HANDLERS
-from .._shield import Shield
+from .._observe.settings import BY_MUTATOR, MODULE, ROOT_HANDLERS
+from .._shield import Shield, get_ident
 from . import distributions, policy
 from .relevance import Case
 from .undo import Offence, Undoer
@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from .._observe.witness import Finish
     from .._stack import Scope
     from .policy import Charge
+
+
+_LOGGER_CLASS = BY_MUTATOR[MODULE, "setLoggerClass"]
 
 
 class Verdict(NamedTuple):
@@ -47,7 +50,7 @@ class Arbiter:
     def ended(self, scope: Scope) -> Verdict | None:
         self.review()
         self._undoer.put_back(scope)
-        offences = self._undoer.settle(scope) if scope.awaited else []
+        offences = self._undoer.settle(scope, self._pass_outward) if scope.awaited else []
         self._make_room_for(scope.chain()[-2] if len(scope.chain()) > 1 else None)
         presumed = self._presumed.pop(scope, [])
         charges = [offence.charge for offence in offences] + presumed
@@ -101,21 +104,23 @@ class Arbiter:
             noted += [charge] * all(other.module != charge.module for other in noted)
         return None
 
+    def _pass_outward(self, charge: Charge, setting: str) -> Charge | None:
+        heir = policy.heir(charge, self._installed())
+        if not heir or not heir.root or not heir.options.undoes or policy.is_allowed(heir, setting):
+            return None
+        heir.root.awaited = True
+        return heir
+
     def _make_room_for(self, scope: Scope | None) -> None:
-        """A module of the application's runs as if no library had touched logging."""
+        """A module of the application's runs as if no library had touched logging. Others get less."""
         self.recorder.adjust_veil(scope)
         if not scope or not any(outer.awaited for outer in scope.chain()):
             return
         options = self._installed()
-        if options and ((ours := policy.is_ours(scope, options)) or options.sidelined):
-            others = options.sidelined - {scope.name}
-
-            def chosen(write: Write) -> bool:
-                return write.root in scope.chain() and (
-                    ours or bool(write.charge and write.charge.module in others)
-                )
-
-            self._undoer.set_aside(scope, chosen)
+        if options and policy.is_ours(scope, options):
+            self._undoer.set_aside(scope, lambda write: write.root in scope.chain())
+        elif (options and options.sidelined) or self._ledger.cell(logging, _LOGGER_CLASS, "_loggerClass"):
+            self._undoer.set_aside(scope, lambda write: policy.must_not_reach(write, scope))
 
 
 def _describe(offences: list[Offence]) -> list[Finding]:

@@ -11,6 +11,7 @@ import re
 import sys
 from collections.abc import Iterator
 from functools import cached_property
+from io import FileIO  # not open(), which a test may have mocked
 
 from .._names import in_site_packages, inside, normal
 
@@ -73,7 +74,7 @@ class Distribution:
 
     def _bytes(self, name: str, size: int = -1) -> bytes:
         try:
-            with open(os.path.join(self._folder, name), "rb") as file:
+            with FileIO(os.path.join(self._folder, name)) as file:
                 return file.read(size)
         except OSError:
             return b""

@@ -10,10 +10,11 @@ from .._names import in_site_packages
 from .._observe import origins
 from .._observe.settings import Change, peek
 from .._stack import Block, Scope, is_stdlib
-from .ownership import CUSTOMIZERS, OURS, Role, role_of
+from .ownership import CUSTOMIZERS, OURS, Role, are_kin, role_of
 
 if TYPE_CHECKING:
     from .._config import Options
+    from .._observe.ledger import Write
     from .._observe.origins import Site, Step
 
     Code = tuple[str, str | None]  # a module and its file
@@ -47,7 +48,7 @@ def is_ours(scope: Scope, options: Options) -> bool:
 def blame(site: Site, change: Change | None, options: Options) -> Charge | None:
     scope = site.chain[-1]
     steps, own = _steps_inside(site, scope)
-    if site.witnessed and any(_is_nobodys(step) for step in steps):
+    if site.witnessed and (site.emitting or any(map(_is_nobodys, steps))):
         return None
     if any(step.module in CUSTOMIZERS for step in site.steps):
         return None
@@ -73,6 +74,32 @@ def blame(site: Site, change: Change | None, options: Options) -> Charge | None:
     if any(role_of(*maker, options) in OURS for maker in makers):
         return None
     return charge._replace(root=next(s for s in site.chain if not is_ours(s, options)))
+
+
+def heir(charge: Charge, installed: Options | None) -> Charge | None:
+    """What a block leaves in place has still happened inside the block, or the import, around it."""
+    around = charge.root.chain()[:-1] if isinstance(charge.root, Block) else ()
+    if around and (block := block_around(around[-1])):
+        exempt = any(name.covers(charge.module, charge.home) for name in block.options.exempt)
+        return None if exempt else charge._replace(root=block, options=block.options)
+    if not installed or role_of(charge.module, charge.home, installed) is not Role.GUARDED:
+        return None
+    return charge._replace(
+        root=next((s for s in around if not is_ours(s, installed)), None), options=installed
+    )
+
+
+def must_not_reach(write: Write, scope: Scope) -> bool:
+    """Whether a guilty write is kept from a library's module, because undoing it later would be too late."""
+    if not (charge := write.charge) or charge.root not in scope.chain():
+        return False
+    if charge.module in charge.options.sidelined - {scope.name}:
+        return True
+    if write.change.setting.name != "logger_class":
+        return False
+    # A logger keeps its class. The offender's importers may rely on that class, but not its dependencies.
+    kin = [are_kin((outer.name, outer.file), (charge.module, charge.home)) for outer in scope.chain()]
+    return any(kin) and not kin[-1]
 
 
 def is_allowed(charge: Charge, setting: str) -> bool:

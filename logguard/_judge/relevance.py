@@ -13,7 +13,6 @@ from .._observe.settings import (
     LOGGERS,
     NEW_LOGGER,
     SETTINGS,
-    in_production,
     is_null,
     without,
 )
@@ -98,7 +97,7 @@ class Case:
         change = self.write.change
         if change.setting.scalar and change.key != "disabled":  # dictConfig() sets that on every logger
             origin = origins.find(self.subject, change.key)
-            if origin and origin.places and not _is_pytests(origin):
+            if origin and origin.places and not self._is_staged(change.key):
                 return self._by_another(origin, even_on_request=False)
         values = self._values(change.key, change.before if change.setting.scalar else change.removed())
         return any(self._by_another(origin, even_on_request=False) for origin in values)
@@ -111,10 +110,15 @@ class Case:
 
     def _values(self, key: str, value: Any) -> list[Origin | None]:
         """The origin of each thing in it that a new logger does not have."""
+        if self._is_staged(key):
+            return []
         if key in NEW_LOGGER:
-            return [] if in_production(value) == NEW_LOGGER[key] else [origins.find(self.subject, key)]
+            return [] if value == NEW_LOGGER[key] else [origins.find(self.subject, key)]
         members = [member for member in value if not is_null(member)]
         return [origins.find(self.subject, key, m) or origins.find(m, origins.CREATED) for m in members]
+
+    def _is_staged(self, key: str) -> bool:
+        return bool(self.recorder.veil and self.recorder.veil.is_staged(self.subject, key))
 
     def _by_another(self, origin: Origin | None, even_on_request: bool) -> bool:
         """With `even_on_request`, what the package did when the application called it is its own too."""
@@ -128,7 +132,3 @@ class Case:
             return by_request and not even_on_request and not ours and origin.time < self.began
         by_us = origin.caller is not None and role_of(*origin.caller, self.options) in OURS
         return origin.time < self.began or by_request or by_us
-
-
-def _is_pytests(origin: Origin) -> bool:
-    return origin.caller is not None and within(origin.caller[0], "_pytest")

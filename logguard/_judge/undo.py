@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._observe.recorder import Recorder, Turn
-from .._observe.settings import BY_NAME, Change, Level, without
+from .._observe.settings import BY_NAME, CLOSED, Change, Level, without
 from .._shield import Shield
 from . import aftercare
 from .distributions import locate
@@ -51,8 +51,18 @@ class Undoer:
                 aftercare.give_back(self._aside.pop(reason))
             self._clear_caches()
 
-    def settle(self, root: Scope) -> list[Offence]:
-        """End the episode that `root` began. Returns what it came to, oldest first."""
+    def settle(self, root: Scope, pass_on: Callable[[Charge, str], Charge | None]) -> list[Offence]:
+        """End the episode that `root` began. Returns what it came to, oldest first.
+
+        `pass_on` may give a new charge for a write that is only reported.
+        """
+        with Turn():
+            warned = [w for w in self._writes() if w.root is root and w.cell.setting is not CLOSED]
+        heirs = {
+            w: pass_on(w.charge, w.cell.setting.name)
+            for w in warned
+            if w.charge and not w.charge.options.undoes
+        }
         with Turn():
             writes = [write for write in self._writes() if write.root is root]
             cells = list(dict.fromkeys(write.cell for write in writes))
@@ -67,7 +77,8 @@ class Undoer:
                 write.cell.writes.remove(write)
             self._apply(undone, tending=True)
             for write in writes:
-                write.charge = write.site = None
+                write.charge = heirs.get(write)
+                write.site = write.site if write.charge else None
             for cell in cells:
                 self._ledger.fold(cell)
         self._clear_caches()
@@ -90,18 +101,22 @@ class Undoer:
         return streams
 
     def _clear_caches(self) -> None:
-        """As logging does, but without waiting for ever on its lock, since an import's lock is held."""
-        if not self._levels_moved:
-            return
-        self._levels_moved, lock = False, getattr(logging, "_lock", None)
-        held = lock and lock.acquire(True, 0.5)
-        try:
-            for logger in [self._watch.root, *self._watch.manager.loggerDict.copy().values()]:
-                if cache := getattr(logger, "_cache", None):
-                    cache.clear()
-        finally:
-            if lock and held:
-                lock.release()
+        if self._levels_moved:
+            self._levels_moved = False
+            clear_level_caches(self._watch.root, self._watch.manager)
+
+
+def clear_level_caches(root: logging.Logger, manager: logging.Manager) -> None:
+    """As logging does, but without waiting for ever on its lock, since an import's lock is held."""
+    lock = getattr(logging, "_lock", None)
+    held = lock and lock.acquire(True, 0.5)
+    try:
+        for logger in root, *manager.loggerDict.copy().values():
+            if cache := getattr(logger, "_cache", None):
+                cache.clear()
+    finally:
+        if lock and held:
+            lock.release()
 
 
 def _replay(cell: Cell, writes: list[Write]) -> Any:

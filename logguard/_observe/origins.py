@@ -94,11 +94,12 @@ class Site:
     `witnessed` is false for a change that was found afterwards: the steps are then those of a later moment.
     """
 
-    __slots__ = ("chain", "depths", "routines", "steps", "witnessed")
+    __slots__ = ("chain", "depths", "emitting", "routines", "steps", "witnessed")
 
     def __init__(self, scope: Scope, frame: FrameType | None, subject: object, witnessed: bool) -> None:
         self.chain, self.witnessed = scope.chain(), witnessed
         self.routines: set[str] = set()  # the functions of logging's own that were on the way
+        self.emitting = False  # whether a handler did it, with a record that the scope had only logged
         steps: list[Step] = []
         marks = {scope.frame: scope for scope in self.chain}
         inside: dict[Scope, int] = {}
@@ -106,8 +107,9 @@ class Site:
             if not is_machinery(current):
                 if steps or not (_is_method(current, subject) or _stands_in(current, self.routines)):
                     steps.append(Step(current))
-            elif not steps:
-                self.routines.add(current.f_code.co_name)
+            else:
+                self.routines.update(() if steps else [current.f_code.co_name])
+                self.emitting |= not inside and current.f_code.co_name == "callHandlers"
             if current in marks:
                 inside[marks[current]] = len(steps)
         self.steps = steps[::-1]
@@ -116,6 +118,8 @@ class Site:
 
 def _is_method(frame: FrameType, subject: object) -> bool:
     """An override of setLevel() or close() acts for its caller."""
+    if not frame.f_code.co_name.startswith(("set", "add", "remove", "close", "__setattr__")):
+        return False
     methods = (vars(kind).get(frame.f_code.co_name) for kind in type(subject).__mro__)
     return any(_runs(frame, method) for method in methods)
 

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import logging
 import sys
-from _thread import RLock, get_ident
+from _thread import RLock
 
 from .. import _stack
-from .._shield import Shield, busy
+from .._shield import Shield, busy, get_ident
 from .._stack import within
 from . import origins
 from .ledger import Ledger
 from .origins import Origin, Site
 from .settings import (
+    BY_NAME,
     CLOSED,
     HANDLERS,
     LOGGERS,
@@ -41,13 +42,13 @@ if TYPE_CHECKING:
 # These take logging's lock, so it is taken for them before ours. Nothing else waits for it:
 # dictConfig() holds it while it imports, and a checkpoint runs under an import's lock.
 _LOCKING = ("addHandler", "removeHandler", "addLevelName")
+_LOGGER_HANDLERS = BY_NAME["logger.handlers"]
+_lock = RLock()  # a global, where eventlet finds it to make it green
 _BATCH = 256  # a block or an import may run for ever, so judging cannot always wait for its end
 
 
 class Turn:
     """One thread's turn at the watch and the ledger. Nothing is imported during one."""
-
-    lock = RLock()
 
     def __init__(self, first: Any = None) -> None:
         self._first = first
@@ -57,7 +58,7 @@ class Turn:
         if self._first and self._first.acquire() is not False:
             self._held.append(self._first)
         # Finalizers and others' wrappers run during a turn. If one blocks, a race is better than a hang.
-        if (lock := Turn.lock).acquire(True, 2):
+        if (lock := _lock).acquire(True, 2):
             self._held.append(lock)
 
     def __exit__(self, *error: object) -> None:
@@ -71,9 +72,12 @@ class Recorder:
         self.veil: Veil | None = None
         self.ledger = Ledger()
         self.witness = Witness(self)
-        self.watch = Watch()
+        self.watch = Watch(self.witness.tripwire)
         # Nothing is known of what these did to logging before now.
         self.preloaded = set(sys.modules) if self.watch.manager.loggerDict else set()
+        for logger in self.watch.manager.loggerDict.copy().values():
+            if not all(map(is_null, getattr(logger, "handlers", ()))):
+                self.watch.follow(logger, for_good=True)
 
     def remove(self) -> None:
         self.witness.remove()
@@ -92,7 +96,8 @@ class Recorder:
                     self.watch.sweep()
 
     def forked(self) -> None:
-        Turn.lock = RLock()
+        global _lock
+        _lock = RLock()
 
     def left(self, scope: Scope) -> None:
         """Stop following the loggers that a scope fetched."""
@@ -160,9 +165,11 @@ class Recorder:
     def _written(
         self, subject: object, setting: Setting, before: Any, frame: FrameType | None
     ) -> list[Change]:
-        if self.veil:
-            self.veil.written(subject, before, frame)
         changes = diff(subject, setting, before, self.watch.look(subject, setting)[0])
+        if self.veil:
+            self.veil.written(changes, frame)
+        if changes and setting is _LOGGER_HANDLERS and self._is_named(subject) and setting.counts(changes[0]):
+            changes += self.watch.follow(subject, for_good=True)  # now it has something to lose
         if changes or not setting.scalar or len(before) > 1:
             return changes
         # To set a value that a library has just set is to ask for it too.
@@ -226,12 +233,14 @@ class Recorder:
 
     def _counts(self, change: Change, scope: Scope) -> bool:
         setting, subject = change.setting, change.subject
-        # A logger that the manager does not know is private to its maker, or is still being built.
-        named = self.watch.manager.loggerDict
-        if setting.holder == LOGGERS and named.get(peek(subject, "name")) is not subject:
+        if setting.holder == LOGGERS and not self._is_named(subject):
             return False
         before = change.before if setting.scalar else change.removed()
         return setting.counts(change) and not self._is_own(subject, setting, change.key, before, scope)
+
+    def _is_named(self, logger: object) -> bool:
+        """A logger that the manager does not know is private to its maker, or is still being built."""
+        return self.watch.manager.loggerDict.get(peek(logger, "name")) is logger
 
     def _is_own(self, subject: Any, setting: Setting, key: str, overwritten: Any, scope: Scope) -> bool:
         """Whether it is plainly the running module's own business, so that most programs need no judge."""

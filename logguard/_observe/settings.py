@@ -115,9 +115,6 @@ class Flag(Setting):
 class Level(Setting):
     """As text, its `effect` says which records are meant."""
 
-    def same(self, a: Any, b: Any) -> bool:
-        return super().same(in_production(a), in_production(b))
-
 
 class Items(tuple["Any", ...]):
     """The members of a list, and the list itself: other loggers may share it."""
@@ -343,6 +340,7 @@ SETTINGS = (
         "logging.{target} applies to every logger in the process",
     ),
     Namespace("patched", NAMESPACES, "", _PATCHED, kept="makeRecord"),
+    Setting("patched", MANAGER, "root", _PATCHED, target="manager.root"),
     Setting("patched", ROOT, "__class__", _PATCHED, target="root.__class__", kept="makeRecord"),
     Setting(
         "logger_class",
@@ -372,6 +370,12 @@ BY_NAME = {setting.name: setting for setting in SETTINGS}
 BY_MUTATOR = {(s.holder, name): s for s in (*SETTINGS, _LOGGER_FILTERS) for name in s.attributes + s.calls}
 
 
+def own_classes() -> list[type]:
+    """The classes of logging's that are watched."""
+    classes = [v for v in vars(logging).values() if isinstance(v, type) and v.__module__ == "logging"]
+    return list(dict.fromkeys([*classes, *logging.RootLogger.__mro__[:-1]]))
+
+
 def peek(subject: object, name: str) -> Any:
     """Read an attribute without running a `__getattr__`: the object may be half built."""
     try:
@@ -388,8 +392,3 @@ def without(items: Iterable[Any], others: Iterable[Any]) -> list[Any]:
 def is_null(handler: object) -> bool:
     """By name, since many libraries still carry a NullHandler of their own."""
     return type(handler).__name__.lstrip("_") == "NullHandler"
-
-
-def in_production(level: object) -> object:
-    """The pytest plugin marks a level that pytest has lowered with the one it stands for."""
-    return getattr(level, "in_production", level)

@@ -18,6 +18,7 @@ from .settings import (
     NAMESPACES,
     ROOT,
     SETTINGS,
+    own_classes,
     peek,
 )
 
@@ -45,35 +46,13 @@ _VALID_VERSION_TAG = 1 << 19
 _flags = vars(type)["__flags__"].__get__
 
 
-class _Tripwire(type):
-    """A subclass of all of logging's classes, which saves reading their attributes at every checkpoint.
-
-    Up to 3.12, assigning to a class clears a flag on each of its subclasses, until that one's next lookup.
-    """
-
-    @classmethod
-    def across(cls, classes: list[Any]) -> _Tripwire | None:
-        if sys.version_info >= (3, 13):
-            return None
-        bases = {base for kind in classes for base in kind.__bases__}
-        return cls("_Tripwire", tuple([kind for kind in classes if kind not in bases]), {"__slots__": ()})
-
-    def __getattribute__(cls, name: str) -> Any:
-        try:
-            return super().__getattribute__(name)
-        finally:
-            cls.tripped = True  # or the lookup would hide an earlier assignment
-
-
 class Watch:
     """Remembers global logging state, and says what has changed since it last looked."""
 
-    def __init__(self) -> None:
+    def __init__(self, tripwire: type | None) -> None:
         self.root: logging.Logger = logging.root
         self.manager = logging.Logger.manager
-        classes = [v for v in vars(logging).values() if isinstance(v, type) and v.__module__ == "logging"]
-        self._namespaces = [logging, *dict.fromkeys([*classes, *logging.RootLogger.__mro__[:-1]])]
-        self._tripwire = _Tripwire.across(self._namespaces[1:])
+        self._namespaces, self._tripwire = [logging, *own_classes()], tripwire
         self._seen: dict[tuple[int, Setting], tuple[object, Reading]] = {}
         self._containers: tuple[object, ...] = ()
         self._names: list[object] = []  # the values in logging's globals
@@ -142,24 +121,30 @@ class Watch:
                     self._seen.pop((id(handler), held), None)
         return self._seen[id(subject), setting][1], changes
 
-    def follow(self, logger: object) -> list[Change]:
-        """Watch a named logger's handlers too. Returns the changes to one that had to make room."""
-        if id(logger) in self.followed or logger is self.root:
+    def follow(self, logger: object, for_good: bool = False) -> list[Change]:
+        """Watch a named logger's handlers too, until the running module ends, or `for_good`.
+
+        Returns the changes to one that had to make room.
+        """
+        if logger is self.root:
             return []
-        self.followed[id(logger)] = self.last_followed = next(clock)
-        self._lists.append([])
-        self._copies.append([])
-        self._reread(logger, _FOLLOWED, {})
+        if id(logger) not in self.followed:
+            self.followed[id(logger)] = self.last_followed = next(clock)
+            self._lists.append([])
+            self._copies.append([])
+            self._reread(logger, _FOLLOWED, {})
+        if for_good and [*self.followed.values()].count(-1) < _MOST_FOLLOWED / 2:
+            self.followed[id(logger)] = -1
         if len(self.followed) <= _MOST_FOLLOWED:
             return []
-        oldest = next(iter(self.followed))
+        oldest = next(number for number, since in self.followed.items() if since >= 0)
         _, changes = self.look(self._seen[oldest, _FOLLOWED][0], _FOLLOWED)
         self._forget(oldest)
         return changes
 
     def unfollow(self, since: int) -> None:
-        while self.followed and self.followed[newest := next(reversed(self.followed))] > since:
-            self._forget(newest)
+        for number in [number for number, time in self.followed.items() if time > since]:
+            self._forget(number)
 
     def values(self) -> list[tuple[Setting, Any]]:
         """As of the last look."""

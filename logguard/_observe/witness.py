@@ -6,9 +6,9 @@ import functools
 import logging
 import sys
 import weakref
-from types import FunctionType
+from types import FunctionType, SimpleNamespace
 
-from .settings import HANDLERS, LOGGERS, MANAGER, MODULE, ROOT, SETTINGS, peek
+from .settings import HANDLERS, LOGGERS, MANAGER, MODULE, ROOT, SETTINGS, own_classes, peek, without
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,13 +50,21 @@ class Witness:
         for handler in existing_handlers():
             self._hook_close(type(handler))
 
+        self.tripwire = self._lay_tripwire() if sys.version_info < (3, 13) else None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """cloudpickle sends a script's handler class whole. Its hook arrives idle, and needs no logguard."""
+        return SimpleNamespace, (), {"_listener": None}
+
     def remove(self) -> None:
         """Put the originals back. A hook that someone has wrapped stays, and only passes calls on."""
         self._listener = None
         self.unfollow()
+        if self.tripwire:
+            self.tripwire.__bases__ = (Witness,)
         for owner, names in list(self._patched.items()):
             for name in names:
-                hook = vars(owner).get(name)
+                hook = getattr(vars(owner).get(name), "__func__", vars(owner).get(name))
                 if getattr(hook, "__globals__", None) is not globals():
                     continue
                 if hasattr(hook, "__wrapped__"):
@@ -169,8 +177,8 @@ class Witness:
                 return None
             try:
                 return original(handler, *args, **kwargs)
-            except BaseException as error:
-                _skip_frame(error)
+            except BaseException as error:  # no name of ours is used here: see __reduce__
+                error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
                 raise
 
         try:
@@ -178,7 +186,25 @@ class Witness:
         except Exception:  # its metaclass forbids it
             pass
 
-    def _replace(self, owner: object, name: str, hook: Callable[..., object]) -> None:
+    def _lay_tripwire(self) -> type:
+        """A hidden subclass of all of logging's classes, which saves reading them at every checkpoint.
+
+        Up to 3.12, assigning to a class clears a flag on each subclass, until that one's next lookup.
+        """
+        classes = own_classes()
+        leaves = dict.fromkeys(classes)
+        for kind in classes:
+            leaves.pop(kind.__bases__[-1], None)
+        tripwire = type("Tripwire", tuple(leaves), {"__slots__": ()})
+
+        def __subclasses__(cls: type) -> list[type]:
+            return without(type.__subclasses__(cls), [tripwire])
+
+        for kind in leaves:
+            self._replace(kind, "__subclasses__", classmethod(__subclasses__))
+        return tripwire
+
+    def _replace(self, owner: object, name: str, hook: Any) -> None:
         if name in vars(owner):
             functools.update_wrapper(hook, vars(owner)[name])
         setattr(owner, name, hook)

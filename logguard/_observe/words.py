@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import sys
 from types import BuiltinFunctionType, FunctionType
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,6 @@ from .settings import (
     Flag,
     Level,
     Setting,
-    in_production,
     peek,
 )
 
@@ -47,7 +47,7 @@ def show(setting: Setting, value: Any) -> str:
     if isinstance(setting, Flag):
         return str(bool(value))
     if isinstance(setting, Level):
-        return level_name(in_production(value))
+        return level_name(value)
     return describe(value) if setting.scalar else f"[{', '.join(map(describe, value))}]"
 
 
@@ -99,7 +99,9 @@ def describe(value: Any) -> str:
     if value is None or issubclass(kind, (int, float, str)):
         return str(value)
     if issubclass(kind, logging.Handler):
-        places = peek(value, "baseFilename"), getattr(peek(value, "stream"), "name", None)
+        stream = peek(value, "stream")
+        standard = [f"<{name}>" for name in ("stderr", "stdout") if stream is getattr(sys, name, None)]
+        places = peek(value, "baseFilename"), *(standard if stream else ()), getattr(stream, "name", None)
         place = [place for place in places if isinstance(place, str)][:1]
         name = [f"name={value._name!r}"] if isinstance(peek(value, "_name"), str) else []
         return f"{kind.__name__}({', '.join(place + name)})"

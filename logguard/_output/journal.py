@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable
+from io import FileIO  # not open(), which a test may have mocked
 
 from .. import _shield
 from . import ranks
@@ -38,9 +39,14 @@ class Journal:
         data = "".join(json.dumps(process | entry) + "\n" for entry in entries).encode()
         if data and not self._broken:
             try:
-                os.makedirs(self._folder, exist_ok=True)
-                with open(self._path, "ab") as file:
-                    file.write(data)
+                try:
+                    file = FileIO(self._path, "a")
+                except FileNotFoundError:
+                    os.makedirs(self._folder, exist_ok=True)
+                    file = FileIO(self._path, "a")
+                with file:
+                    while data:
+                        data = data[file.write(data) :]
             except OSError as error:
                 self._broken = True
                 _shield.say_once(

@@ -42,7 +42,7 @@ class Publisher:
             new = self._take_in(verdict)
         with Shield():
             if gate:
-                gate.take(new)
+                gate.take(_unhandled(new) if isinstance(verdict.scope, Block) else new)
             if options.way == "environment" and _pytest_is_starting():
                 self._withhold(new)
             elif options.way != "pytest":
@@ -87,6 +87,11 @@ def entries(verdict: Verdict) -> list[dict[str, object]]:
     """A verdict as a journal holds it."""
     found = [{"finding": _findings.to_json(f), "source": report.source_line(f)} for f in verdict.findings]
     return [*found, *({"note": _presumption(charge)} for charge in verdict.presumed)]  # type: ignore[list-item]
+
+
+def _unhandled(verdict: Verdict) -> Verdict:
+    """A block is the program's own remedy. A gate hears only of a library's changes that it left in place."""
+    return verdict._replace(findings=[f for f in verdict.findings if f.distribution and not f.reverted])
 
 
 def _presumption(charge: Charge) -> str:

@@ -115,9 +115,11 @@ def _changes(findings: list[Finding]) -> list[str]:
         if len(group) > _FEW:
             lines.append(f"  {_many(group)}")
         else:
-            lines += [f"  {_label(finding)}: {finding.before} -> {finding.after}" for finding in group]
+            lines += [
+                f"  {_label(f)}: {f.before} -> {'another ' * (f.before == f.after)}{f.after}" for f in group
+            ]
         if setting:
-            lines.append(f"    {'for one, ' * (len(group) > 1)}{words.consequence(setting, group[0])}")
+            lines.append(f"    {'for example, ' * (len(group) > 1)}{words.consequence(setting, group[0])}")
     return lines
 
 

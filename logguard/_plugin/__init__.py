@@ -34,7 +34,10 @@ def pytest_configure(config: pytest.Config) -> None:
 def _start(config: pytest.Config, mode: str | None) -> None:
     config.stash[_STARTED] = True
     try:
-        options = _config.load("pytest", {"mode": mode}, os.environ, working_directory())
+        arguments, cwd = {"mode": mode}, working_directory()
+        options = _config.load("pytest", arguments, os.environ, cwd, with_file=False)
+        if options.mode != "off":
+            options = _config.load("pytest", arguments, os.environ, cwd)
     except ValueError as error:
         from .._stderr import escape
 

@@ -72,6 +72,7 @@ class PytestGate:
         self._entries: list[dict[str, object]] = []
         self._test: str | None = None
         self._folder: str | None = None
+        self._journal: Journal | None = None
         self._leader: int | None = os.getpid()  # of the process that prints, if this may be it
         self._listed = Merged()
 
@@ -99,10 +100,10 @@ class PytestGate:
     def pytest_configure(self, config: pytest.Config) -> None:
         if hasattr(config, "workerinput"):
             self._leader, self._folder = None, config.workerinput.get("logguard")
-            self._share(self._entries)
-        else:
-            with _shield.Shield():
-                self._folder = tempfile.mkdtemp(prefix="logguard-")
+        with _shield.Shield():
+            self._folder = tempfile.mkdtemp(prefix="logguard-") if self._leader else self._folder
+            self._journal = Journal(self._folder) if self._folder else None
+        self._share(self._entries)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -153,8 +154,8 @@ class PytestGate:
         return [escape(line)] if unseen else []
 
     def _share(self, entries: list[dict[str, object]]) -> None:
-        if entries and self._folder and self._leader != os.getpid():
-            Journal(self._folder).write(entries)
+        if self._journal and self._leader != os.getpid():
+            self._journal.write(entries)
 
     def _gather(self) -> Merged:
         merged = Merged()

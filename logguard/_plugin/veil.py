@@ -1,59 +1,66 @@
-"""Shows imports the root logger that production has: without pytest's handlers, which still get records."""
+"""Shows imports the root logger that production has, while pytest still gets every record."""
 
 from __future__ import annotations
 
 import itertools
 import logging
 import sys
-from _thread import get_ident
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from .._judge import policy
-from .._observe.settings import in_production, without
-from .._stack import callers, module_of, within
+from .._observe.settings import without
+from .._shield import busy, get_ident
+from .._stack import is_machinery, module_of, outward, within
+from .provoked import Provoked
 
 if TYPE_CHECKING:
     from types import FrameType
 
     from .._config import Options
+    from .._observe.settings import Change
     from .._observe.witness import Finish
     from .._stack import Scope
 
 
-class _Veiled(list[Any]):
-    """A list of handlers that yields the hidden ones only to the code that hands out records."""
+class _Handlers(list[Any]):
+    """A list that yields the hidden handlers only to the code that hands out records."""
 
-    hidden: list[Any] = []  # noqa: RUF012 (each has its own)
+    def __init__(self, visible: list[Any], hidden: list[Any], misled: Callable[[FrameType], None]) -> None:
+        super().__init__(visible)
+        self._hidden, self._misled = hidden, misled
 
     def __iter__(self) -> Iterator[Any]:
         delivering = sys._getframe(1).f_code.co_name == "callHandlers"
-        return itertools.chain(self.hidden[:] if delivering else (), super().__iter__())
+        return itertools.chain(self._hidden[:] if delivering else (), super().__iter__())
+
+    def __len__(self) -> int:
+        if not (length := super().__len__()) and self._hidden and get_ident() not in busy:
+            self._misled(sys._getframe(1))
+        return length
 
     # pytest may add or remove a handler while another thread imports.
     def __contains__(self, handler: object) -> bool:
-        return handler in self.hidden or super().__contains__(handler)
+        return handler in self._hidden or super().__contains__(handler)
 
     def append(self, handler: Any) -> None:
-        (self.hidden.append if Veil.is_scaffolding(handler) else super().append)(handler)
+        (self._hidden.append if Veil.is_scaffolding(handler) else super().append)(handler)
 
     def remove(self, handler: Any) -> None:
-        (self.hidden.remove if handler in self.hidden else super().remove)(handler)
+        (self._hidden.remove if handler in self._hidden else super().remove)(handler)
 
-    def copy(self) -> _Veiled:  # as removeHandler() does, from 3.14
-        return _veiled(self[:], self.hidden)
-
-
-def _veiled(visible: list[Any], hidden: list[Any]) -> _Veiled:
-    veiled = _Veiled(visible)
-    veiled.hidden = hidden
-    return veiled
+    def copy(self) -> _Handlers:  # as removeHandler() does, from 3.14
+        return _Handlers(self[:], self._hidden, self._misled)
 
 
-class _Lowered(int):
-    """A level that pytest has set. A library that sets the same number has still changed production's."""
+class _Level(int):
+    """Production's level, which lets records through as pytest's does."""
 
-    in_production: object
+    pytests: int
+
+    def __le__(self, other: int) -> bool:
+        deciding = sys._getframe(1).f_code.co_name == "isEnabledFor"
+        return (self.pytests if deciding else int(self)) <= other
 
 
 class Veil:
@@ -62,12 +69,17 @@ class Veil:
         self._threads: set[int] = set()  # those that run guarded code now
         self._hidden: list[Any] = []
         self._real: list[Any] | None = None
-        self._provoked: list[tuple[list[Any], int, int]] = []
-        self._taken_back: list[Any] = []  # kept, as dropping a handler can close its stream
+        self._level: int | None = None  # production's, while the root logger has one of pytest's
+        self._staged: set[tuple[str, object]] = set()
+        self._provoked = Provoked()
 
     @staticmethod
     def is_scaffolding(handler: object) -> bool:
         return within(type(handler).__module__, "_pytest")
+
+    def is_staged(self, logger: logging.Logger, key: str) -> bool:
+        """Whether a test tool set the value that a named logger has."""
+        return (logger.name, key) in self._staged
 
     def hides(self, handler: object) -> bool:
         return get_ident() in self._threads and self.is_scaffolding(handler)
@@ -78,48 +90,45 @@ class Veil:
 
     def adjust(self, guarded: list[bool]) -> bool:
         """Draw or lift the veil. Returns whether that may have changed the root logger."""
-        was_drawn, provoked = self._real is not None, bool(self._provoked)
+        was_drawn = self._real is not None
         (self._threads.add if guarded[-1:] == [True] else self._threads.discard)(get_ident())
-        root = logging.root
+        taken_back = not self._threads and not any(guarded) and self._provoked.take_back()
         if self._threads and self._real is None:
-            self._real = root.handlers
-            self._hidden[:] = filter(self.is_scaffolding, self._real)
-            root.handlers = _veiled(without(self._real, self._hidden), self._hidden)
+            self._draw(logging.root)
         elif not self._threads and self._real is not None:
-            real = self._real if isinstance(root.handlers, _Veiled) else root.handlers
-            real[:] = self._hidden + without(root.handlers, self._hidden)
-            root.handlers, self._real, self._hidden[:] = real, None, []
-        if not self._threads and not any(guarded):
-            self._take_back()
-        return provoked or was_drawn != bool(self._threads)
+            self._lift(logging.root, self._real)
+        return taken_back or was_drawn != bool(self._threads)
+
+    def _draw(self, root: logging.Logger) -> None:
+        self._real = root.handlers
+        self._hidden[:] = filter(self.is_scaffolding, self._real)
+        root.handlers = _Handlers(without(self._real, self._hidden), self._hidden, self._provoked.misled)
+        if self._level not in (None, root.level) and type(root.level) is int:
+            level = _Level(self._level or 0)
+            level.pytests, root.level = root.level, level
+
+    def _lift(self, root: logging.Logger, real: list[Any]) -> None:
+        real = real if isinstance(root.handlers, _Handlers) else root.handlers
+        real[:] = self._hidden + without(root.handlers, self._hidden)
+        root.handlers, self._real, self._hidden[:] = real, None, []
+        if isinstance(root.level, _Level):
+            self._level, root.level = int(root.level), root.level.pytests
 
     def configuring(self, force: bool) -> Finish:
-        """Note what a basicConfig() does that pytest's handlers would have prevented."""
-        root = logging.root
-        if force or not self._hidden or root.handlers:
-            return None
-        level = root.level
-        return lambda: self._provoked.append((root.handlers[:], level, root.level))
+        """pytest's handlers would have made this basicConfig() do nothing."""
+        return None if force or not self._hidden or logging.root.handlers else self._provoked.configuring()
 
-    def _take_back(self) -> None:
-        root = logging.root
-        while self._provoked:
-            handlers, before, after = self._provoked.pop()
-            root.handlers[:] = without(root.handlers, handlers)
-            self._taken_back += handlers
-            if root.level is after is not before:
-                root.level = before
-                for logger in [root, *root.manager.loggerDict.copy().values()]:
-                    getattr(logger, "_cache", {}).clear()
-
-    def written(self, subject: object, before: dict[str, object], frame: FrameType | None) -> None:
-        caller = next(callers(frame), None)
-        if not (isinstance(subject, logging.Logger) and "level" in before and caller):
-            return
-        lowering = within(module_of(caller), "_pytest") and caller.f_code.co_name not in (
-            "__exit__",
-            "_finalize",
-        )
-        if lowering and type(subject.level) is int and subject.level != in_production(before["level"]):
-            subject.level = level = _Lowered(subject.level)
-            level.in_production = in_production(before["level"])
+    def written(self, changes: list[Change], frame: FrameType | None) -> None:
+        self._provoked.written(changes, frame)
+        caller = next((f for f in outward(frame) if not is_machinery(f)), None)
+        by_tool = bool(caller and module_of(caller).startswith(("_pytest.", "unittest._log")))
+        restoring = bool(caller and caller.f_code.co_name in ("__exit__", "_finalize"))
+        for change in (change for change in changes if isinstance(change.subject, logging.Logger)):
+            if change.subject is not logging.root:
+                if by_tool or not self._threads:
+                    note = self._staged.add if by_tool and not restoring else self._staged.discard
+                    note((change.subject.name, change.key))
+            elif change.key == "level" and not by_tool:
+                self._level = None
+            elif change.key == "level" and self._level is None and not restoring:
+                self._level = int(change.before)

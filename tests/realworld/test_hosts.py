@@ -116,3 +116,23 @@ def test_coverage_is_as_unguarded(project):
         return json.loads(project.py("-m", "coverage", "json", "-q", "-o", "-").out)["files"]
 
     assert covered("revert") == covered(None) != {}
+
+
+def test_gevent(project):
+    result = project.run("import gevent.monkey; gevent.monkey.patch_all()\nimport noisy", "revert")
+    assert result.places == [("noisy", "root.level", 2)]
+
+
+def test_cloudpickle_sends_a_scripts_handler_to_a_python_without_logguard(project):
+    result = project.run(
+        """
+        import cloudpickle, subprocess
+        class Mine(logging.Handler):
+            def close(self): print("closed")
+        Mine()
+        there = "import pickle, sys; sys.modules['logguard'] = None; pickle.load(sys.stdin.buffer)().close()"
+        subprocess.run([sys.executable, "-c", there], input=cloudpickle.dumps(Mine), env={}, check=True)
+        """,
+        "warn",
+    )
+    assert result.out.startswith("closed\n")
