@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ._guard import GUARD
-from ._observe import origins
+from ._observe import history
 from ._observe.settings import MISSING, is_null, peek, without
 from ._observe.words import describe, level_name
 from ._output import report
@@ -135,8 +135,8 @@ def _handler(handler: Any, where: str, level: int, added: str) -> Iterator[Step]
         yield Step(_STOP, f"{name} is closed", f"{added}\n{_set(handler, 'closed', verb='closed')}")
     else:
         set_by = _set(handler, "level", unchanged=not handler.level or not added, verb="level set")
-        if handler.level and not origins.find(handler, "level") and origins.find(handler, origins.CREATED):
-            set_by = _set(handler, origins.CREATED, verb="level set")
+        if handler.level and not history.find(handler, "level") and history.find(handler, history.CREATED):
+            set_by = _set(handler, history.CREATED, verb="level set")
         origin = "\n".join(line for line in (set_by, added) if line not in ("", _DEFAULT))
         threshold = f"has level {level_name(handler.level)}" if handler.level else "takes every level"
         yield Step(_OUT if level >= handler.level else _STOP, f"{name} {threshold}", origin)
@@ -182,11 +182,11 @@ def _set(subject: object, key: str, unchanged: bool = False, member: object = No
     return f"{verb}{during}, at a line that is not known"
 
 
-def _origin(subject: object, key: str, member: object) -> origins.Origin | None:
+def _origin(subject: object, key: str, member: object) -> history.Origin | None:
     """Its import may not have ended yet."""
     cells = list(GUARD.recorder.ledger.cells.values()) if GUARD.recorder else []
     writes = [write for cell in cells if cell.subject is subject and cell.key == key for write in cell.writes]
     for write in reversed(writes):
         if write.aside is None and (member is None or not without([member], write.change.added())):
             return write.origin
-    return origins.find(subject, key, member)
+    return history.find(subject, key, member)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .. import _stack
 from .._observe import words
-from .._observe.origins import Site
+from .._observe.history import Site
 from .._observe.recorder import Recorder, Turn
 from .._observe.settings import BY_MUTATOR, MODULE, ROOT_HANDLERS
 from .._shield import Shield, get_ident
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from .._config import Options
     from .._findings import Finding
-    from .._observe.ledger import Write
+    from .._observe.history import Write
     from .._observe.witness import Finish
     from .._stack import Scope
     from .policy import Charge

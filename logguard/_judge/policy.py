@@ -7,15 +7,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._names import in_site_packages
-from .._observe import origins
+from .._observe import history
 from .._observe.settings import Change, peek
 from .._stack import Block, Scope, is_stdlib
 from .ownership import CUSTOMIZERS, OURS, Role, are_kin, role_of
 
 if TYPE_CHECKING:
     from .._config import Options
-    from .._observe.ledger import Write
-    from .._observe.origins import Site, Step
+    from .._observe.history import Site, Step, Write
 
     Code = tuple[str, str | None]  # a module and its file
 
@@ -150,7 +149,7 @@ def _makers(change: Change, scope: Scope) -> Iterator[Code]:
     """The code that a new value came from: all there is to go by where no hook saw it put in place."""
     value: Any
     for value in [change.after] if change.setting.scalar else change.added():
-        made = origins.find(value, origins.CREATED)
+        made = history.find(value, history.CREATED)
         if made and made.caller and made.time > scope.started:
             yield made.caller
             continue

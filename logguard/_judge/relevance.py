@@ -6,7 +6,7 @@ import logging
 from typing import TYPE_CHECKING, Any
 
 from .._names import normal
-from .._observe import origins
+from .._observe import history
 from .._observe.settings import (
     CLOSED,
     HANDLERS,
@@ -23,8 +23,7 @@ from .ownership import OURS, are_kin, packages, role_of
 from .triage import importable, is_applications, is_stdlibs
 
 if TYPE_CHECKING:
-    from .._observe.ledger import Write
-    from .._observe.origins import Origin
+    from .._observe.history import Origin, Write
     from .._observe.recorder import Recorder
     from .policy import Charge
 
@@ -50,7 +49,7 @@ class Case:
         handler = self.subject
         if self.write.change.setting is CLOSED and handler is logging.lastResort:
             return False
-        made = origins.find(handler, origins.CREATED)
+        made = history.find(handler, history.CREATED)
         if made:
             return self._by_another(made, even_on_request=True)
         return not within(type(handler).__module__, self.package) and not self._only_on_own_loggers(handler)
@@ -96,7 +95,7 @@ class Case:
     def _overwrites(self) -> bool:
         change = self.write.change
         if change.setting.scalar and change.key != "disabled":  # dictConfig() sets that on every logger
-            origin = origins.find(self.subject, change.key)
+            origin = history.find(self.subject, change.key)
             if origin and origin.places and not self._is_staged(change.key):
                 return self._by_another(origin, even_on_request=False)
         values = self._values(change.key, change.before if change.setting.scalar else change.removed())
@@ -113,9 +112,9 @@ class Case:
         if self._is_staged(key):
             return []
         if key in NEW_LOGGER:
-            return [] if value == NEW_LOGGER[key] else [origins.find(self.subject, key)]
+            return [] if value == NEW_LOGGER[key] else [history.find(self.subject, key)]
         members = [member for member in value if not is_null(member)]
-        return [origins.find(self.subject, key, m) or origins.find(m, origins.CREATED) for m in members]
+        return [history.find(self.subject, key, m) or history.find(m, history.CREATED) for m in members]
 
     def _is_staged(self, key: str) -> bool:
         return bool(self.recorder.veil and self.recorder.veil.is_staged(self.subject, key))

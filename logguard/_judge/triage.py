@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from importlib.machinery import PathFinder
 
 from .._names import normal
-from .._observe import origins
+from .._observe import history
 from .._observe.recorder import Recorder, Turn
 from .._observe.settings import BY_MUTATOR, LOGGERS, NEW_LOGGER, is_null
 from .._stack import within
@@ -15,7 +15,7 @@ from .._stack import within
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._config import Options
-    from .._observe.ledger import Ledger, Write
+    from .._observe.history import Ledger, Write
 
 _STDLIB_LOGGERS = ("asyncio", "concurrent", "multiprocessing", "py.warnings")
 
@@ -45,7 +45,7 @@ def _is_on_unused_logger(write: Write, ledger: Ledger) -> bool:
     standing = {
         key: ledger.standing(logger, BY_MUTATOR[LOGGERS, key], key) for key in (*NEW_LOGGER, "handlers")
     }
-    unset = all(standing[key] is NEW_LOGGER[key] and not origins.find(logger, key) for key in NEW_LOGGER)
+    unset = all(standing[key] is NEW_LOGGER[key] and not history.find(logger, key) for key in NEW_LOGGER)
     return unset and all(map(is_null, standing["handlers"]))
 
 

@@ -13,8 +13,7 @@ from . import aftercare
 from .distributions import locate
 
 if TYPE_CHECKING:
-    from .._observe.ledger import Cell, Write
-    from .._observe.origins import Site
+    from .._observe.history import Cell, Site, Write
     from .._stack import Scope
     from .policy import Charge
 

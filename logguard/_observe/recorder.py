@@ -9,9 +9,8 @@ from _thread import RLock
 from .. import _stack
 from .._shield import Shield, busy, get_ident
 from .._stack import within
-from . import origins
-from .ledger import Ledger
-from .origins import Origin, Site
+from . import history
+from .history import Ledger, Origin, Site
 from .settings import (
     BY_NAME,
     CLOSED,
@@ -36,7 +35,7 @@ if TYPE_CHECKING:
     from .._judge.arbiter import Arbiter
     from .._plugin.veil import Veil
     from .._stack import Scope
-    from .ledger import Write
+    from .history import Write
     from .witness import Finish
 
 # These take logging's lock, so it is taken for them before ours. Nothing else waits for it:
@@ -81,7 +80,7 @@ class Recorder:
 
     def remove(self) -> None:
         self.witness.remove()
-        origins.clear()
+        history.clear()
 
     def use(self, veil: Veil | None) -> None:
         with Shield(), Turn():
@@ -142,7 +141,7 @@ class Recorder:
         key, overwritten = ("handlers", ()) if adding else (name, peek(subject, name))
         if not self._is_own(subject, setting, key, overwritten, scope):
             return False
-        origins.remember(subject, (key, id(value)) if adding else key, Origin(scope, frame))
+        history.remember(subject, (key, id(value)) if adding else key, Origin(scope, frame))
         return True
 
     def _begin(self, subject: object, setting: Setting, frame: FrameType | None, turn: Turn) -> Finish:
@@ -194,14 +193,14 @@ class Recorder:
         if type(handler) is logging.NullHandler:
             return
         with Shield():
-            origins.remember(handler, origins.CREATED, Origin(_stack.innermost(frame), frame))
+            history.remember(handler, history.CREATED, Origin(_stack.innermost(frame), frame))
 
     def holds_close(self, handler: logging.Handler, frame: FrameType | None) -> bool:
         if get_ident() in busy or is_null(handler):
             return False
         with Shield():
             if not (_stack.modules or _stack.blocks):
-                origins.remember(handler, "closed", Origin(None, frame))
+                history.remember(handler, "closed", Origin(None, frame))
                 return False
             if self.veil and self.veil.hides(handler):
                 return True
@@ -223,7 +222,7 @@ class Recorder:
         for change in changes:
             pending = self.ledger.cell(change.subject, change.setting, change.key)
             idle = not pending and change.before is change.after
-            if scope and idle and origins.find(change.subject, change.key):
+            if scope and idle and history.find(change.subject, change.key):
                 continue
             suspect = scope and not idle and self._counts(change, scope)
             site = Site(scope, frame, change.subject, witnessed) if scope and suspect else None
@@ -257,7 +256,7 @@ class Recorder:
             return False
         if not setting.scalar:
             return not overwritten
-        if not (origin := origins.find(subject, key)):
+        if not (origin := history.find(subject, key)):
             return overwritten is NEW_LOGGER.get(key)
         hands = origin.caller, origin.importing
         return key != "disabled" and all(hand and within(hand[0], scope.name) for hand in hands)

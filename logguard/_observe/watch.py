@@ -53,7 +53,8 @@ class Watch:
         self.root: logging.Logger = logging.root
         self.manager = logging.Logger.manager
         self._namespaces, self._tripwire = [logging, *own_classes()], tripwire
-        self._seen: dict[tuple[int, Setting], tuple[object, Reading]] = {}
+        # A subject and its reading. eventlet looks for logging's lock to replace it, but not in a tuple.
+        self._seen: dict[tuple[int, Setting], list[Any]] = {}
         self._containers: tuple[object, ...] = ()
         self._names: list[object] = []  # the values in logging's globals
         self._held: list[object] = []  # and those in the containers
@@ -160,15 +161,13 @@ class Watch:
             holder = MODULE if subject is logging else MANAGER if subject is self.manager else ""
         return BY_MUTATOR.get((holder, name))
 
-    def _reread(
-        self, subject: object, setting: Setting, seen: dict[Any, tuple[object, Reading]]
-    ) -> list[Change]:
+    def _reread(self, subject: object, setting: Setting, seen: dict[Any, list[Any]]) -> list[Change]:
         then = seen.pop(key := (id(subject), setting), None)
         if then and setting.holder == HANDLERS and not any([*setting.containers(subject), *then[1].values()]):
             self._seen[key] = then  # there may be hundreds, nearly all without a filter
             return []
         now = setting.read(subject)
-        self._seen[key] = subject, now
+        self._seen[key] = [subject, now]
         if setting is _FOLLOWED:
             index = [*self.followed].index(id(subject))
             self._lists[index] = home = now["handlers"].home

@@ -118,9 +118,11 @@ def test_coverage_is_as_unguarded(project):
     assert covered("revert") == covered(None) != {}
 
 
-def test_gevent(project):
-    result = project.run("import gevent.monkey; gevent.monkey.patch_all()\nimport noisy", "revert")
-    assert result.places == [("noisy", "root.level", 2)]
+@pytest.mark.parametrize("patch", ["gevent.monkey.patch_all()", "eventlet.monkey_patch()"])
+def test_green_threads(project, patch):
+    program = f"import {patch.rpartition('.')[0]}; {patch}\nimport noisy"
+    result = project.run(program, "revert", flags=["-Wignore"], LOGGUARD_QUIET=1)
+    assert (result.places, result.err) == ([("noisy", "root.level", 2)], "")
 
 
 def test_cloudpickle_sends_a_scripts_handler_to_a_python_without_logguard(project):
