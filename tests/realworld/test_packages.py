@@ -18,7 +18,6 @@ else:
 pytestmark = pytest.mark.realworld
 PACKAGES = tomllib.loads(Path(__file__).with_name("packages.toml").read_text())
 STATES = {"fresh": "", "configured": "logging.basicConfig(level=logging.WARNING); logging.getLogger('myapp')"}
-ALSO_BLAMED = {"pypath": {"timeloop.app"}}
 
 # What each package must still be able to do once its change is undone.
 USES = {
@@ -77,7 +76,7 @@ def test_the_right_line_is_blamed_and_the_package_still_works(project, case, sta
         found = [f for f in result.findings if f.setting == setting and f.module in modules]
         assert any(f"{f.module}:{f.line}" in places or (setting, f.line) == ("patched", None) for f in found)
     offenders = {place.partition(":")[0] for places in expected.values() for place in places}
-    assert {f.module for f in result.findings} <= offenders | ALSO_BLAMED.get(case["id"], set())
+    assert {f.module for f in result.findings} <= offenders
 
 
 @pytest.mark.parametrize("order", ["configured before", "configured after"])
