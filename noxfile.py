@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import venv
 from pathlib import Path
 
@@ -48,11 +49,12 @@ def pytest(session, *arguments):
 def demo(session):
     """Trace and undo what a released package, Penman 1.1.0, does to logging."""
     session.install(".", "Penman==1.1.0")
-    session.chdir(session.create_tmp())
-    Path("app.py").write_text((ROOT / "README.md").read_text().split("```python\n")[1].partition("```")[0])
-    for mode, outcome in ("off", "unguarded, the message is lost"), ("revert", "with LOGGUARD=revert"):
-        session.log(f"app.py imports penman, calls basicConfig() and logs a message; {outcome}:")
-        session.run("python", "app.py", env={"LOGGUARD": mode})
+    example = (ROOT / "README.md").read_text().split("```python\n")[1].partition("```")[0]
+    with tempfile.TemporaryDirectory() as folder, session.chdir(folder):
+        Path("app.py").write_text(example)
+        for mode, outcome in ("off", "unguarded, the message is lost"), ("revert", "with LOGGUARD=revert"):
+            session.log(f"app.py imports penman, calls basicConfig() and logs a message; {outcome}:")
+            session.run("python", "app.py", env={"LOGGUARD": mode})
 
 
 @nox.session

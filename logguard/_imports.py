@@ -32,10 +32,8 @@ def hook(
     originals = load, call = [namespace[name] for name in _NAMES]
     # The functions below get importlib's globals, and reach ours only as closure variables.
     dynamic, bind = (_imp.create_dynamic, _imp.exec_dynamic), _bind
-
-    pristine = (
-        getattr(call, "__globals__", None) is namespace and not call.__closure__
-    )  # so that all it does is call
+    # If nobody has wrapped it, all that it does is call.
+    pristine = getattr(call, "__globals__", None) is namespace and not call.__closure__
 
     def disguise(function: Any, name: str) -> Any:
         # Tracebacks, warnings and stacklevel skip importlib's frames, known by file name and globals.

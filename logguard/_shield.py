@@ -37,9 +37,10 @@ class Shield:
 def unshadow(spec: ModuleSpec) -> None:
     """Our late imports must neither run a script that is called copy.py, nor take its name from it."""
     if spec.name in sys.stdlib_module_names:
-        from _frozen_importlib_external import PathFinder
+        from importlib.machinery import PathFinder
 
-        if real := PathFinder.find_spec(spec.name, [os.path.dirname(os.__file__)]):
+        home = os.path.dirname(os.__file__)
+        if real := PathFinder.find_spec(spec.name, [home, os.path.join(home, "lib-dynload")]):
             vars(spec).update(vars(real))
             _borrowed.append(spec.name)
 

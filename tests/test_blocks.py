@@ -124,3 +124,15 @@ def test_what_a_block_only_reports_is_undone_by_the_guard_around_it(project, out
 def test_what_a_block_allows_holds_in_the_blocks_inside_it(project):
     program = "with logguard.guard('strict', allow='sdk'), logguard.guard('strict'): sdk.Client()"
     assert project.run(f"import logguard, sdk\n{program}").findings == []
+
+
+def test_a_handler_is_not_closed_in_a_block_that_only_warns_inside_one_that_reverts(project):
+    project.run(
+        """
+        from logguard import guard
+        logging.basicConfig(filename="app.log", filemode="w", format="%(message)s")
+        with guard("revert"), guard("warn"), guard("warn"): logging.basicConfig(force=True)
+        logging.error("after")
+        """
+    )
+    assert (project.app / "app.log").read_text() == "after\n"

@@ -3,6 +3,7 @@
 import doctest
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -44,3 +45,15 @@ def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\(([\w./-]+)(?:#([\w-]+))?\)", page.read_text()):
         headings = re.findall(r"^#+ (.*)", (page.parent / file).read_text(), re.MULTILINE)
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_watching_one_more_setting(project):
+    copy = Path(shutil.copytree(ROOT / "logguard", project.site / "logguard"))
+    ((_, entry),) = blocks(ROOT / "CONTRIBUTING.md")
+    table = copy / "_observe" / "settings.py"
+    table.write_text(table.read_text().replace("\nSETTINGS = (\n", f"\nSETTINGS = (\n{entry}"))
+    project.lib("lib", "logging.root.handlers[0].terminator = ''")
+    result = project.run("logging.basicConfig()\nimport lib\nlogging.error('ends')", "revert")
+    assert result.places == [("lib", "handler.terminator", 2)]
+    assert "its records now end differently" in result.err
+    assert result.err.endswith("ends\n")

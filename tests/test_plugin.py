@@ -245,6 +245,9 @@ def test_pytest_main_leaves_no_guard_behind(project):
     [
         "if not logging.root.hasHandlers():\n    log.addHandler(logging.StreamHandler())\n"
         "    log.propagate = False",
+        "known = log.hasHandlers()\nif not known:\n    log.propagate = False",
+        "def known(): return logging.root.handlers != []\nif not known():\n    log.propagate = False",
+        "if not any(isinstance(h, logging.StreamHandler) for h in log.root.handlers): log.propagate = False",
         "def set_up():\n    if log.hasHandlers():\n        return\n    log.propagate = False\nset_up()",
         "if not logging.root.handlers:\n    logging.root.addHandler(logging.StreamHandler())\n"
         "    logging.disable()",
@@ -325,3 +328,34 @@ def test_off_gets_past_a_bad_file(project):
     project.write("pyproject.toml", "[tool.logguard]\nalow = 'x'")
     project.write("test_it.py", PASSING)
     assert project.pytest("--logguard=off").ret == 0
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "if logging.root.handlers:\n    logging.root.setLevel(20)\nelse:\n    logging.basicConfig(level=20)",
+        "logging.basicConfig(level=20)\nlogging.root.setLevel(20)",
+        "if not logging.root.handlers or True:\n    logging.getLogger('lib').setLevel(20)",
+    ],
+)
+def test_a_level_that_would_have_been_set_either_way_stays(project, code):
+    project.lib("lib", code)
+    project.write(
+        "test_it.py", "import lib\ndef test_one(): assert logging.getLogger('lib').isEnabledFor(20)"
+    )
+    project.pytest("--logguard=warn").assert_outcomes(passed=1)
+
+
+@pytest.mark.parametrize("mode", ["warn", "strict"])
+def test_a_provoked_level_does_not_change_what_caplog_sees(project, mode):
+    project.lib("lib", "logging.basicConfig(level=40)\nlogging.getLogger('lib').info('during')")
+    project.write(
+        "test_it.py",
+        """
+        def test_one(caplog):
+            caplog.set_level(20)
+            import lib
+            assert (caplog.messages, type(logging.root.level), logging.root.level) == (["during"], int, 20)
+        """,
+    )
+    project.pytest(f"--logguard={mode}").assert_outcomes(passed=1)

@@ -219,15 +219,19 @@ def test_a_stderr_that_logs_may_come_from_a_helper_and_one_that_does_not_stays(p
     assert project.run(program, "revert", LOGGUARD_QUIET=1).err == "Wrapper\n"
 
 
-def test_a_logger_class_reaches_its_package_and_importers_but_not_its_dependencies(project):
+def test_a_logger_class_holds_during_the_import_and_then_for_the_package_only(project):
     project.lib("helper", "own = logging.getLogger('helper')\ndef get(name): return logging.getLogger(name)")
     project.lib("lib", "class L(logging.Logger): pass\nlogging.setLoggerClass(L)\nimport helper")
-    project.lib("user", "import lib\nown = logging.getLogger('user')")
-    project.lib("lib.later", "import helper\nown = helper.get('anything')")
-    program = (
-        "import user, helper, lib.later\nprint(*[type(m.own).__name__ for m in (helper, user, lib.later)])"
+    project.lib("lib.later", "import helper\nown = helper.get('anything')\ndef call(f): return f()")
+    result = project.run(
+        """
+        import lib, helper, lib.later
+        mine = helper.get("a"), lib.later.call(lambda: logging.getLogger("b"))
+        print(*[type(log).__name__ for log in (helper.own, lib.later.own, *mine)])
+        """,
+        "revert",
     )
-    assert project.run(program, "revert").out == "Logger L L\n"
+    assert result.out == "L L Logger Logger\n"
 
 
 def test_the_offender_can_use_a_second_logger_class(project):

@@ -9,6 +9,7 @@ import sys
 from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from .._names import in_site_packages
 from .._observe.settings import ROOT_HANDLERS, Change, peek
 from .._stack import callers, module_of, within
 
@@ -84,9 +85,9 @@ def _chooser(replaced: type[logging.Logger] | None) -> type[logging.Logger]:
                 return super().__new__(cls)
             current: Any = replaced or logging.getLoggerClass()
             askers = [name]
-            for frame in callers(sys._getframe()):  # the package may ask through a helper
+            for frame in callers(sys._getframe()):  # the package may ask through an installed helper
                 askers.insert(-1, module_of(frame))
-                if frame.f_code.co_name == "<module>":
+                if frame.f_code.co_name == "<module>" or not in_site_packages(frame.f_code.co_filename):
                     break
             for asker, (package, (kind, restored)) in itertools.product(askers, list(cls._reserved.items())):
                 if within(asker, package):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,7 +9,7 @@ from .. import _stack
 from .._observe import words
 from .._observe.history import Site
 from .._observe.recorder import Recorder, Turn
-from .._observe.settings import BY_MUTATOR, MODULE, ROOT_HANDLERS
+from .._observe.settings import ROOT_HANDLERS
 from .._shield import Shield, get_ident
 from . import distributions, policy
 from .relevance import Case
@@ -25,9 +24,6 @@ if TYPE_CHECKING:
     from .._observe.witness import Finish
     from .._stack import Scope
     from .policy import Charge
-
-
-_LOGGER_CLASS = BY_MUTATOR[MODULE, "setLoggerClass"]
 
 
 class Verdict(NamedTuple):
@@ -73,7 +69,10 @@ class Arbiter:
 
     def will_undo(self, write: Write) -> bool:
         self.review()
-        return bool(write.charge and write.charge.options.undoes)
+        charge = write.charge
+        return bool(
+            charge and (charge.options.undoes or self._pass_outward(charge, write.change.setting.name))
+        )
 
     def make_way(self, frame: FrameType | None) -> Finish:
         """A basicConfig() that is no offence must not be turned into a no-op by handlers about to go."""
@@ -105,22 +104,25 @@ class Arbiter:
         return None
 
     def _pass_outward(self, charge: Charge, setting: str) -> Charge | None:
+        """The charge of the nearest guard around a block that would undo what the block only reports."""
         heir = policy.heir(charge, self._installed())
-        if not heir or not heir.root or not heir.options.undoes or policy.is_allowed(heir, setting):
+        if not heir or not heir.root or policy.is_allowed(heir, setting):
             return None
+        if not heir.options.undoes:
+            return self._pass_outward(heir, setting)
         heir.root.awaited = True
         return heir
 
     def _make_room_for(self, scope: Scope | None) -> None:
-        """A module of the application's runs as if no library had touched logging. Others get less."""
+        """A module of the application's runs as if no library had touched logging."""
         self.recorder.adjust_veil(scope)
         if not scope or not any(outer.awaited for outer in scope.chain()):
             return
         options = self._installed()
         if options and policy.is_ours(scope, options):
             self._undoer.set_aside(scope, lambda write: write.root in scope.chain())
-        elif (options and options.sidelined) or self._ledger.cell(logging, _LOGGER_CLASS, "_loggerClass"):
-            self._undoer.set_aside(scope, lambda write: policy.must_not_reach(write, scope))
+        elif options and (others := options.sidelined - {scope.name}):
+            self._undoer.set_aside(scope, lambda write: bool(write.charge and write.charge.module in others))
 
 
 def _describe(offences: list[Offence]) -> list[Finding]:

@@ -10,11 +10,11 @@ from .._names import in_site_packages
 from .._observe import history
 from .._observe.settings import Change, peek
 from .._stack import Block, Scope, is_stdlib
-from .ownership import CUSTOMIZERS, OURS, Role, are_kin, role_of
+from .ownership import CUSTOMIZERS, OURS, Role, role_of
 
 if TYPE_CHECKING:
     from .._config import Options
-    from .._observe.history import Site, Step, Write
+    from .._observe.history import Site, Step
 
     Code = tuple[str, str | None]  # a module and its file
 
@@ -81,24 +81,11 @@ def heir(charge: Charge, installed: Options | None) -> Charge | None:
     if around and (block := block_around(around[-1])):
         exempt = any(name.covers(charge.module, charge.home) for name in block.options.exempt)
         return None if exempt else charge._replace(root=block, options=block.options)
-    if not installed or role_of(charge.module, charge.home, installed) is not Role.GUARDED:
+    if not around or not installed or role_of(charge.module, charge.home, installed) is not Role.GUARDED:
         return None
     return charge._replace(
         root=next((s for s in around if not is_ours(s, installed)), None), options=installed
     )
-
-
-def must_not_reach(write: Write, scope: Scope) -> bool:
-    """Whether a guilty write is kept from a library's module, because undoing it later would be too late."""
-    if not (charge := write.charge) or charge.root not in scope.chain():
-        return False
-    if charge.module in charge.options.sidelined - {scope.name}:
-        return True
-    if write.change.setting.name != "logger_class":
-        return False
-    # A logger keeps its class. The offender's importers may rely on that class, but not its dependencies.
-    kin = [are_kin((outer.name, outer.file), (charge.module, charge.home)) for outer in scope.chain()]
-    return any(kin) and not kin[-1]
 
 
 def is_allowed(charge: Charge, setting: str) -> bool:

@@ -111,8 +111,8 @@ class Case:
         """The origin of each thing in it that a new logger does not have."""
         if self._is_staged(key):
             return []
-        if key in NEW_LOGGER:
-            return [] if value == NEW_LOGGER[key] else [history.find(self.subject, key)]
+        if key != "handlers":
+            return [] if value == NEW_LOGGER.get(key, value) else [history.find(self.subject, key)]
         members = [member for member in value if not is_null(member)]
         return [history.find(self.subject, key, m) or history.find(m, history.CREATED) for m in members]
 

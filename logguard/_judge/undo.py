@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._observe.recorder import Recorder, Turn
-from .._observe.settings import BY_NAME, CLOSED, Change, Level, without
+from .._observe.settings import BY_NAME, Change, Level, without
 from .._shield import Shield
 from . import aftercare
 from .distributions import locate
@@ -56,7 +56,7 @@ class Undoer:
         `pass_on` may give a new charge for a write that is only reported.
         """
         with Turn():
-            warned = [w for w in self._writes() if w.root is root and w.cell.setting is not CLOSED]
+            warned = [w for w in self._writes() if w.root is root]
         heirs = {
             w: pass_on(w.charge, w.cell.setting.name)
             for w in warned

@@ -165,14 +165,14 @@ class Recorder:
         self, subject: object, setting: Setting, before: Any, frame: FrameType | None
     ) -> list[Change]:
         changes = diff(subject, setting, before, self.watch.look(subject, setting)[0])
+        if not changes and setting.scalar and len(before) == 1:
+            # To set a value that a library has just set is to ask for it too.
+            changes = [Change(setting, subject, key, value, value) for key, value in before.items()]
         if self.veil:
             self.veil.written(changes, frame)
         if changes and setting is _LOGGER_HANDLERS and self._is_named(subject) and setting.counts(changes[0]):
             changes += self.watch.follow(subject, for_good=True)  # now it has something to lose
-        if changes or not setting.scalar or len(before) > 1:
-            return changes
-        # To set a value that a library has just set is to ask for it too.
-        return [Change(setting, subject, key, value, value) for key, value in before.items()]
+        return changes
 
     def configuring(self, force: bool, frame: FrameType | None) -> Finish:
         if get_ident() in busy or not (self.ledger.cells or self.veil):
@@ -247,9 +247,8 @@ class Recorder:
             return False
         if setting.holder == HANDLERS and setting is not CLOSED:
             cell = self.ledger.cell(root := self.watch.root, ROOT_HANDLERS, "handlers")
-            return id(subject) not in map(
-                id, [*root.handlers, *(cell.base if cell else ()), logging.lastResort]
-            )
+            shared = *root.handlers, *(cell.base if cell else ()), logging.lastResort
+            return id(subject) not in map(id, shared)
         if setting.holder != LOGGERS or isinstance(scope, _stack.Block):
             return False
         if not within(str(peek(subject, "name")), scope.name):

@@ -7,7 +7,7 @@ import functools
 import linecache
 import logging
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from .._judge.undo import clear_level_caches
 from .._observe.settings import Change
@@ -20,6 +20,11 @@ if TYPE_CHECKING:
     from .._observe.witness import Finish
 
 
+class Branch(NamedTuple):
+    lines: range
+    has_alternative: bool  # whether something else would have run, or these lines all the same
+
+
 class Provoked:
     def __init__(self) -> None:
         self._asked: dict[FrameType, set[int]] = {}  # the lines that were told that there are no handlers
@@ -28,21 +33,37 @@ class Provoked:
         self._taken_back: list[Change] = []  # kept, as dropping a handler can close its stream
 
     def misled(self, frame: FrameType) -> None:
-        if asker := next(callers(frame), None):
+        for asker in callers(frame):
             self._asked.setdefault(asker, set()).add(asker.f_lineno)
+            if asker.f_code.co_name == "<module>":
+                break
 
     def configuring(self) -> Finish:
         self._configuring.add(get_ident())
         return functools.partial(self._configuring.discard, get_ident())
 
-    def written(self, changes: list[Change], frame: FrameType | None) -> None:
-        asked = ((f, line) for f in outward(frame) for line in self._asked.get(f, ()))
-        branches = (f.f_lineno in _branch(f.f_code.co_filename, line) for f, line in asked)
-        if get_ident() in self._configuring or any(branches):
-            self._changes += changes
+    def note(self, change: Change, frame: FrameType | None) -> bool:
+        """Returns whether the change will be taken back."""
+        branches = [
+            branch
+            for asker in outward(frame)
+            for line in self._asked.get(asker, ())
+            for branch in _branches(asker.f_code.co_filename, line)
+            if asker.f_lineno in branch.lines
+        ]
+        # Where the two ways differ, it is in the handlers: both tend to set the same level.
+        either_way = change.key == "level" and any(branch.has_alternative for branch in branches)
+        if (branches or get_ident() in self._configuring) and not either_way:
+            self._changes.append(change)
+            return True
+        if change.setting.scalar:
+            self._changes = [
+                c for c in self._changes if c.subject is not change.subject or c.key != change.key
+            ]
+        return False
 
     def take_back(self) -> bool:
-        """Returns whether there was anything. What has been undone or overwritten since is left alone."""
+        """Returns whether there was anything. What has been undone since is left alone."""
         changes, self._changes, self._asked = self._changes, [], {}
         for change in reversed(changes):
             setting, subject, key = change.setting, change.subject, change.key
@@ -56,15 +77,29 @@ class Provoked:
         return bool(changes)
 
 
-@functools.lru_cache(maxsize=64)
-def _branch(file: str, line: int) -> range:
-    """The lines that depend on an `if` that is asked at this line."""
+@functools.lru_cache(maxsize=256)
+def _branches(file: str, line: int) -> list[Branch]:
+    """Each `if` that asks at this line, or later asks about a variable that is assigned there."""
     try:
-        tree = ast.parse("".join(linecache.getlines(file)))
+        nodes = list(ast.walk(ast.parse("".join(linecache.getlines(file)))))
     except (SyntaxError, ValueError):
-        return range(0)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.If) and node.lineno <= line <= (node.test.end_lineno or 0):
-            returns = isinstance(node.body[-1], ast.Return)
-            return range(line, sys.maxsize if returns else (node.end_lineno or 0) + 1)
-    return range(0)
+        return []
+    assignments = [node for node in nodes if isinstance(node, ast.Assign) and line in _lines(node)]
+    variables = {name for node in assignments for target in node.targets for name in _names(target)}
+    ifs = (node for node in nodes if isinstance(node, ast.If))
+    return [_branch(node) for node in ifs if line in _lines(node.test) or variables & _names(node.test)]
+
+
+def _branch(node: ast.If) -> Branch:
+    if isinstance(node.body[-1], ast.Return):
+        return Branch(range(node.lineno, sys.maxsize), len(node.body) > 1)
+    either = isinstance(node.test, ast.BoolOp) and isinstance(node.test.op, ast.Or)
+    return Branch(_lines(node), either or bool(node.orelse))
+
+
+def _lines(node: ast.stmt | ast.expr) -> range:
+    return range(node.lineno, (node.end_lineno or node.lineno) + 1)
+
+
+def _names(node: ast.expr) -> set[str]:
+    return {name.id for name in ast.walk(node) if isinstance(name, ast.Name)}

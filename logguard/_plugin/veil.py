@@ -31,13 +31,28 @@ class _Handlers(list[Any]):
         self._hidden, self._misled = hidden, misled
 
     def __iter__(self) -> Iterator[Any]:
-        delivering = sys._getframe(1).f_code.co_name == "callHandlers"
-        return itertools.chain(self._hidden[:] if delivering else (), super().__iter__())
+        if sys._getframe(1).f_code.co_name == "callHandlers":
+            return itertools.chain(self._hidden[:], super().__iter__())
+        self._asked()
+        return super().__iter__()
 
     def __len__(self) -> int:
-        if not (length := super().__len__()) and self._hidden and get_ident() not in busy:
-            self._misled(sys._getframe(1))
-        return length
+        self._asked()
+        return super().__len__()
+
+    def __eq__(self, other: object) -> bool:
+        self._asked()
+        return super().__eq__(other)
+
+    def __ne__(self, other: object) -> bool:
+        self._asked()
+        return super().__ne__(other)
+
+    def _asked(self) -> None:
+        asker = sys._getframe(2)
+        ours = get_ident() in busy or within(module_of(asker), "logguard")
+        if self._hidden and not super().__len__() and not ours:
+            self._misled(asker)
 
     # pytest may add or remove a handler while another thread imports.
     def __contains__(self, handler: object) -> bool:
@@ -57,6 +72,12 @@ class _Level(int):
     """Production's level, which lets records through as pytest's does."""
 
     pytests: int
+
+    @classmethod
+    def of(cls, productions: int, pytests: int) -> _Level:
+        level = cls(productions)
+        level.pytests = getattr(pytests, "pytests", pytests)
+        return level
 
     def __le__(self, other: int) -> bool:
         deciding = sys._getframe(1).f_code.co_name == "isEnabledFor"
@@ -104,8 +125,7 @@ class Veil:
         self._hidden[:] = filter(self.is_scaffolding, self._real)
         root.handlers = _Handlers(without(self._real, self._hidden), self._hidden, self._provoked.misled)
         if self._level not in (None, root.level) and type(root.level) is int:
-            level = _Level(self._level or 0)
-            level.pytests, root.level = root.level, level
+            root.level = _Level.of(self._level or 0, root.level)
 
     def _lift(self, root: logging.Logger, real: list[Any]) -> None:
         real = real if isinstance(root.handlers, _Handlers) else root.handlers
@@ -119,7 +139,9 @@ class Veil:
         return None if force or not self._hidden or logging.root.handlers else self._provoked.configuring()
 
     def written(self, changes: list[Change], frame: FrameType | None) -> None:
-        self._provoked.written(changes, frame)
+        for change in changes:
+            if self._provoked.note(change, frame) and (change.subject, change.key) == (logging.root, "level"):
+                logging.root.level = _Level.of(change.after, change.before)
         caller = next((f for f in outward(frame) if not is_machinery(f)), None)
         by_tool = bool(caller and module_of(caller).startswith(("_pytest.", "unittest._log")))
         restoring = bool(caller and caller.f_code.co_name in ("__exit__", "_finalize"))
