@@ -44,9 +44,9 @@ def seconds(code, guarded, **variables):
     return time.perf_counter() - start
 
 
-def instructions(code, guarded):
+def instructions(code, guarded, **variables):
     prefix = VALGRIND, "--tool=cachegrind", "--cache-sim=no", f"--cachegrind-out-file={os.devnull}"
-    counts = re.findall(r"I +refs: +([\d,]+)", python(code, guarded, prefix=prefix).stderr)
+    counts = re.findall(r"I +refs: +([\d,]+)", python(code, guarded, prefix=prefix, **variables).stderr)
     return int(counts[-1].replace(",", ""))
 
 
@@ -66,8 +66,8 @@ def calls(method, count):
 
 
 def growth(nested):
-    """The time for 5,000 modules, 10,000 loggers and 250 offenders, over that for a tenth of each."""
-    times = []
+    """The cost of 5,000 modules, 10,000 loggers and 250 offenders, over that of a tenth of each."""
+    costs = []
     for size in 5000, 500:
         site = Path(f"{size}-{nested}", "site-packages").absolute()
         (site / "big").mkdir(parents=True)
@@ -79,14 +79,15 @@ def growth(nested):
             )
         loop = f"for n in range({size}): __import__(f'big.m{{n}}')\n"
         (site / "big" / "__init__.py").write_text(loop if nested else "")
-        code = (
-            "import logguard, logging, time\nstart = time.perf_counter()\n"
-            + ("import big\n" if nested else loop)
-            + f"print(time.perf_counter() - start)\nassert len(logguard.findings()) == {size // 10}"
+        check = f"import logguard\nassert len(logguard.findings()) == {size // 10}"
+        code = f"{START}\n{'import big' if nested else loop}\n{check}"
+        python(code, True, PYTHONPATH=str(site))  # writes the .pyc files
+        measure, runs = (instructions, 1) if VALGRIND else (seconds, 8)
+        work, start = (
+            min(measure(c, True, PYTHONPATH=str(site)) for _ in range(runs)) for c in (code, START)
         )
-        runs = [float(python(code, True, PYTHONPATH=str(site)).stdout) for _ in range(8)]
-        times.append(min(runs))
-    return times[0] / times[1]
+        costs.append(work - start)
+    return costs[0] / costs[1]
 
 
 def memory():

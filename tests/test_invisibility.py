@@ -134,7 +134,7 @@ def test_a_script_named_like_a_standard_module_is_not_run_and_keeps_its_name(pro
     project.write("copy.py", "print('my copy')")
     project.write("main.py", "import lib\nprint('imported')\nimport copy")
     result = project.py("main.py", LOGGUARD="warn")
-    assert result.out == "imported\nmy copy\n"
+    assert result.out == project.py("main.py").out  # on 3.14, logging itself imports it
     assert result.err.startswith("logguard: lib 1.0")
 
 

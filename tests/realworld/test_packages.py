@@ -1,5 +1,6 @@
 """Twenty packages that were reported for changing logging, and ten that must be found clean."""
 
+import re
 import sys
 import sysconfig
 import venv
@@ -85,8 +86,8 @@ def test_the_applications_logs_are_as_without_the_import(project, case, order):
         steps = [CONFIGURE, statement][:: 1 if order == "configured before" else -1]
         project.run("\n".join([*steps, LOG]), "revert")
         lines = [(project.app / name).read_text().splitlines() for name in ("stream.log", "app.log")]
-        # What a package logs as it is imported is a record like any other.
-        return [[line for line in log if line.endswith(("application", "configured"))] for log in lines]
+        own = rf"\w+ {case['import'].partition('.')[0]}[. ]"  # what the package logs as it is imported
+        return [[line for line in log if not re.match(own, line)] for log in lines]
 
     assert logs(f"import {case['import']}") == logs("") != [[], []]
 
