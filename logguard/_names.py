@@ -34,6 +34,11 @@ class Name:
         return bool(match and inside(file, match.group()))
 
 
+def covered(module: str, file: str | None, names: Iterable[Name], setting: str | None = None) -> bool:
+    """Whether an entry covers the module. One that ends in `:setting` does so only for that setting."""
+    return any(name.setting in (None, setting) and name.covers(module, file) for name in names)
+
+
 def inside(file: str, folder: str) -> bool:
     """Whether the file is in the folder, other than in an environment that happens to be kept there."""
     for resolve in os.path.normpath, os.path.realpath:

@@ -20,9 +20,9 @@ _FOREIGN = ("LOGGUARD", "PYTHON", "PYTEST", "RANK", "LOCAL_RANK", "SLURM", "OMPI
 
 
 class Result:
-    def __init__(self, process, findings=()):
+    def __init__(self, process):
         self.status, self.out, self.err = process.returncode, process.stdout, process.stderr
-        self.findings = [SimpleNamespace(**finding) for finding in findings]
+        self.findings = []
 
     @property
     def places(self):

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from .. import _config
 from .._config import working_directory
 from .._guard import GUARD
+from .._names import covered
 from .._output import publish
 from .._stack import is_stdlib, within
 
@@ -36,8 +37,7 @@ class Probe:
 
     def take(self, verdict: Verdict) -> None:
         for finding, entry in zip(verdict.findings, publish.entries(verdict), strict=False):
-            names = [name for name in self._allowed if name.setting in (None, finding.setting)]
-            allowed = any(name.covers(finding.module, finding.file) for name in names)
+            allowed = covered(finding.module, finding.file, self._allowed, finding.setting)
             self.tell({"offender": finding.module, **({} if allowed else entry)})
 
     def tell(self, event: dict[str, object]) -> None:

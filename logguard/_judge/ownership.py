@@ -8,7 +8,7 @@ import os
 import weakref
 
 from .._config import Options, working_directory
-from .._names import in_site_packages, inside, normal
+from .._names import covered, in_site_packages, inside, normal
 from .._pyproject import upward
 from .._stack import is_stdlib, within
 from . import distributions
@@ -50,11 +50,9 @@ def _decide(module: str, file: str | None, options: Options, application: Applic
     """The first rule that fits decides."""
     if file and options.tests and not options.tests.isdisjoint([file, os.path.basename(file)]):
         return Role.APPLICATION
-    if any(name.covers(module, file) for name in options.third_party):
+    if covered(module, file, options.third_party):
         return Role.GUARDED
-    if module in ("__main__", "__mp_main__") or any(
-        name.covers(module, file) for name in options.first_party
-    ):
+    if module in ("__main__", "__mp_main__") or covered(module, file, options.first_party):
         return Role.APPLICATION
     package, distribution = locate(module, file)[0], distributions.find(module, file)
     named = packages(options, application)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._names import in_site_packages
+from .._names import covered, in_site_packages
 from .._observe import history
 from .._observe.settings import Change, peek
 from .._stack import Block, Scope, is_stdlib
@@ -61,8 +61,7 @@ def blame(site: Site, change: Change | None, options: Options) -> Charge | None:
     ):
         return None
     if block := block_around(scope):
-        exempt = any(name.covers(charge.module, charge.home) for name in options.exempt)
-        return None if exempt else charge._replace(root=block)
+        return _hand_to(block, charge)
     if role in OURS:
         return charge if role is Role.PRESUMED else None
     # A library that calls back into the application is not to blame for what that does.
@@ -79,8 +78,7 @@ def heir(charge: Charge, installed: Options | None) -> Charge | None:
     """What a block leaves in place has still happened inside the block, or the import, around it."""
     around = charge.root.chain()[:-1] if isinstance(charge.root, Block) else ()
     if around and (block := block_around(around[-1])):
-        exempt = any(name.covers(charge.module, charge.home) for name in block.options.exempt)
-        return None if exempt else charge._replace(root=block, options=block.options)
+        return _hand_to(block, charge)
     if not around or not installed or role_of(charge.module, charge.home, installed) is not Role.GUARDED:
         return None
     return charge._replace(
@@ -89,8 +87,7 @@ def heir(charge: Charge, installed: Options | None) -> Charge | None:
 
 
 def is_allowed(charge: Charge, setting: str) -> bool:
-    entries = [entry for entry in charge.options.allow if entry.setting in (None, setting)]
-    return any(entry.covers(charge.module, charge.home) for entry in entries)
+    return covered(charge.module, charge.home, charge.options.allow, setting)
 
 
 def stack(site: Site, charge: Charge) -> tuple[tuple[str, int], ...]:
@@ -105,6 +102,11 @@ def stack(site: Site, charge: Charge) -> tuple[tuple[str, int], ...]:
         elif start is not None and role is not Role.STDLIB:
             break
     return tuple((step.file, step.line) for step in site.steps[start:end] if step.line is not None)
+
+
+def _hand_to(block: Block, charge: Charge) -> Charge | None:
+    exempt = covered(charge.module, charge.home, block.options.exempt)
+    return None if exempt else charge._replace(root=block, options=block.options)
 
 
 def _steps_inside(site: Site, scope: Scope) -> tuple[list[Step], int]:

@@ -71,7 +71,7 @@ class Case:
             return True
         # A library that sets up its logger on first use does so for itself, whoever's call that is.
         caller = self.write.origin and self.write.origin.caller
-        if caller and within(name.lower(), locate(*caller)[0].lower()) and not self._was_set():
+        if caller and within(name.lower(), locate(*caller)[0].lower()) and not self._overwritten():
             return False
         return self._is_anothers_name(name) or self._was_configured()
 
@@ -88,9 +88,9 @@ class Case:
             return not is_stdlib(code[1]) and not are_kin(code, self.code)
         return is_applications(name, self.options, packages(self.options))
 
-    def _was_set(self) -> bool:
+    def _overwritten(self) -> list[Origin | None]:
         change = self.write.change
-        return bool(self._values(change.key, change.before if change.setting.scalar else change.removed()))
+        return self._values(change.key, change.before if change.setting.scalar else change.removed())
 
     def _overwrites(self) -> bool:
         change = self.write.change
@@ -98,8 +98,7 @@ class Case:
             origin = history.find(self.subject, change.key)
             if origin and origin.places and not self._is_staged(change.key):
                 return self._by_another(origin, even_on_request=False)
-        values = self._values(change.key, change.before if change.setting.scalar else change.removed())
-        return any(self._by_another(origin, even_on_request=False) for origin in values)
+        return any(self._by_another(origin, even_on_request=False) for origin in self._overwritten())
 
     def _was_configured(self) -> bool:
         keys = [(s, key) for s in SETTINGS if s.holder == LOGGERS for key in s.attributes]

@@ -12,15 +12,16 @@ from .._stack import within
 from . import history
 from .history import Ledger, Origin, Site
 from .settings import (
-    BY_NAME,
     CLOSED,
     HANDLERS,
+    LOGGER_HANDLERS,
     LOGGERS,
     NEW_LOGGER,
     ROOT_HANDLERS,
     Change,
     Setting,
     is_null,
+    own_classes,
     peek,
 )
 from .watch import Watch, diff
@@ -41,7 +42,6 @@ if TYPE_CHECKING:
 # These take logging's lock, so it is taken for them before ours. Nothing else waits for it:
 # dictConfig() holds it while it imports, and a checkpoint runs under an import's lock.
 _LOCKING = ("addHandler", "removeHandler", "addLevelName")
-_LOGGER_HANDLERS = BY_NAME["logger.handlers"]
 _lock = RLock()  # a global, where eventlet finds it to make it green
 _BATCH = 256  # a block or an import may run for ever, so judging cannot always wait for its end
 
@@ -70,8 +70,9 @@ class Recorder:
         self._arbiter = arbiter
         self.veil: Veil | None = None
         self.ledger = Ledger()
-        self.witness = Witness(self)
-        self.watch = Watch(self.witness.tripwire)
+        classes = own_classes()
+        self.witness = Witness(self, classes)
+        self.watch = Watch(classes, self.witness.tripwire)
         # Nothing is known of what these did to logging before now.
         self.preloaded = set(sys.modules) if self.watch.manager.loggerDict else set()
         for logger in self.watch.manager.loggerDict.copy().values():
@@ -170,7 +171,7 @@ class Recorder:
             changes = [Change(setting, subject, key, value, value) for key, value in before.items()]
         if self.veil:
             self.veil.written(changes, frame)
-        if changes and setting is _LOGGER_HANDLERS and self._is_named(subject) and setting.counts(changes[0]):
+        if changes and setting is LOGGER_HANDLERS and self._is_named(subject) and setting.counts(changes[0]):
             changes += self.watch.follow(subject, for_good=True)  # now it has something to lose
         return changes
 
@@ -246,9 +247,8 @@ class Recorder:
         if self.ledger.cell(subject, setting, key):
             return False
         if setting.holder == HANDLERS and setting is not CLOSED:
-            cell = self.ledger.cell(root := self.watch.root, ROOT_HANDLERS, "handlers")
-            shared = *root.handlers, *(cell.base if cell else ()), logging.lastResort
-            return id(subject) not in map(id, shared)
+            earlier = self.ledger.standing(root := self.watch.root, ROOT_HANDLERS, "handlers")
+            return id(subject) not in map(id, (*root.handlers, *earlier, logging.lastResort))
         if setting.holder != LOGGERS or isinstance(scope, _stack.Block):
             return False
         if not within(str(peek(subject, "name")), scope.name):

@@ -274,6 +274,9 @@ ROOT_HANDLERS = Members(
     calls=_HANDLER_CALLS,
     default="[]",
 )
+LOGGER_HANDLERS = Members(
+    "logger.handlers", LOGGERS, "handlers", "records from {target} go elsewhere", calls=_HANDLER_CALLS
+)
 SETTINGS = (
     Level("root.level", ROOT, "level", "from every logger without a level of its own", default="WARNING"),
     Flag(
@@ -302,9 +305,7 @@ SETTINGS = (
     Filters("handler.filters", HANDLERS, "filters", "its records are filtered anew", calls=_FILTER_CALLS),
     CLOSED,
     Level("logger.level", LOGGERS, "level", "from {target}"),
-    Members(
-        "logger.handlers", LOGGERS, "handlers", "records from {target} go elsewhere", calls=_HANDLER_CALLS
-    ),
+    LOGGER_HANDLERS,
     Flag(
         "logger.propagate",
         LOGGERS,

@@ -11,6 +11,7 @@ from .._stack import clock
 from .settings import (
     BY_MUTATOR,
     HANDLERS,
+    LOGGER_HANDLERS,
     LOGGERS,
     MANAGER,
     MISSING,
@@ -18,7 +19,6 @@ from .settings import (
     NAMESPACES,
     ROOT,
     SETTINGS,
-    own_classes,
     peek,
 )
 
@@ -37,7 +37,6 @@ _HELD_BY = {
 }
 # Loggers and handlers can be many. Assigning to one is always witnessed, so only their lists need reading.
 _SWEPT = {**_HELD_BY, HANDLERS: [setting for setting in _HELD_BY[HANDLERS] if not setting.scalar]}
-(_FOLLOWED,) = (setting for setting in _HELD_BY[LOGGERS] if not setting.scalar)
 _MOST_FOLLOWED = 128
 _GLOBALS = vars(logging).values()
 
@@ -49,16 +48,16 @@ _flags = vars(type)["__flags__"].__get__
 class Watch:
     """Remembers global logging state, and says what has changed since it last looked."""
 
-    def __init__(self, tripwire: type | None) -> None:
+    def __init__(self, classes: list[type], tripwire: type | None) -> None:
         self.root: logging.Logger = logging.root
         self.manager = logging.Logger.manager
-        self._namespaces, self._tripwire = [logging, *own_classes()], tripwire
+        self._namespaces, self._tripwire = [logging, *classes], tripwire
         # A subject and its reading. eventlet looks for logging's lock to replace it, but not in a tuple.
         self._seen: dict[tuple[int, Setting], list[Any]] = {}
         self._containers: tuple[object, ...] = ()
         self._names: list[object] = []  # the values in logging's globals
         self._held: list[object] = []  # and those in the containers
-        # Named loggers that a running module has fetched, by id: since when, their lists, and copies.
+        # Named loggers that are followed, by id: since when (-1 if for good), their lists, and copies.
         self.followed: dict[int, int] = {}
         self.last_followed = -1
         self._lists: list[list[object]] = []
@@ -99,13 +98,13 @@ class Watch:
         }
         pairs = [(x, setting) for holder in subjects for x in subjects[holder] for setting in _SWEPT[holder]]
         if wire := self._tripwire:
-            type.__getattribute__(wire, "mro")  # sets the flag
+            hasattr(wire, "mro")  # any lookup sets the flag
         # The collector reads the root logger without building its __dict__, which would slow every log call.
         own = [part for part in get_referents(self.root) if type(part) is dict and "level" in part]
         held = [c for x, s in pairs if not (wire and type(x) is type) for c in s.containers(x)]
         self._containers = (self.root, *own, *held)
         self._names, self._held = [*_GLOBALS], get_referents(*self._containers)
-        pairs += [(self._seen[number, _FOLLOWED][0], _FOLLOWED) for number in self.followed]
+        pairs += [(self._seen[number, LOGGER_HANDLERS][0], LOGGER_HANDLERS) for number in self.followed]
         seen, self._seen = self._seen, {}
         return [change for x, setting in pairs for change in self._reread(x, setting, seen)]
 
@@ -133,13 +132,13 @@ class Watch:
             self.followed[id(logger)] = self.last_followed = next(clock)
             self._lists.append([])
             self._copies.append([])
-            self._reread(logger, _FOLLOWED, {})
+            self._reread(logger, LOGGER_HANDLERS, {})
         if for_good and [*self.followed.values()].count(-1) < _MOST_FOLLOWED / 2:
             self.followed[id(logger)] = -1
         if len(self.followed) <= _MOST_FOLLOWED:
             return []
         oldest = next(number for number, since in self.followed.items() if since >= 0)
-        _, changes = self.look(self._seen[oldest, _FOLLOWED][0], _FOLLOWED)
+        _, changes = self.look(self._seen[oldest, LOGGER_HANDLERS][0], LOGGER_HANDLERS)
         self._forget(oldest)
         return changes
 
@@ -168,7 +167,7 @@ class Watch:
             return []
         now = setting.read(subject)
         self._seen[key] = [subject, now]
-        if setting is _FOLLOWED:
+        if setting is LOGGER_HANDLERS:
             index = [*self.followed].index(id(subject))
             self._lists[index] = home = now["handlers"].home
             self._copies[index] = home[:]
@@ -176,7 +175,12 @@ class Watch:
 
     def _forget(self, number: int) -> None:
         index = [*self.followed].index(number)
-        del self.followed[number], self._lists[index], self._copies[index], self._seen[number, _FOLLOWED]
+        del (
+            self.followed[number],
+            self._lists[index],
+            self._copies[index],
+            self._seen[number, LOGGER_HANDLERS],
+        )
 
 
 def diff(subject: object, setting: Setting, then: Reading, now: Reading) -> list[Change]:

@@ -8,7 +8,7 @@ import sys
 import weakref
 from types import FunctionType, SimpleNamespace
 
-from .settings import HANDLERS, LOGGERS, MANAGER, MODULE, ROOT, SETTINGS, own_classes, peek, without
+from .settings import HANDLERS, LOGGERS, MANAGER, MODULE, ROOT, SETTINGS, peek, without
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ _CO_COROUTINE = 0x80
 class Witness:
     """Patches logging once, and stays off the path of a log call."""
 
-    def __init__(self, listener: Listener) -> None:
+    def __init__(self, listener: Listener, classes: list[type]) -> None:
         self._listener: Listener | None = listener
         # Handler classes come and go, so they are held weakly, and only by the names we replaced.
         self._patched: weakref.WeakKeyDictionary[Any, set[str]] = weakref.WeakKeyDictionary()
@@ -50,7 +50,7 @@ class Witness:
         for handler in existing_handlers():
             self._hook_close(type(handler))
 
-        self.tripwire = self._lay_tripwire() if sys.version_info < (3, 13) else None
+        self.tripwire = self._lay_tripwire(classes) if sys.version_info < (3, 13) else None
 
     def __reduce__(self) -> tuple[object, ...]:
         """cloudpickle sends a script's handler class whole. Its hook arrives idle, and needs no logguard."""
@@ -186,12 +186,11 @@ class Witness:
         except Exception:  # its metaclass forbids it
             pass
 
-    def _lay_tripwire(self) -> type:
+    def _lay_tripwire(self, classes: list[type]) -> type:
         """A hidden subclass of all of logging's classes, which saves reading them at every checkpoint.
 
         Up to 3.12, assigning to a class clears a flag on each subclass, until that one's next lookup.
         """
-        classes = own_classes()
         leaves = dict.fromkeys(classes)
         for kind in classes:
             leaves.pop(kind.__bases__[-1], None)
