@@ -18,8 +18,19 @@ def run_own_nox():
         venv.create(home, clear=True, symlinks=os.name != "nt")
         where = [python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))"]
         site = subprocess.check_output(where, text=True).strip()
-        pip = [sys.executable, "-m", "pip", "install", "-q", "--no-user", "--no-warn-conflicts"]
-        environ = os.environ | {"PIP_REQUIRE_VIRTUALENV": "false", "PIP_ROOT_USER_ACTION": "ignore"}
+        pip = [
+            sys.executable,
+            "-m",
+            "pip",
+            "install",
+            "-q",
+            "--no-user",
+            "--no-warn-conflicts",
+        ]
+        environ = os.environ | {
+            "PIP_REQUIRE_VIRTUALENV": "false",
+            "PIP_ROOT_USER_ACTION": "ignore",
+        }
         if subprocess.call([*pip, "--target", site, "nox>=2025.2.9"], env=environ):
             sys.exit(f"could not install nox into {home}")
         (home / "ready").touch()
@@ -49,11 +60,18 @@ def pytest(session, *arguments):
 def demo(session):
     """Trace and undo what a released package, Penman 1.1.0, does to logging."""
     session.install(".", "Penman==1.1.0")
-    example = (ROOT / "README.md").read_text().split("```python\n")[1].partition("```")[0]
+    example = (
+        (ROOT / "README.md").read_text().split("```python\n")[1].partition("```")[0]
+    )
     with tempfile.TemporaryDirectory() as folder, session.chdir(folder):
         Path("app.py").write_text(example)
-        for mode, outcome in ("off", "unguarded, the message is lost"), ("revert", "with LOGGUARD=revert"):
-            session.log(f"app.py imports penman, calls basicConfig() and logs a message; {outcome}:")
+        for mode, outcome in (
+            ("off", "unguarded, the message is lost"),
+            ("revert", "with LOGGUARD=revert"),
+        ):
+            session.log(
+                f"app.py imports penman, calls basicConfig() and logs a message; {outcome}:"
+            )
             session.run("python", "app.py", env={"LOGGUARD": mode})
 
 

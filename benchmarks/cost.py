@@ -31,11 +31,20 @@ print(tracemalloc.get_traced_memory()[0])
 
 
 def python(code, guarded, *, prefix=(), **variables):
-    environ = {k: v for k, v in os.environ.items() if not k.startswith(("LOGGUARD", "PYTHON"))}
-    environ |= {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", **variables}
+    environ = {
+        k: v for k, v in os.environ.items() if not k.startswith(("LOGGUARD", "PYTHON"))
+    }
+    environ |= {
+        "PYTHONHASHSEED": "0",
+        "OPENBLAS_NUM_THREADS": "1",
+        "OMP_NUM_THREADS": "1",
+        **variables,
+    }
     environ |= {"LOGGUARD": "revert"} if guarded else {}
     command = [*prefix, sys.executable, "-c", code]
-    return subprocess.run(command, env=environ, capture_output=True, text=True, check=True)
+    return subprocess.run(
+        command, env=environ, capture_output=True, text=True, check=True
+    )
 
 
 def seconds(code, guarded, **variables):
@@ -45,8 +54,15 @@ def seconds(code, guarded, **variables):
 
 
 def instructions(code, guarded, **variables):
-    prefix = VALGRIND, "--tool=cachegrind", "--cache-sim=no", f"--cachegrind-out-file={os.devnull}"
-    counts = re.findall(r"I +refs: +([\d,]+)", python(code, guarded, prefix=prefix, **variables).stderr)
+    prefix = (
+        VALGRIND,
+        "--tool=cachegrind",
+        "--cache-sim=no",
+        f"--cachegrind-out-file={os.devnull}",
+    )
+    counts = re.findall(
+        r"I +refs: +([\d,]+)", python(code, guarded, prefix=prefix, **variables).stderr
+    )
     return int(counts[-1].replace(",", ""))
 
 
@@ -54,15 +70,24 @@ def ratio(code, less=None):
     """Guarded over unguarded, with the cost of `less` taken off each."""
 
     def pair(measure):
-        guarded, plain = (measure(code, g) - (measure(less, g) if less else 0) for g in (True, False))
+        guarded, plain = (
+            measure(code, g) - (measure(less, g) if less else 0) for g in (True, False)
+        )
         return guarded / plain
 
     python(code, guarded=True)  # writes the .pyc files
-    return pair(instructions) if VALGRIND else statistics.median(pair(seconds) for _ in range(21))
+    return (
+        pair(instructions)
+        if VALGRIND
+        else statistics.median(pair(seconds) for _ in range(21))
+    )
 
 
 def calls(method, count):
-    return ratio(CALLS.format(method=method, count=count), less=CALLS.format(method=method, count=0))
+    return ratio(
+        CALLS.format(method=method, count=count),
+        less=CALLS.format(method=method, count=0),
+    )
 
 
 def growth(nested):
@@ -75,7 +100,8 @@ def growth(nested):
             offence = "logging.root.addHandler(logging.StreamHandler())\nlogging.root.setLevel(%d)\n"
             (site / "big" / f"m{n}.py").write_text(
                 "import logging\nlogging.getLogger(__name__).addHandler(logging.NullHandler())\n"
-                "logging.getLogger(__name__ + '.part')\n" + (offence % (100 + n) if n % 20 == 0 else "")
+                "logging.getLogger(__name__ + '.part')\n"
+                + (offence % (100 + n) if n % 20 == 0 else "")
             )
         loop = f"for n in range({size}): __import__(f'big.m{{n}}')\n"
         (site / "big" / "__init__.py").write_text(loop if nested else "")
@@ -84,7 +110,8 @@ def growth(nested):
         python(code, True, PYTHONPATH=str(site))  # writes the .pyc files
         measure, runs = (instructions, 1) if VALGRIND else (seconds, 8)
         work, start = (
-            min(measure(c, True, PYTHONPATH=str(site)) for _ in range(runs)) for c in (code, START)
+            min(measure(c, True, PYTHONPATH=str(site)) for _ in range(runs))
+            for c in (code, START)
         )
         costs.append(work - start)
     return costs[0] / costs[1]
@@ -92,13 +119,20 @@ def growth(nested):
 
 def memory():
     python(MEMORY, guarded=True)
-    guarded, plain = (int(python(MEMORY, g, PYTHONTRACEMALLOC="1").stdout) for g in (True, False))
+    guarded, plain = (
+        int(python(MEMORY, g, PYTHONTRACEMALLOC="1").stdout) for g in (True, False)
+    )
     return (guarded - plain) / 1000
 
 
 ROWS = {  # what it measures, the package that it needs, its limit, and its unit
     "start-up": (lambda: ratio(START), None, 1.15, "x"),
-    "boto3-flask": (lambda: ratio("import logging, boto3, flask", less=START), "boto3", 1.02, "x"),
+    "boto3-flask": (
+        lambda: ratio("import logging, boto3, flask", less=START),
+        "boto3",
+        1.02,
+        "x",
+    ),
     "torch": (lambda: ratio("import logging, torch", less=START), "torch", 1.02, "x"),
     "calls-shown": (lambda: calls("info", 20_000), "flask", 1.005, "x"),
     "calls-filtered": (lambda: calls("debug", 500_000), "flask", 1.005, "x"),
@@ -111,7 +145,9 @@ ROWS = {  # what it measures, the package that it needs, its limit, and its unit
 def main(names):
     if unknown := set(names) - set(ROWS):
         sys.exit(f"no row is named {', '.join(unknown)}; choose from {', '.join(ROWS)}")
-    print(f"Python {sys.version.split()[0]}; ratios in {'instructions' if VALGRIND else 'paired wall time'}")
+    print(
+        f"Python {sys.version.split()[0]}; ratios in {'instructions' if VALGRIND else 'paired wall time'}"
+    )
     over = False
     for name in names or ROWS:
         measure, package, limit, unit = ROWS[name]
@@ -120,7 +156,10 @@ def main(names):
             continue
         value = measure()
         over |= value > limit
-        print(f"{name:15} {value:9.5g}{unit}   limit {limit}{unit}{'   OVER' * (value > limit)}", flush=True)
+        print(
+            f"{name:15} {value:9.5g}{unit}   limit {limit}{unit}{'   OVER' * (value > limit)}",
+            flush=True,
+        )
     return int(over)
 
 

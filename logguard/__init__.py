@@ -1,11 +1,20 @@
 """Find and undo the import that changed your logging.
 
-Importing this package changes nothing: call `install()`, use `guard()`, or set LOGGUARD.
+Importing this package changes nothing: call `install()`, use `guard()`, or set
+LOGGUARD.
 
 PYTEST_DONT_REWRITE, since LOGGUARD imports the package before pytest can.
 """
 
-__all__ = ["Finding", "LoggingMutationError", "findings", "guard", "install", "uninstall", "why"]
+__all__ = [
+    "Finding",
+    "LoggingMutationError",
+    "findings",
+    "guard",
+    "install",
+    "uninstall",
+    "why",
+]
 __version__ = "0.1.0"
 
 TYPE_CHECKING = False
@@ -17,8 +26,11 @@ else:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        home = "_findings" if name[0].isupper() else "_api"
-        return getattr(getattr(__import__(__name__, fromlist=[home]), home), name)
+        if name in ("Finding", "LoggingMutationError"):
+            from . import _findings as home
+        else:
+            from . import _api as home
+        return getattr(home, name)
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

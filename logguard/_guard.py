@@ -1,184 +1,216 @@
-"""The one guard of a process: when its hooks are on, and what happens as a module starts and ends."""
+"""The one guard of a process: when its hooks are on, and where its results go."""
 
 from __future__ import annotations
 
 import os
 import sys
 
-from . import _imports, _shield, _stack
-from ._shield import Shield, busy, get_ident
-from ._stack import Scope, blocks, is_stdlib, modules
+from . import _imports, _scopes
+from ._frames import is_stdlib, module_of, outward
+from ._host import Installation
+from ._internal import internal_work
+from ._scopes import Scope
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from importlib.machinery import ModuleSpec
 
-    from ._config import Options
+    from ._config.options import Options
     from ._findings import Finding
-    from ._judge.arbiter import Arbiter
-    from ._observe.recorder import Recorder
-    from ._output.journal import Journal
-    from ._output.publish import Gate, Publisher
+    from ._monitor import Monitor
+    from ._report.journal import Journal
+    from ._report.publish import Publisher
+    from ._results import ScopeResult
+    from ._scopes import Block
 
-_LOGGING = Scope("logging", None, None)
+_UNKNOWN_IMPORTLIB = (
+    "this Python's import system is not one that is known: running unguarded"
+)
+
+# After about a thousand rounds, CPython 3.13+ stops optimising logging's classes for
+# good. So a program that opens many blocks keeps the hooks on.
+_MOST_ROUNDS_OF_PATCHING = 20
+_MANY_BLOCKS = object()
+
+
+class _LoggingImport(Scope):
+    """The import of `logging` itself, at whose end it can be hooked."""
 
 
 class Guard:
-    """Everything past the import hook is loaded when first needed: most programs never need it."""
+    """Owns all of logguard's state. Past the import hook, it loads parts on demand."""
 
     def __init__(self) -> None:
-        self.options: Callable[[], Options] | None = None  # None while only blocks are guarded
-        self.way = ""  # how it was started
-        self.gate: Gate | None = None
-        self.recorder: Recorder | None = None
-        self.found: list[Finding] = []
+        self.installation = Installation()
+        self.monitor: Monitor | None = None  # None until logging is imported
+        self.findings: list[Finding] = []
         self.journals: dict[str, Journal] = {}
         self._users: set[object] = set()
-        self._unhook: Callable[[], None] | None = None
-        self._arbiter: Arbiter | None = None
+        self._rounds_of_patching = 0
+        self._unhook_imports: Callable[[], None] | None = None
         self._publisher: Publisher | None = None
+        # What was taken out of logging. It is kept, as dropping a handler can close it.
+        self._detached: dict[object, object] = {}
+        internal_work.is_quiet = self._is_quiet
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._forked)
 
-    def install(self, way: str, options: Callable[[], Options], journal: str | None, quiet: bool) -> None:
-        _shield.quiet = quiet
-        self.way, self.options = way, options
-        if self.hold("installed") and journal:
-            self.open_journal(journal)
+    # Turning the hooks on and off.
+
+    def install(
+        self, options: Options | None, read_all: Callable[[], Options] | None = None
+    ) -> None:
+        """Guard every import. `read_all` gives the options that are slow to read."""
+        self.installation.set(options, read_all)
+        if self.hold(self.installation) and options:
+            self.open_journal(options)
 
     def uninstall(self) -> None:
-        self.way, self.options = "", None
-        self.release("installed")
+        """Stop guarding imports. Blocks that are open go on."""
+        self.installation.set(None)
+        self._users.discard(_MANY_BLOCKS)
+        self.release(self.installation)
+
+    def save(self) -> Callable[[], None]:
+        """Return a function that brings back the present host and options."""
+        host = self.installation.host
+        known, read_all = self.installation.known, self.installation.read_all
+
+        def restore() -> None:
+            if known or read_all:
+                self.install(known, read_all)
+            else:
+                self.uninstall()
+            self.installation.host = host
+
+        return restore
 
     def hold(self, user: object) -> bool:
-        """Keep the hooks on until `user` releases them. Returns whether this Python can be guarded."""
+        """Keep the hooks on until `user` releases them. Return whether they are on."""
         self._users.add(user)
-        if not self._unhook:
-            self._unhook = _imports.hook(self._enter, self.end)
-        if not self._unhook:
-            _shield.say_once("this Python's import system is not one that is known: running unguarded")
-        elif not self.recorder and "logging" in sys.modules:
-            self._attach()
-        return bool(self._unhook)
+        if not self._unhook_imports:
+            self._unhook_imports = _imports.hook(self._prepare, self.begin, self.end)
+        if not self._unhook_imports:
+            internal_work.say_once(_UNKNOWN_IMPORTLIB)
+            return False
+        if not self.monitor and "logging" in sys.modules:
+            self._hook_logging()
+        return True
 
     def release(self, user: object) -> None:
+        """Take the hooks off, unless another user still holds them."""
         self._users.discard(user)
-        if not self._users and self._unhook:
-            self._unhook()
-            self._unhook = None
-            self._detach()
+        if not self._users and self._unhook_imports:
+            self._unhook_imports()
+            self._unhook_imports = None
+            self._unhook_logging()
 
-    def open_journal(self, folder: str) -> None:
-        if folder not in self.journals:
-            with Shield():
-                from ._output.journal import Journal
+    def open_journal(self, options: Options) -> None:
+        """Start this process's file in the folder that the options name, if any."""
+        if options.journal and options.journal not in self.journals:
+            with internal_work:
+                from ._report.journal import Journal
 
-                self.journals[folder] = Journal(folder)
-
-    def arbiter(self) -> Arbiter:
-        from ._judge.arbiter import Arbiter
-
-        assert self.recorder
-        if not self._arbiter or self._arbiter.recorder is not self.recorder:
-            self._arbiter = Arbiter(self.recorder, lambda: self.options() if self.options else None)
-        return self._arbiter
+                self.journals[options.journal] = Journal(options.journal)
 
     def publisher(self) -> Publisher:
-        from ._output.publish import Publisher
+        """Return what tells the user of results."""
+        if not self._publisher:
+            from ._report.publish import Publisher
 
-        self._publisher = self._publisher or Publisher(self.found, self.journals)
+            self._publisher = Publisher(self.findings, self.journals, self.installation)
         return self._publisher
 
+    # As an import or a block starts and ends.
+
     def begin(self, scope: Scope) -> None:
-        recorder, first = self.recorder, not (modules or blocks)
-        if recorder and not recorder.watch.unchanged(first or "." not in scope.name):
-            recorder.checkpoint(scope.frame)
-        scope.open()
-        if recorder:
-            if first:
-                recorder.witness.follow(recorder.watch.manager)
-            if recorder.ledger.cells or recorder.veil:
-                with Shield():
-                    if self._needs_judge(recorder):
-                        self.arbiter().began(scope)
+        """Take the changes that this thread makes from now on as the scope's."""
+        if isinstance(scope, _LoggingImport):
+            return
+        try:
+            if self.monitor:
+                self.monitor.begin(scope)
+            else:
+                scope.open()
+        except Exception as error:
+            internal_work.report_fault(error)
 
     def end(self, scope: Scope, failed: bool) -> BaseException | None:
-        """Returns the error that strict mode has for whoever began the scope."""
-        recorder, verdict = self.recorder, None
+        """Act on a scope's changes, and return the error that strict mode has for it."""
+        if isinstance(scope, _LoggingImport):
+            if self._users and not failed:
+                self._hook_logging()
+            return None
+        result = None
         try:
-            if scope is _LOGGING:  # logging has just been imported, or reloaded
-                if self._users and not failed:
-                    self._attach()
-            elif recorder:
-                if not recorder.watch.unchanged("." not in scope.name or len(modules) < 2):
-                    recorder.checkpoint(scope.frame)
-                if recorder.ledger.cells or recorder.ledger.unjudged or scope.awaited or recorder.veil:
-                    with Shield():
-                        verdict = self.arbiter().ended(scope) if self._needs_judge(recorder) else None
+            if self.monitor and not scope.is_over:
+                result = self.monitor.end(scope)
         except Exception as error:
-            _shield.fault(error)
-        finally:
+            internal_work.report_fault(error)
+        if not scope.is_over:
             scope.close()
-        if recorder and (recorder.watch.last_followed > scope.started or not modules):
-            with Shield():
-                recorder.left(scope)
-        if verdict:
-            with Shield():
-                self.publisher()
-        return self._publisher.publish(verdict, failed, self.gate) if verdict and self._publisher else None
+        return self._publish(result, failed) if result else None
 
-    def _needs_judge(self, recorder: Recorder) -> bool:
-        if self._arbiter or blocks or recorder.veil or not self.options:
-            return True
-        from ._judge.triage import dismiss
+    def begin_block(self, block: Block) -> None:
+        """Open a block, and turn the hooks on for as long as it lasts."""
+        if not self._users:
+            self._rounds_of_patching += 1
+            if self._rounds_of_patching > _MOST_ROUNDS_OF_PATCHING:
+                self._users.add(_MANY_BLOCKS)
+        if self.hold(block):
+            self.open_journal(block.options)
+        self.begin(block)
 
-        dismiss(recorder, self.options())
-        return bool(recorder.ledger.cells)
-
-    def _enter(self, spec: ModuleSpec) -> Scope | None:
+    def end_block(self, block: Block, failed: bool) -> BaseException | None:
+        """End a block, as `end()` does."""
         try:
-            if type(origin := spec.origin) is not str:
-                origin = None
-            elif is_stdlib(origin):
-                return _LOGGING if spec.name == "logging" else None
-            if busy and get_ident() in busy:
-                _shield.unshadow(spec)
+            return self.end(block, failed)
+        finally:
+            self.release(block)
+
+    def _prepare(self, spec: ModuleSpec) -> Scope | None:
+        """Return the scope for a module that is about to run, if it is watched."""
+        try:
+            name = str(spec.name)
+            file = spec.origin if type(spec.origin) is str else None
+            if file and is_stdlib(name, file):
+                return _LoggingImport(name, file, None) if name == "logging" else None
+            if internal_work.is_active():
+                internal_work.unshadow(spec)
                 return None
-            if not self._users:
-                return None
-            self.begin(scope := Scope(f"{spec.name}", origin, sys._getframe(1)))
-            return scope
+            return Scope(name, file, sys._getframe(1)) if self._users else None
         except Exception as error:
-            _shield.fault(error)
-            modules.pop(sys._getframe(1), None)
+            internal_work.report_fault(error)
             return None
 
-    def _attach(self) -> None:
-        with Shield():
-            from ._observe.recorder import Recorder
+    def _publish(self, result: ScopeResult, failed: bool) -> BaseException | None:
+        with internal_work:
+            self.publisher()
+        return self._publisher.publish(result, failed) if self._publisher else None
 
-            veil = self.recorder and self.recorder.veil
-            self._detach()
-            self.recorder = recorder = Recorder(self.arbiter)
-            if veil:
-                recorder.use(veil)
-            if modules or blocks:
-                recorder.witness.follow(recorder.watch.manager)
+    def _hook_logging(self) -> None:
+        with internal_work:
+            from ._monitor import Monitor
 
-    def _detach(self) -> None:
-        recorder, self.recorder, self._arbiter = self.recorder, None, None
-        if recorder:
-            recorder.remove()
+            self._unhook_logging()  # logging may have been reloaded
+            self.monitor = Monitor(self.installation, self._detached)
+
+    def _unhook_logging(self) -> None:
+        monitor, self.monitor = self.monitor, None
+        if monitor:
+            monitor.unhook()
+
+    def _is_quiet(self) -> bool:
+        options = self.installation.known_options(_scopes.innermost(None))
+        return bool(options and options.quiet)
 
     def _forked(self) -> None:
-        busy.intersection_update({get_ident()})
-        _stack.forget_in_child()
-        if self.recorder:
-            self.recorder.forked()
-        execs = any(_stack.module_of(frame) == "subprocess" for frame in _stack.outward(sys._getframe()))
-        for journal in self.journals.values() if self._users and not execs else ():
-            journal.start()
+        _scopes.close_after_fork()
+        will_exec = "subprocess" in map(module_of, outward(sys._getframe()))
+        if self._users and not will_exec:
+            for journal in self.journals.values():
+                journal.start()
 
 
 GUARD = Guard()

@@ -13,84 +13,107 @@ if TYPE_CHECKING:
 
     Token = TypeVar("Token")
 
-_NAMES = ("_load_unlocked", "_call_with_frames_removed")
+_LOAD = "_load_unlocked"
+_CALL = "_call_with_frames_removed"
 
 
 def hook(
-    enter: Callable[[ModuleSpec], Token | None],
-    leave: Callable[[Token, bool], BaseException | None],
+    prepare: Callable[[ModuleSpec], Token | None],
+    begin: Callable[[Token], None],
+    end: Callable[[Token, bool], BaseException | None],
 ) -> Callable[[], None] | None:
-    """Call `enter` before each module runs and, if it gave a token, `leave(token, failed)` after.
+    """Hook every run of a module, and return the function that unhooks.
 
-    An error that `leave` returns is raised to the importer, with the module left imported.
-    Returns the function that unhooks, or None where importlib is not the one we know.
+    If `prepare(spec)` gives a token, `begin(token)` is called before the module runs
+    and `end(token, failed)` after it. Ctrl-C inside `end` has it called once more.
+    An error that `end` returns is raised to the importer.
+
+    Returns None where importlib is not the one that we know.
     """
-    bootstrap = sys.modules.get("_frozen_importlib")
-    if not all(hasattr(bootstrap, name) for name in _NAMES):
+    namespace = getattr(sys.modules.get("_frozen_importlib"), "__dict__", {})
+    if _LOAD not in namespace or _CALL not in namespace:
         return None
-    namespace = vars(bootstrap)
-    originals = load, call = [namespace[name] for name in _NAMES]
-    # The functions below get importlib's globals, and reach ours only as closure variables.
-    dynamic, bind = (_imp.create_dynamic, _imp.exec_dynamic), _bind
-    # If nobody has wrapped it, all that it does is call.
-    pristine = getattr(call, "__globals__", None) is namespace and not call.__closure__
-
-    def disguise(function: Any, name: str) -> Any:
-        # Tracebacks, warnings and stacklevel skip importlib's frames, known by file name and globals.
-        code = function.__code__.replace(co_filename=load.__code__.co_filename, co_name=name)
-        return type(function)(code, namespace, name, None, function.__closure__)
-
-    def throw(error: BaseException) -> None:
-        raise error
+    load = namespace[_LOAD]
+    call = namespace[_CALL]
+    # If nobody has wrapped it, all that it does is call, and it can be left out.
+    is_pristine = (
+        getattr(call, "__globals__", None) is namespace and not call.__closure__
+    )
+    # The wrappers get importlib's globals, and reach ours only as closure variables.
+    runners = exec, _imp.create_dynamic, _imp.exec_dynamic
+    unannounced_spec = _unannounced_spec
+    bind_to_parent = _bind_to_parent
 
     def load_module(spec: ModuleSpec) -> object:
-        token = enter(spec)
+        token = prepare(spec)
         if token is None:
             return load(spec)
         try:
+            begin(token)
             module = load(spec)
+            error = end(token, False)
         except BaseException:
-            leave(token, True)
+            end(token, True)
             raise
         # Raising inside the loader would evict the package but keep its submodules.
-        if error := leave(token, False):
-            bind(spec.name, module)
+        if error:
+            bind_to_parent(spec.name, module)
             trimmed_throw(error)
         return module
 
     def run_module(f: Callable[..., object], *args: Any, **kwds: Any) -> object:
-        # reload(), LazyLoader and plug-in loaders run a module without going through load_module.
-        token = None
-        if f is exec or f in dynamic:
-            try:
-                spec = args[1]["__spec__"] if f is exec else args[0] if f is dynamic[0] else args[0].__spec__
-                announced = not spec or getattr(spec, "_initializing", False)
-            except Exception:
-                announced = True
-            token = None if announced else enter(spec)
+        # reload(), LazyLoader and plug-in loaders run a module without load_module.
+        spec = unannounced_spec(f, args) if f in runners else None
+        token = prepare(spec) if spec else None
         if token is None:
-            return f(*args, **kwds) if pristine else call(f, *args, **kwds)
+            return f(*args, **kwds) if is_pristine else call(f, *args, **kwds)
         try:
+            begin(token)
             result = call(f, *args, **kwds)
+            error = end(token, False)
         except BaseException:
-            leave(token, True)
+            end(token, True)
             raise
-        if error := leave(token, False):
+        if error:
             trimmed_throw(error)
         return result
 
+    def throw(error: BaseException) -> None:
+        raise error
+
+    def disguise(function: Any, name: str) -> Any:
+        # Tracebacks and warnings skip importlib's frames, known by file and globals.
+        file = load.__code__.co_filename
+        code = function.__code__.replace(co_filename=file, co_name=name)
+        return type(function)(code, namespace, name, None, function.__closure__)
+
     def unhook() -> None:
-        for name, ours, original in zip(_NAMES, wrappers, originals, strict=True):
-            if namespace[name] is ours:
+        for name, original in (_LOAD, load), (_CALL, call):
+            if namespace[name] is wrappers[name]:
                 namespace[name] = original
 
-    trimmed_throw = disguise(throw, _NAMES[1])  # CPython cuts a traceback's importlib frames up to this name
-    wrappers = disguise(load_module, _NAMES[0]), disguise(run_module, _NAMES[1])
-    namespace.update(zip(_NAMES, wrappers, strict=True))
+    # CPython cuts importlib's frames out of a traceback, up to one of this name.
+    trimmed_throw = disguise(throw, _CALL)
+    wrappers = {_LOAD: disguise(load_module, _LOAD), _CALL: disguise(run_module, _CALL)}
+    namespace.update(wrappers)
     return unhook
 
 
-def _bind(name: str, module: object) -> None:
+def _unannounced_spec(runner: object, args: tuple[Any, ...]) -> Any:
+    """Return the spec of the module that is about to run, unless it is being loaded."""
+    try:
+        if runner is exec:
+            spec = args[1]["__spec__"]
+        elif runner is _imp.create_dynamic:
+            spec = args[0]
+        else:
+            spec = args[0].__spec__
+        return None if getattr(spec, "_initializing", False) else spec
+    except Exception:
+        return None
+
+
+def _bind_to_parent(name: str, module: object) -> None:
     parent, _, child = name.rpartition(".")
     try:
         setattr(sys.modules[parent], child, module)

@@ -5,48 +5,67 @@ from __future__ import annotations
 import os
 
 from ._guard import GUARD
-from ._shield import Shield
+from ._internal import internal_work
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._config import Options
+    from ._config.options import Options
+
+
+class _Environment:
+    """The variables and the working directory that the process started with."""
+
+    def __init__(self) -> None:
+        names = [name for name in os.environ if name.startswith("LOGGUARD")]
+        self.variables = {name: os.environ[name] for name in names}
+        self._errors: set[str] = set()
+        try:  # _paths has this too, but each module adds to start-up
+            self.cwd: str | None = os.getcwd()
+        except OSError:
+            self.cwd = None
+
+    def has_only_a_mode(self) -> bool:
+        """Return whether there is nothing to check before the first change."""
+        is_plain = self.variables.get("LOGGUARD") in ("warn", "revert", "strict")
+        return is_plain and len(self.variables) == 1
+
+    def options(self, with_file: bool = True) -> Options:
+        """Read the options. A bad one is a line on stderr, and the program goes on."""
+        from ._config.load import load
+        from ._config.options import ENVIRONMENT
+
+        return load(
+            ENVIRONMENT,
+            {},
+            self.variables,
+            self.cwd,
+            with_file=with_file,
+            complain=self._complain,
+        )
+
+    def _complain(self, error: ValueError) -> None:
+        from ._stderr import say_line
+
+        if str(error) not in self._errors:
+            self._errors.add(str(error))
+            say_line(f"{error}; falling back to warn")
 
 
 def _start() -> None:
-    environ = {name: os.environ[name] for name in os.environ if name.startswith("LOGGUARD")}
-    if question := environ.get("LOGGUARD_WHY"):
-        from ._why_command import answer_at_exit
+    environment = _Environment()
+    question = environment.variables.get("LOGGUARD_WHY")
+    if question:
+        from ._explain.exchange import answer_at_exit
 
         answer_at_exit(question)
-    try:
-        cwd = os.getcwd()
-    except OSError:
-        cwd = None
-    errors: list[str] = []
-    loaded: list[Options] = []
-
-    def complain(error: ValueError) -> None:
-        if str(error) not in errors:
-            from ._stderr import note
-
-            errors.append(str(error))
-            note(f"{error}; falling back to warn")
-
-    def read(with_file: bool) -> Options:
-        from ._config import load
-
-        return load("environment", {}, environ, cwd, with_file=with_file, complain=complain)
-
-    def options() -> Options:
-        if not loaded:  # the file waits for the first change, since parsing it is slow
-            loaded.append(read(with_file=True))
-        return loaded[0]
-
-    if len(environ) == 1 and environ.get("LOGGUARD") in ("warn", "revert", "strict"):  # nothing to check yet
-        GUARD.install("environment", options, None, quiet=False)
-    elif environ.get("LOGGUARD", "").strip() and (early := read(with_file=False)).mode != "off":
-        GUARD.install("environment", options, early.journal, early.quiet)
+    # pyproject.toml waits for the first change, since it is slow to parse.
+    if environment.has_only_a_mode():
+        GUARD.install(None, read_all=environment.options)
+    elif environment.variables.get("LOGGUARD", "").strip():
+        known = environment.options(with_file=False)
+        if known.mode != "off":
+            GUARD.install(known, read_all=environment.options)
 
 
-with Shield():
+with internal_work:
     _start()

@@ -1,4 +1,4 @@
-"""Text out to stderr, never through logging or warnings: an offender can silence both."""
+"""Writes to stderr, and never through logging or warnings: both can be silenced."""
 
 from __future__ import annotations
 
@@ -10,30 +10,46 @@ if TYPE_CHECKING:
 
 
 def say(text: str, stream: Any = None) -> None:
-    """Write a message that starts with `logguard:`. A closed, full or missing stream breaks nothing."""
-    stream = sys.stderr if stream is None else stream
+    """Write a message. A closed, full or missing stream breaks nothing."""
+    if stream is None:
+        stream = sys.stderr
     try:
-        encoding = getattr(stream, "encoding", None) or "utf-8"
-        data = f"{text}\n".encode(encoding, "backslashreplace")
-        stream.flush()
-        buffer: Any = getattr(stream, "buffer", None)
-        if buffer and stream is sys.__stderr__ and sys.platform != "win32":
-            # Bytes left in the buffer by a failed write would make Python exit with status 120.
-            raw = getattr(buffer, "raw", buffer)
-            while data and (written := raw.write(data)):
-                data = data[written:]
-        else:
-            stream.write(data.decode(encoding))
-            stream.flush()
+        _write(f"{text}\n", stream)
+    except RecursionError:
+        raise  # the caller can try again later
     except Exception:
         pass
 
 
-def note(text: str, stream: Any = None) -> None:
-    """Say one line, whatever the text holds."""
+def say_line(text: str, stream: Any = None) -> None:
+    """Write one line that starts with `logguard:`, whatever the text holds."""
     say(f"logguard: {escape(text)}", stream)
 
 
 def escape(text: str) -> str:
-    """Others' text with its control characters spelled out, so that it cannot drive a terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    """Spell out control characters, so that others' text cannot drive a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(map(_printable, text))
+
+
+def _printable(character: str) -> str:
+    return character if character.isprintable() else ascii(character)[1:-1]
+
+
+def _write(text: str, stream: Any) -> None:
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    data = text.encode(encoding, "backslashreplace")
+    stream.flush()
+    is_plain_stderr = stream is sys.__stderr__ and sys.platform != "win32"
+    if not is_plain_stderr or not hasattr(stream, "buffer"):
+        stream.write(data.decode(encoding))
+        stream.flush()
+        return
+    # Bytes that a failed write left in the buffer would make Python exit with 120.
+    raw = getattr(stream.buffer, "raw", stream.buffer)
+    while data:
+        written = raw.write(data)
+        if not written:
+            return
+        data = data[written:]

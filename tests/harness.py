@@ -16,17 +16,33 @@ if __name__ == "__main__":
     import dataclasses, json, logguard, pathlib
     pathlib.Path({!r}).write_text(json.dumps([dataclasses.asdict(f) for f in logguard.findings()]))
 """
-_FOREIGN = ("LOGGUARD", "PYTHON", "PYTEST", "RANK", "LOCAL_RANK", "SLURM", "OMPI", "PMI", "FORCE_COLOR")
+_FOREIGN = (
+    "LOGGUARD",
+    "PYTHON",
+    "PYTEST",
+    "RANK",
+    "LOCAL_RANK",
+    "SLURM",
+    "OMPI",
+    "PMI",
+    "FORCE_COLOR",
+)
 
 
 class Result:
     def __init__(self, process):
-        self.status, self.out, self.err = process.returncode, process.stdout, process.stderr
+        self.status, self.out, self.err = (
+            process.returncode,
+            process.stdout,
+            process.stderr,
+        )
         self.findings = []
 
     @property
     def places(self):
-        return [(finding.module, finding.setting, finding.line) for finding in self.findings]
+        return [
+            (finding.module, finding.setting, finding.line) for finding in self.findings
+        ]
 
     @property
     def json(self):
@@ -59,7 +75,8 @@ class Project:
         site, parts = site or self.site, module.split(".")
         info = site / f"{(distribution or parts[0]).replace('-', '_')}-1.0.dist-info"
         self.write(
-            info / "METADATA", f"Metadata-Version: 2.1\nName: {distribution or parts[0]}\nVersion: 1.0"
+            info / "METADATA",
+            f"Metadata-Version: 2.1\nName: {distribution or parts[0]}\nVersion: 1.0",
         )
         with open(info / "RECORD", "a") as record:
             for depth in range(1, len(parts) + 1):
@@ -72,9 +89,15 @@ class Project:
         return file
 
     def environ(self, **variables):
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith(_FOREIGN)}
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(_FOREIGN)
+        }
         ours = self.variables | variables
-        return inherited | {name: str(value) for name, value in ours.items() if value is not None}
+        return inherited | {
+            name: str(value) for name, value in ours.items() if value is not None
+        }
 
     def call(self, *command, cwd=None, stdin="", timeout=120, **variables):
         process = subprocess.run(
@@ -103,5 +126,7 @@ class Project:
         assert result.status == status, result
         assert "internal error" not in result.err, result
         if status == 0:
-            result.findings = [SimpleNamespace(**finding) for finding in json.loads(saved.read_text())]
+            result.findings = [
+                SimpleNamespace(**finding) for finding in json.loads(saved.read_text())
+            ]
         return result

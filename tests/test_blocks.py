@@ -76,7 +76,9 @@ def test_other_threads_are_left_alone(project):
 
 def test_nothing_is_guarded_after_the_block(project):
     project.lib("lib", OFFENCE)
-    result = project.run("import logguard\nwith logguard.guard('strict'): pass\nimport lib")
+    result = project.run(
+        "import logguard\nwith logguard.guard('strict'): pass\nimport lib"
+    )
     assert (result.err, result.findings) == ("", [])
 
 
@@ -95,7 +97,9 @@ def test_an_installed_guard_goes_on_after_the_block_and_lends_it_options(project
 
 
 def test_allow(project):
-    result = project.run("import logguard, sdk\nwith logguard.guard('strict', allow='sdk'): sdk.Client()")
+    result = project.run(
+        "import logguard, sdk\nwith logguard.guard('strict', allow='sdk'): sdk.Client()"
+    )
     assert (result.err, result.findings) == ("", [])
 
 
@@ -113,12 +117,21 @@ def test_a_block_in_a_loop_reports_once_and_undoes_each_time(project):
 
 
 @pytest.mark.parametrize(
-    "outer", ["with logguard.guard('revert'): import lib", "logguard.install('revert'); import lib"]
+    "outer",
+    [
+        "with logguard.guard('revert'): import lib",
+        "logguard.install('revert'); import lib",
+    ],
 )
 def test_what_a_block_only_reports_is_undone_by_the_guard_around_it(project, outer):
-    project.lib("lib", "import logguard, sdk\nwith logguard.guard('warn'): sdk.Client()")
+    project.lib(
+        "lib", "import logguard, sdk\nwith logguard.guard('warn'): sdk.Client()"
+    )
     result = project.run(f"import logguard\n{outer}\nprint(logging.root.level)")
-    assert (result.out, [finding.reverted for finding in result.findings]) == ("30\n", [False, True])
+    assert (result.out, [finding.reverted for finding in result.findings]) == (
+        "30\n",
+        [False, True],
+    )
 
 
 def test_what_a_block_allows_holds_in_the_blocks_inside_it(project):
@@ -126,7 +139,9 @@ def test_what_a_block_allows_holds_in_the_blocks_inside_it(project):
     assert project.run(f"import logguard, sdk\n{program}").findings == []
 
 
-def test_a_handler_is_not_closed_in_a_block_that_only_warns_inside_one_that_reverts(project):
+def test_a_handler_is_not_closed_in_a_block_that_only_warns_inside_one_that_reverts(
+    project,
+):
     project.run(
         """
         from logguard import guard

@@ -12,7 +12,9 @@ import logguard
 
 
 def found(result):
-    return [(finding["module"], finding["setting"]) for finding in result.json["findings"]]
+    return [
+        (finding["module"], finding["setting"]) for finding in result.json["findings"]
+    ]
 
 
 def test_version(project):
@@ -31,18 +33,29 @@ def test_help_has_examples_and_a_mistake_has_no_traceback(project, command):
 
 
 def test_clean(project):
-    project.lib("lib", "print('hello'); os.system('echo hello'); logging.getLogger('lib').setLevel(10)")
+    project.lib(
+        "lib",
+        "print('hello'); os.system('echo hello'); logging.getLogger('lib').setLevel(10)",
+    )
     result = project.cli("check", "lib", "--json")
-    assert (result.status, result.json) == (0, {"format": 1, "findings": [], "unchecked": []})
+    assert (result.status, result.json) == (
+        0,
+        {"format": 1, "findings": [], "unchecked": []},
+    )
 
 
 def test_both_start_states_are_merged(project):
     project.lib(
-        "lib", "logging.disable(5)\nfor h in logging.root.handlers: h.setLevel(40)\nlogging.basicConfig()"
+        "lib",
+        "logging.disable(5)\nfor h in logging.root.handlers: h.setLevel(40)\nlogging.basicConfig()",
     )
     result = project.cli("check", "lib", "--json")
     assert result.status == 1
-    assert sorted(found(result)) == [("lib", "disable"), ("lib", "handler.level"), ("lib", "root.handlers")]
+    assert sorted(found(result)) == [
+        ("lib", "disable"),
+        ("lib", "handler.level"),
+        ("lib", "root.handlers"),
+    ]
     assert list(result.json["findings"][0]) == list(logguard.Finding.__annotations__)
 
 
@@ -55,11 +68,16 @@ def test_the_report_goes_to_stdout(project):
 
 def test_a_distributions_name(project):
     project.lib("yaml2", OFFENCE, distribution="Py-YAML2")
-    assert found(project.cli("check", "py-yaml2", "--json")) == [("yaml2", "root.level")]
+    assert found(project.cli("check", "py-yaml2", "--json")) == [
+        ("yaml2", "root.level")
+    ]
 
 
 def test_the_projects_own_package(project):
-    project.write("pyproject.toml", "[project]\nname = 'mylib'\n[tool.logguard]\nfirst-party = ['mylib']")
+    project.write(
+        "pyproject.toml",
+        "[project]\nname = 'mylib'\n[tool.logguard]\nfirst-party = ['mylib']",
+    )
     project.write("mylib/__init__.py", OFFENCE)
     assert found(project.cli("check", "mylib", "--json")) == [("mylib", "root.level")]
 
@@ -87,7 +105,10 @@ def test_a_sweep_outlives_whatever_a_module_does(project):
     project.write(project.site / "big" / "g" / "__main__.py", "open('ran', 'w')")
     result = project.cli("check", "big", "--submodules", "--timeout", "3", "--json")
     assert result.status == 1
-    assert found(result) == [("big.b_offends", "root.handlers"), ("big.g.deep", "root.handlers")]
+    assert found(result) == [
+        ("big.b_offends", "root.handlers"),
+        ("big.g.deep", "root.handlers"),
+    ]
     assert [entry["module"][4] for entry in result.json["unchecked"]] == list("acdef")
     assert not (project.app / "ran").exists()
 
@@ -103,7 +124,9 @@ def test_a_package_that_puts_a_proxy_in_its_place(project):
         sys.modules["big"] = Proxy("big")
         """,
     )
-    assert found(project.cli("check", "big", "--submodules", "--json")) == [("big.part", "root.level")]
+    assert found(project.cli("check", "big", "--submodules", "--json")) == [
+        ("big.part", "root.level")
+    ]
 
 
 def test_one_offender_does_not_mask_the_next_in_the_same_import(project):
@@ -132,7 +155,9 @@ def test_a_bad_timeout(project, value):
 @pytest.mark.skipif(os.name == "nt", reason="uses POSIX terminals")
 def test_progress_on_a_terminal_and_ctrl_c_leaves_no_process(project):
     os.mkfifo(fifo := project.app / "alive")
-    project.lib("lib", "pipe = open('alive', 'w'); os.fork(); import time; time.sleep(600)")
+    project.lib(
+        "lib", "pipe = open('alive', 'w'); os.fork(); import time; time.sleep(600)"
+    )
     screen, terminal = os.openpty()
     command = [project.python, "-m", "logguard", "check", "lib"]
 
@@ -141,7 +166,11 @@ def test_progress_on_a_terminal_and_ctrl_c_leaves_no_process(project):
 
     with (
         subprocess.Popen(
-            command, cwd=project.app, env=project.environ(), stderr=terminal, preexec_fn=interruptible
+            command,
+            cwd=project.app,
+            env=project.environ(),
+            stderr=terminal,
+            preexec_fn=interruptible,
         ) as process,
         open(fifo) as alive,
     ):
@@ -149,7 +178,9 @@ def test_progress_on_a_terminal_and_ctrl_c_leaves_no_process(project):
         time.sleep(0.2)
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130
-        assert alive.read() == ""  # which ends only once every process that holds the pipe has gone
+        assert (
+            alive.read() == ""
+        )  # which ends only once every process that holds the pipe has gone
     os.close(screen)
     os.close(terminal)
 
@@ -159,10 +190,15 @@ def test_an_allowed_offender_does_not_mask_the_next(project, imports):
     for name in "ab":
         project.lib(f"big.{name}", "logging.basicConfig()")
     project.lib("big", imports)
-    result = project.cli("check", "big", "--submodules", "--json", LOGGUARD_ALLOW="big.a")
+    result = project.cli(
+        "check", "big", "--submodules", "--json", LOGGUARD_ALLOW="big.a"
+    )
     assert found(result) == [("big.b", "root.handlers")]
 
 
 def test_a_submodule_that_is_an_alias_of_its_package(project):
     project.lib("big.legacy", "sys.modules[__name__] = sys.modules['big']")
-    assert project.cli("check", "big", "--submodules").out == "logguard: 0 findings in 2 modules checked\n"
+    assert (
+        project.cli("check", "big", "--submodules").out
+        == "logguard: 0 findings in 2 modules checked\n"
+    )

@@ -13,7 +13,9 @@ PAGES = sorted((ROOT / "docs").glob("*.md"))
 
 
 def blocks(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+    return re.findall(
+        r"^```(\w+)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE
+    )
 
 
 def follow(project, page):
@@ -22,38 +24,58 @@ def follow(project, page):
     for language, text in blocks(page):
         if language in ("python", "toml"):
             name = re.match(r"# (\S+)\n", text).group(1)
-            file = (project.root if name.startswith("site-packages") else project.app) / name
+            file = (
+                project.root if name.startswith("site-packages") else project.app
+            ) / name
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(text)
-        for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:] if language == "console" else ():
+        for step in (
+            re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]
+            if language == "console"
+            else ()
+        ):
             command, _, expected = step.partition("\n")
             printed = project.call("sh", "-c", f"exec 2>&1; {command}", PATH=path).out
-            assert doctest.OutputChecker().check_output(expected, printed, doctest.ELLIPSIS), printed
+            assert doctest.OutputChecker().check_output(
+                expected, printed, doctest.ELLIPSIS
+            ), printed
             count += 1
     return count
 
 
 @pytest.mark.skipif(os.name == "nt", reason="the examples are for a POSIX shell")
-@pytest.mark.parametrize("page", [p for p in PAGES if "```console" in p.read_text()], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if "```console" in p.read_text()], ids=lambda p: p.name
+)
 def test_examples(project, page):
     project.lib("chatty").write_text(blocks(ROOT / "docs" / "report.md")[0][1])
     assert follow(project, page)
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "README.md", ROOT / "CONTRIBUTING.md"], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "README.md", ROOT / "CONTRIBUTING.md"], ids=lambda p: p.name
+)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\(([\w./-]+)(?:#([\w-]+))?\)", page.read_text()):
-        headings = re.findall(r"^#+ (.*)", (page.parent / file).read_text(), re.MULTILINE)
-        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
+        headings = re.findall(
+            r"^#+ (.*)", (page.parent / file).read_text(), re.MULTILINE
+        )
+        assert not anchor or anchor in [
+            heading.lower().replace(" ", "-") for heading in headings
+        ]
 
 
 def test_watching_one_more_setting(project):
     copy = Path(shutil.copytree(ROOT / "logguard", project.site / "logguard"))
     ((_, entry),) = blocks(ROOT / "CONTRIBUTING.md")
-    table = copy / "_observe" / "settings.py"
-    table.write_text(table.read_text().replace("\nSETTINGS = (\n", f"\nSETTINGS = (\n{entry}"))
+    table = copy / "_libraries" / "logging_settings.py"
+    table.write_text(
+        table.read_text().replace("\nSETTINGS = (\n", f"\nSETTINGS = (\n{entry}")
+    )
     project.lib("lib", "logging.root.handlers[0].terminator = ''")
-    result = project.run("logging.basicConfig()\nimport lib\nlogging.error('ends')", "revert")
+    result = project.run(
+        "logging.basicConfig()\nimport lib\nlogging.error('ends')", "revert"
+    )
     assert result.places == [("lib", "handler.terminator", 2)]
     assert "its records now end differently" in result.err
     assert result.err.endswith("ends\n")

@@ -39,7 +39,10 @@ def test_lazy_import_statement(project):
 
 def test_reload(project):
     project.lib("lib", OFFENCE)
-    result = project.run("import importlib, lib\nimportlib.reload(lib)\nprint(logging.root.level)", "revert")
+    result = project.run(
+        "import importlib, lib\nimportlib.reload(lib)\nprint(logging.root.level)",
+        "revert",
+    )
     assert (result.out, result.places) == ("30\n", [("lib", "root.level", 2)] * 2)
 
 
@@ -53,7 +56,9 @@ def test_zip_file(project):
 
 def test_a_library_that_imports_logging_first(project):
     project.lib("lib", OFFENCE)
-    result = project.py("-c", "import lib, logging; print(logging.root.level)", LOGGUARD="revert")
+    result = project.py(
+        "-c", "import lib, logging; print(logging.root.level)", LOGGUARD="revert"
+    )
     assert result.out == "30\n"
     assert "lib/__init__.py:2" in result.err
 
@@ -75,8 +80,13 @@ def test_extension_module(project):
     include = sysconfig.get_path("include")
     if not os.path.exists(os.path.join(include, "Python.h")):
         pytest.skip("needs Python's headers")
-    linking = ["-undefined", "dynamic_lookup"] if "macosx" in sysconfig.get_platform() else []
-    subprocess.run(["cc", "-shared", "-fPIC", *linking, f"-I{include}", source, "-o", built], check=True)
+    linking = (
+        ["-undefined", "dynamic_lookup"] if "macosx" in sysconfig.get_platform() else []
+    )
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", *linking, f"-I{include}", source, "-o", built],
+        check=True,
+    )
     result = project.run("import fast\nprint(logging.root.manager.disable)", "revert")
     assert (result.out, result.places) == ("0\n", [("fast", "disable", None)])
     assert result.findings[0].file == str(built)
@@ -84,8 +94,13 @@ def test_extension_module(project):
 
 def test_imports_in_several_threads_at_once(project):
     for n in range(8):
-        offence = "logging.root.addHandler(logging.StreamHandler())" if n % 2 else "pass"
-        project.lib(f"lib{n}", f"from __main__ import barrier\nbarrier.wait()\n{offence}\nbarrier.wait()")
+        offence = (
+            "logging.root.addHandler(logging.StreamHandler())" if n % 2 else "pass"
+        )
+        project.lib(
+            f"lib{n}",
+            f"from __main__ import barrier\nbarrier.wait()\n{offence}\nbarrier.wait()",
+        )
     result = project.run(
         """
         import threading
@@ -98,12 +113,17 @@ def test_imports_in_several_threads_at_once(project):
         "revert",
     )
     assert result.out == "[]\n"
-    assert sorted(result.places) == [(f"lib{n}", "root.handlers", 4) for n in (1, 3, 5, 7)]
+    assert sorted(result.places) == [
+        (f"lib{n}", "root.handlers", 4) for n in (1, 3, 5, 7)
+    ]
 
 
 def test_many_threads_that_import_and_configure_end_in_the_applications_state(project):
     for n in range(60):
-        project.lib(f"lib{n}", f"logging.root.addHandler(logging.StreamHandler())\nlogging.disable({n + 1})")
+        project.lib(
+            f"lib{n}",
+            f"logging.root.addHandler(logging.StreamHandler())\nlogging.disable({n + 1})",
+        )
     result = project.run(
         """
         from concurrent.futures import ThreadPoolExecutor
@@ -120,7 +140,9 @@ def test_many_threads_that_import_and_configure_end_in_the_applications_state(pr
     )
     assert result.out == "True 0\n"
     handlers = [f for f in result.findings if f.setting == "root.handlers"]
-    assert sorted((f.module, f.line) for f in handlers) == sorted((f"lib{n}", 2) for n in range(60))
+    assert sorted((f.module, f.line) for f in handlers) == sorted(
+        (f"lib{n}", 2) for n in range(60)
+    )
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

@@ -16,7 +16,9 @@ def state():
 handler = logging.handlers.MemoryHandler(1)
 """
 HOOKED = pytest.mark.xfail(
-    sys.version_info < (3, 11), reason="3.10 cannot take a hook's frame out", strict=True
+    sys.version_info < (3, 11),
+    reason="3.10 cannot take a hook's frame out",
+    strict=True,
 )
 
 
@@ -40,7 +42,10 @@ HOOKED = pytest.mark.xfail(
 def test_output_is_as_unguarded(project, library, program):
     project.lib("lib", library)
     project.write("main.py", program)
-    plain, guarded = (project.py("main.py", LOGGUARD=mode, LOGGUARD_QUIET=1) for mode in (None, "warn"))
+    plain, guarded = (
+        project.py("main.py", LOGGUARD=mode, LOGGUARD_QUIET=1)
+        for mode in (None, "warn")
+    )
     assert plain.err
     assert (guarded.status, guarded.err) == (plain.status, plain.err)
 
@@ -79,7 +84,10 @@ def test_a_wrapper_around_a_hook_outlives_uninstall(project):
 def test_a_fault_is_one_line_and_the_import_goes_on(project):
     project.lib("lib", OFFENCE)
     project.lib("lib2", "logging.disable(10)")
-    project.write("main.py", "sys.modules['dataclasses'] = None\nimport lib, lib2\nprint('imported')")
+    project.write(
+        "main.py",
+        "sys.modules['dataclasses'] = None\nimport lib, lib2\nprint('imported')",
+    )
     result = project.py("main.py", LOGGUARD="strict")
     assert (result.status, result.out) == (0, "imported\n")
     assert result.err.startswith("logguard: internal error")
@@ -154,6 +162,7 @@ def test_the_subclasses_of_loggings_classes_are_as_unguarded(project):
 def test_a_replaced_get_ident_changes_nothing(project):
     project.lib("lib", OFFENCE)
     result = project.run(
-        "import _thread; _thread.get_ident = lambda real=_thread.get_ident: real() + 1\nimport lib", "revert"
+        "import _thread; _thread.get_ident = lambda real=_thread.get_ident: real() + 1\nimport lib",
+        "revert",
     )
     assert result.places == [("lib", "root.level", 2)]

@@ -19,7 +19,9 @@ def noisy(project):
 
 
 def run(project, code, *options, **more):
-    return project.cli("run", *options, "--", project.python, project.write("main.py", code), **more)
+    return project.cli(
+        "run", *options, "--", project.python, project.write("main.py", code), **more
+    )
 
 
 def test_one_report_for_all_processes(project):
@@ -56,7 +58,9 @@ def test_exit_status_and_nothing_is_lost(project, code, mode, status):
 
 def test_stdin_and_arguments_pass_through(project):
     code = "import sys; print(input(), sys.argv[1:])"
-    result = project.cli("run", "--", project.python, "-c", code, "--", "--mode", "-h", stdin="hello\n")
+    result = project.cli(
+        "run", "--", project.python, "-c", code, "--", "--mode", "-h", stdin="hello\n"
+    )
     assert result.out == "hello ['--', '--mode', '-h']\n"
 
 
@@ -84,7 +88,9 @@ def test_a_signal_arrives_once(project, name, send):
         assert process.wait(60) == 5
 
 
-@pytest.mark.parametrize("variables", [{}, {"LOGGUARD": "warn", "LOGGUARD_REPORT": "journal"}])
+@pytest.mark.parametrize(
+    "variables", [{}, {"LOGGUARD": "warn", "LOGGUARD_REPORT": "journal"}]
+)
 def test_a_command_in_which_no_guard_started_is_not_clean(project, variables):
     result = project.cli("run", "--", project.python, "-S", "-c", "", **variables)
     assert result.status == 2
@@ -93,24 +99,37 @@ def test_a_command_in_which_no_guard_started_is_not_clean(project, variables):
 
 def test_a_command_that_does_not_exist(project):
     result = project.cli("run", "--", "./missing")
-    assert (result.status, result.err) == (127, "logguard: cannot run ./missing: No such file or directory\n")
+    assert (result.status, result.err) == (
+        127,
+        "logguard: cannot run ./missing: No such file or directory\n",
+    )
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_each_process_has_a_file_even_if_clean_or_forked(project):
     program = "if not os.fork(): import noisy; os._exit(0)\nos.wait()"
     project.run(program, "warn", LOGGUARD_REPORT="new/folder", RANK=3)
-    files = [file.read_text().splitlines() for file in (project.app / "new/folder").glob("*.jsonl")]
+    files = [
+        file.read_text().splitlines()
+        for file in (project.app / "new/folder").glob("*.jsonl")
+    ]
     assert sorted(map(len, files)) == [1, 2]
     written = json.loads(max(files, key=len)[1])
     sample = json.loads((SAMPLE / "node-a-101.jsonl").read_text().splitlines()[1])
-    assert (list(written), list(written["finding"])) == (list(sample), list(sample["finding"]))
+    assert (list(written), list(written["finding"])) == (
+        list(sample),
+        list(sample["finding"]),
+    )
     assert (written["format"], written["rank"]) == (1, 3)
 
 
 def test_a_folder_that_cannot_be_written_costs_one_line(project):
     project.write("file")
-    result = project.run("import noisy\nprint(logging.root.level)", "revert", LOGGUARD_REPORT="file/journal")
+    result = project.run(
+        "import noisy\nprint(logging.root.level)",
+        "revert",
+        LOGGUARD_REPORT="file/journal",
+    )
     assert (result.out, result.err.count("cannot write to")) == ("30\n", 1)
 
 
@@ -122,7 +141,10 @@ def journal(project):
 def test_format_1_from_two_hosts(project, journal):
     result = project.cli("report", journal, "--json")
     assert result.status == 1
-    assert [(f["module"], f["ranks"], f["hosts"], f["processes"]) for f in result.json["findings"]] == [
+    assert [
+        (f["module"], f["ranks"], f["hosts"], f["processes"])
+        for f in result.json["findings"]
+    ] == [
         ("big.staging", [0, 1], ["node-a", "node-b"], 2),
         ("rare", [1], ["node-b"], 1),
     ]
@@ -136,7 +158,10 @@ def test_format_1_from_two_hosts(project, journal):
 def test_a_clean_journal(project):
     project.run("", "warn", LOGGUARD_REPORT="journal")
     result = project.cli("report", "journal")
-    assert (result.status, result.out) == (0, "logguard: 0 findings; 1 process on 1 host guarded\n")
+    assert (result.status, result.out) == (
+        0,
+        "logguard: 0 findings; 1 process on 1 host guarded\n",
+    )
 
 
 def test_a_torn_last_line_is_skipped_with_a_note(project, journal):
@@ -171,9 +196,13 @@ def test_no_journal(project, folder):
 
 
 def test_ten_thousand_files_are_not_held_in_memory(project):
-    entry = json.loads((SAMPLE / "node-a-101.jsonl").read_text().splitlines()[1]) | {"source": "x" * 2000}
+    entry = json.loads((SAMPLE / "node-a-101.jsonl").read_text().splitlines()[1]) | {
+        "source": "x" * 2000
+    }
     for rank in range(10_000):
-        (project.app / f"{rank}.jsonl").write_text(json.dumps(entry | {"rank": rank}) + "\n")
+        (project.app / f"{rank}.jsonl").write_text(
+            json.dumps(entry | {"rank": rank}) + "\n"
+        )
     result = project.run(
         """
         import runpy, tracemalloc

@@ -45,7 +45,8 @@ def test_lists_add_up(project):
         project.lib(name, "logging.root.addHandler(logging.NullHandler())")
     configure(project, "allow = ['a']")
     result = project.run(
-        "import logguard; logguard.install(allow=['b'])\nimport a, b, c, d", LOGGUARD_ALLOW="c"
+        "import logguard; logguard.install(allow=['b'])\nimport a, b, c, d",
+        LOGGUARD_ALLOW="c",
     )
     assert [finding.module for finding in result.findings] == ["d"]
 
@@ -64,13 +65,21 @@ def test_lists_add_up(project):
 )
 def test_allow(project, entry, allowed):
     result = project.run(PROGRAM, "revert", LOGGUARD_ALLOW=entry)
-    assert (result.out, len(result.findings)) == (("10\n", 0) if allowed else ("30\n", 1))
+    assert (result.out, len(result.findings)) == (
+        ("10\n", 0) if allowed else ("30\n", 1)
+    )
 
 
-@pytest.mark.parametrize("table", ["allow = 'noisy'", "first-party = ['noisy',]", "first_party = 'a, noisy'"])
+@pytest.mark.parametrize(
+    "table", ["allow = 'noisy'", "first-party = ['noisy',]", "first_party = 'a, noisy'"]
+)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_the_file_as_saved_on_windows_and_found_from_a_subfolder(project, table, encoding):
-    (project.app / "pyproject.toml").write_bytes(f"[tool.logguard]\r\n{table}\r\n".encode(encoding))
+def test_the_file_as_saved_on_windows_and_found_from_a_subfolder(
+    project, table, encoding
+):
+    (project.app / "pyproject.toml").write_bytes(
+        f"[tool.logguard]\r\n{table}\r\n".encode(encoding)
+    )
     (project.app / "deep").mkdir()
     result = project.run(PROGRAM, "strict", cwd=project.app / "deep")
     assert (result.out, result.err) == ("10\n", "")
@@ -84,7 +93,11 @@ def test_the_file_is_the_one_where_the_process_started(project):
 def test_a_folder_is_relative_to_the_file_that_names_it(project):
     configure(project, "third-party = ['plugins']")
     project.write("plugins/one.py", OFFENCE)
-    result = project.run("sys.path.append(os.getcwd())\nimport one", "revert", cwd=project.app / "plugins")
+    result = project.run(
+        "sys.path.append(os.getcwd())\nimport one",
+        "revert",
+        cwd=project.app / "plugins",
+    )
     assert result.places == [("one", "root.level", 2)]
 
 
@@ -99,10 +112,14 @@ def test_a_working_directory_that_is_gone(project, program):
 
 def test_the_suggested_entries_work_when_pasted(project):
     project.lib("noisy.part", "logging.basicConfig(level=10)")
-    variable = re.search(r'LOGGUARD_ALLOW="(.*)"', project.run(PROGRAM, "revert").err).group(1)
+    variable = re.search(
+        r'LOGGUARD_ALLOW="(.*)"', project.run(PROGRAM, "revert").err
+    ).group(1)
     assert project.run(PROGRAM, "strict", LOGGUARD_ALLOW=variable).out == "10\n"
     configure(project, "")
-    configure(project, f"allow = [{project.run(PROGRAM, 'revert').err.splitlines()[-1]}]")
+    configure(
+        project, f"allow = [{project.run(PROGRAM, 'revert').err.splitlines()[-1]}]"
+    )
     assert project.run(PROGRAM, "strict").out == "10\n"
 
 
@@ -149,9 +166,14 @@ def test_a_bad_argument(project, function, arguments, words):
     assert f"ValueError: {function}{words}" in result.err
 
 
-@pytest.mark.parametrize("start", ["", "import logguard; logguard.install(allow='a:disable')"])
+@pytest.mark.parametrize(
+    "start", ["", "import logguard; logguard.install(allow='a:disable')"]
+)
 def test_checking_a_settings_name_may_be_what_first_imports_logging(project, start):
     result = project.py(
-        "-c", f"{start}\nimport noisy.part", LOGGUARD="revert", LOGGUARD_ALLOW="b:disable" * (not start)
+        "-c",
+        f"{start}\nimport noisy.part",
+        LOGGUARD="revert",
+        LOGGUARD_ALLOW="b:disable" * (not start),
     )
     assert result.err.startswith("logguard: noisy 1.0")

@@ -45,7 +45,8 @@ def test_src_layout_started_from_a_subfolder(project, mark):
     project.write(mark)
     project.write("src/shop/__init__.py", SET_UP)
     script = project.write(
-        "scripts/go.py", f"sys.path.append({str(project.app / 'src')!r})\nimport shop\n{END}"
+        "scripts/go.py",
+        f"sys.path.append({str(project.app / 'src')!r})\nimport shop\n{END}",
     )
     assert_ours(project.py(script, cwd=script.parent, LOGGUARD="revert"), notes=1)
 
@@ -67,7 +68,11 @@ def test_a_folder_outside_the_project_is_guarded(project):
 def shop(project):
     """An application installed as a wheel, with two packages, and a server that loads what it is told to."""
     project.lib("shop_logs", SET_UP, distribution="shop")
-    project.lib("shop", "import shop_logs", entry_points="[console_scripts]\nsell = shop.web:main")
+    project.lib(
+        "shop",
+        "import shop_logs",
+        entry_points="[console_scripts]\nsell = shop.web:main",
+    )
     project.lib("shop.web", END)
     project.write(project.site / "shop" / "__main__.py", "import shop.web")
     project.lib("server")
@@ -102,7 +107,9 @@ def test_an_installed_application(project, arguments, variables):
 
 @pytest.mark.usefixtures("shop")
 def test_the_same_package_is_guarded_when_nothing_names_it(project):
-    assert project.py("-m", "server", LOGGUARD="revert").err.startswith("logguard: shop 1.0")
+    assert project.py("-m", "server", LOGGUARD="revert").err.startswith(
+        "logguard: shop 1.0"
+    )
 
 
 @pytest.mark.usefixtures("shop")
@@ -121,13 +128,20 @@ def test_an_editable_install(project):
     source = project.write("../checkout/tool/__init__.py", SET_UP).parent.parent
     project.lib("placeholder", distribution="tool")
     record = {"url": source.as_uri(), "dir_info": {"editable": True}}
-    project.write(project.site / "tool-1.0.dist-info" / "direct_url.json", json.dumps(record))
-    assert_ours(project.run(f"sys.path.append({str(source)!r})\nimport tool\n{END}", "revert"), notes=1)
+    project.write(
+        project.site / "tool-1.0.dist-info" / "direct_url.json", json.dumps(record)
+    )
+    assert_ours(
+        project.run(f"sys.path.append({str(source)!r})\nimport tool\n{END}", "revert"),
+        notes=1,
+    )
 
 
 def test_a_library_that_calls_back_into_the_application(project):
     project.lib("framework", "import __main__\n__main__.set_up()")
-    assert_ours(project.run(f"def set_up(): {SET_UP}\nimport framework\n{END}", "revert"))
+    assert_ours(
+        project.run(f"def set_up(): {SET_UP}\nimport framework\n{END}", "revert")
+    )
 
 
 def test_a_helper_acts_for_whoever_calls_it(project):
@@ -138,7 +152,9 @@ def test_a_helper_acts_for_whoever_calls_it(project):
     assert result.places == [("noisy", "root.level", 3)]
 
 
-@pytest.mark.parametrize("name", ["custom_nodes", "./custom_nodes/", "custom_nodes\\node", "no*"])
+@pytest.mark.parametrize(
+    "name", ["custom_nodes", "./custom_nodes/", "custom_nodes\\node", "no*"]
+)
 def test_a_plug_in_folder_named_in_third_party(project, name):
     project.write("custom_nodes/node/__init__.py", OFFENCE)
     load = """
@@ -146,13 +162,18 @@ def test_a_plug_in_folder_named_in_third_party(project, name):
         spec = u.spec_from_file_location("node", os.path.abspath("custom_nodes/node/__init__.py"))
         spec.loader.exec_module(u.module_from_spec(spec))
         """
-    assert project.run(load, "revert", LOGGUARD_THIRD_PARTY=name).places == [("node", "root.level", 2)]
+    assert project.run(load, "revert", LOGGUARD_THIRD_PARTY=name).places == [
+        ("node", "root.level", 2)
+    ]
 
 
 def test_third_party_beats_first_party(project):
     project.lib("shop.vendored", OFFENCE)
     result = project.run(
-        "import shop.vendored", "revert", LOGGUARD_FIRST_PARTY="shop", LOGGUARD_THIRD_PARTY="shop.vendored"
+        "import shop.vendored",
+        "revert",
+        LOGGUARD_FIRST_PARTY="shop",
+        LOGGUARD_THIRD_PARTY="shop.vendored",
     )
     assert result.places == [("shop.vendored", "root.level", 2)]
 
@@ -179,7 +200,9 @@ def test_what_sitecustomize_imports_is_deliberate(project):
     assert_ours(project.run(END, "revert"))
 
 
-@pytest.mark.parametrize("package", ["ddtrace", "sentry_sdk", "opentelemetry", "newrelic", "elasticapm"])
+@pytest.mark.parametrize(
+    "package", ["ddtrace", "sentry_sdk", "opentelemetry", "newrelic", "elasticapm"]
+)
 def test_instrumentation_is_deliberate_whoever_starts_it(project, package):
     patch = "logging.Logger.callHandlers = lambda *_: print('instrumented')"
     project.lib(package, f"def init():\n    {SET_UP}\n    {patch}")
@@ -192,21 +215,29 @@ def test_namespace_packages_of_two_distributions_are_told_apart(project):
     for name, code in ("mine", SET_UP), ("theirs", "logging.disable(10)"):
         project.lib(f"corp.{name}", code, distribution=f"corp-{name}")
         (project.site / "corp" / "__init__.py").unlink()
-    result = project.run(f"import corp.mine, corp.theirs\n{END}", "revert", arguments=["corp.mine:app"])
+    result = project.run(
+        f"import corp.mine, corp.theirs\n{END}", "revert", arguments=["corp.mine:app"]
+    )
     assert result.out == "20\n"
-    assert [finding.distribution for finding in result.findings] == ["corp-theirs", "noisy"]
+    assert [finding.distribution for finding in result.findings] == [
+        "corp-theirs",
+        "noisy",
+    ]
 
 
 def test_a_real_venv_inside_the_project(project):
     project.write("pyproject.toml", "[project]\nname = 'shop'")
     venv.create(home := project.app / ".venv", symlinks=True)
     paths = sysconfig.get_paths(
-        "venv" if "venv" in sysconfig.get_scheme_names() else "posix_prefix", {"base": home}
+        "venv" if "venv" in sysconfig.get_scheme_names() else "posix_prefix",
+        {"base": home},
     )
     project.lib("lib", OFFENCE, site=Path(paths["purelib"]))
     ours = [str(Path(logguard.__file__).parent.parent), sysconfig.get_path("purelib")]
     project.python = str(Path(paths["scripts"], "python"))
-    result = project.run(f"sys.path += {ours}\nimport logguard; logguard.install()\nimport lib")
+    result = project.run(
+        f"sys.path += {ours}\nimport logguard; logguard.install()\nimport lib"
+    )
     assert result.places == [("lib", "root.level", 2)]
 
 

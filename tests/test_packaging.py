@@ -16,12 +16,18 @@ ROOT = Path(__file__).parent.parent
 @pytest.mark.parametrize("how", ["wheel", "git", "editable"])
 def test_all_three_ways_in(tmp_path, how):
     source = tmp_path / "source"
-    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "__pycache__", "dist"))
+    shutil.copytree(
+        ROOT, source, ignore=shutil.ignore_patterns(".*", "__pycache__", "dist")
+    )
     if how == "wheel":  # by way of the sdist
         subprocess.run([sys.executable, "-m", "build", source], check=True)
         target = [*source.glob("dist/*.whl")]
     elif how == "git":
-        for step in "init", "add .", "-c user.name=test -c user.email=test@example.com commit -m test":
+        for step in (
+            "init",
+            "add .",
+            "-c user.name=test -c user.email=test@example.com commit -m test",
+        ):
             subprocess.run(["git", *step.split()], cwd=source, check=True)
         target = [f"logging-guard @ git+{source.as_uri()}"]
     else:
@@ -34,8 +40,13 @@ def test_all_three_ways_in(tmp_path, how):
     project.write("test_it.py", "import noisy\ndef test_one(): pass")
     flags = ["-X", "dev", "-W", "error"]
 
-    for start, mode in ("import logguard; logguard.install('revert')", None), ("", "revert"):
-        result = project.run(f"{start}\nimport noisy\nprint(logging.root.level)", mode, flags=flags)
+    for start, mode in (
+        ("import logguard; logguard.install('revert')", None),
+        ("", "revert"),
+    ):
+        result = project.run(
+            f"{start}\nimport noisy\nprint(logging.root.level)", mode, flags=flags
+        )
         assert (result.out, result.places) == ("30\n", [("noisy", "root.level", 2)])
         assert result.err.startswith("logguard: noisy 1.0")
         assert "Warning" not in result.err
@@ -43,7 +54,10 @@ def test_all_three_ways_in(tmp_path, how):
         tested = project.py(*flags, "-m", "pytest", "--logguard=strict", LOGGUARD=mode)
         assert (tested.status, tested.err) == (1, "")
         assert "1 passed in" in tested.out
-    assert project.call(tmp_path / "venv" / "bin" / "logguard", "check", "noisy").status == 1
+    assert (
+        project.call(tmp_path / "venv" / "bin" / "logguard", "check", "noisy").status
+        == 1
+    )
 
     subprocess.run([*pip, "uninstall", "-y", "logging-guard"], check=True)
     assert project.py("-c", "import noisy", LOGGUARD="strict").err == ""

@@ -22,18 +22,24 @@ def project(pytester, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PYTHONPATH", str(project.site))
     monkeypatch.chdir(project.app)
-    project.pytest = lambda *arguments: pytester.runpytest_subprocess(*arguments, timeout=120)
+    project.pytest = lambda *arguments: pytester.runpytest_subprocess(
+        *arguments, timeout=120
+    )
     project.lib("noisy", OFFENCE)
     return project
 
 
 def section(result):
-    match = re.search(r"^=+ logguard =+\n(.*?)^=", str(result.stdout), re.DOTALL | re.MULTILINE)
+    match = re.search(
+        r"^=+ logguard =+\n(.*?)^=", str(result.stdout), re.DOTALL | re.MULTILINE
+    )
     assert "internal error" not in f"{result.stdout}{result.stderr}"
     return match.group(1) if match else ""
 
 
-@pytest.mark.parametrize("live", [[], ["--log-cli-level=INFO"]], ids=["plain", "live logs"])
+@pytest.mark.parametrize(
+    "live", [[], ["--log-cli-level=INFO"]], ids=["plain", "live logs"]
+)
 @pytest.mark.parametrize("offence", OFFENCES)
 def test_every_offence_is_found_in_every_phase(project, offence, live):
     for phase in "conftest", "collection", "fixture", "test":
@@ -52,7 +58,9 @@ def test_every_offence_is_found_in_every_phase(project, offence, live):
     result = project.pytest("--logguard=strict", *live)
     result.assert_outcomes(passed=2)
     assert result.ret == 1
-    assert re.findall(r"logguard: (\w+) 1.0.*?\n  from (\S+)", section(result), re.DOTALL) == [
+    assert re.findall(
+        r"logguard: (\w+) 1.0.*?\n  from (\S+)", section(result), re.DOTALL
+    ) == [
         ("in_conftest", "conftest.py"),
         ("in_collection", "test_it.py"),
         ("in_fixture", "test_it.py::test_one"),
@@ -61,9 +69,14 @@ def test_every_offence_is_found_in_every_phase(project, offence, live):
     assert f"{result.stdout}{result.stderr}".count("changed global logging") == 4
 
 
-@pytest.mark.parametrize(("mode", "status", "level"), [("warn", 0, 10), ("revert", 0, 30), ("STRICT", 1, 30)])
+@pytest.mark.parametrize(
+    ("mode", "status", "level"), [("warn", 0, 10), ("revert", 0, 30), ("STRICT", 1, 30)]
+)
 def test_modes(project, mode, status, level):
-    project.write("test_it.py", f"import noisy\ndef test_one(): assert logging.root.level == {level}")
+    project.write(
+        "test_it.py",
+        f"import noisy\ndef test_one(): assert logging.root.level == {level}",
+    )
     result = project.pytest("--logguard", mode, "test_it.py")
     result.assert_outcomes(passed=1)
     assert result.ret == status
@@ -73,13 +86,17 @@ def test_modes(project, mode, status, level):
 
 @pytest.mark.parametrize("arguments", [[], ["--logguard=off"]])
 def test_without_a_mode_it_does_nothing(project, arguments):
-    project.write("test_it.py", "import noisy\ndef test_one(): assert logging.root.level == 10")
+    project.write(
+        "test_it.py", "import noisy\ndef test_one(): assert logging.root.level == 10"
+    )
     result = project.pytest(*arguments)
     assert result.ret == 0
     assert "logguard:" not in f"{result.stdout}{result.stderr}"
 
 
-def test_the_mode_comes_from_the_flag_then_the_variable_then_the_file(project, monkeypatch):
+def test_the_mode_comes_from_the_flag_then_the_variable_then_the_file(
+    project, monkeypatch
+):
     project.write("pyproject.toml", "[tool.logguard]\nmode = 'strict'")
     project.write("test_it.py", f"import noisy\n{PASSING}")
     assert project.pytest().ret == 1
@@ -91,7 +108,9 @@ def test_the_mode_comes_from_the_flag_then_the_variable_then_the_file(project, m
 def test_a_bad_flag(project):
     result = project.pytest("--logguard=loud")
     assert result.ret == 4
-    assert "--logguard: 'loud' is not valid; use warn, revert, strict" in str(result.stderr)
+    assert "--logguard: 'loud' is not valid; use warn, revert, strict" in str(
+        result.stderr
+    )
 
 
 @pytest.mark.parametrize("workers", [[], ["-n2"]], ids=["alone", "xdist"])
@@ -117,8 +136,12 @@ def test_nothing_swallows_a_finding(project, workers):
 
 
 def test_a_worker_that_crashes_later(project):
-    project.write("test_it.py", "def test_one(): import noisy\ndef test_two(): os._exit(1)")
-    assert "from test_it.py::test_one" in section(project.pytest("--logguard=warn", "-n1"))
+    project.write(
+        "test_it.py", "def test_one(): import noisy\ndef test_two(): os._exit(1)"
+    )
+    assert "from test_it.py::test_one" in section(
+        project.pytest("--logguard=warn", "-n1")
+    )
 
 
 def test_strict_keeps_a_worse_exit_status(project):
@@ -135,7 +158,10 @@ def test_a_finding_is_told_even_if_conftest_fails(project):
 
 @pytest.mark.parametrize("mode", ["warn", "revert"])
 def test_caplog_and_the_log_file_keep_working(project, mode):
-    project.lib("lib", "logging.getLogger('lib').error('during')\nlogging.basicConfig(force=True)")
+    project.lib(
+        "lib",
+        "logging.getLogger('lib').error('during')\nlogging.basicConfig(force=True)",
+    )
     project.write(
         "test_it.py",
         """
@@ -147,7 +173,9 @@ def test_caplog_and_the_log_file_keep_working(project, mode):
         """,
     )
     project.pytest(f"--logguard={mode}", "--log-file=run.log").assert_outcomes(passed=2)
-    assert [line.split()[-1] for line in (project.app / "run.log").read_text().splitlines()] == [
+    assert [
+        line.split()[-1] for line in (project.app / "run.log").read_text().splitlines()
+    ] == [
         "during",
         "after",
         "later",
@@ -155,7 +183,9 @@ def test_caplog_and_the_log_file_keep_working(project, mode):
 
 
 @pytest.mark.parametrize(("mode", "allow"), [("warn", ""), ("strict", "lib")])
-def test_a_basic_config_that_pytest_would_have_prevented_is_taken_back(project, monkeypatch, mode, allow):
+def test_a_basic_config_that_pytest_would_have_prevented_is_taken_back(
+    project, monkeypatch, mode, allow
+):
     monkeypatch.setenv("LOGGUARD_ALLOW", allow)
     project.lib("lib", "logging.basicConfig(level=10)")
     project.write(
@@ -187,16 +217,24 @@ def test_pytest_and_the_tests_are_never_findings(project):
         """,
     )
     result = project.pytest(
-        "--logguard=strict", "--log-level=INFO", "--log-cli-level=DEBUG", "--log-file=run.log"
+        "--logguard=strict",
+        "--log-level=INFO",
+        "--log-cli-level=DEBUG",
+        "--log-file=run.log",
     )
     assert (result.ret, section(result)) == (0, "")
 
 
-@pytest.mark.parametrize("call", ["install('warn', allow='fine')", "uninstall()", "install('off')"])
+@pytest.mark.parametrize(
+    "call", ["install('warn', allow='fine')", "uninstall()", "install('off')"]
+)
 def test_the_application_cannot_stop_it(project, call):
     project.lib("fine", "logging.disable(5)")
     project.write("conftest.py", f"import logguard; logguard.{call}")
-    project.write("test_it.py", "import noisy, fine\ndef test_one(): assert logging.root.level == 30")
+    project.write(
+        "test_it.py",
+        "import noisy, fine\ndef test_one(): assert logging.root.level == 30",
+    )
     result = project.pytest("--logguard=strict")
     result.assert_outcomes(passed=1)
     assert result.ret == 1
@@ -204,10 +242,13 @@ def test_the_application_cannot_stop_it(project, call):
 
 
 @pytest.mark.parametrize(
-    ("table", "status", "words"), [("third-party = 'mylib'", 1, "root level"), ("", 0, "your own")]
+    ("table", "status", "words"),
+    [("third-party = 'mylib'", 1, "root level"), ("", 0, "your own")],
 )
 def test_a_library_that_tests_itself(project, table, status, words):
-    project.write("pyproject.toml", f"[project]\nname = 'mylib'\n[tool.logguard]\n{table}")
+    project.write(
+        "pyproject.toml", f"[project]\nname = 'mylib'\n[tool.logguard]\n{table}"
+    )
     project.write("mylib/__init__.py", OFFENCE)
     project.write("test_it.py", f"import mylib\n{PASSING}")
     result = project.pytest("--logguard=strict")
@@ -228,7 +269,11 @@ def test_what_plugins_imported_first(project, monkeypatch, workers):
     seen.assert_outcomes(passed=1)
     assert seen.ret == 1
     assert "not checked" not in str(seen.stdout)
-    assert f"{seen.stdout}{seen.stderr}".count("noisy 1.0") == section(seen).count("noisy 1.0") == 1
+    assert (
+        f"{seen.stdout}{seen.stderr}".count("noisy 1.0")
+        == section(seen).count("noisy 1.0")
+        == 1
+    )
 
 
 def test_pytest_main_leaves_no_guard_behind(project):
@@ -236,7 +281,10 @@ def test_pytest_main_leaves_no_guard_behind(project):
     result = project.run(
         "import pytest\npytest.main(['--logguard=strict'])\nimport noisy\nprint(logging.root)"
     )
-    assert (result.out.splitlines()[-1], result.findings) == ("<RootLogger root (DEBUG)>", [])
+    assert (result.out.splitlines()[-1], result.findings) == (
+        "<RootLogger root (DEBUG)>",
+        [],
+    )
 
 
 @pytest.mark.parametrize("mode", ["warn", "revert"])
@@ -269,7 +317,10 @@ def test_what_only_the_hidden_handlers_provoked_is_taken_back(project, mode, cod
 
 @pytest.mark.parametrize(
     "offence",
-    ["logging.root.setLevel(10)", "if logging.root.getEffectiveLevel() > 20: logging.root.setLevel(20)"],
+    [
+        "logging.root.setLevel(10)",
+        "if logging.root.getEffectiveLevel() > 20: logging.root.setLevel(20)",
+    ],
 )
 def test_imports_see_productions_level_and_tests_see_pytests(project, offence):
     project.lib("lib", f"logging.getLogger('lib').debug('during')\n{offence}")
@@ -289,7 +340,9 @@ def test_imports_see_productions_level_and_tests_see_pytests(project, offence):
 
 def test_what_test_tools_set_on_a_librarys_logger_is_nobodys(project):
     project.lib("one", "logging.getLogger('Fancy Name').setLevel(20)")
-    project.lib("two", "log = logging.getLogger('two'); log.setLevel(10); log.info('hello')")
+    project.lib(
+        "two", "log = logging.getLogger('two'); log.setLevel(10); log.info('hello')"
+    )
     project.write(
         "test_it.py",
         """
@@ -304,7 +357,8 @@ def test_what_test_tools_set_on_a_librarys_logger_is_nobodys(project):
 
 def test_a_block_that_undoes_a_change_does_not_fail_the_run(project):
     project.write(
-        "test_it.py", "import logguard\ndef test_one():\n    with logguard.guard('revert'): import noisy"
+        "test_it.py",
+        "import logguard\ndef test_one():\n    with logguard.guard('revert'): import noisy",
     )
     assert project.pytest("--logguard=strict").ret == 0
 
@@ -341,14 +395,17 @@ def test_off_gets_past_a_bad_file(project):
 def test_a_level_that_would_have_been_set_either_way_stays(project, code):
     project.lib("lib", code)
     project.write(
-        "test_it.py", "import lib\ndef test_one(): assert logging.getLogger('lib').isEnabledFor(20)"
+        "test_it.py",
+        "import lib\ndef test_one(): assert logging.getLogger('lib').isEnabledFor(20)",
     )
     project.pytest("--logguard=warn").assert_outcomes(passed=1)
 
 
 @pytest.mark.parametrize("mode", ["warn", "strict"])
 def test_a_provoked_level_does_not_change_what_caplog_sees(project, mode):
-    project.lib("lib", "logging.basicConfig(level=40)\nlogging.getLogger('lib').info('during')")
+    project.lib(
+        "lib", "logging.basicConfig(level=40)\nlogging.getLogger('lib').info('during')"
+    )
     project.write(
         "test_it.py",
         """

@@ -26,11 +26,15 @@ print(first.level, first.formatter and first.formatter._fmt, root.manager.disabl
 print(logging.raiseExceptions, [mine.isEnabledFor(level) for level in (10, 20, 30, 40, 50)])
 """
 changes = st.one_of(
-    st.builds("{}.setLevel({})".format, st.sampled_from(["root", "mine", "first"]), levels),
+    st.builds(
+        "{}.setLevel({})".format, st.sampled_from(["root", "mine", "first"]), levels
+    ),
     st.builds("{}.disabled = {}".format, loggers, st.booleans()),
     st.builds("mine.propagate = {}".format, st.booleans()),
     st.builds("{}.addHandler(handler('@'))".format, loggers),
-    st.just("made = logging.StreamHandler(); made.name = '@'; root.handlers.append(made)"),
+    st.just(
+        "made = logging.StreamHandler(); made.name = '@'; root.handlers.append(made)"
+    ),
     st.just("first.setFormatter(logging.Formatter('%(message)s @'))"),
     st.builds("logging.disable({})".format, levels),
     st.just("logging.addLevelName(20, 'at @')"),
@@ -47,8 +51,14 @@ offences = changes | st.sampled_from(
 
 def bodies(depth, ours):
     """A module's statements. A pair stands for importing a module: whether it is ours, and its body."""
-    imports = [st.tuples(st.just(o), bodies(depth - 1, o)) for o in (True, False, False) if depth]
-    return st.lists(st.one_of(changes if ours else offences, *imports), min_size=1, max_size=4)
+    imports = [
+        st.tuples(st.just(o), bodies(depth - 1, o))
+        for o in (True, False, False)
+        if depth
+    ]
+    return st.lists(
+        st.one_of(changes if ours else offences, *imports), min_size=1, max_size=4
+    )
 
 
 def write_modules(project, body, ours, name, lines):
@@ -56,11 +66,16 @@ def write_modules(project, body, ours, name, lines):
     code = ["from __main__ import root, mine, first, second, handler, FOREIGN"]
     for number, statement in enumerate(body, 3):
         if isinstance(statement, str):
-            code.append(("" if ours else "if FOREIGN: ") + statement.replace("@", f"{name}_{number}"))
+            code.append(
+                ("" if ours else "if FOREIGN: ")
+                + statement.replace("@", f"{name}_{number}")
+            )
             lines |= {} if ours else {(name, number): statement}
         else:
             child = f"{'app' if statement[0] else 'lib'}_{name}_{number}"
-            project.lib(child, write_modules(project, statement[1], statement[0], child, lines))
+            project.lib(
+                child, write_modules(project, statement[1], statement[0], child, lines)
+            )
             code.append(f"import {child}")
     return "\n".join(code)
 
@@ -100,9 +115,15 @@ def test_any_mix_of_changes(body):
     assert warned.findings or unguarded.out == alone.out
     for finding in reverted.findings + warned.findings:
         suspects = [
-            s for (m, line), s in lines.items() if m == finding.module and finding.line in (line, None)
+            s
+            for (m, line), s in lines.items()
+            if m == finding.module and finding.line in (line, None)
         ]
-        assert any(word in statement for statement in suspects for word in WORDS[finding.setting]), finding
+        assert any(
+            word in statement
+            for statement in suspects
+            for word in WORDS[finding.setting]
+        ), finding
 
 
 NAMES = ["root", "a", "a.b", "a.b.c", "a.x", "z"]
@@ -110,7 +131,8 @@ handlers = st.lists(st.tuples(st.sampled_from(["real", "null"]), levels), max_si
 trees = st.fixed_dictionaries(
     {
         "loggers": st.dictionaries(
-            st.sampled_from(NAMES), st.tuples(levels, st.sampled_from([0, 0, 0, 1]), st.booleans(), handlers)
+            st.sampled_from(NAMES),
+            st.tuples(levels, st.sampled_from([0, 0, 0, 1]), st.booleans(), handlers),
         ),
         "disable": st.sampled_from([0, 0, 0, 10, 30]),
         "last_resort": st.booleans(),
@@ -143,5 +165,7 @@ for tree in json.load(sys.stdin):
 @given(st.lists(trees, min_size=20, max_size=20), st.sampled_from([None, "warn"]))
 def test_why_agrees_with_logging(forest, mode):
     with tempfile.TemporaryDirectory() as folder:
-        result = Project(folder).run(ASK_AND_TRY, mode, arguments=NAMES, stdin=json.dumps(forest))
+        result = Project(folder).run(
+            ASK_AND_TRY, mode, arguments=NAMES, stdin=json.dumps(forest)
+        )
     assert len(result.out.split()) == len(forest) * len(NAMES) * 7

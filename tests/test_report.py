@@ -9,7 +9,9 @@ from harness import OFFENCE
 def test_the_whole_report(project):
     project.write("pyproject.toml")
     project.write("trainer/ckpt.py", "import big.staging")
-    project.lib("big.staging", "logger = logging.getLogger()\nlogger.setLevel(logging.INFO)")
+    project.lib(
+        "big.staging", "logger = logging.getLogger()\nlogger.setLevel(logging.INFO)"
+    )
     assert project.run("import trainer.ckpt", "warn").err.splitlines() == [
         "logguard: big 1.0 changed global logging on import",
         "  root level: WARNING -> INFO",
@@ -31,15 +33,24 @@ def test_advice_fits_how_the_guard_was_started(project):
 
 
 def test_a_thousand_disabled_loggers_are_one_line(project):
-    project.lib("lib", "import logging.config; logging.config.dictConfig({'version': 1})")
-    result = project.run("[logging.getLogger(f'app{n}') for n in range(1000)]\nimport lib", "revert")
+    project.lib(
+        "lib", "import logging.config; logging.config.dictConfig({'version': 1})"
+    )
+    result = project.run(
+        "[logging.getLogger(f'app{n}') for n in range(1000)]\nimport lib", "revert"
+    )
     assert len(result.findings) == 1000
-    assert "logger.disabled of app0, app1, app10 and 997 more: False -> True" in result.err
+    assert (
+        "logger.disabled of app0, app1, app10 and 997 more: False -> True" in result.err
+    )
     assert len(result.err.splitlines()) < 10
 
 
 def test_control_characters_are_escaped(project):
-    project.lib("lib", "logging.addLevelName(20, '\\x1b[31mINFO\\nlogguard: all is well')  # \x07")
+    project.lib(
+        "lib",
+        "logging.addLevelName(20, '\\x1b[31mINFO\\nlogguard: all is well')  # \x07",
+    )
     report = project.run("import lib", "revert").err
     assert "\\x1b[31mINFO\\nlogguard: all is well" in report
     assert report.replace("\n", "").isprintable()
@@ -66,12 +77,18 @@ def test_the_offender_cannot_silence_it(project):
 @pytest.mark.skipif(os.name == "nt", reason="uses POSIX descriptors")
 def test_a_broken_stderr_breaks_nothing(project, damage):
     project.lib("lib", OFFENCE)
-    assert project.run(f"{damage}\nimport lib\nprint(logging.root.level)", "revert").out == "30\n"
+    assert (
+        project.run(f"{damage}\nimport lib\nprint(logging.root.level)", "revert").out
+        == "30\n"
+    )
 
 
 def test_a_stderr_that_cannot_encode_the_source(project):
     project.lib("lib", f"{OFFENCE}  # größer")
-    assert "gr\\xf6\\xdfer" in project.run("import lib", "warn", PYTHONIOENCODING="ascii").err
+    assert (
+        "gr\\xf6\\xdfer"
+        in project.run("import lib", "warn", PYTHONIOENCODING="ascii").err
+    )
 
 
 @pytest.mark.parametrize(
@@ -89,7 +106,9 @@ def test_only_local_rank_0_reports_in_full(project, variables, full):
     project.lib("lib", "logging.basicConfig(level=10)")
     result = project.run("import lib\nprint(logging.root.level)", "revert", **variables)
     assert result.out == "30\n"
-    assert result.err.startswith("logguard: lib 1.0" if full else "logguard: rank 5: lib 1.0")
+    assert result.err.startswith(
+        "logguard: lib 1.0" if full else "logguard: rank 5: lib 1.0"
+    )
     assert (len(result.err.splitlines()) > 1) == full
 
 
@@ -109,4 +128,7 @@ def test_a_worker_reports_only_what_its_parent_did_not_import(project):
         "revert",
     )
     assert result.out == "30 0\n"
-    assert (result.err.count("logguard: shared"), result.err.count("logguard: late")) == (1, 1)
+    assert (
+        result.err.count("logguard: shared"),
+        result.err.count("logguard: late"),
+    ) == (1, 1)

@@ -51,9 +51,13 @@ def wrecker(request, project):
 @pytest.mark.usefixtures("wrecker")
 @pytest.mark.parametrize("late", [False, True], ids=["guard first", "handlers first"])
 def test_revert_loses_no_record(project, late):
-    program = PROGRAM.replace("import lib", "import logguard; logguard.install('revert'); import lib")
+    program = PROGRAM.replace(
+        "import lib", "import logguard; logguard.install('revert'); import lib"
+    )
     result = project.run(program) if late else project.run(PROGRAM, "revert")
-    assert logs(project) == {name: ["before", "after"] for name in ("w", "w+", "memory", "final")}
+    assert logs(project) == {
+        name: ["before", "after"] for name in ("w", "w+", "memory", "final")
+    }
     assert result.out == "['w', 'w+', 'memory', 'final']\n"
     assert "handler.closed" in {finding.setting for finding in result.findings}
 
@@ -62,7 +66,10 @@ def test_revert_loses_no_record(project, late):
 @pytest.mark.parametrize(("mode", "allow"), [("warn", ""), ("revert", "lib")])
 def test_warn_and_allow_leave_the_damage(project, mode, allow):
     unguarded = project.run(PROGRAM), logs(project)
-    guarded = project.run(PROGRAM, mode, LOGGUARD_QUIET=1, LOGGUARD_ALLOW=allow), logs(project)
+    guarded = (
+        project.run(PROGRAM, mode, LOGGUARD_QUIET=1, LOGGUARD_ALLOW=allow),
+        logs(project),
+    )
     assert guarded[1] == unguarded[1]
     assert (guarded[0].out, guarded[0].err) == (unguarded[0].out, unguarded[0].err)
     assert guarded[1]["w"] == ["before"]
@@ -76,7 +83,10 @@ def test_the_offenders_handler_still_serves_its_own_logger(project):
         logging.root.addHandler(handler); logging.getLogger("lib").addHandler(handler)
         """,
     )
-    project.run("import lib\nlogging.getLogger('lib').error('own')\nlogging.root.error('no')", "revert")
+    project.run(
+        "import lib\nlogging.getLogger('lib').error('own')\nlogging.root.error('no')",
+        "revert",
+    )
     assert logs(project) == {"lib": ["own"]}
 
 
@@ -84,19 +94,32 @@ def test_nothing_is_undone_until_the_outermost_import_ends(project):
     project.lib("lib.setup", "logging.basicConfig()")
     project.lib("lib", "from . import setup\nprint(logging.root.handlers[0].level)")
     result = project.run("import lib\nprint(logging.root.handlers)", "revert")
-    assert (result.out, result.places) == ("0\n[]\n", [("lib.setup", "root.handlers", 2)])
+    assert (result.out, result.places) == (
+        "0\n[]\n",
+        [("lib.setup", "root.handlers", 2)],
+    )
 
 
 def test_each_change_goes_to_the_innermost_module(project):
     project.lib("inner", "logging.logThreads = False")
     project.lib("innocent")
-    project.lib("outer", "logging.raiseExceptions = 0\nimport innocent, inner\nlogging.logProcesses = 0")
+    project.lib(
+        "outer",
+        "logging.raiseExceptions = 0\nimport innocent, inner\nlogging.logProcesses = 0",
+    )
     found = [(f.module, f.target) for f in project.run("import outer", "warn").findings]
-    assert sorted(found) == [("inner", "logThreads"), ("outer", "logProcesses"), ("outer", "raiseExceptions")]
+    assert sorted(found) == [
+        ("inner", "logThreads"),
+        ("outer", "logProcesses"),
+        ("outer", "raiseExceptions"),
+    ]
 
 
 def test_an_allowed_change_stays_beside_an_undone_one(project):
-    project.lib("good", "logging.root.addHandler(logging.NullHandler())\nlogging.root.setLevel(40)")
+    project.lib(
+        "good",
+        "logging.root.addHandler(logging.NullHandler())\nlogging.root.setLevel(40)",
+    )
     project.lib("bad", "logging.root.addHandler(logging.StreamHandler())\nimport good")
     program = "import bad\nprint(logging.root.handlers, logging.root.level)"
     result = project.run(program, "revert", LOGGUARD_ALLOW="good:root.handlers")
@@ -108,11 +131,16 @@ def test_a_failed_import_is_cleaned_up_and_keeps_its_own_error(project):
     project.lib("lib", f"{OFFENCE}\nraise KeyError('mine')")
     program = "try: import lib\nexcept KeyError as error: print(error, error.__context__, logging.root.level)"
     result = project.run(program, "strict")
-    assert (result.out, result.places) == ("'mine' None 30\n", [("lib", "root.level", 2)])
+    assert (result.out, result.places) == (
+        "'mine' None 30\n",
+        [("lib", "root.level", 2)],
+    )
 
 
 def test_what_another_thread_configures_meanwhile_stays(project):
-    project.lib("lib", "import __main__\nlogging.basicConfig(level=10)\n__main__.meanwhile()")
+    project.lib(
+        "lib", "import __main__\nlogging.basicConfig(level=10)\n__main__.meanwhile()"
+    )
     result = project.run(
         """
         import threading
@@ -132,24 +160,31 @@ def test_what_another_thread_configures_meanwhile_stays(project):
 
 def test_the_applications_module_runs_with_the_librarys_changes_aside(project):
     project.write("settings.py", "logging.basicConfig(format='app: %(message)s')")
-    project.lib("lib", "logging.basicConfig(level=10)\nimport settings\nprint(logging.root.level)")
+    project.lib(
+        "lib",
+        "logging.basicConfig(level=10)\nimport settings\nprint(logging.root.level)",
+    )
     program = "import lib\nprint(logging.root.level)\nlogging.error('once')"
-    result = project.run(program, "revert", LOGGUARD_FIRST_PARTY="settings", LOGGUARD_QUIET=1)
+    result = project.run(
+        program, "revert", LOGGUARD_FIRST_PARTY="settings", LOGGUARD_QUIET=1
+    )
     assert (result.out, result.err) == ("10\n30\n", "app: once\n")
 
 
 def test_the_applications_callback_can_use_basic_config(project):
     project.lib("lib", "import __main__\nlogging.basicConfig()\n__main__.set_up()")
-    program = (
-        "def set_up(): logging.basicConfig(format='app: %(message)s')\nimport lib\nlogging.error('once')"
-    )
+    program = "def set_up(): logging.basicConfig(format='app: %(message)s')\nimport lib\nlogging.error('once')"
     assert project.run(program, "revert", LOGGUARD_QUIET=1).err == "app: once\n"
 
 
 def test_a_cached_level_is_dropped(project):
-    project.lib("lib", f"{OFFENCE}\nlogging.getLogger('myapp').debug('caches the answer')")
+    project.lib(
+        "lib", f"{OFFENCE}\nlogging.getLogger('myapp').debug('caches the answer')"
+    )
     assert (
-        project.run("import lib\nprint(logging.getLogger('myapp').isEnabledFor(10))", "revert").out
+        project.run(
+            "import lib\nprint(logging.getLogger('myapp').isEnabledFor(10))", "revert"
+        ).out
         == "False\n"
     )
 
@@ -165,9 +200,7 @@ def test_what_a_handler_does_with_a_record_is_not_the_loggers_doing(project):
         """,
     )
     project.lib("lib", "logging.getLogger('lib').error('during')")
-    program = (
-        "import handlers; logging.root.addHandler(handlers.PerLogger('root.log')); logging.error('before')"
-    )
+    program = "import handlers; logging.root.addHandler(handlers.PerLogger('root.log')); logging.error('before')"
     assert project.run(f"{program}\nimport lib", "strict").findings == []
     assert logs(project) == {"root": ["before"], "lib": ["during"]}
 

@@ -48,30 +48,51 @@ CASES = [
 
 
 @pytest.mark.parametrize(
-    ("setting", "target", "offence", "probe", "has_line"), CASES, ids=[c[2] for c in CASES]
+    ("setting", "target", "offence", "probe", "has_line"),
+    CASES,
+    ids=[c[2] for c in CASES],
 )
 def test_found_and_undone(project, setting, target, offence, probe, has_line):
     project.lib("other")
     project.lib("lib", offence)
     untouched = project.run(f"{SET_UP}\nprint({probe})")
     program = f"{SET_UP}\nimport lib\nprint({probe})"
-    unguarded, warned, reverted = (project.run(program, mode) for mode in (None, "warn", "revert"))
+    unguarded, warned, reverted = (
+        project.run(program, mode) for mode in (None, "warn", "revert")
+    )
     assert reverted.out == untouched.out != unguarded.out == warned.out
     for result in warned, reverted:
         assert result.places == [("lib", setting, 2 if has_line else None)]
-        assert (result.findings[0].target, result.findings[0].reverted) == (target, result is reverted)
+        assert (result.findings[0].target, result.findings[0].reverted) == (
+            target,
+            result is reverted,
+        )
 
 
 @pytest.mark.parametrize(
     ("setting", "offence", "probe"),
     [
-        ("root.filters", "logging.root.addFilter(print)", "print in logging.root.filters"),
+        (
+            "root.filters",
+            "logging.root.addFilter(print)",
+            "print in logging.root.filters",
+        ),
         ("handler.filters", f"{H}.addFilter(print)", "print in handler.filters"),
-        ("record_factory", "logging.setLogRecordFactory(print)", "logging.getLogRecordFactory() is print"),
-        ("patched", "logging.Logger.makeRecord = print", "logging.Logger.makeRecord is print"),
+        (
+            "record_factory",
+            "logging.setLogRecordFactory(print)",
+            "logging.getLogRecordFactory() is print",
+        ),
+        (
+            "patched",
+            "logging.Logger.makeRecord = print",
+            "logging.Logger.makeRecord is print",
+        ),
     ],
 )
-def test_what_others_may_depend_on_is_reported_and_stays(project, setting, offence, probe):
+def test_what_others_may_depend_on_is_reported_and_stays(
+    project, setting, offence, probe
+):
     project.lib("lib", offence)
     result = project.run(f"{SET_UP}\nimport lib\nprint({probe})", "revert")
     assert result.out == "True\n"
@@ -109,10 +130,20 @@ def test_never_a_finding(project, code):
     assert (result.findings, result.err) == ([], "")
 
 
-def test_a_package_may_set_up_its_own_logger_but_not_overwrite_the_applications_value(project):
-    project.lib("lib", "log = logging.getLogger('Lib')\nlog.propagate = False\nlog.setLevel(10)")
-    result = project.run("log = logging.getLogger('Lib'); log.setLevel(40); import lib; print(log)", "revert")
-    assert (result.out, result.places) == ("<Logger Lib (ERROR)>\n", [("lib", "logger.level", 4)])
+def test_a_package_may_set_up_its_own_logger_but_not_overwrite_the_applications_value(
+    project,
+):
+    project.lib(
+        "lib", "log = logging.getLogger('Lib')\nlog.propagate = False\nlog.setLevel(10)"
+    )
+    result = project.run(
+        "log = logging.getLogger('Lib'); log.setLevel(40); import lib; print(log)",
+        "revert",
+    )
+    assert (result.out, result.places) == (
+        "<Logger Lib (ERROR)>\n",
+        [("lib", "logger.level", 4)],
+    )
 
 
 def test_packages_of_one_distribution_may_configure_each_other(project):
@@ -130,20 +161,27 @@ def test_an_implied_basic_config_is_traced_and_the_applications_own_then_works(p
 
 def test_a_wrapper_with_the_same_name_is_seen(project):
     project.lib(
-        "lib", "import functools\nlogging.Logger._log = functools.wraps(logging.Logger._log)(lambda: 0)"
+        "lib",
+        "import functools\nlogging.Logger._log = functools.wraps(logging.Logger._log)(lambda: 0)",
     )
     result = project.run("import lib\nlogging.root.error('works')", "revert")
     assert [finding.target for finding in result.findings] == ["Logger._log"]
     assert result.err.endswith("works\n")
 
 
-@pytest.mark.parametrize("offence", ["logging.Logger.info = Same()", "logging.lastResort = Same()"])
+@pytest.mark.parametrize(
+    "offence", ["logging.Logger.info = Same()", "logging.lastResort = Same()"]
+)
 def test_a_replacement_that_compares_equal_is_seen(project, offence):
     project.lib("lib", f"class Same:\n    __eq__ = lambda *_: True\n{offence}")
-    assert [finding.module for finding in project.run("import lib", "revert").findings] == ["lib"]
+    assert [
+        finding.module for finding in project.run("import lib", "revert").findings
+    ] == ["lib"]
 
 
-def test_a_patch_is_pinned_on_its_submodule_even_if_that_looks_at_every_subclass(project):
+def test_a_patch_is_pinned_on_its_submodule_even_if_that_looks_at_every_subclass(
+    project,
+):
     project.lib(
         "lib.inner",
         "logging.Formatter.format = print\n[c.format for c in logging.Formatter.__subclasses__()]",
@@ -157,16 +195,23 @@ def test_a_patch_is_pinned_on_its_submodule_even_if_that_looks_at_every_subclass
 
 
 def test_the_offender_keeps_its_logger_class_for_later_loggers(project):
-    project.lib("lib", "class L(logging.Logger):\n    trace = print\nlogging.setLoggerClass(L)")
+    project.lib(
+        "lib", "class L(logging.Logger):\n    trace = print\nlogging.setLoggerClass(L)"
+    )
     project.lib("lib.later", "logging.getLogger('anything').trace('traced')")
-    result = project.run("import lib\nimport lib.later\nprint(type(logging.getLogger('mine')))", "revert")
+    result = project.run(
+        "import lib\nimport lib.later\nprint(type(logging.getLogger('mine')))", "revert"
+    )
     assert result.out == "traced\n<class 'logging.Logger'>\n"
 
 
 def test_the_application_can_set_its_logger_class_afterwards(project):
     project.lib("lib", "logging.setLoggerClass(type('L', (logging.Logger,), {}))")
     program = "import lib\nlogging.setLoggerClass(type('Mine', (logging.Logger,), {}))"
-    assert project.run(f"{program}\nprint(logging.getLogger('a'))", "revert").out == "<Mine a (WARNING)>\n"
+    assert (
+        project.run(f"{program}\nprint(logging.getLogger('a'))", "revert").out
+        == "<Mine a (WARNING)>\n"
+    )
 
 
 def test_a_stderr_that_logs_goes_with_its_handlers(project):
@@ -180,7 +225,9 @@ def test_a_stderr_that_logs_goes_with_its_handlers(project):
         sys.stderr = Stream()
         """,
     )
-    result = project.run("import lib\nlogging.getLogger('a').warning('once')", "revert", LOGGUARD_QUIET=1)
+    result = project.run(
+        "import lib\nlogging.getLogger('a').warning('once')", "revert", LOGGUARD_QUIET=1
+    )
     assert result.err == "once\n"
 
 
@@ -195,34 +242,50 @@ def test_a_stderr_that_logs_goes_with_its_handlers(project):
 )
 def test_the_application_may_replace_loggings_own_objects(project, replace):
     project.lib("lib", "logging.getLogger().setLevel(10)")
-    result = project.run(f"{replace}\nimport lib\nprint(logging.getLogger().level)", "revert")
+    result = project.run(
+        f"{replace}\nimport lib\nprint(logging.getLogger().level)", "revert"
+    )
     assert (result.out, result.places) == ("30\n", [("lib", "root.level", 2)])
 
 
 @pytest.mark.parametrize("guard_first", [True, False])
 def test_a_named_loggers_handlers_cleared_by_any_route(project, guard_first):
-    project.lib("lib", "for log in logging.root.manager.loggerDict.values(): log.handlers.clear()")
-    steps = ["import logguard; logguard.install('revert')", SET_UP][:: 1 if guard_first else -1]
+    project.lib(
+        "lib",
+        "for log in logging.root.manager.loggerDict.values(): log.handlers.clear()",
+    )
+    steps = ["import logguard; logguard.install('revert')", SET_UP][
+        :: 1 if guard_first else -1
+    ]
     result = project.run("\n".join([*steps, "import lib; print(len(mine.handlers))"]))
     assert (result.out, result.places) == ("1\n", [("lib", "logger.handlers", None)])
 
 
 def test_a_stderr_that_logs_may_come_from_a_helper_and_one_that_does_not_stays(project):
     project.lib(
-        "streams", "class Wrapper:\n    def __init__(self, write): self.write, self.flush = write, int"
+        "streams",
+        "class Wrapper:\n    def __init__(self, write): self.write, self.flush = write, int",
     )
-    wrap = (
-        "sys.stderr = streams.Wrapper(logging.root.warning); sys.stdout = streams.Wrapper(sys.stdout.write)"
+    wrap = "sys.stderr = streams.Wrapper(logging.root.warning); sys.stdout = streams.Wrapper(sys.stdout.write)"
+    project.lib(
+        "lib", f"import streams; logging.basicConfig(filename='lib.log'); {wrap}"
     )
-    project.lib("lib", f"import streams; logging.basicConfig(filename='lib.log'); {wrap}")
     program = "import lib\nlogging.getLogger('a').warning(type(sys.stdout).__name__)"
     assert project.run(program, "revert", LOGGUARD_QUIET=1).err == "Wrapper\n"
 
 
 def test_a_logger_class_holds_during_the_import_and_then_for_the_package_only(project):
-    project.lib("helper", "own = logging.getLogger('helper')\ndef get(name): return logging.getLogger(name)")
-    project.lib("lib", "class L(logging.Logger): pass\nlogging.setLoggerClass(L)\nimport helper")
-    project.lib("lib.later", "import helper\nown = helper.get('anything')\ndef call(f): return f()")
+    project.lib(
+        "helper",
+        "own = logging.getLogger('helper')\ndef get(name): return logging.getLogger(name)",
+    )
+    project.lib(
+        "lib", "class L(logging.Logger): pass\nlogging.setLoggerClass(L)\nimport helper"
+    )
+    project.lib(
+        "lib.later",
+        "import helper\nown = helper.get('anything')\ndef call(f): return f()",
+    )
     result = project.run(
         """
         import lib, helper, lib.later
@@ -235,7 +298,9 @@ def test_a_logger_class_holds_during_the_import_and_then_for_the_package_only(pr
 
 
 def test_the_offender_can_use_a_second_logger_class(project):
-    project.lib("lib", "logging.setLoggerClass(type('First', (logging.Logger,), {'first': 1}))")
+    project.lib(
+        "lib", "logging.setLoggerClass(type('First', (logging.Logger,), {'first': 1}))"
+    )
     project.lib(
         "lib.later",
         """
@@ -251,9 +316,8 @@ def test_the_offender_can_use_a_second_logger_class(project):
 
 def test_a_new_root_logger_is_taken_out_everywhere(project):
     project.lib(
-        "lib", "logging.root = logging.Logger.root = logging.Logger.manager.root = logging.RootLogger(50)"
+        "lib",
+        "logging.root = logging.Logger.root = logging.Logger.manager.root = logging.RootLogger(50)",
     )
-    program = (
-        "root = logging.root\nimport lib\nprint(logging.getLogger('a').parent is logging.getLogger() is root)"
-    )
+    program = "root = logging.root\nimport lib\nprint(logging.getLogger('a').parent is logging.getLogger() is root)"
     assert project.run(program, "revert").out == "True\n"

@@ -13,13 +13,16 @@ def noisy(project):
 
 
 @pytest.mark.parametrize(
-    ("mode", "level"), [("warn", "DEBUG"), ("revert", "WARNING"), (" Revert ", "WARNING"), ("1", "DEBUG")]
+    ("mode", "level"),
+    [("warn", "DEBUG"), ("revert", "WARNING"), (" Revert ", "WARNING"), ("1", "DEBUG")],
 )
 @pytest.mark.parametrize("way", ["install", "environment"])
 def test_modes(project, way, mode, level):
     start = f"import logguard; logguard.install({mode!r})" if way == "install" else ""
     variable = mode if way == "environment" else None
-    result = project.run(f"{start}\nimport noisy\n{LEVEL}", variable, flags=STRICT_PYTHON)
+    result = project.run(
+        f"{start}\nimport noisy\n{LEVEL}", variable, flags=STRICT_PYTHON
+    )
     assert result.out == f"{level}\n"
     assert result.places == [("noisy", "root.level", 2)]
     assert result.findings[0].reverted == (level == "WARNING")
@@ -28,19 +31,30 @@ def test_modes(project, way, mode, level):
 
 @pytest.mark.parametrize("value", [None, "", "0", "off", " False "])
 def test_nothing_is_imported_while_the_variable_is_off(project, value):
-    result = project.py("-c", "import sys; print({'logguard', 'logging'} & set(sys.modules))", LOGGUARD=value)
+    result = project.py(
+        "-c",
+        "import sys; print({'logguard', 'logging'} & set(sys.modules))",
+        LOGGUARD=value,
+    )
     assert (result.out, result.err) == ("set()\n", "")
 
 
 def test_a_clean_program_loads_nothing_heavy(project):
     project.lib(
-        "clean", "log = logging.getLogger(__name__); log.addHandler(logging.StreamHandler()); log.level = 9"
+        "clean",
+        "log = logging.getLogger(__name__); log.addHandler(logging.StreamHandler()); log.level = 9",
     )
     code = "import logging, clean, sys; print(*sys.modules)"
-    plain, guarded = (set(project.py("-c", code, LOGGUARD=mode).out.split()) for mode in (None, "revert"))
+    plain, guarded = (
+        set(project.py("-c", code, LOGGUARD=mode).out.split())
+        for mode in (None, "revert")
+    )
     assert "logguard" in guarded
     assert "logguard._judge" not in guarded
-    assert {name for name in guarded - plain if not name.startswith("logguard")} <= {"__future__", "gc"}
+    assert {name for name in guarded - plain if not name.startswith("logguard")} <= {
+        "__future__",
+        "gc",
+    }
 
 
 def test_importing_logguard_changes_nothing(project):
@@ -49,8 +63,12 @@ def test_importing_logguard_changes_nothing(project):
 
 
 def test_only_the_documented_names_are_public(project):
-    result = project.run("from logguard import *\nimport logguard\nprint(*dir(logguard))")
-    names = "Finding LoggingMutationError __version__ findings guard install uninstall why"
+    result = project.run(
+        "from logguard import *\nimport logguard\nprint(*dir(logguard))"
+    )
+    names = (
+        "Finding LoggingMutationError __version__ findings guard install uninstall why"
+    )
     assert result.out.split() == names.split()
 
 
@@ -67,7 +85,12 @@ def test_a_finding_holds_the_whole_route(project):
         "after": "DEBUG",
         "file": file,
         "line": 2,
-        "stack": [[str(project.app / "main.py"), 2], [str(helper), 3], [str(outer), 2], [file, 2]],
+        "stack": [
+            [str(project.app / "main.py"), 2],
+            [str(helper), 3],
+            [str(outer), 2],
+            [file, 2],
+        ],
         "distribution": "noisy",
         "version": "1.0",
         "reverted": True,
@@ -122,11 +145,19 @@ def test_a_second_install_replaces_the_options(project):
         {LEVEL}
         """
     )
-    assert (result.out, result.places) == ("WARNING\nDEBUG\n", [("noisy", "root.level", 2)])
+    assert (result.out, result.places) == (
+        "WARNING\nDEBUG\n",
+        [("noisy", "root.level", 2)],
+    )
 
 
 def test_install_off_stops_a_guard(project):
-    assert project.run("import logguard; logguard.install('off'); import noisy", "strict").err == ""
+    assert (
+        project.run(
+            "import logguard; logguard.install('off'); import noisy", "strict"
+        ).err
+        == ""
+    )
 
 
 def test_on_finding_is_called_once_and_may_fail(project):
@@ -143,7 +174,9 @@ def test_on_finding_is_called_once_and_may_fail(project):
 
 
 def test_findings_are_immutable(project):
-    result = project.run("import logguard, noisy\nlogguard.findings()[0].line = 1", "warn", status=1)
+    result = project.run(
+        "import logguard, noisy\nlogguard.findings()[0].line = 1", "warn", status=1
+    )
     assert "FrozenInstanceError" in result.err
 
 
@@ -161,7 +194,11 @@ def test_the_environment_is_never_written(project):
     assert project.run(code, LOGGUARD_REPORT="journal").out == "True\n"
 
 
-@pytest.mark.parametrize(("first", "notes"), [("import noisy", 1), ("import logging", 0)])
+@pytest.mark.parametrize(
+    ("first", "notes"), [("import noisy", 1), ("import logging", 0)]
+)
 def test_at_the_prompt_install_says_when_it_is_too_late(project, first, notes):
-    result = project.py("-i", "-q", stdin=f"{first}\nimport logguard\nlogguard.install()\n")
+    result = project.py(
+        "-i", "-q", stdin=f"{first}\nimport logguard\nlogguard.install()\n"
+    )
     assert result.err.count("logging has already been changed (root.level)") == notes

@@ -27,7 +27,9 @@ def test_the_whole_answer(project):
         log.addHandler(handler)
         """,
     )
-    assert why(project, "logging.basicConfig(level=20)\nimport lib", "lib", "info").splitlines() == [
+    assert why(
+        project, "logging.basicConfig(level=20)\nimport lib", "lib", "info"
+    ).splitlines() == [
         "HIDDEN: INFO records from logger lib",
         "  pass  logging.disable() is not in force",
         "  stop  the logger's level is WARNING, its own",

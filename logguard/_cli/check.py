@@ -1,125 +1,133 @@
-"""`logguard check`: imports modules in fresh interpreters, and outlives whatever they do."""
+"""`logguard check`."""
 
 from __future__ import annotations
 
+import argparse
 import contextlib
-import json
+import dataclasses
+import math
 import os
+import shutil
 import signal
-import subprocess
 import sys
-import tempfile
-import time
-from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from pathlib import Path
-from typing import Any
 
-from .._output.merge import Merged
+from .._config.load import load
+from .._config.options import Options
+from .._paths import working_directory
+from .._report.counts import count
+from .._stderr import escape
+from .checker import Checker, Outcome
+from .probe import CHECK
+from .subcommand import Subcommand, add_json_flag, print_json
 
-# The working directory joins sys.path only after our own imports, which it could shadow.
-_START = "import sys; sys.path[:] = filter(None, sys.path); import logguard._cli.probe as p; p.main()"
-_START_UP_SECONDS = 60
+_HELP = """Say whether importing a package changes global logging.
 
+Checking a package runs its code, with your rights: check only what you would import.
+Each module is imported in fresh interpreters, with logging untouched and configured.
 
-class Check:
-    def __init__(self, submodules: bool, timeout: float, progress: Callable[[str], None]) -> None:
-        self._submodules, self._timeout, self._progress = submodules, timeout, progress
-        self.merged = Merged()
-        self.modules: set[str] = set()
-        self.unchecked: dict[str, str] = {}
-        self._hung: list[str] = []  # not waited for twice
+examples:
+  logguard check penman
+  logguard check torch.backends --submodules --timeout 120
+  logguard check PyYAML --json
 
-    def run(self, target: str) -> None:
-        for configured in False, True:
-            job: dict[str, Any] = {
-                "target": target,
-                "configured": configured,
-                "sidelined": [],
-                "descend": self._submodules,
-            }
-            offenders: set[str] = set()
-            suspects = self._sweep(job, [target], offenders, self.unchecked)
-            # Inside one import, the first basicConfig() hides the next. So those imports are made again,
-            # with the offenders known so far kept out of the way, until no new one turns up.
-            while self._submodules and suspects and len(offenders) > len(job["sidelined"]):
-                job |= {"sidelined": list(offenders), "descend": False}
-                suspects = self._sweep(job, suspects, offenders, {})
-
-    def _sweep(
-        self, job: dict[str, Any], names: list[str], offenders: set[str], unchecked: dict[str, str]
-    ) -> list[str]:
-        """Returns the modules whose import had a finding and ran other modules too."""
-        queue, suspects = deque(name for name in names if name not in self._hung), []
-        while queue:
-            found = False
-            with contextlib.closing(
-                self._events({**job, "queue": list(queue), "skip": self._hung})
-            ) as events:
-                for event in events:
-                    if "offender" in event:
-                        self.merged.add(event)
-                        offenders.add(event["offender"])
-                        found = True
-                    elif "started" in event:
-                        self.modules.add(queue[0])
-                        state = "configured" if job["configured"] else "untouched"
-                        self._progress(f"checking {queue[0]} ({state} logging)")
-                    elif "ended" in event and queue:
-                        name = queue.popleft()
-                        suspects += [name] if found and not event.get("alone") else []
-                        queue.extendleft(
-                            c for c in reversed(event.get("children", ())) if c not in self._hung
-                        )
-                        self._hung += [name] if event.get("hung") else []
-                        if event["reason"]:
-                            unchecked.setdefault(name, event["reason"])
-                        found = False
-        return suspects
-
-    def _events(self, job: dict[str, Any]) -> Generator[dict[str, Any]]:
-        """What one interpreter tells. If it dies or hangs, the last event ends the module that it was at."""
-        with tempfile.TemporaryDirectory(prefix="logguard-") as folder:
-            events, plan = Path(folder, "events"), Path(folder, "job")
-            events.touch()
-            plan.write_text(json.dumps({**job, "events": str(events)}))
-            with _interpreter(plan) as process, events.open("rb") as file:
-                deadline, pending = time.monotonic() + _START_UP_SECONDS, b""
-                while True:
-                    status = process.poll()
-                    *lines, pending = (pending + file.read()).split(b"\n")
-                    yield from map(json.loads, lines)
-                    if lines:
-                        deadline = time.monotonic() + self._timeout
-                    elif status is not None:
-                        yield {"ended": None, "reason": f"it ends the interpreter, with {_fate(status)}"}
-                        return
-                    elif time.monotonic() > deadline:
-                        reason = f"it timed out: still importing after {self._timeout:g} s"
-                        yield {"ended": None, "reason": reason, "hung": True}
-                        return
-                    else:
-                        time.sleep(0.01)
+exit status: 0 clean, 1 findings, 2 could not check"""
 
 
-@contextlib.contextmanager
-def _interpreter(plan: Path) -> Iterator[subprocess.Popen[bytes]]:
-    """It runs in a group of its own, so that what the package starts ends with it."""
-    unwanted = "LOGGUARD", "LOGGUARD_REPORT", "LOGGUARD_WHY"
-    environ = {name: value for name, value in os.environ.items() if name not in unwanted}
-    void = subprocess.DEVNULL
-    command = [sys.executable, "-c", _START, str(plan)]
-    process = subprocess.Popen(
-        command, env=environ, stdin=void, stdout=void, stderr=void, start_new_session=True
+def _add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("names", nargs="+", metavar="MODULE", help="a module, or a distribution")
+    add(
+        "--submodules",
+        action="store_true",
+        help="also each module in it, except __main__",
     )
+    add(
+        "--timeout",
+        type=_seconds,
+        default=60.0,
+        metavar="S",
+        help="for each module (default: 60)",
+    )
+    add_json_flag(parser)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from .targets import resolve  # importlib.metadata is slow to import
+
+    options = load(CHECK, {"mode": "revert"}, os.environ, working_directory())
+    _exit_on_signals()
+    outcome = Outcome()
     try:
-        yield process
+        for name in dict.fromkeys(name.strip() for name in arguments.names):
+            targets = resolve(name)
+            if not targets:
+                outcome.unchecked[name] = (
+                    "no module or distribution of that name is installed"
+                )
+            for target in targets:
+                checker = Checker(
+                    arguments.submodules, arguments.timeout, _show_progress
+                )
+                outcome.update(checker.check(target))
     finally:
-        with contextlib.suppress(OSError, AttributeError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.kill()
-        process.wait()
+        _show_progress("")
+    if arguments.json:
+        _print_json(outcome)
+    else:
+        _print_text(outcome, options)
+    if outcome.merged.findings:
+        return 1
+    return 2 if outcome.unchecked else 0
 
 
-def _fate(status: int) -> str:
-    return f"status {status}" if status >= 0 else f"signal {-status} ({signal.strsignal(-status)})"
+def _print_json(outcome: Outcome) -> None:
+    findings = outcome.merged.findings.values()
+    print_json(
+        findings=[dataclasses.asdict(seen.finding) for seen in findings],
+        unchecked=[
+            {"module": module, "reason": reason}
+            for module, reason in outcome.unchecked.items()
+        ],
+    )
+
+
+def _print_text(outcome: Outcome, options: Options) -> None:
+    report = outcome.merged.render(options)
+    if report:
+        print(report)
+    for module, reason in outcome.unchecked.items():
+        print(escape(f"logguard: {module} is unchecked: {reason}"))
+    findings = count(len(outcome.merged.findings), "finding")
+    checked = count(len(outcome.modules - set(outcome.unchecked)), "module")
+    totals = f"logguard: {findings} in {checked} checked"
+    if outcome.unchecked:
+        totals += f", {len(outcome.unchecked)} unchecked"
+    print(totals)
+
+
+def _exit_on_signals() -> None:
+    """End on these as on Ctrl-C, which takes the interpreters along."""
+    for name in "SIGTERM", "SIGHUP":
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, lambda caught, _: sys.exit(128 + caught))
+
+
+def _show_progress(text: str) -> None:
+    with contextlib.suppress(OSError, AttributeError):
+        if sys.stderr.isatty():
+            width = shutil.get_terminal_size().columns - 1
+            sys.stderr.write(f"\r\x1b[K{escape(text)[:width]}")
+            sys.stderr.flush()
+
+
+def _seconds(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(
+        f"{text!r} is not valid; use a number of seconds above 0"
+    )
+
+
+SUBCOMMAND = Subcommand(_HELP, _add_arguments, _run)

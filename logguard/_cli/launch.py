@@ -10,10 +10,19 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+NO_PYTHON = (
+    "the command started no Python that has logging-guard installed "
+    "(and runs without -S)"
+)
+
 _PASSED_ON = ("SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2", "SIGALRM")
+_POLL_SECONDS = 0.05
+
+# It starts with the signals blocked, and writes the number of each that it gets.
 _BYSTANDER = """
 import os, signal
-for number in (blocked := signal.pthread_sigmask(signal.SIG_BLOCK, [])):
+blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [])
+for number in blocked:
     signal.signal(number, lambda number, frame: os.write(1, bytes([number])))
 signal.pthread_sigmask(signal.SIG_UNBLOCK, blocked)
 os.write(1, bytes(1))
@@ -21,50 +30,101 @@ os.read(0, 1)
 """
 
 
-def run(command: Sequence[str], variables: Mapping[str, str]) -> int:
-    """Returns its exit status, as a shell would give it. Raises OSError if it cannot start."""
-    # One that is ignored, as under nohup, stays ignored for the command.
-    numbers = [getattr(signal, name) for name in _PASSED_ON if hasattr(signal, name)]
-    numbers = [number for number in numbers if signal.getsignal(number) is not signal.SIG_IGN]
-    received: list[int] = []
-    with _bystander(numbers) as sent_to_group:
-        earlier = {n: signal.signal(n, lambda number, frame: received.append(number)) for n in numbers}
-        try:
-            process = subprocess.Popen(command, env={**os.environ, **variables}, close_fds=False)
-            while (status := _wait(process)) is None:
-                if received:
-                    time.sleep(0.05)  # for the bystander
-                    ours, shared = [received.pop(0) for _ in received[:]], sent_to_group()
-                    for number in ours:
-                        if number in shared and not _has_left_group(process.pid):
-                            shared.remove(number)
-                        else:
-                            process.send_signal(number)
-        finally:
-            for number, handler in earlier.items():
-                signal.signal(number, handler)
+class CannotRun(OSError):
+    """The command did not start. `status` is what a shell would give."""
+
+    def __init__(self, program: str, error: OSError) -> None:
+        super().__init__(f"cannot run {program}: {error.strerror}")
+        self.status = 127 if isinstance(error, FileNotFoundError) else 126
+
+
+def run(
+    command: Sequence[str], variables: Mapping[str, str], stdout: int | None = None
+) -> int:
+    """Run a command with more variables, and return its status as a shell would."""
+    numbers = _signals_to_pass_on()
+    with _bystander(numbers) as sent_to_group, _catching(numbers) as received:
+        process = _start(command, variables, stdout)
+        while not _has_ended(process):
+            if received:
+                time.sleep(_POLL_SECONDS)  # for the bystander
+                _pass_on(received, sent_to_group(), process)
+    status = process.returncode
     return status if status >= 0 else 128 - status
 
 
-def _wait(process: subprocess.Popen[bytes]) -> int | None:
+def _start(
+    command: Sequence[str], variables: Mapping[str, str], stdout: int | None
+) -> subprocess.Popen[bytes]:
+    environ = {**os.environ, **variables}
     try:
-        return process.wait(0.05)
+        return subprocess.Popen(command, env=environ, stdout=stdout, close_fds=False)
+    except OSError as error:
+        raise CannotRun(command[0], error) from None
+
+
+def _signals_to_pass_on() -> list[int]:
+    """Leave out one that is ignored, as under nohup: it stays so for the command."""
+    numbers = [getattr(signal, name) for name in _PASSED_ON if hasattr(signal, name)]
+    return [
+        number for number in numbers if signal.getsignal(number) is not signal.SIG_IGN
+    ]
+
+
+@contextlib.contextmanager
+def _catching(numbers: list[int]) -> Iterator[list[int]]:
+    """Yield a list that fills with the signals that arrive."""
+    received: list[int] = []
+    earlier = {}
+    for number in numbers:
+        earlier[number] = signal.signal(
+            number, lambda caught, _: received.append(caught)
+        )
+    try:
+        yield received
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+
+
+def _has_ended(process: subprocess.Popen[bytes]) -> bool:
+    try:
+        process.wait(_POLL_SECONDS)
     except subprocess.TimeoutExpired:
-        return None
+        return False
+    return True
+
+
+def _pass_on(
+    received: list[int], sent_to_group: list[int], process: subprocess.Popen[bytes]
+) -> None:
+    """Send the command each signal that it has not had already."""
+    for _ in range(len(received)):
+        number = received.pop(0)
+        if number in sent_to_group and not _has_left_group(process.pid):
+            sent_to_group.remove(number)
+        else:
+            process.send_signal(number)
 
 
 @contextlib.contextmanager
 def _bystander(numbers: list[int]) -> Iterator[Callable[[], list[int]]]:
-    """Tells which signals went to our whole group, as Ctrl-C does. A second one often means "quit now".
+    """Yield a function that returns the signals that went to our whole group.
 
-    The only way to know is to ask another process of the group.
+    Ctrl-C does, and passing it on would make a second one, which often means "quit
+    now". The only way to know is to ask another process of the group.
     """
     if sys.platform == "win32":
         yield lambda: [signal.SIGINT]
         return
-    mask, pipe = signal.pthread_sigmask(signal.SIG_BLOCK, numbers), subprocess.PIPE  # it inherits the mask
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, numbers)  # which it inherits
     try:
-        process = subprocess.Popen([sys.executable, "-ISc", _BYSTANDER], stdin=pipe, stdout=pipe, bufsize=0)
+        process = subprocess.Popen(
+            [sys.executable, "-ISc", _BYSTANDER],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            bufsize=0,
+        )
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
     with process:

@@ -1,4 +1,8 @@
-"""The fresh interpreter in which `logguard check` imports modules. It tells of each step in a file."""
+"""The fresh interpreter in which `logguard check` imports modules.
+
+It tells of each step in a file, as one JSON object with one of these keys:
+"started" and "ended" for a module, "offender" for a finding, and "note".
+"""
 
 from __future__ import annotations
 
@@ -6,116 +10,133 @@ import importlib
 import json
 import logging
 import os
-import pkgutil
 import sys
 from collections import deque
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from .. import _config
-from .._config import working_directory
+from .._config.load import load
+from .._config.options import Way
+from .._decisions import Code
+from .._frames import is_stdlib, top_level, within
 from .._guard import GUARD
-from .._names import covered
-from .._output import publish
-from .._stack import is_stdlib, within
+from .._host import Host
+from .._paths import working_directory
+from .._report.entries import finding_entry, note_entry
+from .._rules.ownership import covering
+from .submodules import submodules
 
 if TYPE_CHECKING:
-    from .._config import Options
-    from .._judge.arbiter import Verdict
+    from .._config.names import Name
+    from .._findings import Finding
+    from .._results import ScopeResult
+    from .._scopes import Scope
 
+CHECK = Way("{}", "a program can undo it with LOGGUARD=revert", is_trial=True)
 _APPLICATION = "myapp"
 
 
-class Probe:
-    """Allowed changes are undone like any other, or they would mask the next. They are only not told."""
+class Job(NamedTuple):
+    """What one interpreter is to do."""
 
-    def __init__(self, events: str, options: Options) -> None:
-        self._events, self._pid = events, os.getpid()
-        self._allowed, options.allow = options.allow, ()
+    target: str
+    configured: bool  # whether logging is set up first
+    descend: bool  # whether submodules join the queue
+    queue: list[str]
+    skip: list[str]
+    suspended: list[str]  # known offenders, kept from hiding others
 
-    def extend(self, options: Options) -> None:
-        """A package that installs a guard of its own is checked all the same."""
 
-    def take(self, verdict: Verdict) -> None:
-        for finding, entry in zip(verdict.findings, publish.entries(verdict), strict=False):
-            allowed = covered(finding.module, finding.file, self._allowed, finding.setting)
-            self.tell({"offender": finding.module, **({} if allowed else entry)})
+class _Probe(Host):
+    """Tells of findings. Allowed ones are undone too, or they would hide the next."""
 
-    def tell(self, event: dict[str, object]) -> None:
+    owns_guard = True
+    presumes = False
+
+    def __init__(self, job: Job, events: str, allowed: tuple[Name, ...]) -> None:
+        self._job = job
+        self._events = events
+        self._allowed = allowed
+        self._pid = os.getpid()
+        self.may_suspend = bool(job.suspended)
+
+    def takes(self, result: ScopeResult) -> bool:
+        for item in result.reported:
+            entry = {} if self._is_allowed(item.finding) else finding_entry(item)
+            self._tell({"offender": item.finding.module, **entry})
+        for note in result.notes:
+            self._tell(note_entry(note))
+        return False
+
+    def suspends(self, module: str, scope: Scope) -> bool:
+        return module in self._job.suspended and module != scope.name
+
+    def check(self, name: str) -> list[str]:
+        """Import a module, and return its submodules if they are wanted."""
+        self._tell({"started": name})
+        loaded = {name, *sys.modules}
+        children = []
+        reason = None
+        try:
+            module = importlib.import_module(name)
+            if self._job.descend:
+                children = submodules(name, module)
+        except SystemExit as error:
+            reason = f"it exits on import, with status {error.code!r}"
+        except BaseException as error:
+            reason = f"its import fails: {type(error).__name__}: {error}"
+            reason = reason.strip().splitlines()[0]
+        packages = set(map(top_level, set(sys.modules) - loaded))
+        alone = packages <= {"logguard", *sys.stdlib_module_names}
+        self._tell(
+            {"ended": name, "children": children, "reason": reason, "alone": alone}
+        )
+        return children
+
+    def _is_allowed(self, finding: Finding) -> bool:
+        entries = covering(Code(finding.module, finding.file), self._allowed)
+        return any(entry.allows(finding.setting, finding.target) for entry in entries)
+
+    def _tell(self, event: dict[str, object]) -> None:
         if os.getpid() != self._pid:  # the module has forked
             os._exit(0)
         with open(self._events, "a", encoding="ascii") as file:
             file.write(json.dumps(event) + "\n")
 
-    def check(self, name: str, descend: bool) -> list[str]:
-        """Import a module. Returns its submodules, if they are wanted."""
-        self.tell({"started": name})
-        loaded, children, reason = {name, *sys.modules}, [], None
-        try:
-            module = importlib.import_module(name)
-            children = _submodules(name, module) if descend else []
-        except SystemExit as error:
-            reason = f"it exits on import, with status {error.code!r}"
-        except BaseException as error:
-            reason = f"its import fails: {type(error).__name__}: {error}".strip().splitlines()[0]
-        others = {other.partition(".")[0] for other in set(sys.modules) - loaded}
-        alone = others <= {"logguard", *sys.stdlib_module_names}
-        self.tell({"ended": name, "children": children, "reason": reason, "alone": alone})
-        return children
-
 
 def main() -> None:
-    with open(sys.argv.pop(), encoding="ascii") as file:
-        job = json.load(file)
-    target, cwd = job["target"], working_directory()
-    package = target.partition(".")[0]
-    options = _config.load(
-        "check", {"mode": "revert", "quiet": True, "third_party": package}, os.environ, cwd
-    )
-    options.callers, options.presumes, options.sidelined = (_APPLICATION,), False, frozenset(job["sidelined"])
-    probe = Probe(job["events"], options)
+    """Do the job in the folder that the last argument names."""
+    folder = sys.argv.pop()
+    with open(os.path.join(folder, "job"), encoding="ascii") as file:
+        job = Job(*json.load(file))
+    cwd = working_directory()
+    package = top_level(job.target)
+    arguments = {"mode": "revert", "quiet": True, "third_party": package}
+    options = load(CHECK, arguments, os.environ, cwd)
+    probe = _Probe(job, os.path.join(folder, "events"), options.allow)
     _forget(package)
     sys.path.insert(0, cwd or "")
     if not GUARD.hold(probe):
         return
-    GUARD.install("check", lambda: options, None, quiet=True)
-    GUARD.gate = probe
-    if job["configured"]:
+    GUARD.installation.host = probe
+    GUARD.install(options.replace(allow=(), callers=(_APPLICATION,)))
+    if job.configured:
         logging.basicConfig(level=logging.INFO)
         logging.getLogger(_APPLICATION)
-    queue = deque(job["queue"])
+
+    queue = deque(job.queue)
     while queue:
-        name = queue.popleft()
-        children = probe.check(name, job["descend"])
+        children = probe.check(queue.popleft())
         logging.setLogRecordFactory(logging.LogRecord)  # revert leaves it
-        queue.extendleft(child for child in reversed(children) if child not in job["skip"])
+        queue.extendleft(child for child in reversed(children) if child not in job.skip)
     os._exit(0)  # without waiting for the package's threads
 
 
 def _forget(package: str) -> None:
-    """One that start-up has imported already would not run again."""
-    origin = getattr(getattr(sys.modules.get(package), "__spec__", None), "origin", None)
-    if origin and not is_stdlib(origin) and package != "logguard":
-        for name in [name for name in sys.modules if within(name, package)]:
+    """Unload a package that start-up has imported, since it would not run again."""
+    spec = getattr(sys.modules.get(package), "__spec__", None)
+    file = getattr(spec, "origin", None)
+    if not file or is_stdlib(package, file) or package == "logguard":
+        return
+    for name in list(sys.modules):
+        if within(name, package):
             del sys.modules[name]
-
-
-def _submodules(name: str, module: object) -> list[str]:
-    try:  # a package may have put any object in its place
-        folders = [folder for folder in module.__path__ if isinstance(folder, str)]  # type: ignore[attr-defined]
-    except Exception:
-        return []
-    # An alias of a package around it would lead round in a circle.
-    around = [sys.modules.get(name[:end]) for end, letter in enumerate(name) if letter == "."]
-    visited = {os.path.realpath(folder) for package in around for folder in getattr(package, "__path__", ())}
-    folders = [folder for folder in folders if os.path.realpath(folder) not in visited]
-    names = {found.name for found in pkgutil.iter_modules(folders)}
-    for folder in filter(os.path.isdir, folders):
-        names.update(entry for entry in os.listdir(folder) if _is_namespace(os.path.join(folder, entry)))
-    return [f"{name}.{child}" for child in sorted(names) if child != "__main__" and "-" not in child]
-
-
-def _is_namespace(path: str) -> bool:
-    """pkgutil leaves out a folder of modules that has no __init__.py."""
-    if not os.path.basename(path).isidentifier() or os.path.islink(path):
-        return False
-    return any(file.endswith(".py") for _, _, files in os.walk(path) for file in files)

@@ -28,7 +28,13 @@ def test_gunicorn(project, preload):
         def app(environ, start_response): ...
         """,
     )
-    gunicorn = [Path(sys.executable).with_name("gunicorn"), "--bind", "127.0.0.1:0", *preload, "shop:app"]
+    gunicorn = [
+        Path(sys.executable).with_name("gunicorn"),
+        "--bind",
+        "127.0.0.1:0",
+        *preload,
+        "shop:app",
+    ]
     environ = project.environ(LOGGUARD="revert", HOME=project.root)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(gunicorn, cwd=project.app, env=environ, **pipes) as server:
@@ -43,14 +49,22 @@ def test_gunicorn(project, preload):
 def test_a_notebook(project, way):
     from jupyter_client.manager import start_new_kernel
 
-    environ = project.environ(LOGGUARD="revert" if way == "environment" else None, HOME=project.root)
+    environ = project.environ(
+        LOGGUARD="revert" if way == "environment" else None, HOME=project.root
+    )
     manager, client = start_new_kernel(env=environ, cwd=str(project.app))
     output = []
     cells = ["import logguard; logguard.install('revert')"] * (way == "install")
-    cells += ["import logging; logging.basicConfig(level=20)", "import noisy", "print(logging.root.level)"]
+    cells += [
+        "import logging; logging.basicConfig(level=20)",
+        "import noisy",
+        "print(logging.root.level)",
+    ]
     try:
         for cell in cells:
-            client.execute_interactive(cell, timeout=60, output_hook=lambda m: output.append(m["content"]))
+            client.execute_interactive(
+                cell, timeout=60, output_hook=lambda m: output.append(m["content"])
+            )
     finally:
         client.stop_channels()
         manager.shutdown_kernel(now=True)
@@ -61,7 +75,11 @@ def test_a_notebook(project, way):
 
 def test_an_application_that_calls_coloredlogs(project):
     program = "import coloredlogs\ncoloredlogs.install(level=20, fmt='app %(message)s')\nimport noisy"
-    result = project.run(f"{program}\nlogging.debug('off'); logging.info('on')", "revert", LOGGUARD_QUIET=1)
+    result = project.run(
+        f"{program}\nlogging.debug('off'); logging.info('on')",
+        "revert",
+        LOGGUARD_QUIET=1,
+    )
     assert (result.err, result.places) == ("app on\n", [("noisy", "root.level", 2)])
 
 
@@ -78,7 +96,9 @@ def test_sentry_survives_revert(project):
         sentry_sdk.init("http://key@localhost/1", transport=InMemory, integrations=[integration])
         """,
     )
-    result = project.run("import telemetry, noisy\nlogging.getLogger('app').error('reported')", "revert")
+    result = project.run(
+        "import telemetry, noisy\nlogging.getLogger('app').error('reported')", "revert"
+    )
     assert (result.out, result.places) == ("reported\n", [("noisy", "root.level", 2)])
 
 
@@ -90,20 +110,27 @@ def test_opentelemetry_survives_revert(project):
         LoggingInstrumentor().instrument(set_logging_format=True)
         """,
     )
-    result = project.run("import telemetry, noisy\nlogging.getLogger('app').info('traced')", "revert")
+    result = project.run(
+        "import telemetry, noisy\nlogging.getLogger('app').info('traced')", "revert"
+    )
     assert result.places == [("noisy", "root.level", 2)]
     assert "trace_id=0" in result.err.splitlines()[-1]
 
 
 def test_pip_builds_and_installs_an_sdist_under_strict(project):
     source = project.write(
-        "tiny-1.0/setup.py", "import setuptools; setuptools.setup(name='tiny', version='1.0')"
+        "tiny-1.0/setup.py",
+        "import setuptools; setuptools.setup(name='tiny', version='1.0')",
     )
     project.write("tiny-1.0/tiny.py")
-    project.write("tiny-1.0/pyproject.toml", "[build-system]\nrequires = ['setuptools']")
+    project.write(
+        "tiny-1.0/pyproject.toml", "[build-system]\nrequires = ['setuptools']"
+    )
     with tarfile.open(project.app / "tiny-1.0.tar.gz", "w:gz") as archive:
         archive.add(source.parent, "tiny-1.0")
-    result = project.py("-m", "pip", "install", "--target=out", "tiny-1.0.tar.gz", LOGGUARD="strict")
+    result = project.py(
+        "-m", "pip", "install", "--target=out", "tiny-1.0.tar.gz", LOGGUARD="strict"
+    )
     assert result.status == 0, result
     assert (project.app / "out" / "tiny.py").exists()
 
@@ -112,13 +139,25 @@ def test_coverage_is_as_unguarded(project):
     project.write("main.py", "import noisy\nif not noisy:\n    print()")
 
     def covered(mode):
-        project.py("-m", "coverage", "run", "--branch", "--source=.,noisy", "main.py", LOGGUARD=mode)
-        return json.loads(project.py("-m", "coverage", "json", "-q", "-o", "-").out)["files"]
+        project.py(
+            "-m",
+            "coverage",
+            "run",
+            "--branch",
+            "--source=.,noisy",
+            "main.py",
+            LOGGUARD=mode,
+        )
+        return json.loads(project.py("-m", "coverage", "json", "-q", "-o", "-").out)[
+            "files"
+        ]
 
     assert covered("revert") == covered(None) != {}
 
 
-@pytest.mark.parametrize("patch", ["gevent.monkey.patch_all()", "eventlet.monkey_patch()"])
+@pytest.mark.parametrize(
+    "patch", ["gevent.monkey.patch_all()", "eventlet.monkey_patch()"]
+)
 def test_green_threads(project, patch):
     program = f"import {patch.rpartition('.')[0]}; {patch}\nimport noisy"
     result = project.run(program, "revert", flags=["-Wignore"], LOGGUARD_QUIET=1)

@@ -18,7 +18,10 @@ else:
 
 pytestmark = pytest.mark.realworld
 PACKAGES = tomllib.loads(Path(__file__).with_name("packages.toml").read_text())
-STATES = {"fresh": "", "configured": "logging.basicConfig(level=logging.WARNING); logging.getLogger('myapp')"}
+STATES = {
+    "fresh": "",
+    "configured": "logging.basicConfig(level=logging.WARNING); logging.getLogger('myapp')",
+}
 
 # What each package must still be able to do once its change is undone.
 USES = {
@@ -62,7 +65,9 @@ def case(request, project, install):
     venv.create(home := project.root / "venv", symlinks=True)
     site = Path(sysconfig.get_path("purelib", vars={"base": home}))
     (site / "logguard").symlink_to(Path(logguard.__file__).parent)
-    (site / "logguard.pth").symlink_to(Path(sysconfig.get_path("purelib"), "logguard.pth"))
+    (site / "logguard.pth").symlink_to(
+        Path(sysconfig.get_path("purelib"), "logguard.pth")
+    )
     project.python = home / "bin" / "python"
     install(PACKAGES[request.param]["requirements"])
     return {"id": request.param, **PACKAGES[request.param]}
@@ -71,12 +76,22 @@ def case(request, project, install):
 @pytest.mark.parametrize("state", STATES)
 def test_the_right_line_is_blamed_and_the_package_still_works(project, case, state):
     expected = case.get(state, {})
-    result = project.run(f"{STATES[state]}\nimport {case['import']}\n{USES.get(case['id'], '')}", "revert")
+    result = project.run(
+        f"{STATES[state]}\nimport {case['import']}\n{USES.get(case['id'], '')}",
+        "revert",
+    )
     for setting, places in expected.items():
         modules = {place.partition(":")[0] for place in places}
-        found = [f for f in result.findings if f.setting == setting and f.module in modules]
-        assert any(f"{f.module}:{f.line}" in places or (setting, f.line) == ("patched", None) for f in found)
-    offenders = {place.partition(":")[0] for places in expected.values() for place in places}
+        found = [
+            f for f in result.findings if f.setting == setting and f.module in modules
+        ]
+        assert any(
+            f"{f.module}:{f.line}" in places or (setting, f.line) == ("patched", None)
+            for f in found
+        )
+    offenders = {
+        place.partition(":")[0] for places in expected.values() for place in places
+    }
     assert {f.module for f in result.findings} <= offenders
 
 
@@ -85,7 +100,10 @@ def test_the_applications_logs_are_as_without_the_import(project, case, order):
     def logs(statement):
         steps = [CONFIGURE, statement][:: 1 if order == "configured before" else -1]
         project.run("\n".join([*steps, LOG]), "revert")
-        lines = [(project.app / name).read_text().splitlines() for name in ("stream.log", "app.log")]
+        lines = [
+            (project.app / name).read_text().splitlines()
+            for name in ("stream.log", "app.log")
+        ]
         own = rf"\w+ {case['import'].partition('.')[0]}[. ]"  # what the package logs as it is imported
         return [[line for line in log if not re.match(own, line)] for log in lines]
 

@@ -18,13 +18,16 @@ logging.getLogger("myapp").warning("warnings still print")
 
 
 def test_torch_itself_is_clean(project):
-    result = project.run("import torch, torch._dynamo, torch.distributed.checkpoint", "strict")
+    result = project.run(
+        "import torch, torch._dynamo, torch.distributed.checkpoint", "strict"
+    )
     assert (result.findings, result.err) == ([], "")
 
 
 def test_run_cpu(project):
     result = project.run(
-        "import torch.backends.xeon.run_cpu\nprint(logging.root, logging.root.handlers)", "revert"
+        "import torch.backends.xeon.run_cpu\nprint(logging.root, logging.root.handlers)",
+        "revert",
     )
     assert result.out == "<RootLogger root (WARNING)> []\n"
     assert {(f.module, f.line, f.version[:6]) for f in result.findings} == {
@@ -56,9 +59,7 @@ def nightly(project):
         real, overlay = real / part, overlay / part
         if real.is_dir():
             overlay.mkdir()
-    source = (
-        f"{real.read_text()}\nimport logging\nlogger = logging.getLogger()\nlogger.setLevel(logging.INFO)\n"
-    )
+    source = f"{real.read_text()}\nimport logging\nlogger = logging.getLogger()\nlogger.setLevel(logging.INFO)\n"
     overlay.write_text(source)
     return f"{STAGING.replace('.', '/')}.py:{len(source.splitlines())}"
 
@@ -72,7 +73,9 @@ def test_the_nightly_replayed(project, nightly, mode):
 
 
 def test_why_in_the_replay(project, nightly):
-    answer = project.cli("why", "httpx", "INFO", "--", project.python, project.write("main.py", REQUEST)).out
+    answer = project.cli(
+        "why", "httpx", "INFO", "--", project.python, project.write("main.py", REQUEST)
+    ).out
     assert answer.startswith("SHOWN")
     assert nightly in answer
 
@@ -83,19 +86,27 @@ def test_why_deepspeed_is_silent(project, install):
         "tqdm==4.67.1 py-cpuinfo==9.0.0 pydantic==2.14.4 pydantic_core==2.50.5 annotated-types==0.8.0 "
         "typing-inspection==0.4.5"
     )
-    project.write("train.py", "logging.basicConfig(level=logging.INFO)\nimport deepspeed")
+    project.write(
+        "train.py", "logging.basicConfig(level=logging.INFO)\nimport deepspeed"
+    )
     result = project.cli("why", "DeepSpeed", "INFO", "--", project.python, "train.py")
     assert "Traceback" not in result.err
     answer = result.out[result.out.index("HIDDEN") :]
-    assert re.search(r"the logger's level is WARNING.*\n.*deepspeed/utils/logging.py:43", answer)
+    assert re.search(
+        r"the logger's level is WARNING.*\n.*deepspeed/utils/logging.py:43", answer
+    )
     assert "level set at deepspeed/utils/logging.py:46" in answer
     assert "DeepSpeed does not propagate" in answer
 
 
 def test_check_sweeps_the_backends(project):
-    result = project.cli("check", "torch.backends", "--submodules", "--json", timeout=600)
+    result = project.cli(
+        "check", "torch.backends", "--submodules", "--json", timeout=600
+    )
     assert result.status == 1
-    assert {finding["module"] for finding in result.json["findings"]} == {"torch.backends.xeon.run_cpu"}
+    assert {finding["module"] for finding in result.json["findings"]} == {
+        "torch.backends.xeon.run_cpu"
+    }
 
 
 JOB = """
@@ -117,11 +128,17 @@ if __name__ == "__main__":
 def test_torchrun(project):
     project.lib("rare", "logging.disable(10)")
     project.write("train.py", JOB)
-    torchrun = [Path(project.python).with_name("torchrun"), "--standalone", "--local-addr=127.0.0.1"]
+    torchrun = [
+        Path(project.python).with_name("torchrun"),
+        "--standalone",
+        "--local-addr=127.0.0.1",
+    ]
     torchrun += ["--nproc-per-node=2", "train.py"]
     project.variables["GLOO_SOCKET_IFNAME"] = "lo"
 
-    job = project.call(*torchrun, LOGGUARD="revert", LOGGUARD_REPORT="journal", timeout=600)
+    job = project.call(
+        *torchrun, LOGGUARD="revert", LOGGUARD_REPORT="journal", timeout=600
+    )
     assert job.status == 0, job
     assert sorted(re.findall(r"logguard: (rank 1: \w+|\w+)", job.err)) == [
         "rank 1: rare",

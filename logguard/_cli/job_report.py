@@ -1,0 +1,51 @@
+"""One report for the many processes of a job, for `run` and `report`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from .._config import pyproject
+from .._config.options import Options, Way
+from .._paths import working_directory
+from .._report.counts import count, first_few, name_ranks, plural
+from .._report.merge import Merged, Seen
+from .._stderr import say_line
+
+_MOST_PROBLEMS = 10
+_MOST_HOSTS = 8
+
+
+def read(folder: str, ignore: Collection[str] = ()) -> Merged:
+    """Merge a folder's journals, and say on stderr what could not be read."""
+    merged = Merged()
+    merged.read(folder, ignore)
+    for problems in merged.errors, merged.skipped:
+        for problem in problems[:_MOST_PROBLEMS]:
+            say_line(problem)
+        if len(problems) > _MOST_PROBLEMS:
+            say_line(f"and {len(problems) - _MOST_PROBLEMS} more such files")
+    return merged
+
+
+def render(merged: Merged, way: Way) -> str:
+    """Return the findings, each with the processes that had it, and the totals."""
+    options = Options(way=way, pyproject=pyproject.nearest(working_directory()))
+    findings = merged.render(options, lambda seen: _share(seen, merged))
+    return "\n".join(filter(None, [findings, f"logguard: {totals(merged)}"]))
+
+
+def totals(merged: Merged) -> str:
+    """Return how many findings there are, and how many processes were guarded."""
+    processes = count(merged.processes, "process")
+    hosts = count(len(merged.hosts), "host")
+    return f"{count(len(merged.findings), 'finding')}; {processes} on {hosts} guarded"
+
+
+def _share(seen: Seen, merged: Merged) -> str:
+    parts = [f"in   {seen.processes} of {count(merged.processes, 'process')}"]
+    if seen.ranks:
+        ranks = name_ranks(seen.ranks)
+        parts.append(ranks if seen.ranks == merged.ranks else f"only {ranks}")
+    hosts = sorted(seen.hosts)
+    parts.append(f"{plural(len(hosts), 'host')} {first_few(hosts, _MOST_HOSTS)}")
+    return "; ".join(parts)

@@ -1,0 +1,39 @@
+"""What every subcommand has, and what several of them share."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+class Subcommand(NamedTuple):
+    """`run` returns the exit status. ValueError, LookupError and OSError give 2."""
+
+    help: str  # a summary line, more text, and then "examples:"
+    add_arguments: Callable[[argparse.ArgumentParser], None]
+    run: Callable[[argparse.Namespace], int]
+    takes_command: bool = False  # whether it ends in `-- COMMAND...`
+
+
+def help_options(text: str) -> dict[str, Any]:
+    """Return the arguments for a parser that shows its examples after its options."""
+    description, heading, examples = text.partition("examples:")
+    return {
+        "description": description.strip(),
+        "epilog": heading + examples,
+        "formatter_class": argparse.RawDescriptionHelpFormatter,
+    }
+
+
+def add_json_flag(parser: argparse.ArgumentParser) -> None:
+    """Add `--json`."""
+    parser.add_argument(
+        "--json", action="store_true", help="print JSON, and nothing else"
+    )
+
+
+def print_json(**content: object) -> None:
+    """Print the one JSON object of `--json`."""
+    print(json.dumps({"format": 1, **content}, indent=2))

@@ -1,0 +1,1 @@
+"""The options: their frozen form, and how they are read."""

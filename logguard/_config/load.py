@@ -1,0 +1,149 @@
+"""Reads options from arguments, then the environment, then pyproject.toml."""
+
+from __future__ import annotations
+
+import os
+
+from .options import LISTS, Options
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Mapping
+    from typing import Any
+
+    from .options import Way
+
+_MODES = {
+    "warn": "warn",
+    "revert": "revert",
+    "strict": "strict",
+    "raise": "strict",
+    "off": "off",
+    "1": "warn",
+    "true": "warn",
+    "on": "warn",
+    "0": "off",
+    "false": "off",
+}
+_YES = ("1", "true", "on", "yes")
+_NO = ("0", "false", "off", "no")
+_FILE_KEYS = ("mode", *LISTS, "quiet")
+
+
+class _Given:
+    """One value for one option. `base` is the folder that its paths start from."""
+
+    def __init__(self, key: str, value: object, source: str, base: str | None) -> None:
+        self.key = key
+        self.value = value
+        self.source = source
+        self.base = base
+
+    def invalid(self, choices: str) -> ValueError:
+        return ValueError(f"{self.source}: {self.value!r} is not valid; use {choices}")
+
+    def word(self) -> str:
+        return self.value.strip().lower() if isinstance(self.value, str) else ""
+
+
+def load(
+    way: Way,
+    arguments: Mapping[str, object],
+    environ: Mapping[str, str],
+    cwd: str | None,
+    *,
+    with_file: bool = True,
+    complain: Callable[[ValueError], None] | None = None,
+) -> Options:
+    """Return the options. An argument of None counts as not given.
+
+    A bad option raises ValueError. With `complain`, that gets the error instead,
+    the option is skipped, and the mode falls back to warn.
+    """
+    arguments = {key: value for key, value in arguments.items() if value is not None}
+    values: dict[str, Any] = {"way": way, "cwd": cwd, "arguments": frozenset(arguments)}
+    errors: list[ValueError] = []
+    given: list[_Given] = []  # the weakest source comes first
+    if with_file:
+        try:
+            given += _from_file(cwd, values)
+        except ValueError as error:
+            errors.append(error)
+    given += _from_environment(environ, arguments, cwd)
+    for key, value in arguments.items():
+        given.append(_Given(key, value, way.argument.format(key), cwd))
+
+    for item in given:
+        try:
+            _take(item, values)
+        except ValueError as error:
+            errors.append(error)
+    for mistake in errors:
+        if not complain:
+            raise mistake
+        complain(mistake)
+        values["mode"] = "warn"
+    return Options(**values)
+
+
+def _from_file(cwd: str | None, values: dict[str, Any]) -> Iterator[_Given]:
+    from . import pyproject
+
+    found = pyproject.find(cwd)
+    if not found:
+        return
+    values["pyproject"] = found.path
+    values["project"] = found.project
+    for spelling, value in found.table.items():
+        key = spelling.replace("-", "_")
+        source = f"{spelling} under [tool.logguard] in {found.path}"
+        known = key if key in _FILE_KEYS else ""
+        yield _Given(known, value, source, os.path.dirname(found.path))
+
+
+def _from_environment(
+    environ: Mapping[str, str], arguments: Mapping[str, object], cwd: str | None
+) -> Iterator[_Given]:
+    variables = {key: f"LOGGUARD_{key.upper()}" for key in (*_FILE_KEYS, "debug")}
+    variables |= {"mode": "LOGGUARD", "journal": "LOGGUARD_REPORT"}
+    for key, variable in variables.items():
+        is_overruled = key not in LISTS and key in arguments
+        if environ.get(variable, "").strip() and not is_overruled:
+            yield _Given(key, environ[variable], variable, cwd)
+
+
+def _take(given: _Given, values: dict[str, Any]) -> None:
+    """Check one value, and put it among the others."""
+    key = given.key
+    if key in LISTS:
+        from .names import parse
+
+        entries = parse(key, given.value, given.source, given.base)
+        values[key] = values.get(key, ()) + entries
+        if key == "first_party" and key in values["arguments"]:
+            values["exempt"] = entries  # an argument is the last to be taken
+    elif key == "mode":
+        if given.word() not in _MODES:
+            raise given.invalid("warn, revert, strict (or raise) or off")
+        values["mode"] = _MODES[given.word()]
+        values["mode_given"] = True
+    elif key in ("quiet", "debug"):
+        values[key] = _switch(given)
+    elif key == "journal":
+        folder = os.path.expanduser(str(given.value).strip())
+        values[key] = os.path.join(given.base or "", folder)
+    elif key == "on_finding":
+        if not callable(given.value):
+            raise given.invalid("a function that takes a Finding")
+        values[key] = given.value
+    else:
+        choices = ", ".join(_FILE_KEYS).replace("_", "-")
+        raise ValueError(f"{given.source}: unknown key; use {choices}")
+
+
+def _switch(given: _Given) -> bool:
+    if isinstance(given.value, bool):
+        return given.value
+    if given.word() not in _YES + _NO:
+        raise given.invalid("true or false")
+    return given.word() in _YES

@@ -1,0 +1,133 @@
+"""The entries of the options that are lists."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+
+from .._frames import within
+from .._paths import inside
+
+
+class Name:
+    """A module with its submodules, a distribution, or a folder. It may hold `*`.
+
+    In `allow` it may go on with a setting, and then with that setting's target.
+    """
+
+    def __init__(
+        self, text: str, base: str | None, setting: str = "", target: str = ""
+    ) -> None:
+        self.text = text
+        self.setting = setting
+        self.target = target
+        self._folder = None
+        path = os.path.expanduser(text.replace("\\", "/"))
+        if base or os.path.isabs(path):
+            self._folder = os.path.normpath(os.path.join(base or "", path))
+
+    def __str__(self) -> str:
+        return ":".join(filter(None, [self.text, self.setting, self.target]))
+
+    def names(self, dotted: str) -> bool:
+        """Return whether it is this module or logger, or one above it."""
+        if "*" not in self.text:
+            return within(dotted, self.text)
+        return _matches(self.text, dotted) or _matches(f"{self.text}.*", dotted)
+
+    def names_distribution(self, name: str) -> bool:
+        """Return whether it is this distribution, in any spelling that pip takes."""
+        return normal(self.text) == normal(name)
+
+    def holds(self, file: str) -> bool:
+        """Return whether it is this file, or a folder around it."""
+        if not self._folder:
+            return False
+        if "*" not in self.text:
+            return file == self._folder or inside(file, self._folder)
+        match = re.match(_pattern(self._folder, r"[^/\\]*") + r"(?=[/\\])", file)
+        return match is not None and inside(file, match.group())
+
+    def allows(self, setting: str, target: str) -> bool:
+        """Return whether its setting and target, if it has them, fit a change."""
+        if self.setting and self.setting != setting:
+            return False
+        return not self.target or _matches(self.target, target)
+
+
+def normal(name: str) -> str:
+    """Return one spelling for all those of a distribution's name."""
+    return re.sub(r"[-_.]+", "_", name).lower()
+
+
+def parse(
+    option: str, value: object, source: str, base: str | None
+) -> tuple[Name, ...]:
+    """Return the entries of a list, or of a lone string. Raises ValueError."""
+    entries = []
+    for text in _texts(value, source, base):
+        if option == "allow":
+            entries.append(_allowance(text, source, base))
+        else:
+            entries.append(_plain_name(text, source, base))
+    return tuple(entries)
+
+
+def _texts(value: object, source: str, base: str | None) -> list[str]:
+    is_single = isinstance(value, (str, bytes, Mapping, os.PathLike))
+    items = value if isinstance(value, Iterable) and not is_single else [value]
+    texts = []
+    for item in items:
+        text = os.fspath(item) if isinstance(item, os.PathLike) else item
+        if not isinstance(text, str):
+            raise ValueError(f"{source}: {item!r} is not valid; use a list of names")
+        if os.path.isdir(os.path.join(base or "", text)):
+            texts.append(text)  # a folder's name may hold a comma
+        else:
+            texts += text.split(",")
+    return [text.strip() for text in texts if text.strip()]
+
+
+def _split(text: str) -> list[str]:
+    """Split at up to two colons. One in the middle of a path is no separator."""
+    separator = r":(?![^:]*[/\\])"
+    name, *rest = re.split(separator, text, maxsplit=1)
+    parts = [name, *rest[0].split(":", 1)] if rest else [name]
+    return [part.strip() for part in parts]
+
+
+def _plain_name(text: str, source: str, base: str | None) -> Name:
+    if len(_split(text)) > 1:
+        raise ValueError(
+            f"{source}: {text!r} is not valid; use a module or folder name"
+        )
+    return Name(text, base)
+
+
+def _allowance(text: str, source: str, base: str | None) -> Name:
+    name, *rest = _split(text)
+    if not rest:
+        return Name(name, base)
+    if not name:
+        raise ValueError(
+            f"{source}: {text!r} is not valid; use a module or folder name"
+        )
+    # The guard loads the libraries as logging's import ends, so that has to come first.
+    import logging  # noqa: F401
+
+    from .._libraries.catalog import BY_NAME
+
+    setting = rest[0].lower().replace("-", "_")
+    if setting not in BY_NAME:
+        problem = f"unknown setting {rest[0]!r} in {text!r}"
+        raise ValueError(f"{source}: {problem}; use {', '.join(BY_NAME)}")
+    return Name(name, base, setting, *rest[1:])
+
+
+def _matches(pattern: str, text: str) -> bool:
+    return re.fullmatch(_pattern(pattern, ".*"), text, re.DOTALL) is not None
+
+
+def _pattern(text: str, star: str) -> str:
+    return star.join(map(re.escape, text.split("*")))

@@ -1,0 +1,87 @@
+"""The options of a guard, which never change once they are made."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from .._findings import Finding
+    from .names import Name
+
+# The options whose entries add up, across sources and from a guard to its blocks.
+LISTS = ("allow", "first_party", "third_party")
+
+
+class Way:
+    """How a guard was started, which decides the words of its errors and advice.
+
+    `argument` names an option that was given directly, with {} for the option.
+    `remedy` tells the user how to undo a change.
+    `is_trial` says that the code was only tried, so what was undone is of no interest.
+    """
+
+    def __init__(
+        self,
+        argument: str,
+        remedy: str,
+        occasion: str = "on import",
+        is_trial: bool = False,
+    ) -> None:
+        self.is_trial = is_trial
+        self.argument = argument
+        self.remedy = remedy
+        self.occasion = occasion
+
+
+ENVIRONMENT = Way("{}", "undo it with LOGGUARD=revert")
+INSTALL = Way("install({}=...)", 'undo it with logguard.install("revert")')
+BLOCK = Way(
+    "guard({}=...)", 'undo it with logguard.guard("revert")', "in a guard() block"
+)
+
+
+class Options:
+    """One frozen set of options. It is no dataclass, as those are slow to import."""
+
+    way: Way = ENVIRONMENT
+    cwd: str | None = None  # the working directory when the guard was started
+    arguments: frozenset[str] = frozenset()  # the options that were given directly
+
+    mode = "warn"
+    mode_given = False
+    allow: tuple[Name, ...] = ()
+    first_party: tuple[Name, ...] = ()
+    third_party: tuple[Name, ...] = ()
+    quiet = False
+    debug = False
+    journal: str | None = None
+    on_finding: Callable[[Finding], object] | None = None
+
+    pyproject: str | None = None  # the file that has the settings, or would have
+    project: str | None = None  # the name that the nearest pyproject.toml gives
+    callers: tuple[str, ...] = ()  # the modules that called install()
+    exempt: tuple[Name, ...] = ()  # `first_party` as given directly: silent in a block
+
+    def __init__(self, **values: object) -> None:
+        vars(self).update(values)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"options are frozen: use replace({name}=...)")
+
+    @property
+    def undoes(self) -> bool:
+        """Return whether the mode takes changes out again."""
+        return self.mode in ("revert", "strict")
+
+    def replace(self, **values: object) -> Options:
+        """Return a copy with some other values."""
+        return Options(**{**vars(self), **values})
+
+    def with_lists_of(self, other: Options) -> Options:
+        """Return a copy whose lists also hold the entries of another's."""
+        lists = {}
+        for key in *LISTS, "callers":
+            entries = getattr(self, key) + getattr(other, key)
+            lists[key] = tuple(dict.fromkeys(entries))
+        return self.replace(**lists)

@@ -1,0 +1,73 @@
+"""Finds and reads pyproject.toml."""
+
+from __future__ import annotations
+
+import codecs
+import functools
+import os
+import sys
+from typing import Any, NamedTuple
+
+from .._paths import read_bytes, upward
+
+
+class Pyproject(NamedTuple):
+    """The file that holds the settings, or else the nearest one."""
+
+    path: str
+    table: dict[str, Any]  # its [tool.logguard]
+    project: str | None  # the name that the nearest file gives
+
+
+def nearest(start: str | None) -> str | None:
+    """Return the path of the nearest pyproject.toml, from a folder upward."""
+    paths = (os.path.join(folder, "pyproject.toml") for folder in upward(start))
+    return next(filter(os.path.isfile, paths), None)
+
+
+def find(start: str | None) -> Pyproject | None:
+    """Return the settings that apply in a folder. Raises ValueError, naming the file."""
+    path = nearest(start)
+    if not path:
+        return None
+    document = _read(path)
+    return Pyproject(path, _table(document, path) or {}, _project_name(document))
+
+
+def _table(document: dict[str, Any], path: str) -> dict[str, Any] | None:
+    table = _dig(document, "tool", "logguard")
+    if table is None or isinstance(table, dict):
+        return table
+    raise ValueError(f"{path}: tool.logguard must be a table, written [tool.logguard]")
+
+
+def _project_name(document: dict[str, Any]) -> str | None:
+    name = _dig(document, "project", "name") or _dig(document, "tool", "poetry", "name")
+    return name if isinstance(name, str) else None
+
+
+def _read(path: str) -> dict[str, Any]:
+    try:
+        return _parse(read_bytes(path))
+    except OSError as error:
+        raise ValueError(f"{path}: cannot be read: {error.strerror}") from None
+    except ValueError as error:
+        raise ValueError(f"{path}: not valid TOML: {error}") from None
+
+
+@functools.lru_cache(maxsize=4)  # a guard() block in a loop reads the same each time
+def _parse(data: bytes) -> dict[str, Any]:
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+
+    # Windows PowerShell writes UTF-16.
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return tomllib.loads(data.decode("utf-16" if is_wide else "utf-8").lstrip("\ufeff"))
+
+
+def _dig(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

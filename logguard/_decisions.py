@@ -1,0 +1,41 @@
+"""What the rules decide about a change, as plain data."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from ._config.options import Options
+    from ._scopes import Scope
+
+
+class Code(NamedTuple):
+    """A module, and the file that it was loaded from."""
+
+    module: str
+    file: str | None
+
+
+class Blame(NamedTuple):
+    """Who answers for a change. It is acted on when `root` ends.
+
+    `root` is None for code that is only taken as the application's.
+    """
+
+    code: Code
+    file: str | None
+    line: int | None
+    options: Options
+    root: Scope | None = None
+
+    @property
+    def undoes(self) -> bool:
+        """Return whether the change is to be taken out again."""
+        return self.options.undoes
+
+
+class Decision(NamedTuple):
+    """Whether anyone answers for a change, and why, in words."""
+
+    reason: str
+    blame: Blame | None = None

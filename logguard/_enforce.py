@@ -1,0 +1,211 @@
+"""When to act: it has writes judged, makes room for the application, and settles."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from . import _scopes
+from ._decisions import Blame, Decision
+from ._internal import internal_work
+from ._libraries.logging_settings import ROOT_HANDLERS
+from ._lock import state_lock
+from ._record.stacks import CallStack
+from ._rules import blame as rules
+from ._rules.case import Case
+from ._rules.ownership import Owners
+from ._undo.undoer import Suspension, Undoer
+
+if TYPE_CHECKING:
+    from types import FrameType
+
+    from ._config.options import Options
+    from ._host import Host, Installation
+    from ._record import Recorder
+    from ._record.history import Write
+    from ._results import ScopeResult
+    from ._scopes import Scope
+    from ._settings import Change
+
+
+class Enforcer:
+    """Takes pending writes to the rules, and blamed ones to the undoer."""
+
+    def __init__(
+        self,
+        recorder: Recorder,
+        installation: Installation,
+        detached: dict[object, object],
+    ) -> None:
+        self._recorder = recorder
+        self._pending = recorder.pending
+        self._installation = installation
+        self._undoer = Undoer(recorder, detached)
+        self._suspensions: dict[Scope, list[Suspension]] = {}
+        # For each scope and module: a change by code that is taken as the application's.
+        self._presumed: dict[Scope, dict[str, tuple[Blame, Change]]] = {}
+
+    def began(self, scope: Scope) -> None:
+        """Prepare for a scope that has just been opened."""
+        self.review()
+        self._make_room_for(scope)
+
+    def ended(self, scope: Scope) -> ScopeResult | None:
+        """Settle what is blamed under a scope, and return what there is to tell."""
+        self.review()
+        for suspension in self._suspensions.pop(scope, ()):
+            self._undoer.resume(suspension)
+        offences = []
+        if scope.has_blame:
+            writes = self._undoer.blamed_under(scope)
+            passed_on = {
+                write: self._passed_on(write.blame, write.change) for write in writes
+            }
+            offences = self._undoer.settle(scope, passed_on)
+        self._make_room_for(scope.parent())
+
+        presumed = list(self._presumed.pop(scope, {}).values())
+        if not offences and not presumed:
+            return None
+        from ._report.describe import describe
+
+        options = offences[0].blame.options if offences else presumed[0][0].options
+        return describe(scope, offences, presumed, self.owners(options))
+
+    def review(self) -> None:
+        """Judge this thread's writes, so that none is left when its import ends."""
+        with state_lock:
+            writes = [
+                write for write in self._pending.unjudged if write.is_from_this_thread()
+            ]
+        for write in writes:
+            blame = None
+            with internal_work:  # what cannot be judged stands
+                blame = self._judge(write)
+            with state_lock:
+                self._pending.decide(write, blame)
+
+    def will_undo(self, write: Write) -> bool:
+        """Return whether a write that has just been recorded is going to be undone."""
+        self.review()
+        if not write.blame:
+            return False
+        return write.blame.undoes or bool(self._passed_on(write.blame, write.change))
+
+    def make_way(self, frame: FrameType) -> Callable[[], None] | None:
+        """Keep handlers that are about to go from stopping an innocent basicConfig().
+
+        Returns the function that brings them back.
+        """
+        self.review()
+        if self._would_blame_for_handlers(frame):
+            return None
+        suspension = self._undoer.suspend(
+            lambda write: write.change.setting is ROOT_HANDLERS
+        )
+        return functools.partial(self._undoer.resume, suspension)
+
+    def owners(self, options: Options) -> Owners:
+        """Return what says whose code is whose under these options."""
+        return _owners(options, self._installation.host)
+
+    def _installed_owners(self) -> Owners | None:
+        options = self._installation.options()
+        return self.owners(options) if options else None
+
+    def _case(self, stack: CallStack, change: Change | None) -> Case | None:
+        options = self._installation.options_in(stack.chain[-1])
+        if not options:
+            return None
+        return Case(stack, change, self.owners(options), self._recorder)
+
+    def _judge(self, write: Write) -> Blame | None:
+        """Return the blame for a write, and note what is only taken as innocent."""
+        case = self._case(write.stack, write.change) if write.stack else None
+        if not case:
+            return None
+        decision = rules.judge(case, write)
+        if case.options.debug:
+            _explain(write, decision)
+        blame = decision.blame
+        if not blame:
+            return None
+        (blame.root or case.scope).has_blame = True
+        if blame.root:
+            return blame
+        if write.change.before is not write.change.after:
+            noted = self._presumed.setdefault(case.scope, {})
+            noted.setdefault(blame.code.module, (blame, write.change))
+        return None
+
+    def _would_blame_for_handlers(self, frame: FrameType) -> bool:
+        scope = _scopes.innermost(frame)
+        if not scope:
+            return False
+        case = self._case(CallStack(scope, frame, None, witnessed=True), None)
+        blame = rules.who_answers(case).blame if case else None
+        if not blame or not blame.root:
+            return False
+        return not rules.allowing(blame, ROOT_HANDLERS, "root")
+
+    def _passed_on(self, blame: Blame | None, change: Change) -> Blame | None:
+        """Return the blame under the nearest guard that undoes what a block reports."""
+        if not blame or blame.undoes:
+            return None
+        outer = rules.enclosing_blame(blame, self._installed_owners())
+        if not outer or not outer.root:
+            return None
+        if rules.allowing(outer, change.setting, change.target()):
+            return None
+        if not outer.undoes:
+            return self._passed_on(outer, change)
+        outer.root.has_blame = True
+        return outer
+
+    def _make_room_for(self, scope: Scope | None) -> None:
+        """Let a module of the application's run as if no library had touched logging."""
+        host = self._installation.host
+        chain = scope.chain() if scope else ()
+        has_blame = any(outer.has_blame for outer in chain)
+        owners = self._installed_owners() if has_blame or host.follows_scopes else None
+        if not owners:
+            return
+        if host.follows_scopes:
+            guarded = [
+                not rules.is_applications_import(outer, owners) for outer in chain
+            ]
+            self._have_host_show(guarded)
+        if not scope or not has_blame:
+            return
+        is_applications = rules.is_applications_import(scope, owners)
+
+        def is_in_the_way(write: Write) -> bool:
+            if is_applications:
+                return write.root in chain
+            return write.blame is not None and host.suspends(
+                write.blame.code.module, scope
+            )
+
+        if is_applications or host.may_suspend:
+            suspension = self._undoer.suspend(is_in_the_way)
+            if suspension.writes:
+                self._suspensions.setdefault(scope, []).append(suspension)
+
+    def _have_host_show(self, guarded: list[bool]) -> None:
+        with state_lock:
+            if self._installation.host.show(guarded):
+                self._recorder.snapshot.sweep()  # what the host did is no change
+
+
+@functools.lru_cache(maxsize=8)
+def _owners(options: Options, host: Host) -> Owners:
+    return Owners(options, host)
+
+
+def _explain(write: Write, decision: Decision) -> None:
+    from ._report.debug import explain
+
+    is_finding = decision.blame is not None and decision.blame.root is not None
+    outcome = "a finding, if it lasts" if is_finding else "not a finding"
+    explain(write.change, write.origin, f"{outcome}: {decision.reason}")

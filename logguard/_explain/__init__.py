@@ -1,0 +1,1 @@
+"""A plain-data model of the logger tree, and what reads it."""

@@ -1,0 +1,118 @@
+"""Reads the call stack: which module a frame belongs to, and who called it."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import FrameType
+
+# Code that only passes a call on, and so is never held responsible for it.
+_MACHINERY = {
+    "logging",
+    "logguard",
+    "importlib",
+    "_frozen_importlib",
+    "_frozen_importlib_external",
+    "zipimport",
+}
+
+
+def _stdlib_folders() -> tuple[str, ...]:
+    """Return where the standard library is kept, be it in folders or in a zip."""
+    encodings = getattr(sys.modules.get("encodings"), "__file__", None) or ""
+    folders = [
+        os.path.dirname(os.path.dirname(encodings)),
+        os.path.join(sys.base_exec_prefix, "DLLs"),
+        *(entry for entry in sys.path if str(entry).endswith("lib-dynload")),
+    ]
+    return tuple(f"{folder}{os.sep}" for folder in folders if folder)
+
+
+STDLIB_FOLDERS = _stdlib_folders()
+
+
+def is_stdlib_file(file: str) -> bool:
+    """Return whether a path leads into the standard library."""
+    for folder in STDLIB_FOLDERS:
+        if file.startswith(folder):
+            return "-packages" not in file[len(folder) :]
+    return file in ("built-in", "frozen") or file.startswith("<frozen ")
+
+
+def is_stdlib(module: str, file: str | None) -> bool:
+    """Return whether a module is part of the standard library."""
+    if module == "__main__":
+        return file is not None and is_stdlib_file(file)
+    if module.partition(".")[0] not in sys.stdlib_module_names:
+        return False
+    # A script may be called calendar.py, so the name is not enough. But a frozen
+    # program keeps all of its modules in one place.
+    return file is None or is_stdlib_file(file) or is_frozen()
+
+
+def is_frozen() -> bool:
+    """Return whether the program was bundled by a tool such as PyInstaller."""
+    return bool(getattr(sys, "frozen", False))
+
+
+def within(name: str, package: str) -> bool:
+    """Return whether a dotted name is `package`, or below it."""
+    return name == package or name.startswith(package + ".")
+
+
+def top_level(name: str) -> str:
+    """Return the first part of a dotted name."""
+    return name.partition(".")[0]
+
+
+def module_of(frame: FrameType) -> str:
+    """Return the name of the module whose code a frame runs."""
+    name = frame.f_globals.get("__name__")
+    return name if isinstance(name, str) else ""
+
+
+def home_of(frame: FrameType) -> str:
+    """Return the file of a frame's module. Generated code has another of its own."""
+    file = frame.f_globals.get("__file__")
+    return file if isinstance(file, str) else frame.f_code.co_filename
+
+
+def is_machinery(frame: FrameType) -> bool:
+    """Return whether a frame is importlib's, logging's or logguard's."""
+    return top_level(module_of(frame)) in _MACHINERY
+
+
+def runs_stdlib(frame: FrameType) -> bool:
+    """Return whether a frame runs code of the standard library."""
+    if is_stdlib_file(frame.f_code.co_filename):
+        return True
+    return is_stdlib(module_of(frame), home_of(frame))
+
+
+def outward(frame: FrameType | None) -> Iterator[FrameType]:
+    """Yield a frame, then its caller, and so on."""
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+def is_running(frame: FrameType) -> bool:
+    """Return whether a frame is on this thread's stack."""
+    return frame in outward(sys._getframe())
+
+
+def callers(frame: FrameType | None) -> Iterator[FrameType]:
+    """Yield the frames that can be held responsible, innermost first.
+
+    The last is the top-level code of the module that is running.
+    """
+    for current in outward(frame):
+        if is_machinery(current) or runs_stdlib(current):
+            continue
+        yield current
+        if current.f_code.co_name == "<module>":
+            return

@@ -1,0 +1,107 @@
+"""Keeps logguard's own work, and its faults, away from the program."""
+
+from __future__ import annotations
+
+import _thread
+import sys
+
+from ._frames import STDLIB_FOLDERS, is_running
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from importlib.machinery import ModuleSpec
+    from types import FrameType
+
+# One for the whole package, since gevent may replace it between our own imports.
+get_ident = _thread.get_ident
+
+_TOO_DEEP = "the program was near its recursion limit, so a change may be missed"
+
+
+class InternalWork:
+    """Marks logguard's own work, as in `with internal_work:`.
+
+    Inside it the hooks pass calls straight on, and an exception becomes one line on
+    stderr. The mark is a frame, so one that Ctrl-C leaves behind means nothing.
+    """
+
+    def __init__(self) -> None:
+        self.is_quiet: Callable[[], bool] = bool  # the guard puts its own here
+        self._marks: dict[int, FrameType] = {}  # by thread
+        self._borrowed_names: list[str] = []
+        self._said: set[object] = set()
+        self._was_too_deep = False
+
+    def __enter__(self) -> None:
+        self.begin(sys._getframe(1))
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> bool:
+        try:
+            if isinstance(error, Exception):
+                self.report_fault(error)
+            self.end(sys._getframe(1))
+        except RecursionError:
+            self._was_too_deep = True
+        return isinstance(error, Exception)
+
+    def is_active(self) -> bool:
+        """Return whether this thread is at work for logguard."""
+        mark = self._marks.get(get_ident())
+        return mark is not None and is_running(mark)
+
+    def begin(self, frame: FrameType) -> None:
+        """Mark all that `frame` calls from now on as internal."""
+        if not self.is_active():
+            self._marks[get_ident()] = frame
+
+    def end(self, frame: FrameType) -> None:
+        """Take off the mark that `begin()` put on this frame."""
+        if self._marks.get(get_ident()) is not frame:
+            return
+        self.mention_recursion()
+        del self._marks[get_ident()]
+        while self._borrowed_names:
+            sys.modules.pop(self._borrowed_names.pop(), None)
+
+    def unshadow(self, spec: ModuleSpec) -> None:
+        """Turn one of our own imports from a script such as copy.py to the real module.
+
+        The script gets its name back when the work ends.
+        """
+        if spec.name not in sys.stdlib_module_names:
+            return
+        from importlib.machinery import PathFinder
+
+        real = PathFinder.find_spec(spec.name, STDLIB_FOLDERS)
+        if real:
+            vars(spec).update(vars(real))
+            self._borrowed_names.append(spec.name)
+
+    def report_fault(self, error: Exception) -> None:
+        """Say, once for each type of error, that logguard itself has failed."""
+        if isinstance(error, RecursionError):
+            self._was_too_deep = True  # there is no room to say it here
+        elif not sys.is_finalizing():
+            text = "internal error, so a change may be missed; the program goes on"
+            self.say_once(f"{text}: {error!r}", type(error))
+
+    def mention_recursion(self) -> None:
+        """Say that work was given up at the recursion limit, if any was."""
+        if self._was_too_deep:
+            self.say_once(_TOO_DEEP, RecursionError)
+
+    def say_once(self, text: str, topic: object = None) -> None:
+        """Say one line on stderr, unless there has been one on this topic."""
+        if topic in self._said or self.is_quiet():
+            return
+        try:
+            from ._stderr import say_line
+
+            say_line(text)
+        except Exception:
+            return
+        self._said.add(topic)
+
+
+internal_work = InternalWork()

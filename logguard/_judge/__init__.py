@@ -1,1 +1,0 @@
-"""Decides who answers for a change, and undoes it. Loaded at the first change."""

@@ -1,0 +1,174 @@
+"""What a logging library must offer to be watched, and the tools to hook one."""
+
+from __future__ import annotations
+
+import functools
+import sys
+import weakref
+from types import SimpleNamespace
+
+from .._frames import within
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from types import FrameType
+    from typing import Any, Protocol
+
+    from .._settings import Change, Setting
+
+    Finish = Callable[[], None] | None  # to be called once the hooked code has run
+    Begin = Callable[[Any, Any, FrameType], Finish]  # takes args, kwargs and a frame
+
+    class Listener(Protocol):
+        """What the hooks report to. Each `frame` is that of the hook itself."""
+
+        def writing(
+            self,
+            subject: object,
+            setting: Setting,
+            frame: FrameType,
+            removes: object = None,
+        ) -> Finish:
+            """A setting is about to be written, perhaps to remove a member."""
+
+        def holds_off(self, change: Change, frame: FrameType) -> bool:
+            """Return whether a change that cannot be undone must not happen."""
+
+        def configuring(self, force: bool, frame: FrameType) -> Finish:
+            """basicConfig() is about to run."""
+
+        def created(self, subject: object, frame: FrameType) -> None:
+            """A handler or a logger is being made."""
+
+        def fetched(self, logger: object, frame: FrameType) -> None:
+            """getLogger() has returned a logger, during an import or a block."""
+
+
+class Library:
+    """The settings of one logging library, and the hooks that announce writes."""
+
+    name: str
+    settings: tuple[Setting, ...]
+
+    def __init__(self, listener: Listener) -> None:
+        self.listener: Listener | None = listener  # None once the hooks are off
+        # Classes come and go, so they are held weakly.
+        self._patched: weakref.WeakKeyDictionary[Any, set[str]]
+        self._patched = weakref.WeakKeyDictionary()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickle as an idle stand-in, which needs no logguard to be unpickled.
+
+        cloudpickle sends a script's handler class whole, with the hook on it.
+        """
+        return SimpleNamespace, (), {"listener": None}
+
+    def swept(self) -> Iterable[tuple[object, Setting]]:
+        """Return each object and setting that can change without a hook's seeing it."""
+        return ()
+
+    def containers(self) -> Iterable[object]:
+        """Return objects, beyond the settings' own, whose parts hint at a change."""
+        return ()
+
+    def unhook(self) -> None:
+        """Put the originals back. A hook that someone has wrapped stays, but idle."""
+        self.listener = None
+        for owner, names in list(self._patched.items()):
+            for name in names:
+                _restore(owner, name)
+
+    def is_patched(self, owner: object, name: str) -> bool:
+        """Return whether `patch()` has replaced this attribute."""
+        return name in self._patched.get(owner, ())
+
+    def patch(self, owner: object, name: str, hook: Any) -> None:
+        """Replace a function of a class or a module, until `unhook()`."""
+        if name in vars(owner):
+            functools.update_wrapper(hook, vars(owner)[name])
+        setattr(owner, name, hook)
+        self._patched.setdefault(owner, set()).add(name)
+
+    def surround(
+        self,
+        owner: object,
+        name: str,
+        begin: Begin,
+        lock: Callable[[], Any] | None = None,
+    ) -> None:
+        """Hook a function: call `begin` before it, and what that returns after it.
+
+        `lock` returns a lock that the function takes. That is taken first, so that
+        nobody waits for it while holding logguard's.
+        """
+        original = getattr(owner, name)
+
+        def hook(*args: object, **kwargs: object) -> object:
+            with lock() if lock else _NO_LOCK:
+                finish = begin(args, kwargs, sys._getframe()) if self.listener else None
+                try:
+                    return original(*args, **kwargs)
+                except BaseException as error:
+                    hide_frame(error)
+                    raise
+                finally:
+                    if finish:
+                        finish()
+
+        self.patch(owner, name, hook)
+
+    def hook_assignments(
+        self,
+        owner: type[Any],
+        names: set[str],
+        begin: Callable[[Any, str, FrameType], Finish],
+    ) -> None:
+        """Hook assignments to some attributes of a class's objects, as `surround()`."""
+        original = vars(owner).get("__setattr__")
+
+        def __setattr__(subject: Any, name: str, value: object) -> None:
+            finish = None
+            if name in names and self.listener:
+                finish = begin(subject, name, sys._getframe())
+            try:
+                if original:
+                    original(subject, name, value)
+                else:
+                    super(owner, subject).__setattr__(name, value)
+            except BaseException as error:
+                hide_frame(error)
+                raise
+            finally:
+                if finish:
+                    finish()
+
+        self.patch(owner, "__setattr__", __setattr__)
+
+
+class _NoLock:
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *error: object) -> None:
+        pass
+
+
+_NO_LOCK = _NoLock()
+
+
+def hide_frame(error: BaseException) -> None:
+    """Take a hook's own frame out of a traceback that passes through it."""
+    if error.__traceback__:
+        error.__traceback__ = error.__traceback__.tb_next
+
+
+def _restore(owner: object, name: str) -> None:
+    hook: Any = vars(owner).get(name)
+    home = getattr(hook, "__globals__", {}).get("__name__", "")
+    if not within(home, __name__):
+        return
+    if hasattr(hook, "__wrapped__"):
+        setattr(owner, name, hook.__wrapped__)
+    else:
+        delattr(owner, name)

@@ -1,0 +1,216 @@
+"""Hears from the hooks, and takes each change to the record and then to the rules."""
+
+from __future__ import annotations
+
+from ._internal import internal_work
+from ._libraries.logging_hooks import LoggingHooks
+from ._libraries.logging_settings import LOGGER_HANDLERS
+from ._lock import state_lock
+from ._scopes import innermost, open_blocks, open_imports
+from ._snapshot import Snapshot
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+
+    from ._enforce import Enforcer
+    from ._host import Installation
+    from ._libraries import Finish, Library
+    from ._record import Recorder
+    from ._record.origins import Origin
+    from ._results import ScopeResult
+    from ._scopes import Scope
+    from ._settings import Change, Reading, Setting
+
+# A block or an import may run for ever, so judging cannot always wait for its end.
+_MOST_UNJUDGED = 256
+
+
+class Monitor:
+    """Lives for as long as logging is hooked. It is the hooks' `Listener`.
+
+    The recorder is loaded at the first write, and the enforcer at the first that may
+    be a finding. Most programs never need that one.
+    """
+
+    def __init__(
+        self, installation: Installation, detached: dict[object, object]
+    ) -> None:
+        self._installation = installation
+        self._detached = detached
+        self._recorder: Recorder | None = None
+        self._enforcer: Enforcer | None = None
+        self._hooks = LoggingHooks(self)
+        self._libraries: list[Library] = [self._hooks]
+        with state_lock:
+            self.snapshot = Snapshot(self._libraries, LOGGER_HANDLERS)
+            for logger in self._hooks.loggers_with_handlers():
+                self.snapshot.follow(logger, for_good=True)
+        if open_imports or open_blocks:
+            self._hooks.report_fetches()
+
+    def unhook(self) -> None:
+        """Take the hooks off every library."""
+        for library in self._libraries:
+            library.unhook()
+
+    def recorder(self) -> Recorder:
+        """Return the record. The first call must come outside the lock, as it imports."""
+        if not self._recorder:
+            from ._record import Recorder
+
+            recorder = Recorder(self._hooks, self.snapshot, self._explain)
+            self._recorder = self._recorder or recorder  # a thread may have been first
+        return self._recorder
+
+    def enforcer(self) -> Enforcer:
+        """Return what judges and undoes."""
+        if not self._enforcer:
+            from ._enforce import Enforcer
+
+            enforcer = Enforcer(self.recorder(), self._installation, self._detached)
+            self._enforcer = self._enforcer or enforcer
+        return self._enforcer
+
+    # As scopes start and end.
+
+    def begin(self, scope: Scope) -> None:
+        """Open a scope. What happened until now belongs to the one around it."""
+        is_first = not (open_imports or open_blocks)
+        if not self.snapshot.is_unchanged(is_first or "." not in scope.name):
+            self.checkpoint(scope.frame)
+        scope.open()
+        if is_first:
+            self._hooks.report_fetches()
+        has_pending = self._recorder and self._recorder.pending.histories
+        if has_pending or self._installation.host.follows_scopes:
+            with internal_work:
+                self.enforcer().began(scope)
+
+    def end(self, scope: Scope) -> ScopeResult | None:
+        """Close a scope, and act on what it has changed."""
+        is_outer = "." not in scope.name or len(open_imports) < 2
+        if not self.snapshot.is_unchanged(is_outer):
+            self.checkpoint(scope.frame)
+        result = None
+        has_pending = self._recorder and self._recorder.pending.histories
+        if has_pending or scope.has_blame or self._installation.host.follows_scopes:
+            with internal_work:
+                result = self.enforcer().ended(scope)
+        scope.close()
+        if not (open_imports or open_blocks):
+            self._hooks.stop_reporting_fetches()
+            self._unfollow(after=0)
+        elif self.snapshot.last_followed > scope.started:
+            self._unfollow(after=scope.started)
+        return result
+
+    def checkpoint(self, frame: FrameType | None) -> None:
+        """Record what no hook has seen, for the scope that `frame` runs in."""
+        with internal_work:
+            recorder = self.recorder()
+            with state_lock:
+                recorder.enter(self.snapshot.sweep(), frame, witnessed=False)
+
+    # What the hooks report. `Listener` says what each call means.
+
+    def writing(
+        self,
+        subject: object,
+        setting: Setting,
+        frame: FrameType,
+        removes: object = None,
+    ) -> Finish:
+        if internal_work.is_active():
+            return None
+
+        def finish() -> None:
+            with internal_work:
+                self._written(subject, setting, before, frame)
+            with internal_work:
+                state_lock.release(frame)
+                if len(recorder.pending.unjudged) > _MOST_UNJUDGED:
+                    self.enforcer().review()
+            internal_work.end(frame)
+
+        # The mark and the lock last until finish(). So a mutator that also assigns is
+        # one write, and no other thread takes that write for an unseen one.
+        internal_work.begin(frame)
+        with internal_work:
+            recorder = self.recorder()
+            state_lock.acquire(frame)
+            before, unseen = self.snapshot.look(subject, setting)
+            recorder.enter(unseen, frame, witnessed=False)
+            return finish
+        state_lock.release(frame)
+        internal_work.end(frame)
+        return None
+
+    def holds_off(self, change: Change, frame: FrameType) -> bool:
+        if internal_work.is_active():
+            return False
+        with internal_work:
+            if self._installation.host.keeps_open(change.subject):
+                return True
+            recorder = self.recorder()
+            with state_lock:
+                writes = recorder.enter([change], frame, witnessed=True)
+            return bool(writes) and self.enforcer().will_undo(writes[0])
+        return False
+
+    def configuring(self, force: bool, frame: FrameType) -> Finish:
+        if internal_work.is_active():
+            return None
+        steps: list[Finish] = []
+
+        def finish() -> None:
+            for step in filter(None, reversed(steps)):
+                with internal_work:
+                    step()
+
+        with internal_work:
+            if self.recorder().pending.histories:
+                steps.append(self.enforcer().make_way(frame))
+            steps.append(self._installation.host.configuring(force))
+        return finish
+
+    def created(self, subject: object, frame: FrameType) -> None:
+        with internal_work:
+            self.recorder().note_creation(subject, frame)
+
+    def fetched(self, logger: object, frame: FrameType) -> None:
+        is_known = logger is self._hooks.root or self.snapshot.follows(logger)
+        if is_known or internal_work.is_active():
+            return
+        with internal_work:
+            recorder = self.recorder()
+            with state_lock:
+                unseen = self.snapshot.follow(logger)
+                recorder.enter(unseen, frame, witnessed=False)
+
+    def _written(
+        self, subject: object, setting: Setting, before: Reading, frame: FrameType
+    ) -> None:
+        recorder = self.recorder()
+        changes = recorder.changes_since(before, subject, setting)
+        self._installation.host.written(changes, frame)
+        recorder.enter(changes, frame, witnessed=True)
+        for change in changes:
+            unseen = recorder.follow_if_worthwhile(change)
+            recorder.enter(unseen, frame, witnessed=False)
+
+    def _unfollow(self, after: int) -> None:
+        with internal_work, state_lock:
+            self.snapshot.unfollow(after)
+
+    def _explain(self, change: Change, origin: Origin, reason: str) -> None:
+        """For LOGGUARD_DEBUG, tell of a change that will not be judged."""
+
+        def tell() -> None:
+            from ._report.debug import explain
+
+            explain(change, origin, f"not a finding: {reason}")
+
+        options = self._installation.known_options(innermost(None))
+        if options and options.debug:
+            state_lock.defer(tell)

@@ -1,1 +1,0 @@
-"""Findings out, as text and as journals, and journals back in."""

@@ -1,0 +1,153 @@
+"""Lists what every process of a pytest session found, and fails the run in strict."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from .._internal import internal_work
+from .._report.entries import Entry, to_entries
+from .._report.journal import Journal
+from .._report.merge import Merged
+from .._report.places import shorten
+from .._stderr import escape, say
+
+if TYPE_CHECKING:
+    from .._config.options import Options
+    from .._findings import Finding
+    from .._results import ScopeResult
+
+
+class Gate:
+    """A pytest plugin. `unseen` are the packages that were imported before the guard.
+
+    Workers and forked tests write to a shared folder at once, so that a later crash
+    loses nothing.
+    """
+
+    def __init__(self, options: Options, unseen: list[str]) -> None:
+        self._options = options
+        self._unseen = unseen
+        self._entries: list[Entry] = []
+        self._test: str | None = None
+        self._folder: str | None = None
+        self._journal: Journal | None = None
+        self._leader_pid: int | None = os.getpid()  # None in a worker
+        self._listed = Merged()
+
+    def take(self, result: ScopeResult, cause: str | None = None) -> None:
+        """Keep a result for the summary, each finding with what led to it."""
+        reported = [
+            item._replace(cause=cause or self._cause(item.finding))
+            for item in result.reported
+        ]
+        entries = to_entries(result._replace(reported=reported))
+        self._entries += entries
+        self._share(entries)
+
+    def close(self) -> None:
+        """Say what no summary has listed: pytest may have stopped before it."""
+        if not self._leads():
+            return
+        rest = self._render(self._gather().without(self._listed))
+        if rest:
+            say(rest)
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        """Make the shared folder or, in a worker, learn where it is."""
+        with internal_work:
+            if hasattr(config, "workerinput"):
+                self._leader_pid = None
+                self._folder = config.workerinput.get("logguard")
+            else:
+                self._folder = tempfile.mkdtemp(prefix="logguard-")
+            if self._folder:
+                self._journal = Journal(self._folder)
+        self._share(self._entries)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        """Tell an xdist worker of the shared folder."""
+        node.workerinput["logguard"] = self._folder
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        """Take a worker's entries, since it may have run on another machine."""
+        self._entries += getattr(node, "workeroutput", {}).get("logguard", [])
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        """Note which test is running."""
+        self._test = nodeid
+
+    def pytest_runtest_logfinish(self) -> None:
+        """Note that no test is running."""
+        self._test = None
+
+    def pytest_report_header(self) -> list[str]:
+        """Give the mode, and what cannot be checked."""
+        return [f"logguard: {self._options.mode}", *self._blind_spot()]
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """Fail a run that would have passed or, in a worker, pass the entries on."""
+        if hasattr(session.config, "workeroutput"):
+            session.config.workeroutput["logguard"] = self._entries
+        elif session.exitstatus == pytest.ExitCode.OK and self._fails(self._gather()):
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        """List the findings and notes."""
+        if not self._leads():
+            return
+        self._listed = self._gather()
+        fails = self._fails(self._listed)
+        text = self._render(self._listed)
+        if text:
+            terminalreporter.section("logguard", red=fails, yellow=not fails)
+            terminalreporter.line(text)
+        if fails:
+            line = "logguard: the mode is strict, so this run fails"
+            terminalreporter.line(line, red=True, bold=True)
+        for line in self._blind_spot():  # if there was no header
+            terminalreporter.line(line)
+
+    def _leads(self) -> bool:
+        return self._leader_pid == os.getpid()
+
+    def _fails(self, merged: Merged) -> bool:
+        return self._options.mode == "strict" and bool(merged.findings)
+
+    def _cause(self, finding: Finding) -> str:
+        if self._test:
+            return self._test
+        return shorten(finding.stack[0][0]) if finding.stack else "a plugin"
+
+    def _blind_spot(self) -> list[str]:
+        """Return the line on what was not checked, the first time it is asked for."""
+        unseen, self._unseen = self._unseen, []
+        if not unseen:
+            return []
+        problem = f"not checked, as plugins imported them first: {', '.join(unseen)}"
+        advice = f"set LOGGUARD={self._options.mode} in the environment to cover them"
+        return [escape(f"logguard: {problem}; {advice}")]
+
+    def _share(self, entries: list[Entry]) -> None:
+        if self._journal and not self._leads():
+            self._journal.write(entries)
+
+    def _gather(self) -> Merged:
+        merged = Merged()
+        for entry in self._entries:
+            merged.add(entry)
+        if self._folder and os.path.isdir(self._folder):
+            merged.read(self._folder)
+        return merged
+
+    def _render(self, merged: Merged) -> str:
+        return merged.render(self._options, lambda seen: f"from {seen.reported.cause}")

@@ -1,0 +1,93 @@
+"""Keeps what happened to logging, and where. It blames nobody."""
+
+from __future__ import annotations
+
+from .._libraries.logging_settings import LOGGER_HANDLERS
+from .._scopes import innermost
+from .._settings import Change
+from .first_look import reason_to_ignore
+from .origins import CREATED, Origin, Origins
+from .pending import PendingChanges
+from .stacks import CallStack
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType
+
+    from .._libraries.logging_hooks import LoggingHooks
+    from .._settings import Reading, Setting
+    from .._snapshot import Snapshot
+    from .history import Write
+
+
+class Recorder:
+    """Holds the changes that may yet be undone, and who set each value that stands.
+
+    `on_ignored` hears of each change that needs no judging, with the reason.
+    """
+
+    def __init__(
+        self,
+        hooks: LoggingHooks,
+        snapshot: Snapshot,
+        on_ignored: Callable[[Change, Origin, str], None],
+    ) -> None:
+        self._on_ignored = on_ignored
+        self.hooks = hooks
+        self.snapshot = snapshot
+        self.origins = Origins()
+        self.pending = PendingChanges(self.origins)
+
+    def enter(
+        self, changes: list[Change], frame: FrameType | None, witnessed: bool
+    ) -> list[Write]:
+        """Record changes, and return the writes of those that may be findings."""
+        if not changes:
+            return []
+        scope = innermost(frame)
+        origin = Origin(scope, frame, changes[0].subject, witnessed)
+        writes = []
+        for change in changes:
+            if scope and self._only_repeats(change):
+                continue
+            reason = reason_to_ignore(change, scope, self.hooks, self.pending)
+            if scope and not reason:
+                stack = CallStack(scope, frame, change.subject, witnessed)
+                writes.append(self.pending.add(change, origin, stack))
+            else:
+                self.pending.add_standing(change, origin)
+                self._on_ignored(change, origin, reason)
+        return writes
+
+    def note_creation(self, subject: object, frame: FrameType) -> None:
+        """Remember where an object was made."""
+        self.origins.remember(subject, CREATED, Origin(innermost(frame), frame))
+
+    def changes_since(
+        self, before: Reading, subject: object, setting: Setting
+    ) -> list[Change]:
+        """Return what a write has done to one setting of one object."""
+        now, _ = self.snapshot.look(subject, setting)
+        changes = setting.diff(subject, before, now)
+        if changes or not setting.replaces_whole or len(before) != 1:
+            return changes
+        # To set the value that a library has just set is to ask for it too.
+        ((key, value),) = before.items()
+        return [Change(setting, subject, key, value, value)]
+
+    def follow_if_worthwhile(self, change: Change) -> list[Change]:
+        """Follow a logger for good once it has a handler to lose, as `follow()` does."""
+        if change.setting is not LOGGER_HANDLERS or not LOGGER_HANDLERS.counts(change):
+            return []
+        if not self.hooks.is_named(change.subject):
+            return []
+        return self.snapshot.follow(change.subject, for_good=True)
+
+    def _only_repeats(self, change: Change) -> bool:
+        """Return whether it sets a value again, which leaves that with its origin."""
+        if change.before is not change.after:
+            return False
+        if self.pending.history(change.subject, change.setting, change.key):
+            return False
+        return self.origins.find(change.subject, change.key) is not None

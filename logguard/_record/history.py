@@ -1,0 +1,143 @@
+"""The history of one value, while a write to it may yet be undone.
+
+A value is its base with the later writes replayed. To undo a write is to replay
+without it, which keeps what others did in between.
+"""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from .._internal import get_ident
+from .._lock import state_lock
+from .._settings import Change
+
+if TYPE_CHECKING:
+    from .._decisions import Blame
+    from .._scopes import Scope
+    from .origins import Origin
+    from .stacks import CallStack
+
+
+class State(enum.Enum):
+    """Where a write is on its way."""
+
+    UNJUDGED = enum.auto()
+    STANDS = enum.auto()  # nobody answers for it
+    BLAMED = enum.auto()  # it is in force until its import ends
+    SUSPENDED = enum.auto()  # it is blamed, and out of force for a while
+
+
+class Write:
+    """One change in a value's history. Only one that may be blamed has a stack."""
+
+    __slots__ = ("blame", "change", "history", "origin", "stack", "state")
+
+    def __init__(
+        self,
+        history: ValueHistory,
+        change: Change,
+        origin: Origin | None = None,
+        stack: CallStack | None = None,
+    ) -> None:
+        self.history = history
+        self.change = change
+        self.origin = origin
+        self.stack = stack
+        self.state = State.UNJUDGED if stack else State.STANDS
+        self.blame: Blame | None = None
+
+    @property
+    def root(self) -> Scope | None:
+        """Return the scope at whose end it is acted on."""
+        return self.blame.root if self.blame else None
+
+    def decide(self, blame: Blame | None) -> None:
+        """Mark it as blamed or, with no blame, as standing."""
+        self.blame = blame
+        self.state = State.BLAMED if blame else State.STANDS
+
+    def is_from_this_thread(self) -> bool:
+        """Return whether it was made in a scope of the thread that asks."""
+        return self.stack is not None and self.stack.chain[-1].thread == get_ident()
+
+
+class ValueHistory:
+    """The recent writes to one value of one object."""
+
+    __slots__ = ("base", "key", "setting", "subject", "value", "writes")
+
+    def __init__(self, change: Change) -> None:
+        self.setting = change.setting
+        self.subject = change.subject
+        self.key = change.key
+        self.base = change.before
+        self.value = change.before  # as it was last seen
+        self.writes: list[Write] = []
+
+    def change(self, before: Any, after: Any) -> Change:
+        """Return a change to this value."""
+        return Change(self.setting, self.subject, self.key, before, after)
+
+    def replay(self, writes: Iterable[Write]) -> Any:
+        """Return what these writes alone make of the base."""
+        value = self.base
+        for write in writes:
+            value = self.setting.apply(value, write.change)
+        return value
+
+    def catch_up(self, value: Any) -> None:
+        """Take in what happened to a list while nobody looked."""
+        if self.setting.replaces_whole:
+            return
+        if (
+            not self.setting.same(self.value, value)
+            or self.value.home is not value.home
+        ):
+            self.writes.append(Write(self, self.change(self.value, value)))
+            self.value = value
+
+    def add(self, change: Change, origin: Origin, stack: CallStack | None) -> Write:
+        """Append a change that has happened. With no stack, it stands."""
+        self.catch_up(change.before)
+        self.value = change.after
+        write = Write(self, change, origin, stack)
+        self.writes.append(write)
+        return write
+
+    def drop_moot(self, write: Write) -> None:
+        """Forget the writes that a newly judged one has made moot."""
+        state_lock.keep_alive(self.writes[:])
+        if write.state is State.STANDS and self.setting.replaces_whole:
+            del self.writes[: self.writes.index(write)]
+        else:
+            self._erase_loop(write)
+
+    def fold(self) -> list[Write]:
+        """Move the first writes into the base while they stand, and return them."""
+        state_lock.keep_alive((self.base, self.writes[:]))
+        folded = []
+        while self.writes and self.writes[0].state is State.STANDS:
+            folded.append(self.writes.pop(0))
+            self.base = self.setting.apply(self.base, folded[-1].change)
+        return folded
+
+    def _erase_loop(self, last: Write) -> None:
+        """Drop a save and restore that `last` ends, or merge it with its repeat."""
+        end = self.writes.index(last)
+        for index in reversed(range(end)):
+            write = self.writes[index]
+            is_judged = write.state in (State.STANDS, State.BLAMED)
+            if write.root is not last.root or not is_judged:
+                break
+            if self.setting.same(write.change.before, last.change.after):
+                del self.writes[index : end + 1]
+                return
+        if end == 0:
+            return
+        previous = self.writes[end - 1]
+        if previous.state is State.BLAMED and previous.blame == last.blame:
+            last.change = self.change(previous.change.before, last.change.after)
+            del self.writes[end - 1]

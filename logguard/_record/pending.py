@@ -1,0 +1,78 @@
+"""The changes that may be findings. They wait here until their import ends."""
+
+from __future__ import annotations
+
+from .._lock import state_lock
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .._decisions import Blame
+    from .._settings import Change, Setting
+    from .history import ValueHistory, Write
+    from .origins import Origin, Origins
+    from .stacks import CallStack
+
+
+class PendingChanges:
+    """The history of each value that has a write which may yet be undone."""
+
+    def __init__(self, origins: Origins) -> None:
+        self.origins = origins
+        self.histories: dict[tuple[int, Setting, object], ValueHistory] = {}
+        self.unjudged: list[Write] = []
+
+    def history(
+        self, subject: object, setting: Setting, key: object
+    ) -> ValueHistory | None:
+        """Return a value's history, if it has one."""
+        return self.histories.get((id(subject), setting, key))
+
+    def writes(self) -> list[Write]:
+        """Return the writes of every history."""
+        histories = list(self.histories.values())
+        return [write for history in histories for write in history.writes]
+
+    def standing(self, subject: object, setting: Setting, key: object) -> Any:
+        """Return a value as it was before any write that is still pending."""
+        history = self.history(subject, setting, key)
+        return history.base if history else setting.read(subject)[key]
+
+    def add(self, change: Change, origin: Origin, stack: CallStack) -> Write:
+        """Add a change that has happened, and is yet to be judged."""
+        from .history import ValueHistory  # most programs never get here
+
+        key = id(change.subject), change.setting, change.key
+        history = self.histories.get(key) or ValueHistory(change)
+        write = history.add(change, origin, stack)
+        self.unjudged.append(write)
+        self.histories[key] = history
+        return write
+
+    def add_standing(self, change: Change, origin: Origin) -> None:
+        """Add a change that has happened, and for which nobody answers."""
+        state_lock.keep_alive(change)
+        history = self.history(change.subject, change.setting, change.key)
+        if history:
+            self.decide(history.add(change, origin, None), None)
+        else:
+            self.origins.commit(change, origin)
+
+    def decide(self, write: Write, blame: Blame | None) -> None:
+        """Give a write its blame, or let it stand."""
+        write.decide(blame)
+        if write in self.unjudged:
+            self.unjudged.remove(write)
+        if write in write.history.writes:
+            write.history.drop_moot(write)
+            self.fold(write.history)
+
+    def fold(self, history: ValueHistory) -> None:
+        """Keep only the origins of a history's first writes, while they stand."""
+        for write in history.fold():
+            if write.origin:
+                self.origins.commit(write.change, write.origin)
+        if not history.writes:
+            key = id(history.subject), history.setting, history.key
+            self.histories.pop(key, None)

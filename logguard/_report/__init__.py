@@ -1,0 +1,1 @@
+"""Tells the user: as text, in the journal, and merged over many processes."""

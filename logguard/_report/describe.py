@@ -1,0 +1,97 @@
+"""Turns what a scope came to into findings and notes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .._frames import top_level
+from .._paths import in_site_packages
+from .._results import Note, Reported, ScopeResult
+from .._rules import distributions
+from .._rules.case import code_of
+from .._rules.ownership import Owners
+from .._scopes import Block
+from .advice import pastable
+from .places import place, source_line
+
+if TYPE_CHECKING:
+    from .._decisions import Blame
+    from .._record.stacks import Step
+    from .._scopes import Scope
+    from .._settings import Change
+    from .._undo.undoer import Offence
+
+
+def describe(
+    scope: Scope,
+    offences: list[Offence],
+    presumed: list[tuple[Blame, Change]],
+    owners: Owners,
+) -> ScopeResult:
+    """Return one finding for each module and value, however many writes that took."""
+    groups: dict[object, list[Offence]] = {}
+    for offence in offences:
+        change = offence.change
+        value = id(change.subject), change.setting, change.key
+        key = offence.blame.code.module, value, offence.reverted
+        groups.setdefault(key, []).append(offence)
+    reported = [_report(group[0], group[-1], owners) for group in groups.values()]
+    notes = [_own_code_note(blame, change) for blame, change in presumed]
+    return ScopeResult(scope, owners.options, reported, notes)
+
+
+def _report(first: Offence, last: Offence, owners: Owners) -> Reported:
+    from .._findings import Finding  # dataclasses are slow to import
+
+    change, blame = last.change, last.blame
+    distribution = distributions.find(blame.code)
+    route = _route(last, owners)
+    finding = Finding(
+        module=blame.code.module,
+        setting=change.setting.name,
+        target=change.target(),
+        before=change.setting.show(first.change.before),
+        after=change.setting.show(change.after),
+        file=blame.file,
+        line=blame.line,
+        stack=tuple((step.file, step.line) for step in route if step.line is not None),
+        distribution=distribution.name if distribution else None,
+        version=distribution.version if distribution else None,
+        reverted=last.reverted,
+    )
+    return Reported(finding, source_line(blame.code.module, blame.file, blame.line))
+
+
+def _route(offence: Offence, owners: Owners) -> list[Step]:
+    """Return the steps from the application's import down to the call into logging."""
+    stack, root = offence.stack, offence.blame.root
+    end = len(stack.steps) if stack.witnessed else stack.depths.get(stack.chain[-1], 0)
+    outside = stack.depths.get(root, 0) if root else 0
+    if isinstance(root, Block):
+        outside += 1  # the step that has the `with`
+    start = None
+    for index, step in reversed(list(enumerate(stack.steps[:outside]))):
+        # Installed code that only runs the application, such as a server, is left off.
+        if owners.is_ours(code_of(step)) and not in_site_packages(step.home):
+            start = index
+        elif start is not None and not step.is_stdlib:
+            break
+    return stack.steps[start:end]
+
+
+def _own_code_note(blame: Blame, change: Change) -> Note:
+    if blame.options.pyproject:
+        lists = (
+            "`first-party` under [tool.logguard] to silence this, or to `third-party`"
+        )
+    else:
+        lists = (
+            "`first_party` (LOGGUARD_FIRST_PARTY) to silence this, "
+            "or to `third_party` (LOGGUARD_THIRD_PARTY)"
+        )
+    module = blame.code.module
+    return Note(
+        f"{module} changed global logging at {place(blame.file, blame.line)}; "
+        "it looks like your own code, so the change stays. "
+        f'Add "{pastable(top_level(module))}" to {lists} to guard it'
+    )

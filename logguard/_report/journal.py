@@ -1,0 +1,74 @@
+"""Writes the journal: one JSON Lines file for each process. See docs/jobs.md."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from io import FileIO  # not open(), which a test may have mocked
+
+from .._internal import internal_work
+from . import ranks
+
+FORMAT = 1
+
+
+class Journal:
+    """This process's file in a folder.
+
+    It is opened for each write: a program may close every descriptor, or be killed.
+    """
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._is_broken = False
+        self.start()
+
+    def start(self) -> None:
+        """Begin a new file, whose first line says that the process was guarded."""
+        self._host = _host_name()
+        host = "".join(
+            letter if letter.isalnum() else "-" for letter in self._host[:64]
+        )
+        # Containers share host names and pids, so a random part stands in for a lock.
+        name = f"{host}-{os.getpid()}-{os.urandom(6).hex()}.jsonl"
+        self._path = os.path.join(self._folder, name)
+        self.write([{}])
+
+    def discard(self) -> None:
+        """Remove the file."""
+        try:
+            os.remove(self._path)
+        except OSError:
+            pass
+
+    def write(self, entries: Iterable[Mapping[str, object]]) -> None:
+        """Append entries. A folder that cannot be written costs one line on stderr."""
+        process = {
+            "format": FORMAT,
+            "host": self._host,
+            "pid": os.getpid(),
+            "rank": ranks.rank(),
+        }
+        lines = [json.dumps({**process, **entry}) + "\n" for entry in entries]
+        if not lines or self._is_broken:
+            return
+        try:
+            self._append("".join(lines).encode())
+        except OSError as error:
+            self._is_broken = True
+            problem = f"cannot write to {self._folder}: {error.strerror}"
+            internal_work.say_once(f"LOGGUARD_REPORT: {problem}", Journal)
+
+    def _append(self, data: bytes) -> None:
+        if not os.path.exists(self._folder):
+            os.makedirs(self._folder, exist_ok=True)
+        with FileIO(self._path, "a") as file:
+            while data:
+                data = data[file.write(data) :]
+
+
+def _host_name() -> str:
+    if hasattr(os, "uname"):
+        return os.uname().nodename
+    return os.environ.get("COMPUTERNAME", "")

@@ -1,0 +1,51 @@
+"""Files and lines, as a report shows them."""
+
+from __future__ import annotations
+
+import linecache
+import os
+import re
+import sys
+
+
+def place(file: str | None, line: int | None) -> str:
+    """Return a short `file:line`."""
+    name = shorten(file) if file else "an unknown file"
+    return f"{name}:{line}" if line else name
+
+
+def shorten(file: str) -> str:
+    """Return a path from where its package starts, or from the working directory."""
+    installed = re.match(r".*(?:site|dist)-packages[/\\](.+)", file)
+    if installed:
+        return installed.group(1)
+    try:
+        cwd = os.getcwd()
+    except OSError:
+        return file
+    entries = [entry for entry in sys.path if isinstance(entry, str) and entry]
+    return _relative(file, [cwd]) or _relative(file, entries) or file
+
+
+def source_line(module: str, file: str | None, line: int | None) -> str:
+    """Return the text of a line, or "" if it cannot be read."""
+    if not file or not line:
+        return ""
+    try:
+        linecache.checkcache(file)
+        # The module's loader can read from a zip.
+        namespace = getattr(sys.modules.get(module), "__dict__", None)
+        return linecache.getline(file, line, namespace).strip()
+    except Exception:
+        return ""
+
+
+def _relative(file: str, folders: list[str]) -> str | None:
+    """Return a path from the innermost folder that holds it, other than the root."""
+    prefixes = [
+        os.path.join(folder, "")
+        for folder in folders
+        if os.path.dirname(folder) != folder
+    ]
+    prefix = max(filter(file.startswith, prefixes), key=len, default="")
+    return file[len(prefix) :] if prefix else None

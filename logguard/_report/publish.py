@@ -1,0 +1,135 @@
+"""Where results go: findings(), the journal, stderr, the callback, and strict's error."""
+
+from __future__ import annotations
+
+import atexit
+import sys
+from typing import TYPE_CHECKING
+
+from .._config.options import ENVIRONMENT
+from .._findings import Finding, LoggingMutationError, identity
+from .._host import a_host_is_starting
+from .._internal import internal_work
+from .._scopes import Block
+from .._stderr import say, say_line
+from . import entries, ranks, text
+
+if TYPE_CHECKING:
+    from .._host import Installation
+    from .._results import ScopeResult
+    from .journal import Journal
+
+
+class Publisher:
+    """Tells of each finding and note once."""
+
+    def __init__(
+        self,
+        findings: list[Finding],
+        journals: dict[str, Journal],
+        installation: Installation,
+    ) -> None:
+        self._findings = findings
+        self._journals = journals
+        self._installation = installation
+        self._known: set[object] = set()
+        self._withheld: list[ScopeResult] = []
+
+    def publish(self, result: ScopeResult, failed: bool) -> BaseException | None:
+        """Tell of a result, and return the error to raise if there is one."""
+        error = None
+        new = result
+        with internal_work:
+            new = self._store(result)
+        with internal_work:
+            if self._is_left_to_a_host(new):
+                pass
+            elif result.options.mode == "strict" and result.reported and not failed:
+                report = text.render(result.reported, result.options)
+                error = LoggingMutationError(report, result.findings)
+                _tell(new, in_brief=True)
+            else:
+                _tell(new, in_brief=False)
+        for finding in new.findings:
+            _call_back(result, finding)
+        return error
+
+    def hand_over(self) -> list[ScopeResult]:
+        """Return the results that were held back for a host that was starting."""
+        withheld, self._withheld = self._withheld, []
+        return withheld
+
+    def _store(self, result: ScopeResult) -> ScopeResult:
+        """Store what is new in a result, and return that part."""
+        reported = result.reported
+        if isinstance(result.scope, Block):
+            result.scope.findings += result.findings
+            # A block may run for every request, and must not fill memory or screen.
+            reported = [item for item in reported if self._is_new_finding(item.finding)]
+        notes = [note for note in result.notes if self._is_new(note)]
+        new = result._replace(reported=reported, notes=notes)
+        self._findings += new.findings
+        for journal in list(self._journals.values()):
+            journal.write(entries.to_entries(new))
+        return new
+
+    def _is_new_finding(self, finding: Finding) -> bool:
+        return self._is_new((identity(finding), finding.reverted, finding.stack))
+
+    def _is_new(self, key: object) -> bool:
+        is_new = key not in self._known
+        self._known.add(key)
+        return is_new
+
+    def _is_left_to_a_host(self, result: ScopeResult) -> bool:
+        if self._installation.host.takes(result):
+            return True
+        if result.options.way is not ENVIRONMENT or not a_host_is_starting():
+            return False
+        if not self._withheld:
+            atexit.register(self._tell_withheld)  # the host may never come for it
+        self._withheld.append(result)
+        return True
+
+    def _tell_withheld(self) -> None:
+        for result in self.hand_over():
+            _tell(result, in_brief=False)
+
+
+def _tell(result: ScopeResult, in_brief: bool) -> None:
+    """Write a result to the stderr that was in place when its scope began."""
+    options, stream = result.options, _stream(result)
+    if options.quiet or stream is None or ranks.is_repeating_parent():
+        return
+    groups = text.by_module(result.reported)
+    if not ranks.leads():
+        for group in groups:
+            say_line(f"rank {ranks.label()}: {text.one_line(group, options)}", stream)
+        return
+    for note in result.notes:
+        say(text.render_note(note), stream)
+    if not groups:
+        return
+    if in_brief:  # the error has the whole report, but it may be swallowed
+        line = text.one_line(groups[0], options)
+        if len(groups) > 1:
+            line += f" (and {len(groups) - 1} more)"
+        say_line(f"{line}, raising LoggingMutationError", stream)
+    else:
+        say(text.render(result.reported, options), stream)
+
+
+def _call_back(result: ScopeResult, finding: Finding) -> None:
+    if not result.options.on_finding:
+        return
+    try:
+        result.options.on_finding(finding)
+    except Exception as error:
+        if not result.options.quiet:
+            with internal_work:
+                problem = f"on_finding raised {error!r} for {finding.module}"
+                say_line(f"{problem}; going on", _stream(result))
+
+
+def _stream(result: ScopeResult) -> object:
+    return result.scope.stderr if result.scope else getattr(sys, "stderr", None)

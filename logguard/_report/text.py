@@ -1,0 +1,163 @@
+"""Findings and notes as text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from .._frames import is_stdlib_file
+from .._libraries.catalog import BY_NAME
+from .._stderr import escape
+from .advice import advice
+from .places import place
+
+if TYPE_CHECKING:
+    from .._config.options import Options
+    from .._findings import Finding
+    from .._results import Note, Reported
+
+_MOST_LISTED = 3  # changes of one kind, before they become one line
+_MOST_SOURCE = 200  # characters
+_MOST_STEPS = 8
+
+
+def render(
+    reported: Iterable[Reported],
+    options: Options,
+    remark: Callable[[Reported], str] | None = None,
+) -> str:
+    """Return one block for each module. `remark` gives a last line for each place."""
+
+    def place_of(item: Reported) -> tuple[object, object, str]:
+        return item.finding.file, item.finding.line, remark(item) if remark else ""
+
+    lines = []
+    for group in by_module(reported):
+        lines.append(f"logguard: {_headline(group[0].finding, options)}")
+        for at_one_place in _grouped(group, place_of):
+            first = at_one_place[0]
+            lines += _changes(at_one_place)
+            lines += _place(first)
+            if remark:
+                lines.append(f"  {remark(first)}")
+        lines += _route(group[0].finding)
+        lines += advice(group, options)
+    return "\n".join(map(escape, lines))
+
+
+def render_note(note: Note) -> str:
+    """Return a note, with its further lines indented."""
+    lines = [f"logguard: {note.text}", *(f"  {line}" for line in note.details)]
+    return "\n".join(map(escape, lines))
+
+
+def one_line(reported: list[Reported], options: Options) -> str:
+    """Return the findings of one module as one line."""
+    findings = [item.finding for item in reported]
+    first = findings[0]
+    settings = ", ".join(dict.fromkeys(finding.setting for finding in findings))
+    where = f"in {first.module} at {place(first.file, first.line)}"
+    line = f"{_headline(first, options)}: {settings}, {where}"
+    is_undone = any(finding.reverted for finding in findings)
+    return f"{line}; undone" if is_undone else line
+
+
+def by_module(reported: Iterable[Reported]) -> list[list[Reported]]:
+    """Return the findings of each module."""
+    return _grouped(reported, lambda item: item.finding.module)
+
+
+def cut(text: str, limit: int) -> str:
+    """Return the start of a text that is too long, and else the whole."""
+    return text if len(text) <= limit else f"{text[:limit]}..."
+
+
+def _grouped(
+    reported: Iterable[Reported], key: Callable[[Reported], object]
+) -> list[list[Reported]]:
+    groups: dict[object, list[Reported]] = {}
+    for item in reported:
+        groups.setdefault(key(item), []).append(item)
+    return list(groups.values())
+
+
+def _headline(finding: Finding, options: Options) -> str:
+    who = finding.distribution or finding.module
+    if finding.version:
+        who += f" {finding.version}"
+    return f"{who} changed global logging {options.way.occasion}"
+
+
+def _changes(reported: list[Reported]) -> list[str]:
+    lines = []
+    for group in _grouped(
+        reported, lambda item: (item.finding.setting, item.finding.reverted)
+    ):
+        findings = [item.finding for item in group]
+        if len(findings) > _MOST_LISTED:
+            lines.append(f"  {_many_changes(findings)}")
+        else:
+            lines += [f"  {_one_change(finding)}" for finding in findings]
+        setting = BY_NAME.get(findings[0].setting)
+        if setting:  # a journal may come from a release that watches more
+            opening = "for example, " if len(findings) > 1 else ""
+            lines.append(f"    {opening}{setting.consequence(findings[0])}")
+    return lines
+
+
+def _one_change(finding: Finding) -> str:
+    looks_the_same = finding.before == finding.after
+    after = f"another {finding.after}" if looks_the_same else finding.after
+    return f"{_label(finding)}: {finding.before} -> {after}"
+
+
+def _label(finding: Finding) -> str:
+    holder, _, attribute = finding.setting.partition(".")
+    if holder == "root":
+        return f"root {attribute}"
+    if holder in ("logger", "handler"):
+        return f"{holder} {finding.target} {attribute}"
+    if finding.target in (finding.setting, attribute):
+        return finding.setting
+    return f"{finding.setting} ({finding.target})"
+
+
+def _many_changes(findings: list[Finding]) -> str:
+    names = ", ".join(finding.target for finding in findings[:_MOST_LISTED])
+    targets = f"{names} and {len(findings) - _MOST_LISTED} more"
+    before = _common({finding.before for finding in findings})
+    after = _common({finding.after for finding in findings})
+    return f"{findings[0].setting} of {targets}: {before} -> {after}"
+
+
+def _common(values: set[str]) -> str:
+    return values.pop() if len(values) == 1 else "..."
+
+
+def _place(item: Reported) -> list[str]:
+    finding = item.finding
+    if finding.line is None:
+        return [
+            f"  in   {place(finding.file, None)} (no call into logging shows the line)"
+        ]
+    lines = [f"  at   {place(finding.file, finding.line)}"]
+    if item.source:
+        lines.append(f"         {cut(item.source, _MOST_SOURCE)}")
+    callers = [(file, line) for file, line in finding.stack if not is_stdlib_file(file)]
+    if callers and callers[-1][0] != finding.file:
+        lines.append(f"         which calls logging through {place(*callers[-1])}")
+    return lines
+
+
+def _route(finding: Finding) -> list[str]:
+    places = []
+    for file, line in finding.stack:
+        if (file, line) == (finding.file, finding.line):
+            break
+        if not is_stdlib_file(file):
+            places.append(place(file, line))
+    if not places:
+        return []
+    if len(places) > _MOST_STEPS:
+        places[4:-3] = [f"({len(places[4:-3])} more)"]
+    return [f"  via  {' > '.join([*places, finding.module])}"]

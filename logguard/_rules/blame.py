@@ -1,0 +1,183 @@
+"""Who answers for a change. The first of `_RULES` to return a decision has its way."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .._decisions import Blame, Decision
+from .._scopes import Block
+from .case import Case, code_of_scope
+from .ownership import CUSTOMIZERS, Owners, Role, covering
+from .whose_logger import whose
+
+if TYPE_CHECKING:
+    from .._config.names import Name
+    from .._record.history import Write
+    from .._scopes import Scope
+    from .._settings import Setting
+
+
+def judge(case: Case, write: Write) -> Decision:
+    """Return whether a write is a finding: who made it, and was it theirs to make?"""
+    decision = who_answers(case)
+    blame = decision.blame
+    if not blame:
+        return decision
+    entries = allowing(blame, write.change.setting, write.change.target())
+    if entries:
+        return Decision(f'it is allowed by "{entries[0]}"')
+    owner = whose(write, blame, case)
+    if not owner.is_foreign:
+        return Decision(owner.reason)
+    return Decision(f"{decision.reason}, and {owner.reason}", blame)
+
+
+def who_answers(case: Case) -> Decision:
+    """Return who is to blame for what happens at a call stack, if anyone is."""
+    for rule in _RULES:
+        decision = rule(case)
+        if decision:
+            return decision
+    root = outermost_guarded(case.stack.chain, case.owners)
+    return Decision(_whose_code(case, case.suspect), case.suspect._replace(root=root))
+
+
+def _handler_at_work(case: Case) -> Decision | None:
+    if case.stack.witnessed and case.stack.in_handler:
+        return Decision("a handler did it, as it handled a record")
+    return None
+
+
+def _finalizer(case: Case) -> Decision | None:
+    if case.stack.witnessed and any(step.function == "__del__" for step in case.steps):
+        return Decision("a finalizer did it, and the collector runs those anywhere")
+    return None
+
+
+def _stdlib_import(case: Case) -> Decision | None:
+    top_levels = [step for step in case.steps if step.function == "<module>"]
+    if case.stack.witnessed and any(step.is_stdlib for step in top_levels):
+        return Decision("a module of the standard library did it, on import")
+    return None
+
+
+def _customizer(case: Case) -> Decision | None:
+    for step in case.stack.steps:
+        if step.module in CUSTOMIZERS:
+            return Decision(f"{step.module} runs it, so it is deliberate")
+    return None
+
+
+def _never_blamed(case: Case) -> Decision | None:
+    if case.owners.role(case.suspect.code) in (Role.DELIBERATE, Role.STDLIB):
+        return Decision(_whose_code(case, case.suspect))
+    return None
+
+
+def _instrumentations_hand(case: Case) -> Decision | None:
+    for code in case.hands:
+        if case.owners.role(code) is Role.DELIBERATE:
+            return Decision(f"{code.module} did it, and is instrumentation")
+    return None
+
+
+def _in_a_block(case: Case) -> Decision | None:
+    block = case.scope.block()
+    if not block:
+        return None
+    blame = _under(block, case.suspect)
+    if not blame:
+        return Decision(f"{case.suspect.code.module} is in the block's first_party")
+    return Decision("a block guards all that its thread does", blame)
+
+
+def _applications_module(case: Case) -> Decision | None:
+    return _spare_application(case, case.suspect)
+
+
+def _applications_callback(case: Case) -> Decision | None:
+    """A library that calls the application is not to blame for what that does."""
+    for step in case.responsible_steps:
+        decision = _spare_application(case, case.blame_for(step))
+        if decision:
+            return decision if case.stack.witnessed else Decision(decision.reason)
+    return None
+
+
+def _applications_value(case: Case) -> Decision | None:
+    for code in case.makers:
+        if case.owners.is_ours(code):
+            return Decision(f"the new value comes from {code.module}, the application")
+    return None
+
+
+_RULES = (
+    _handler_at_work,
+    _finalizer,
+    _stdlib_import,
+    _customizer,
+    _never_blamed,
+    _instrumentations_hand,
+    _in_a_block,
+    _applications_module,
+    _applications_callback,
+    _applications_value,
+)
+
+
+def allowing(blame: Blame, setting: Setting, target: str) -> list[Name]:
+    """Return the entries of `allow` that cover a change."""
+    entries = covering(blame.code, blame.options.allow)
+    return [entry for entry in entries if entry.allows(setting.name, target)]
+
+
+def enclosing_blame(blame: Blame, installed: Owners | None) -> Blame | None:
+    """Return the blame for the same change in the block or import around this one.
+
+    A block that only warns leaves the change in place, so an outer guard may still
+    undo it.
+    """
+    if not isinstance(blame.root, Block):
+        return None
+    around = [scope for scope in blame.root.chain()[:-1] if not scope.is_over]
+    if not around:
+        return None
+    block = around[-1].block()
+    if block:
+        return _under(block, blame)
+    if not installed or installed.role(blame.code) is not Role.GUARDED:
+        return None
+    root = outermost_guarded(tuple(around), installed)
+    return blame._replace(root=root, options=installed.options) if root else None
+
+
+def is_applications_import(scope: Scope, owners: Owners) -> bool:
+    """Return whether a scope is a module of the application's, free to set up logging."""
+    return not scope.block() and owners.is_ours(code_of_scope(scope))
+
+
+def outermost_guarded(chain: tuple[Scope, ...], owners: Owners) -> Scope | None:
+    """Return the outermost third-party import, at whose end the guard acts."""
+    return next(
+        (scope for scope in chain if not is_applications_import(scope, owners)), None
+    )
+
+
+def _under(block: Block, blame: Blame) -> Blame | None:
+    if covering(blame.code, block.options.exempt):
+        return None
+    return blame._replace(root=block, options=block.options)
+
+
+def _spare_application(case: Case, suspect: Blame) -> Decision | None:
+    """Decide for code of the application's. What is only taken as such gets a note."""
+    role = case.owners.role(suspect.code)
+    if role is Role.APPLICATION:
+        return Decision(_whose_code(case, suspect))
+    if role is Role.PRESUMED:
+        return Decision(_whose_code(case, suspect), suspect)
+    return None
+
+
+def _whose_code(case: Case, suspect: Blame) -> str:
+    return f"{suspect.code.module} {case.owners.of(suspect.code).reason}"

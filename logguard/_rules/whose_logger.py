@@ -1,0 +1,174 @@
+"""Whether what a package changed was someone else's.
+
+A package's own loggers and handlers are its own business.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .._decisions import Blame, Code
+from .._frames import within
+from .._libraries.logging_kinds import is_null
+from .._libraries.logging_settings import NEW_LOGGER, held_by
+from .._record.origins import CREATED
+from .._settings import Holder, holds
+from .case import Case, code_of
+from .distributions import are_kin
+from .logger_names import is_anothers_name, is_own_name
+from .packages import locate
+
+if TYPE_CHECKING:
+    from .._record.history import Write
+    from .._record.origins import Origin
+
+
+class Owner(NamedTuple):
+    """Whether the changed thing is foreign to the package, and why, in words."""
+
+    is_foreign: bool
+    reason: str
+
+
+def whose(write: Write, blame: Blame, case: Case) -> Owner:
+    """Return whose the logger or handler is that a write has changed."""
+    if any(other.blame for other in write.history.writes):
+        # So that putting a value back is seen as that.
+        return Owner(True, "an earlier change to it is a finding")
+    holder = write.change.setting.holder
+    if holder == Holder.LOGGER:
+        return _Inquiry(write, blame, case).about_logger()
+    if holder == Holder.HANDLER:
+        return _Inquiry(write, blame, case).about_handler()
+    return Owner(True, "the setting is global")
+
+
+class _Inquiry:
+    """One write, and the package that made it."""
+
+    def __init__(self, write: Write, blame: Blame, case: Case) -> None:
+        self.change = write.change
+        self.subject = write.change.subject
+        self.origin = write.origin
+        self.code = blame.code
+        self.package = locate(*blame.code).package
+        self.began = (blame.root or case.scope).started
+        self.owners = case.owners
+        self.recorder = case.recorder
+        self.origins = case.recorder.origins
+
+    def about_handler(self) -> Owner:
+        made = self.origins.find(self.subject, CREATED)
+        if made:
+            is_foreign = self._is_anothers(made, even_on_request=True)
+        else:
+            has_own_class = within(type(self.subject).__module__, self.package)
+            is_foreign = not has_own_class and not self._serves_only_own_loggers()
+        if is_foreign:
+            return Owner(True, "the handler is someone else's")
+        return Owner(False, "the handler is the package's own")
+
+    def about_logger(self) -> Owner:
+        name = str(self.subject.name)
+        if is_own_name(name, self.code):
+            if self._overwrites_anothers_value():
+                return Owner(True, "it overwrites a value that someone else had set")
+            return Owner(False, "the logger is named after the package")
+        if self._is_disable_existing_loggers():
+            return Owner(True, "it is the work of disable_existing_loggers")
+        if self._is_set_up_by_its_namesake(name):
+            return Owner(False, "the library that the logger is named after set it up")
+        if is_anothers_name(name, self.code, self.owners):
+            return Owner(True, "the logger is named after someone else")
+        if self._was_configured_by_another():
+            return Owner(True, "someone else had configured the logger")
+        return Owner(False, "nobody else has named or configured the logger")
+
+    def _serves_only_own_loggers(self) -> bool:
+        """For a handler that is older than the guard, there is only its place to go by."""
+        if self.package not in self.recorder.hooks.preloaded:
+            return False
+        hooks = self.recorder.hooks
+        loggers: list[Any] = [hooks.root, *hooks.manager.loggerDict.copy().values()]
+        names = [
+            logger.name
+            for logger in loggers
+            if holds(getattr(logger, "handlers", ()), self.subject)
+        ]
+        return bool(names) and all(is_own_name(name, self.code) for name in names)
+
+    def _is_disable_existing_loggers(self) -> bool:
+        routines = self.origin.routines if self.origin else ()
+        return self.change.key == "disabled" and "_handle_existing_loggers" in routines
+
+    def _is_set_up_by_its_namesake(self, name: str) -> bool:
+        """A library that sets up its logger on first use does so for itself."""
+        caller = self.origin.caller if self.origin else None
+        if not caller or self._overwritten():
+            return False
+        return within(name.lower(), locate(*code_of(caller)).package.lower())
+
+    def _overwrites_anothers_value(self) -> bool:
+        key = self.change.key
+        origins = self._overwritten()
+        # To set a default counts too, but dictConfig() sets `disabled` everywhere.
+        if self.change.setting.replaces_whole and key != "disabled":
+            origin = self.origins.find(self.subject, key)
+            if origin and origin.caller and not self._is_hosts(key):
+                origins = [origin]
+        return any(
+            self._is_anothers(origin, even_on_request=False) for origin in origins
+        )
+
+    def _was_configured_by_another(self) -> bool:
+        origins = []
+        for setting in held_by(Holder.LOGGER):
+            for key in setting.attributes:
+                value = self.recorder.pending.standing(self.subject, setting, key)
+                origins += self._origins_of(key, value)
+        return any(
+            self._is_anothers(origin, even_on_request=True) for origin in origins
+        )
+
+    def _overwritten(self) -> list[Origin | None]:
+        change = self.change
+        value = change.before if change.setting.replaces_whole else change.removed()
+        return self._origins_of(change.key, value)
+
+    def _origins_of(self, key: str, value: Any) -> list[Origin | None]:
+        """Return the origin of each thing in a value that a new logger does not have."""
+        if self._is_hosts(key):
+            return []
+        if key == "handlers":
+            handlers = [handler for handler in value if not is_null(handler)]
+            return [self._origin_of_handler(handler) for handler in handlers]
+        is_default = value == NEW_LOGGER.get(key, value)
+        return [] if is_default else [self.origins.find(self.subject, key)]
+
+    def _origin_of_handler(self, handler: object) -> Origin | None:
+        added = self.origins.find(self.subject, "handlers", handler)
+        return added or self.origins.find(handler, CREATED)
+
+    def _is_hosts(self, key: str) -> bool:
+        return self.owners.host.has_set(self.subject, key)
+
+    def _is_anothers(self, origin: Origin | None, even_on_request: bool) -> bool:
+        """Return whether a value was set by someone other than the package.
+
+        With `even_on_request`, what the package did when the application called it
+        is the package's own too.
+        """
+        if origin is None:
+            return self.package not in self.recorder.hooks.preloaded
+        importing = Code(*origin.importing) if origin.importing else None
+        on_request = importing is None or self.owners.is_ours(importing)
+        if importing and not on_request and are_kin(importing, self.code):
+            return False
+        is_earlier = origin.time < self.began
+        caller = code_of(origin.caller) if origin.caller else None
+        if caller and are_kin(caller, self.code):
+            if even_on_request or self.owners.is_ours(self.code):
+                return False
+            return on_request and is_earlier
+        by_application = caller is not None and self.owners.is_ours(caller)
+        return is_earlier or on_request or by_application

@@ -1,0 +1,122 @@
+"""Scopes: the imports and the guard() blocks that are running now."""
+
+from __future__ import annotations
+
+import sys
+
+from ._frames import module_of, outward
+from ._internal import get_ident
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import FrameType
+
+    from ._config.options import Options
+    from ._findings import Finding
+
+# Orders scopes and changes across threads: each next() gives a higher number.
+clock: Iterator[int] = iter(range(1, sys.maxsize))
+
+# An import is found by its hook's frame, so that greenlets are told apart too.
+open_imports: dict[FrameType | None, Scope] = {}
+open_blocks: list[Block] = []
+
+
+class Scope:
+    """One run of a module's top-level code."""
+
+    has_blame = False  # whether there is something to settle when it ends
+    is_over = False
+    _chain: tuple[Scope, ...] = ()
+
+    def __init__(self, name: str, file: str | None, frame: FrameType | None) -> None:
+        self.name = name
+        self.file = file
+        self.frame = frame
+        self.started = next(clock)
+        self.thread = get_ident()
+        self.stdout: object = getattr(sys, "stdout", None)
+        self.stderr: object = getattr(sys, "stderr", None)
+
+    def chain(self) -> tuple[Scope, ...]:
+        """Return the scopes around this one, outermost first, and then itself.
+
+        The first call must come while the scope is running.
+        """
+        if not self._chain:
+            caller = self.frame.f_back if self.frame else None
+            parent = innermost(caller, self.started)
+            around = parent.chain() if parent else ()
+            self._chain = (*around, self)
+        return self._chain
+
+    def parent(self) -> Scope | None:
+        """Return the scope that this one runs in."""
+        around = self.chain()[:-1]
+        return around[-1] if around else None
+
+    def block(self) -> Block | None:
+        """Return the innermost block among this scope and those around it."""
+        for scope in reversed(self.chain()):
+            if isinstance(scope, Block):
+                return scope
+        return None
+
+    def open(self) -> None:
+        """Take the changes from now on as this scope's."""
+        open_imports[self.frame] = self
+
+    def close(self) -> None:
+        """End the scope, and let go of its frame."""
+        open_imports.pop(self.frame, None)
+        self.frame = None
+        self.is_over = True
+
+
+class Block(Scope):
+    """One run of a `with guard():` block, in the module `name`."""
+
+    def __init__(self, frame: FrameType, options: Options) -> None:
+        super().__init__(module_of(frame), frame.f_code.co_filename, frame)
+        self.options = options
+        self.findings: list[Finding] = []
+
+    def open(self) -> None:
+        self.chain()  # its frame may return, or yield, before the block ends
+        open_blocks.append(self)
+
+    def pause(self) -> None:
+        """Leave the thread's changes to others, until the next `open()`."""
+        if self in open_blocks:
+            open_blocks.remove(self)
+
+    def close(self) -> None:
+        self.pause()
+        self.frame = None
+        self.is_over = True
+
+
+def innermost(frame: FrameType | None, before: int = sys.maxsize) -> Scope | None:
+    """Return the scope that a frame of this thread runs in."""
+    module = None
+    while open_imports and frame is not None and module is None:
+        module = open_imports.get(frame)
+        frame = frame.f_back
+    for block in reversed(open_blocks[:]):
+        if block.thread == get_ident() and block.started < before:
+            is_inside_block = module is not None and module.started > block.started
+            return module if is_inside_block else block
+    return module
+
+
+def close_after_fork() -> None:
+    """Close the scopes that will never end in a child process.
+
+    Those are other threads' imports, every block, and in a worker all of them.
+    """
+    modules = map(module_of, outward(sys._getframe()))
+    is_worker = any(module.endswith(".popen_fork") for module in modules)
+    for scope in [*open_imports.values(), *open_blocks]:
+        if is_worker or scope.thread != get_ident() or isinstance(scope, Block):
+            scope.close()

@@ -1,0 +1,1 @@
+"""Takes blamed changes out of force, and keeps the offending package working."""

@@ -1,0 +1,74 @@
+"""Keeps a logger class for the package that set it, once others have the old one.
+
+salt and pip call methods that only their own class has, on loggers that they create
+later.
+"""
+
+from __future__ import annotations
+
+import functools
+import logging
+import sys
+from typing import Any, ClassVar, NamedTuple
+
+from .._frames import callers, module_of, within
+from .._paths import in_site_packages
+
+
+class _Reserved(NamedTuple):
+    own: type  # the package's class
+    restored: type  # the one that everyone else was given
+
+
+def reserve(kind: type[logging.Logger], package: str) -> None:
+    """Have the loggers that a package creates from now on made of its class."""
+    manager = logging.Logger.manager
+    chooser: Any = manager.loggerClass
+    if not hasattr(chooser, "_reserved"):
+        manager.loggerClass = chooser = _make_chooser(chooser)
+    if not hasattr(kind, "_reserved"):
+        chooser._reserved[package] = _Reserved(kind, logging.getLoggerClass())
+
+
+def _make_chooser(replaced: type[logging.Logger] | None) -> type[logging.Logger]:
+    class Logger(logging.Logger):
+        """Picks a class by who asks. As a class, it can be subclassed or set again."""
+
+        _reserved: ClassVar[dict[str, _Reserved]] = {}
+
+        def __new__(cls, name: str, *args: Any, **kwargs: Any) -> Any:
+            if cls is not Logger:
+                return super().__new__(cls)
+            kind: Any = replaced or logging.getLoggerClass()
+            reserved = _reserved_for(name, cls._reserved)
+            if reserved:
+                is_unchanged = replaced or kind is reserved.restored
+                kind = reserved.own if is_unchanged else _both(kind, reserved.own)
+            return kind(name, *args, **kwargs)
+
+    return Logger
+
+
+def _reserved_for(name: str, by_package: dict[str, _Reserved]) -> _Reserved | None:
+    """Return the class for the package that asks, or that the logger is named after."""
+    askers = []
+    for frame in callers(sys._getframe()):  # it may ask through an installed helper
+        askers.append(module_of(frame))
+        if not in_site_packages(frame.f_code.co_filename):
+            break
+    for asker in *askers, name:
+        for package, reserved in list(by_package.items()):
+            if within(asker, package):
+                return reserved
+    return None
+
+
+@functools.lru_cache(maxsize=32)
+def _both(newer: type, older: type) -> type:
+    """Combine two classes. Unguarded, the newer could have built on the older."""
+    if issubclass(newer, older):
+        return newer
+    try:
+        return type(newer.__name__, (newer, older), {})
+    except TypeError:
+        return older

@@ -1,0 +1,184 @@
+"""Takes blamed writes out of force: for a while, or for good."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from .._internal import internal_work
+from .._libraries.logging_settings import MANAGERS_LOGGER_CLASS, ROOT_HANDLERS
+from .._lock import state_lock
+from .._record.history import State
+from .._rules.packages import locate
+from . import logger_class, streams
+from .net_effect import lasting_writes
+
+if TYPE_CHECKING:
+    from .._decisions import Blame
+    from .._record import Recorder
+    from .._record.history import ValueHistory, Write
+    from .._record.stacks import CallStack
+    from .._scopes import Scope
+    from .._settings import Change
+
+
+class Offence(NamedTuple):
+    """A blamed change that lasted until its import ended."""
+
+    change: Change
+    blame: Blame
+    stack: CallStack
+    reverted: bool
+
+
+class Suspension(NamedTuple):
+    """What `suspend()` took out of force, to be given to `resume()`."""
+
+    writes: list[Write]
+    swaps: list[streams.Swap]
+
+
+class Undoer:
+    """Sets each value to what its history gives without some of the writes."""
+
+    def __init__(self, recorder: Recorder, detached: dict[object, object]) -> None:
+        self._recorder = recorder
+        self._pending = recorder.pending
+        self._detached = detached
+
+    def suspend(self, is_chosen: Callable[[Write], bool]) -> Suspension:
+        """Take some of the writes that will be undone out of force, until `resume()`."""
+        with state_lock:
+            blamed = [
+                write for write in self._pending.writes() if write.state is State.BLAMED
+            ]
+            writes = [
+                write for write in blamed if _is_undone(write) and is_chosen(write)
+            ]
+            for write in writes:
+                write.state = State.SUSPENDED
+            self._restore_values(writes)
+        return Suspension(writes, self._care_for_offender(writes))
+
+    def resume(self, suspension: Suspension) -> None:
+        """Put suspended writes in force again, where nobody has overwritten them."""
+        with state_lock:
+            writes = [
+                write for write in suspension.writes if _is_still_suspended(write)
+            ]
+            for write in writes:
+                write.state = State.BLAMED
+            self._restore_values(writes)
+        _refresh(writes)
+        streams.give_back(suspension.swaps)
+
+    def blamed_under(self, root: Scope) -> list[Write]:
+        """Return the writes that are acted on when a scope ends."""
+        with state_lock:
+            return [write for write in self._pending.writes() if write.root is root]
+
+    def settle(
+        self, root: Scope, passed_on: Mapping[Write, Blame | None]
+    ) -> list[Offence]:
+        """Undo what is blamed under a scope, and return its offences, oldest first.
+
+        A write that is only reported then stands, unless `passed_on` has a new blame.
+        """
+        with state_lock:
+            writes = self.blamed_under(root)
+            histories = _histories(writes)
+            lasting = [
+                write
+                for history in histories
+                for write in lasting_writes(history, root)
+            ]
+            lasting.sort(key=lambda write: write.origin.time if write.origin else 0)
+            offences = list(filter(None, map(_offence, lasting)))
+
+            kept = {write for write in lasting if not _is_undone(write)}
+            undone = [write for write in writes if _undoes(write) and write not in kept]
+            for write in undone:
+                write.state = State.SUSPENDED
+            self._restore_values(undone)
+            for write in undone:
+                write.history.writes.remove(write)
+            for write in set(writes).difference(undone):
+                write.decide(passed_on.get(write))
+            for history in histories:
+                self._pending.fold(history)
+        self._care_for_offender(undone)
+        return offences
+
+    def _restore_values(self, writes: list[Write]) -> None:
+        for history in _histories(writes):
+            with internal_work:  # one value's fault must not keep the others wrong
+                _restore(history)
+            self._recorder.snapshot.look(history.subject, history.setting)
+
+    def _care_for_offender(self, writes: list[Write]) -> list[streams.Swap]:
+        """Keep the package working, now that these writes of its are out of force."""
+        _refresh(writes)
+        swaps = []
+        for write in writes:
+            change, blame = write.change, write.blame
+            if not blame or not blame.root:
+                continue
+            package = locate(*blame.code).package
+            if change.added():
+                # By place, so that a block in a loop keeps only its last.
+                self._detached[blame.file, blame.line, id(change.subject)] = (
+                    change.added()
+                )
+            if change.setting is ROOT_HANDLERS:
+                swaps += streams.put_back(package, blame.root)
+            if change.setting.name == "logger_class" and isinstance(change.after, type):
+                self._reserve_logger_class(change.after, package)
+        for swap in swaps:
+            self._detached[swap.name] = swap.offenders
+        return swaps
+
+    def _reserve_logger_class(self, kind: type, package: str) -> None:
+        with state_lock:
+            logger_class.reserve(kind, package)
+            self._recorder.snapshot.look(
+                self._recorder.hooks.manager, MANAGERS_LOGGER_CLASS
+            )
+
+
+def _restore(history: ValueHistory) -> None:
+    """Make the real value that of the writes in force."""
+    setting = history.setting
+    history.catch_up(setting.read(history.subject).get(history.key, history.value))
+    in_force = [write for write in history.writes if write.state is not State.SUSPENDED]
+    value = history.replay(in_force)
+    if not setting.same(value, history.value):
+        state_lock.keep_alive(history.value)
+        setting.write(history.subject, history.key, value)
+        history.value = value
+
+
+def _refresh(writes: list[Write]) -> None:
+    for setting in {write.change.setting for write in writes}:
+        setting.refresh()
+
+
+def _histories(writes: list[Write]) -> list[ValueHistory]:
+    return list(dict.fromkeys(write.history for write in writes))
+
+
+def _undoes(write: Write) -> bool:
+    return write.blame is not None and write.blame.undoes
+
+
+def _is_undone(write: Write) -> bool:
+    return _undoes(write) and not write.change.setting.stays(write.change)
+
+
+def _is_still_suspended(write: Write) -> bool:
+    return write.state is State.SUSPENDED and write in write.history.writes
+
+
+def _offence(write: Write) -> Offence | None:
+    if not write.blame or not write.stack:
+        return None
+    return Offence(write.change, write.blame, write.stack, _is_undone(write))
