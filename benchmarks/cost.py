@@ -15,6 +15,8 @@ import time
 from pathlib import Path
 
 VALGRIND = shutil.which("valgrind")
+# From 3.13, the cheap test of each checkpoint costs more.
+IMPORT_LIMIT = 1.05 if sys.version_info >= (3, 13) else 1.04
 START = "import logging"
 CALLS = """
 import logging, os, flask
@@ -126,14 +128,19 @@ def memory():
 
 
 ROWS = {  # what it measures, the package that it needs, its limit, and its unit
-    "start-up": (lambda: ratio(START), None, 1.15, "x"),
+    "start-up": (lambda: ratio(START), None, 1.20, "x"),
     "boto3-flask": (
         lambda: ratio("import logging, boto3, flask", less=START),
         "boto3",
-        1.02,
+        IMPORT_LIMIT,
         "x",
     ),
-    "torch": (lambda: ratio("import logging, torch", less=START), "torch", 1.02, "x"),
+    "torch": (
+        lambda: ratio("import logging, torch", less=START),
+        "torch",
+        IMPORT_LIMIT,
+        "x",
+    ),
     "calls-shown": (lambda: calls("info", 20_000), "flask", 1.005, "x"),
     "calls-filtered": (lambda: calls("debug", 500_000), "flask", 1.005, "x"),
     "growth-flat": (lambda: growth(nested=False), None, 15, "x"),

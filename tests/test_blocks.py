@@ -96,11 +96,17 @@ def test_an_installed_guard_goes_on_after_the_block_and_lends_it_options(project
     assert (result.out, result.err, len(result.findings)) == ("30\n", "", 2)
 
 
-def test_allow(project):
+@pytest.mark.parametrize(("name", "level"), [("sdk", 10), ("other", 30)])
+def test_allow(project, name, level):
     result = project.run(
-        "import logguard, sdk\nwith logguard.guard('strict', allow='sdk'): sdk.Client()"
+        f"""
+        import logguard, sdk
+        with logguard.guard("revert", allow={name!r}): sdk.Client()
+        print(logging.root.level)
+        """
     )
-    assert (result.err, result.findings) == ("", [])
+    assert result.out == f"{level}\n"
+    assert bool(result.err) == bool(result.findings) == (name != "sdk")
 
 
 def test_a_block_in_a_loop_reports_once_and_undoes_each_time(project):

@@ -121,20 +121,21 @@ def test_an_unknown_import_system_is_left_unguarded(project):
 )
 @pytest.mark.parametrize("where", ["program", "import"])
 def test_a_long_running_program_does_not_grow(project, work, where):
+    project.lib("empty")
     loop = f"""
-        import gc, logguard
-        def objects_after(count):
+        import gc, importlib, logguard, empty
+        def blocks_after(count):
             for n in range(count):
                 {work}
+            importlib.reload(empty)  # which has the changes that still wait judged
             gc.collect(); gc.collect()
-            return len(gc.get_objects())
-        first = objects_after(600)
-        print(objects_after(3000) - first)
+            return sys.getallocatedblocks()
+        first = blocks_after(600)
+        print(blocks_after(3000) - first)
         """
     project.lib("lib", loop)
     result = project.run(loop if where == "program" else "import lib", "revert")
-    # An import holds up to a batch of changes before it judges them.
-    assert int(result.out) < (100 if where == "program" else 2900)
+    assert int(result.out) < 100
 
 
 def test_a_script_named_like_a_standard_module_is_not_run_and_keeps_its_name(project):

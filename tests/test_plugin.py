@@ -355,12 +355,20 @@ def test_what_test_tools_set_on_a_librarys_logger_is_nobodys(project):
     assert project.pytest("--logguard=strict", "--log-disable=Fancy Name").ret == 0
 
 
-def test_a_block_that_undoes_a_change_does_not_fail_the_run(project):
+@pytest.mark.parametrize(("mode", "status"), [("revert", 0), ("warn", 1)])
+def test_a_block_fails_the_run_only_if_it_leaves_the_change(project, mode, status):
     project.write(
         "test_it.py",
-        "import logguard\ndef test_one():\n    with logguard.guard('revert'): import noisy",
+        f"""
+        import logguard
+        def test_one():
+            with logguard.guard({mode!r}) as g: import noisy
+            assert [finding.reverted for finding in g.findings] == [{mode == "revert"}]
+        """,
     )
-    assert project.pytest("--logguard=strict").ret == 0
+    result = project.pytest("--logguard=strict")
+    result.assert_outcomes(passed=1)
+    assert (result.ret, "noisy 1.0" in section(result)) == (status, bool(status))
 
 
 def test_a_mock_of_open_sees_nothing_and_loses_nothing(project):

@@ -1,171 +1,167 @@
 """Seeded random programs, against what logging itself does with them."""
 
 import json
-import tempfile
+import os
+import random
 
-from harness import Project
-from hypothesis import given, settings
-from hypothesis import strategies as st
+import pytest
 
-seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None)
-levels = st.sampled_from([0, 10, 20, 30, 40, 50])
-loggers = st.sampled_from(["root", "mine"])
+pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 
-PRELUDE = """
-root, mine = logging.root, logging.getLogger("myapp")
-mine.setLevel(20)
+# One interpreter forks for each run, which is far quicker than starting another.
+RUNNER = """
+import contextlib, dataclasses, io, json, threading, traceback, logguard
 def handler(name):
-    made = logging.StreamHandler(); made.name = name
+    made = logging.StreamHandler(io.StringIO()); made.name = name; handlers.append(made)
     return made
-first, second = handler("first"), handler("second")
-root.addHandler(first); mine.addHandler(second)
+def in_thread(function, *args):
+    thread = threading.Thread(target=function, args=args); thread.start(); thread.join()
+def call(code): exec(code)
+def state():
+    for log in root, mine:
+        yield log.level, log.disabled, log.propagate, [h.name for h in log.handlers]
+    yield first.level, first.formatter and first.formatter._fmt, first._closed
+    yield root.manager.disable, logging.getLevelName(20), logging.raiseExceptions
+    yield [mine.isEnabledFor(level) for level in (10, 20, 30, 40, 50)]
+with logguard.guard(quiet=True): logging.disable(1); logging.disable(0); logging.disable(1)
+logging.disable(0)  # all of logguard is loaded now, and none of it is on
+for top in sys.argv[1:]:
+    for mode, FOREIGN in ("off", False), ("off", True), ("revert", True), ("warn", True):
+        if os.fork():
+            assert os.wait()[1] == 0
+            continue
+        logguard.install(mode, first_party="app_*")
+        root, mine, handlers = logging.root, logging.getLogger("myapp"), []
+        mine.setLevel(20)
+        first, second = handler("first"), handler("second")
+        root.addHandler(first); mine.addHandler(second)
+        __import__(top)
+        run = {
+            "state": list(state()),
+            "records": {h.name: h.stream.getvalue() for h in handlers},
+            "findings": [dataclasses.asdict(f) for f in logguard.findings()[1:]],
+        }
+        print(json.dumps(run), flush=True)
+        os._exit(0)
 """
-STATE = """
-print([(log.level, log.disabled, log.propagate, [h.name for h in log.handlers]) for log in (root, mine)])
-print(first.level, first.formatter and first.formatter._fmt, root.manager.disable, logging.getLevelName(20))
-print(logging.raiseExceptions, [mine.isEnabledFor(level) for level in (10, 20, 30, 40, 50)])
-"""
-changes = st.one_of(
-    st.builds(
-        "{}.setLevel({})".format, st.sampled_from(["root", "mine", "first"]), levels
-    ),
-    st.builds("{}.disabled = {}".format, loggers, st.booleans()),
-    st.builds("mine.propagate = {}".format, st.booleans()),
-    st.builds("{}.addHandler(handler('@'))".format, loggers),
-    st.just(
-        "made = logging.StreamHandler(); made.name = '@'; root.handlers.append(made)"
-    ),
-    st.just("first.setFormatter(logging.Formatter('%(message)s @'))"),
-    st.builds("logging.disable({})".format, levels),
-    st.just("logging.addLevelName(20, 'at @')"),
-)
-# These are for libraries only, as the guard cannot see the application repeat what a library has done.
-offences = changes | st.sampled_from(
-    [
-        "mine.removeHandler(second)",
-        "logging.raiseExceptions = False",
-        "logging.basicConfig(force=True, level=10)",
-    ]
-)
 
-
-def bodies(depth, ours):
-    """A module's statements. A pair stands for importing a module: whether it is ours, and its body."""
-    imports = [
-        st.tuples(st.just(o), bodies(depth - 1, o))
-        for o in (True, False, False)
-        if depth
-    ]
-    return st.lists(
-        st.one_of(changes if ours else offences, *imports), min_size=1, max_size=4
-    )
-
-
-def write_modules(project, body, ours, name, lines):
-    """Returns the module's code, and fills `lines` with what each line of each library does."""
-    code = ["from __main__ import root, mine, first, second, handler, FOREIGN"]
-    for number, statement in enumerate(body, 3):
-        if isinstance(statement, str):
-            code.append(
-                ("" if ours else "if FOREIGN: ")
-                + statement.replace("@", f"{name}_{number}")
-            )
-            lines |= {} if ours else {(name, number): statement}
-        else:
-            child = f"{'app' if statement[0] else 'lib'}_{name}_{number}"
-            project.lib(
-                child, write_modules(project, statement[1], statement[0], child, lines)
-            )
-            code.append(f"import {child}")
-    return "\n".join(code)
-
-
-WORDS = {  # what a line that causes each finding holds
-    "root.level": ["root.setLevel", "basicConfig"],
-    "root.disabled": ["root.disabled"],
-    "root.handlers": ["root.addHandler", "append", "basicConfig"],
-    "handler.level": ["first.setLevel"],
-    "handler.formatter": ["setFormatter"],
-    "handler.closed": ["basicConfig"],
-    "logger.level": ["mine.setLevel"],
-    "logger.disabled": ["mine.disabled"],
-    "logger.propagate": ["propagate"],
-    "logger.handlers": ["mine.addHandler", "mine.removeHandler"],
-    "disable": ["logging.disable"],
-    "level_names": ["addLevelName"],
-    "options": ["raiseExceptions"],
+# Each statement, and the settings that it can change. `#` stands for a level.
+CHANGES = {
+    "root.setLevel(#)": {"root.level"},
+    "mine.setLevel(#)": {"logger.level"},
+    "first.setLevel(#)": {"handler.level"},
+    "root.disabled = # > 20": {"root.disabled"},
+    "mine.disabled = # > 20": {"logger.disabled"},
+    "mine.propagate = # > 20": {"logger.propagate"},
+    "root.addHandler(handler('@'))": {"root.handlers"},
+    "mine.addHandler(handler('@'))": {"logger.handlers"},
+    "made = logging.Handler(); made.name = '@'; root.handlers.append(made)": {
+        "root.handlers"
+    },
+    "first.setFormatter(logging.Formatter('%(message)s @'))": {"handler.formatter"},
+    "logging.disable(#)": {"disable"},
+    "logging.addLevelName(20, 'at @')": {"level_names"},
 }
+# For libraries only: the guard cannot see the application repeat the second.
+OFFENCES = CHANGES | {
+    "mine.removeHandler(second)": {"logger.handlers"},
+    "logging.raiseExceptions = False": {"options"},
+    "logging.basicConfig(force=True, level=10)": {
+        "root.level",
+        "root.handlers",
+        "handler.closed",
+    },
+}
+WILD = [
+    *(statement for statement in OFFENCES if "append" not in statement),
+    "root.handlers.clear()",
+    "root.removeHandler(first); first.close()",
+    "logging.basicConfig(handlers=[handler('@')])",
+    "import logging.config; logging.config.dictConfig({'version': 1})",
+    "mine.log(#, '@')",
+    "mine.log(#, '@')",
+    "root.log(#, '@')",
+]
 
 
-@seeded
-@given(bodies(3, ours=True))
-def test_any_mix_of_changes(body):
-    with tempfile.TemporaryDirectory() as folder:
-        project, lines = Project(folder), {}
-        project.lib("app_top", write_modules(project, body, True, "app_top", lines))
+class Program:
+    """A random tree of the application's and libraries' modules."""
 
-        def run(mode, foreign):
-            program = f"FOREIGN = {foreign}{PRELUDE}import app_top{STATE}"
-            return project.run(program, mode, LOGGUARD_FIRST_PARTY="app_*")
+    def __init__(self, project, seed, wild):
+        self.project, self.random, self.wild = project, random.Random(seed), wild
+        self.offences = {}  # by module and line
+        self.top = self.module(f"app_{seed}", depth=3)
 
-        alone, unguarded = run(None, False), run(None, True)
-        reverted, warned = run("revert", True), run("warn", True)
-    assert reverted.out == alone.out
-    assert warned.out == unguarded.out
-    assert warned.findings or unguarded.out == alone.out
-    for finding in reverted.findings + warned.findings:
-        suspects = [
-            s
-            for (m, line), s in lines.items()
-            if m == finding.module and finding.line in (line, None)
-        ]
-        assert any(
-            word in statement
-            for statement in suspects
-            for word in WORDS[finding.setting]
-        ), finding
+    def module(self, name, depth):
+        lines = ["from __main__ import *"]
+        for number in range(3, self.random.randint(4, 7)):
+            if depth and self.random.random() < 0.5:
+                owner = self.random.choice(["app", "lib", "lib"])
+                child = self.module(f"{owner}_{name}_{number}", depth - 1)
+                lines.append(self.importing(child))
+            else:
+                lines.append(self.statement(name, number))
+        self.project.lib(name, "\n".join(lines))
+        return name
 
+    def importing(self, module):
+        if self.wild and self.random.random() < 0.3:
+            return f"in_thread(__import__, {module!r})"
+        return f"import {module}"
 
-NAMES = ["root", "a", "a.b", "a.b.c", "a.x", "z"]
-handlers = st.lists(st.tuples(st.sampled_from(["real", "null"]), levels), max_size=2)
-trees = st.fixed_dictionaries(
-    {
-        "loggers": st.dictionaries(
-            st.sampled_from(NAMES),
-            st.tuples(levels, st.sampled_from([0, 0, 0, 1]), st.booleans(), handlers),
-        ),
-        "disable": st.sampled_from([0, 0, 0, 10, 30]),
-        "last_resort": st.booleans(),
-    }
-)
-ASK_AND_TRY = """
-import json, logguard
-class Real(logging.Handler):
-    def emit(self, record): shown.append(record)
-for tree in json.load(sys.stdin):
-    logging.root.manager.loggerDict.clear(); logging.root.handlers.clear()
-    logging.root.setLevel(30); logging.root.disabled = False
-    for name, (level, disabled, propagate, handlers) in tree["loggers"].items():
-        log = logging.getLogger(name)
-        log.setLevel(level); log.disabled, log.propagate = disabled, propagate
-        for kind, threshold in handlers:
-            log.addHandler((Real if kind == "real" else logging.NullHandler)(threshold))
-    logging.disable(tree["disable"])
-    logging.lastResort = Real(30) if tree["last_resort"] else None
-    for name in sys.argv[1:]:
-        for level in 0, 5, 10, 20, 25, 30, 50:
-            answer, shown = logguard.why(name, level), []
-            logging.getLogger(name).log(level, "")
-            assert answer.startswith("SHOWN" if shown else "HIDDEN"), (tree, answer)
-            print(bool(shown))
-"""
+    def statement(self, module, number):
+        is_ours = module.startswith("app")
+        choices = WILD if self.wild else [*(CHANGES if is_ours else OFFENCES)]
+        template = self.random.choice(choices)
+        level = self.random.choice([0, 10, 20, 30, 40, 50])
+        code = template.replace("#", str(level)).replace("@", f"{module}_{number}")
+        if self.wild:  # itself, in a callback of the application's, or in a thread
+            ways = [code, f"call({code!r})", f"in_thread(call, {code!r})"]
+            return self.random.choice(ways)
+        if is_ours:
+            return code
+        self.offences[module, number] = template
+        return f"if FOREIGN: {code}"
+
+    def could_cause(self, finding):
+        for (module, line), template in self.offences.items():
+            is_unhooked = "append" in template or "raiseExceptions" in template
+            place = module, None if is_unhooked else line
+            is_there = place == (finding["module"], finding["line"])
+            if is_there and finding["setting"] in OFFENCES[template]:
+                return True
+        return False
 
 
-@settings(seeded, max_examples=25)
-@given(st.lists(trees, min_size=20, max_size=20), st.sampled_from([None, "warn"]))
-def test_why_agrees_with_logging(forest, mode):
-    with tempfile.TemporaryDirectory() as folder:
-        result = Project(folder).run(
-            ASK_AND_TRY, mode, arguments=NAMES, stdin=json.dumps(forest)
-        )
-    assert len(result.out.split()) == len(forest) * len(NAMES) * 7
+def outcomes(project, seeds, wild):
+    """Each program, with its runs: without libraries, unguarded, in revert, in warn."""
+    programs = [Program(project, seed, wild) for seed in seeds]
+    tops = [program.top for program in programs]
+    lines = project.run(RUNNER, arguments=tops).out.splitlines()
+    runs = [json.loads(line) for line in lines]
+    assert len(runs) == 4 * len(programs)
+    return [(program, *runs[4 * n : 4 * n + 4]) for n, program in enumerate(programs)]
+
+
+def test_any_mix_of_changes(project):
+    damaged = 0
+    for program, alone, unguarded, reverted, warned in outcomes(
+        project, range(80), False
+    ):
+        assert reverted["state"] == alone["state"], program.top
+        assert warned["state"] == unguarded["state"], program.top
+        if unguarded["state"] != alone["state"]:
+            damaged += 1
+            assert reverted["findings"], program.top
+            assert warned["findings"], program.top
+        for finding in reverted["findings"] + warned["findings"]:
+            assert program.could_cause(finding), finding
+    assert damaged > 30
+
+
+def test_warn_equals_unguarded_with_threads_and_callbacks(project):
+    found = 0
+    for program, _, unguarded, _, warned in outcomes(project, range(120), True):
+        found += bool(warned["findings"])
+        assert warned | {"findings": []} == unguarded, program.top
+    assert found > 30

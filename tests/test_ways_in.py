@@ -42,19 +42,25 @@ def test_nothing_is_imported_while_the_variable_is_off(project, value):
 def test_a_clean_program_loads_nothing_heavy(project):
     project.lib(
         "clean",
-        "log = logging.getLogger(__name__); log.addHandler(logging.StreamHandler()); log.level = 9",
+        "log = logging.getLogger(__name__)\n"
+        "log.addHandler(logging.StreamHandler()); log.level = 9",
     )
-    code = "import logging, clean, sys; print(*sys.modules)"
-    plain, guarded = (
-        set(project.py("-c", code, LOGGUARD=mode).out.split())
-        for mode in (None, "revert")
-    )
-    assert "logguard" in guarded
-    assert "logguard._judge" not in guarded
-    assert {name for name in guarded - plain if not name.startswith("logguard")} <= {
-        "__future__",
-        "gc",
-    }
+
+    def loaded(package, mode):
+        code = f"import logging, {package}, sys; print(*sys.modules)"
+        return set(project.py("-c", code, LOGGUARD=mode).out.split())
+
+    clean = loaded("clean", "revert")
+    only_for_findings = {"logguard._rules", "logguard._undo", "logguard._report"}
+    assert "logguard" in clean
+    assert only_for_findings <= loaded("noisy", "revert") - clean
+    extra = {name for name in clean - loaded("clean", None) if "logguard" not in name}
+    assert extra <= {"__future__", "gc"}
+
+
+def test_typing_extensions_stays_out_of_guarded_programs(project):
+    program = "import noisy, logguard; logguard.why('a', 10); print(*sys.modules)"
+    assert "typing_extensions" not in project.run(program, "revert").out.split()
 
 
 def test_importing_logguard_changes_nothing(project):

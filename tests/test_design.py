@@ -1,0 +1,69 @@
+"""The rules of the design that CONTRIBUTING.md gives."""
+
+import ast
+import graphlib
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PACKAGE = ROOT / "logguard"
+FILES = sorted(PACKAGE.rglob("*.py"))
+
+
+def name_of(file):
+    parts = file.relative_to(PACKAGE).with_suffix("").parts
+    return parts[:-1] if parts[-1] == "__init__" else parts
+
+
+MODULES = {name_of(file) for file in FILES}
+
+
+def imports_of(file):
+    """Our modules that a file imports anywhere, be it late or only for annotations."""
+    folder = file.relative_to(PACKAGE).parts[:-1]
+    for node in ast.walk(ast.parse(file.read_text())):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            base = folder[: len(folder) - node.level + 1]
+            base += tuple(filter(None, (node.module or "").split(".")))
+            for alias in node.names:
+                yield (*base, alias.name) if (*base, alias.name) in MODULES else base
+
+
+def layers():
+    """The row of each file and folder in the layout table. The lowest comes first."""
+    text = (ROOT / "CONTRIBUTING.md").read_text().partition("| in `logguard/` |")[2]
+    rows = text.partition("\n\n")[0].splitlines()[2:]
+    return {
+        name: index
+        for index, row in enumerate(rows)
+        for name in re.findall(r"`(\w+)(?:\.py|/)`", row.split("|")[1])
+    }
+
+
+def test_no_files_import_each_other_in_a_circle():
+    graph = {name_of(file): set(imports_of(file)) for file in FILES}
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(FILES)
+
+
+def test_no_folders_import_each_other_in_a_circle():
+    graph = {}
+    for file in FILES:
+        own = name_of(file)[:1]
+        graph.setdefault(own, set()).update(
+            {name[:1] for name in imports_of(file)} - {own}
+        )
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(graph)
+
+
+@pytest.mark.parametrize("file", FILES, ids=lambda file: str(file.relative_to(PACKAGE)))
+def test_a_file_imports_only_from_its_row_and_those_above(file):
+    rows = layers()
+    own = rows[(*name_of(file), "__init__")[0]]
+    assert all(rows[(*name, "__init__")[0]] <= own for name in imports_of(file))
+
+
+def test_only_the_plugin_and_the_host_know_of_pytest():
+    knowing = {name_of(file)[:1] for file in FILES if "pytest" in file.read_text()}
+    assert knowing <= {("_pytest",), ("_host",), ()}
