@@ -85,7 +85,7 @@ def guard(
     """Guard all that this thread does in a `with` block, and act when that ends.
 
     The options are those of install(), and add to an installed guard's. `as g` gives
-    `g.findings`.
+    `g.findings`. As a decorator, it guards each call of a plain or `async` function.
     """
     arguments = _given(
         mode=mode,
@@ -105,7 +105,16 @@ def why(logger: str | logging.Logger, level: str | int) -> str:
     """
     from ._explain.why import explain
 
-    return explain(logger, level)
+    return _Answer(explain(logger, level))
+
+
+class _Answer(str):
+    """A text that reads as it prints, also as the value of a notebook's cell."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return str.__str__(self)
 
 
 def _given(**arguments: object) -> dict[str, object]:

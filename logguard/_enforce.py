@@ -43,8 +43,8 @@ class Enforcer:
         self._installation = installation
         self._undoer = Undoer(recorder, detached)
         self._suspensions: dict[Scope, list[Suspension]] = {}
-        # For each scope and module: a change by code that is taken as the application's.
-        self._presumed: dict[Scope, dict[str, tuple[Blame, Change]]] = {}
+        # By scope and module: what code that is taken as the application's changed.
+        self._presumed: dict[Scope, dict[str, tuple[Blame, list[str]]]] = {}
 
     def began(self, scope: Scope) -> None:
         """Prepare for a scope that has just been opened."""
@@ -136,7 +136,9 @@ class Enforcer:
             return blame
         if write.change.before is not write.change.after:
             noted = self._presumed.setdefault(case.scope, {})
-            noted.setdefault(blame.code.module, (blame, write.change))
+            _, settings = noted.setdefault(blame.code.module, (blame, []))
+            if write.change.setting.name not in settings:
+                settings.append(write.change.setting.name)
         return None
 
     def _would_blame_for_handlers(self, frame: FrameType) -> bool:

@@ -83,7 +83,12 @@ def home_of(frame: FrameType) -> str:
 
 def is_machinery(frame: FrameType) -> bool:
     """Return whether a frame is importlib's, logging's or logguard's."""
-    return top_level(module_of(frame)) in _MACHINERY
+    return is_machinery_module(module_of(frame))
+
+
+def is_machinery_module(name: str) -> bool:
+    """Return whether a module is importlib's, logging's or logguard's."""
+    return name.partition(".")[0] in _MACHINERY
 
 
 def runs_stdlib(frame: FrameType) -> bool:
@@ -116,3 +121,9 @@ def callers(frame: FrameType | None) -> Iterator[FrameType]:
         yield current
         if current.f_code.co_name == "<module>":
             return
+
+
+def hide_frame(error: BaseException) -> None:
+    """Take the frame that has caught an error out of its traceback."""
+    if error.__traceback__:
+        error.__traceback__ = error.__traceback__.tb_next

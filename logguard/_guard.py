@@ -102,8 +102,8 @@ class Guard:
         """Take the hooks off, unless another user still holds them."""
         self._users.discard(user)
         if not self._users and self._unhook_imports:
-            self._unhook_imports()
-            self._unhook_imports = None
+            unhook_imports, self._unhook_imports = self._unhook_imports, None
+            unhook_imports()
             self._unhook_logging()
 
     def open_journal(self, options: Options) -> None:
@@ -158,16 +158,29 @@ class Guard:
             self._rounds_of_patching += 1
             if self._rounds_of_patching > _MOST_ROUNDS_OF_PATCHING:
                 self._users.add(_MANY_BLOCKS)
-        if self.hold(block):
-            self.open_journal(block.options)
-        self.begin(block)
+        try:
+            if self.hold(block):
+                self.open_journal(block.options)
+            self.begin(block)
+        except BaseException:  # after Ctrl-C, nobody else would end it
+            self.end_block(block, failed=True)
+            raise
 
     def end_block(self, block: Block, failed: bool) -> BaseException | None:
         """End a block, as `end()` does."""
         try:
             return self.end(block, failed)
+        except BaseException:  # Ctrl-C must not leave it half undone
+            self.end(block, True)
+            raise
         finally:
             self.release(block)
+
+    def pause(self, block: Block) -> None:
+        """Leave this thread's changes to others, until `begin()` is called again."""
+        if self.monitor and not self.monitor.snapshot.is_unchanged(exactly=False):
+            self.monitor.checkpoint(block.frame)
+        block.pause()
 
     def _prepare(self, spec: ModuleSpec) -> Scope | None:
         """Return the scope for a module that is about to run, if it is watched."""
@@ -179,7 +192,12 @@ class Guard:
             if internal_work.is_active():
                 internal_work.unshadow(spec)
                 return None
-            return Scope(name, file, sys._getframe(1)) if self._users else None
+            if not self._users:
+                return None
+            frame = sys._getframe(1)
+            if file and ("." not in name or not _scopes.open_imports):
+                _imports.note_importer(name, frame)
+            return Scope(name, file, frame)
         except Exception as error:
             internal_work.report_fault(error)
             return None
@@ -191,10 +209,18 @@ class Guard:
 
     def _hook_logging(self) -> None:
         with internal_work:
+            import atexit
+
             from ._monitor import Monitor
 
             self._unhook_logging()  # logging may have been reloaded
             self.monitor = Monitor(self.installation, self._detached)
+            # Registered anew, so that it runs before logging closes every handler.
+            atexit.unregister(self._at_exit)
+            atexit.register(self._at_exit)
+
+    def _at_exit(self) -> None:
+        internal_work.mention_recursion()
 
     def _unhook_logging(self) -> None:
         monitor, self.monitor = self.monitor, None

@@ -37,6 +37,10 @@ class Host:
         """Return whether it knows this file to be the application's."""
         return False
 
+    def arguments_name_packages(self) -> bool:
+        """Return whether an argument of the command can name the application."""
+        return not a_host_is_starting()
+
     def suspends(self, module: str, scope: Scope) -> bool:
         """Return whether a module's changes must be out of force in another's import."""
         return False

@@ -3,18 +3,57 @@
 from __future__ import annotations
 
 import _imp
+import builtins
 import sys
+
+from ._frames import module_of, outward
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from importlib.machinery import ModuleSpec
+    from types import FrameType
     from typing import Any, TypeVar
 
     Token = TypeVar("Token")
 
 _LOAD = "_load_unlocked"
 _CALL = "_call_with_frames_removed"
+
+_MOST_CALLERS = 8
+
+
+class Importer:
+    """The instruction that imported a module, and the functions that led to it."""
+
+    def __init__(self, frame: FrameType) -> None:
+        self.code = frame.f_code
+        self.offset = frame.f_lasti
+        self.callers: list[tuple[str, str]] = []  # each a module and a function
+        for caller in outward(frame):
+            function = caller.f_code.co_name
+            if function == "<module>" or len(self.callers) == _MOST_CALLERS:
+                break
+            self.callers.append((module_of(caller), function))
+
+
+# By module, for those that may have been launched. The rules ask long afterwards.
+importers: dict[str, Importer] = {}
+
+
+def note_importer(name: str, hook_frame: FrameType) -> None:
+    """Remember who imports a module, if that may have launched it."""
+    wrapper = getattr(builtins.__import__, "__code__", None)  # such as gevent's
+    frame: FrameType | None = hook_frame
+    while frame and (
+        frame.f_globals is hook_frame.f_globals or frame.f_code is wrapper
+    ):
+        frame = frame.f_back
+    if not frame:
+        return
+    # A module's top-level code is large, and is no server's loader.
+    if frame.f_code.co_name != "<module>" or name in " ".join(sys.orig_argv):
+        importers[name] = Importer(frame)
 
 
 def hook(

@@ -31,7 +31,7 @@ class InternalWork:
         self._marks: dict[int, FrameType] = {}  # by thread
         self._borrowed_names: list[str] = []
         self._said: set[object] = set()
-        self._was_too_deep = False
+        self.was_too_deep = False
 
     def __enter__(self) -> None:
         self.begin(sys._getframe(1))
@@ -42,7 +42,7 @@ class InternalWork:
                 self.report_fault(error)
             self.end(sys._getframe(1))
         except RecursionError:
-            self._was_too_deep = True
+            self.was_too_deep = True
         return isinstance(error, Exception)
 
     def is_active(self) -> bool:
@@ -79,16 +79,22 @@ class InternalWork:
             self._borrowed_names.append(spec.name)
 
     def report_fault(self, error: Exception) -> None:
-        """Say, once for each type of error, that logguard itself has failed."""
+        """Say, once for each type of error, that logguard itself has failed.
+
+        An error from a signal handler, as for a timeout, is the program's own. That
+        is raised again.
+        """
+        if _is_from_signal_handler(error):
+            raise error
         if isinstance(error, RecursionError):
-            self._was_too_deep = True  # there is no room to say it here
+            self.was_too_deep = True  # there is no room to say it here
         elif not sys.is_finalizing():
             text = "internal error, so a change may be missed; the program goes on"
             self.say_once(f"{text}: {error!r}", type(error))
 
     def mention_recursion(self) -> None:
         """Say that work was given up at the recursion limit, if any was."""
-        if self._was_too_deep:
+        if self.was_too_deep:
             self.say_once(_TOO_DEEP, RecursionError)
 
     def say_once(self, text: str, topic: object = None) -> None:
@@ -102,6 +108,16 @@ class InternalWork:
         except Exception:
             return
         self._said.add(topic)
+
+
+def _is_from_signal_handler(error: Exception) -> bool:
+    signal = sys.modules["_signal"]  # not `signal`, which may not be loaded
+    handlers = map(signal.getsignal, range(1, signal.NSIG))
+    codes = [getattr(handler, "__code__", None) for handler in handlers]
+    traceback = error.__traceback__
+    while traceback and traceback.tb_frame.f_code not in codes:
+        traceback = traceback.tb_next
+    return traceback is not None
 
 
 internal_work = InternalWork()

@@ -40,12 +40,13 @@ class Monitor:
         self._detached = detached
         self._recorder: Recorder | None = None
         self._enforcer: Enforcer | None = None
-        self._hooks = LoggingHooks(self)
+        self._hooks = LoggingHooks()
         self._libraries: list[Library] = [self._hooks]
         with state_lock:
             self.snapshot = Snapshot(self._libraries, LOGGER_HANDLERS)
             for logger in self._hooks.loggers_with_handlers():
                 self.snapshot.follow(logger, for_good=True)
+        self._hooks.listener = self
         if open_imports or open_blocks:
             self._hooks.report_fetches()
 
@@ -127,6 +128,8 @@ class Monitor:
         def finish() -> None:
             with internal_work:
                 self._written(subject, setting, before, frame)
+                if removes is not None:
+                    recorder.keep_off(removes, subject, frame)
             with internal_work:
                 state_lock.release(frame)
                 if len(recorder.pending.unjudged) > _MOST_UNJUDGED:
@@ -155,7 +158,11 @@ class Monitor:
             recorder = self.recorder()
             with state_lock:
                 writes = recorder.enter([change], frame, witnessed=True)
-            return bool(writes) and self.enforcer().will_undo(writes[0])
+            if writes and self.enforcer().will_undo(writes[0]):
+                return True
+            if not writes or not writes[0].blame:
+                with state_lock:
+                    recorder.keep_off(change.subject, None, frame)
         return False
 
     def configuring(self, force: bool, frame: FrameType) -> Finish:
@@ -168,6 +175,8 @@ class Monitor:
                 with internal_work:
                     step()
 
+        if not self.snapshot.is_unchanged(exactly=False):
+            self.checkpoint(frame)  # the handlers may have been cleared just before
         with internal_work:
             if self.recorder().pending.histories:
                 steps.append(self.enforcer().make_way(frame))

@@ -48,3 +48,12 @@ def read_bytes(path: str, size: int = -1) -> bytes:
     """Return a file's content. It avoids open(), which a test may have mocked."""
     with FileIO(path) as file:
         return file.read(size)
+
+
+def mentions(path: str, *words: str) -> bool:
+    """Return whether a text file exists and holds one of the words."""
+    try:
+        data = read_bytes(path).replace(b"\0", b"")  # it may be in UTF-16
+    except OSError:
+        return False
+    return any(word.encode() in data for word in words)

@@ -75,15 +75,18 @@ class Scope:
 
 
 class Block(Scope):
-    """One run of a `with guard():` block, in the module `name`."""
+    """One run of a `with guard():` block or a guarded function, in module `name`."""
 
-    def __init__(self, frame: FrameType, options: Options) -> None:
-        super().__init__(module_of(frame), frame.f_code.co_filename, frame)
+    def __init__(
+        self, name: str, file: str | None, frame: FrameType, options: Options
+    ) -> None:
+        super().__init__(name, file, frame)
         self.options = options
         self.findings: list[Finding] = []
 
     def open(self) -> None:
         self.chain()  # its frame may return, or yield, before the block ends
+        self.thread = get_ident()  # and a generator may go on in another thread
         open_blocks.append(self)
 
     def pause(self) -> None:

@@ -25,6 +25,8 @@ _FOREIGN = (
     "SLURM",
     "OMPI",
     "PMI",
+    "MPI_",
+    "NO_COLOR",
     "FORCE_COLOR",
 )
 

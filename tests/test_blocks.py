@@ -157,3 +157,91 @@ def test_a_handler_is_not_closed_in_a_block_that_only_warns_inside_one_that_reve
         """
     )
     assert (project.app / "app.log").read_text() == "after\n"
+
+
+def test_a_list_may_be_an_iterator(project):
+    block = "with logguard.guard('strict', first_party=iter(['sdk'])): sdk.Client()"
+    result = project.run(f"import logguard, sdk\n{block}\nprint(logging.root.level)")
+    assert result.out == "10\n"
+
+
+def test_a_guard_keeps_no_option_from_an_earlier_use(project):
+    result = project.run(
+        """
+        import logguard, sdk
+        reused = logguard.guard("revert")
+        with logguard.guard("revert", allow="sdk"), reused: pass
+        with reused: sdk.Client()
+        """
+    )
+    assert result.places == [("sdk", "root.level", 4)]
+
+
+def test_a_quiet_block_leaves_the_process_loud(project):
+    project.write("file")
+    result = project.run(
+        """
+        import logguard
+        with logguard.guard(quiet=True): pass
+        os.environ["LOGGUARD_REPORT"] = "file/journal"
+        logguard.install()
+        """
+    )
+    assert "cannot write to" in result.err
+
+
+def test_a_decorated_function(project):
+    result = project.run(
+        '''
+        import inspect, logguard, pickle, sdk
+        @logguard.guard("revert")
+        def connect(host, *, port=1):
+            """Connects."""
+            sdk.Client()
+            return logging.root.level / port
+        print(connect("a"), logging.root.level, inspect.signature(connect), connect.__doc__)
+        assert pickle.loads(pickle.dumps(connect)) is connect
+        try: connect("a", port=0)
+        except ZeroDivisionError: print(logging.root.level)
+        '''
+    )
+    assert result.out == "10.0 30 (host, *, port=1) Connects.\n30\n"
+    assert set(result.places) == {("sdk", "root.level", 4)}
+
+
+def test_of_a_coroutine_only_its_own_steps_are_guarded(project):
+    result = project.run(
+        """
+        import asyncio, inspect, logguard, sdk
+        @logguard.guard("revert")
+        async def connect():
+            sdk.Client()
+            await asyncio.sleep(0)
+            logging.root.handlers.append(logging.StreamHandler())
+            await asyncio.sleep(0)
+            return logging.root.level
+        async def configure():
+            logging.disable(5)
+            logging.root.handlers.append(logging.NullHandler())
+        async def main(): return await asyncio.gather(connect(), configure())
+        print(inspect.iscoroutinefunction(connect), asyncio.run(main()))
+        print(logging.root.level, logging.root.manager.disable, logging.root.handlers)
+        """
+    )
+    assert result.out == "True [10, None]\n30 5 [<NullHandler (NOTSET)>]\n"
+
+
+def test_a_cancelled_coroutine_and_an_abandoned_generator_are_cleaned_up(project):
+    result = project.run(
+        """
+        import asyncio, logguard, sdk
+        @logguard.guard("strict")
+        async def wait(): sdk.Client(); await asyncio.Event().wait()
+        try: asyncio.run(asyncio.wait_for(wait(), 0.01))
+        except asyncio.TimeoutError: print(logging.root.level)
+        @logguard.guard("strict")
+        def numbers(): sdk.Client(); yield 1; yield 2
+        print(next(numbers()), logging.root.level)
+        """
+    )
+    assert result.out == "30\n1 30\n"

@@ -202,3 +202,11 @@ def test_a_submodule_that_is_an_alias_of_its_package(project):
         project.cli("check", "big", "--submodules").out
         == "logguard: 0 findings in 2 modules checked\n"
     )
+
+
+def test_a_plug_in_whose_name_is_no_identifier_is_not_passed_over(project):
+    project.write("nodes/Bad-Node/__init__.py", OFFENCE)
+    project.write("nodes/Node-1.0/__init__.py")
+    result = project.cli("check", "--submodules", "nodes", "--json")
+    assert found(result) == [("nodes.Bad-Node", "root.level")]
+    assert [entry["module"] for entry in result.json["unchecked"]] == ["nodes.Node-1.0"]

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -214,3 +215,48 @@ def test_ten_thousand_files_are_not_held_in_memory(project):
     )
     assert "ranks 0-9999" in result.out
     assert int(result.out.split()[-1]) < 10_000_000  # the files hold 25 MB
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps the address space")
+def test_a_huge_line_is_refused_without_being_read(project, journal):
+    with open(journal / "huge.jsonl", "wb") as file:
+        file.truncate(200_000_000)
+    command = 'ulimit -v 150000; exec "$0" -m logguard report journal'
+    result = project.call("sh", "-c", command, project.python)
+    assert result.status == 2
+    assert (
+        result.err
+        == "logguard: journal/huge.jsonl:1: not a journal entry: it is over 16 MB\n"
+    )
+    assert "2 findings" in result.out
+
+
+def test_a_very_long_value_is_cut(project, journal):
+    entry = json.loads((SAMPLE / "node-a-101.jsonl").read_text().splitlines()[1])
+    entry["finding"] |= {"module": "other", "after": "x" * 1_000_000}
+    (journal / "long.jsonl").write_text(
+        json.dumps(entry | {"note": "y" * 1_000_000}) + "\n"
+    )
+    printed = project.cli("report", journal).out
+    assert "xxx..." in printed
+    assert len(printed) < 20_000
+
+
+AS_ON_WINDOWS = """
+import runpy, shutil, signal, subprocess, tempfile, logguard._cli
+sys.platform = "win32"
+real = subprocess.Popen.__init__
+def start(self, command, **options):
+    print(os.path.isabs(command[0]), flush=True)
+    real(self, command, **options)
+    signal.raise_signal(signal.SIGINT)
+def send_signal(self, number): raise ValueError("Unsupported signal")
+subprocess.Popen.__init__, subprocess.Popen.send_signal = start, send_signal
+shutil.which = lambda name: sys.executable
+signal.signal(signal.SIGINT, signal.default_int_handler)
+print(logguard._cli.main(["run", "--", "python", "-c", "import time; time.sleep(0.3)"]))
+"""
+
+
+def test_on_windows_the_command_is_found_on_path_and_ctrl_c_is_not_sent_again(project):
+    assert project.run(AS_ON_WINDOWS).out == "True\n0\n"

@@ -177,3 +177,46 @@ def test_checking_a_settings_name_may_be_what_first_imports_logging(project, sta
         LOGGUARD_ALLOW="b:disable" * (not start),
     )
     assert result.err.startswith("logguard: noisy 1.0")
+
+
+@pytest.mark.parametrize(
+    "name", ["Scikit.Learn", "scikit_learn", "SCIKIT-learn:root.level"]
+)
+def test_a_name_may_be_a_distributions(project, name):
+    project.lib("sklearn", OFFENCE, distribution="scikit-learn")
+    result = project.run("import sklearn, noisy.part", "warn", LOGGUARD_ALLOW=name)
+    assert result.findings == []  # noisy sets the same level
+    assert project.run(
+        "import noisy.part, sklearn", "revert", LOGGUARD_ALLOW=name
+    ).places == [("noisy.part", "root.level", 2)]
+
+
+def test_allow_can_name_one_logger_and_the_report_suggests_that(project):
+    project.lib("httpx")
+    project.lib("lib", "logging.getLogger('httpx').setLevel(40)")
+    entry = re.search(r'ALLOW="(.*)"', project.run("import lib", "warn").err).group(1)
+    assert entry == "lib:logger.level:httpx"
+    project.lib(
+        "lib", "for name in 'httpx', 'asyncio': logging.getLogger(name).setLevel(40)"
+    )
+    result = project.run("import lib", "warn", LOGGUARD_ALLOW=entry)
+    assert [finding.target for finding in result.findings] == ["asyncio"]
+
+
+@pytest.mark.parametrize(
+    ("git", "level"), [(".git/HEAD", 10), ("service/.git/HEAD", 30)]
+)
+def test_the_search_for_a_table_goes_upward_as_far_as_git(project, git, level):
+    configure(project, "allow = ['noisy']")
+    project.write("service/pyproject.toml", "[project]\nname = 'service'")
+    project.write(git)
+    assert (
+        project.run(PROGRAM, "revert", cwd=project.app / "service").out == f"{level}\n"
+    )
+
+
+def test_the_advice_names_the_file_that_has_the_table(project):
+    configure(project, "")
+    project.write("service/pyproject.toml")
+    report = project.run(PROGRAM, "revert", cwd=project.app / "service").err
+    assert f"[tool.logguard] in {os.path.join('..', 'pyproject.toml')}:" in report

@@ -76,7 +76,7 @@ def shop(project):
     project.lib("shop.web", END)
     project.write(project.site / "shop" / "__main__.py", "import shop.web")
     project.lib("server")
-    project.write(project.site / "server" / "__main__.py", "import shop.web")
+    project.write(project.site / "server" / "__main__.py", "__import__('shop.web')")
     project.write("../bin/sell", "import shop.web")
 
 
@@ -201,7 +201,8 @@ def test_what_sitecustomize_imports_is_deliberate(project):
 
 
 @pytest.mark.parametrize(
-    "package", ["ddtrace", "sentry_sdk", "opentelemetry", "newrelic", "elasticapm"]
+    "package",
+    ["ddtrace", "sentry_sdk", "opentelemetry", "newrelic", "elasticapm", "instana"],
 )
 def test_instrumentation_is_deliberate_whoever_starts_it(project, package):
     patch = "logging.Logger.callHandlers = lambda *_: print('instrumented')"
@@ -216,7 +217,9 @@ def test_namespace_packages_of_two_distributions_are_told_apart(project):
         project.lib(f"corp.{name}", code, distribution=f"corp-{name}")
         (project.site / "corp" / "__init__.py").unlink()
     result = project.run(
-        f"import corp.mine, corp.theirs\n{END}", "revert", arguments=["corp.mine:app"]
+        f"__import__('corp.mine'); import corp.theirs\n{END}",
+        "revert",
+        arguments=["corp.mine:app"],
     )
     assert result.out == "20\n"
     assert [finding.distribution for finding in result.findings] == [
@@ -245,7 +248,7 @@ def test_the_application_stays_known_after_it_clears_argv_or_installs_again(proj
     project.lib("shop", "import logguard; logguard.install('revert')")
     project.lib("shop.logs", SET_UP)
     project.lib("web", SET_UP)
-    program = "import shop, logguard; logguard.install('revert'); del sys.argv[1:]\nimport shop.logs, web"
+    program = "import shop, logguard; logguard.install('revert'); del sys.argv[1:]\nimport shop.logs; __import__('web')"
     assert_ours(project.run(f"{program}\n{END}", arguments=["web:app"]))
 
 

@@ -1,6 +1,8 @@
 """The pytest gate, in real pytest runs."""
 
+import py_compile
 import re
+from xml.etree import ElementTree
 
 import pytest
 from harness import OFFENCE, Project
@@ -424,3 +426,88 @@ def test_a_provoked_level_does_not_change_what_caplog_sees(project, mode):
         """,
     )
     project.pytest(f"--logguard={mode}").assert_outcomes(passed=1)
+
+
+@pytest.mark.parametrize(("mode", "allow"), [("warn", ""), ("strict", "lib")])
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "not any(isinstance(h, Audit) for h in logging.root.handlers)",
+        "not any(isinstance(h, Audit) for h in list(logging.root.handlers))",
+        "not [h for h in logging.root.handlers if h.name == 'audit']",
+        "not logging.root.handlers or Audit not in map(type, logging.root.handlers)",
+        "not any(isinstance(h, logging.Handler) and h.name for h in logging.root.handlers)",
+        "logging.root.hasHandlers() and print() or True",
+    ],
+)
+def test_what_it_would_have_done_anyway_stays(
+    project, monkeypatch, condition, mode, allow
+):
+    monkeypatch.setenv("LOGGUARD_ALLOW", allow)
+    project.lib(
+        "lib",
+        f"""
+        class Audit(logging.Handler):
+            seen = []
+            def emit(self, record): self.seen.append(record.msg)
+        if {condition}:
+            logging.root.addHandler(Audit())
+        """,
+    )
+    test = "def test_one(): logging.error('paid'); assert lib.Audit.seen == ['paid']"
+    project.write("test_it.py", f"import lib\n{test}")
+    assert project.pytest(f"--logguard={mode}").ret == 0
+
+
+def test_a_library_without_its_source_is_taken_back_too(project):
+    source = project.lib(
+        "lib", "if not logging.root.hasHandlers():\n    logging.disable()"
+    )
+    py_compile.compile(source, source.with_suffix(".pyc"))
+    source.unlink()
+    test = "def test_one(): assert not logging.root.manager.disable"
+    project.write("test_it.py", f"import lib\n{test}")
+    result = project.pytest("--logguard=warn")
+    assert (result.ret, "lib 1.0" in section(result)) == (0, True)
+
+
+@pytest.mark.parametrize("mode", ["warn", "revert"])
+def test_a_logger_that_does_not_propagate_is_seen_as_in_production(project, mode):
+    project.lib(
+        "lib",
+        """
+        log = logging.getLogger("myapp")
+        if not log.handlers:
+            log.addHandler(logging.FileHandler("lib.log"))
+        """,
+    )
+    project.write("conftest.py", "logging.getLogger('myapp').propagate = False")
+    project.write(
+        "test_it.py",
+        """
+        def test_one():
+            before = logging.getLogger("myapp").handlers[:]
+            import lib
+            assert lib.log.handlers == before or not before
+        """,
+    )
+    result = project.pytest(f"--logguard={mode}")
+    result.assert_outcomes(passed=1)
+    assert "logger myapp handlers: [] -> [FileHandler(" in section(result)
+
+
+@pytest.mark.parametrize("workers", [[], ["-n2"]], ids=["alone", "xdist"])
+@pytest.mark.parametrize(("mode", "failures"), [("strict", 1), ("revert", 0)])
+def test_a_failed_gate_shows_in_the_last_line_and_in_junit(
+    project, workers, mode, failures
+):
+    project.write("test_it.py", f"import noisy\n{PASSING}")
+    result = project.pytest(f"--logguard={mode}", "--junitxml=out/junit.xml", *workers)
+    result.assert_outcomes(passed=1)
+    assert ("so this run fails" in result.outlines[-1]) == bool(failures)
+    (suite,) = ElementTree.parse(project.app / "out" / "junit.xml").getroot()
+    assert (suite.get("failures"), suite.get("tests")) == (
+        f"{failures}",
+        f"{1 + failures}",
+    )
+    assert sum("noisy 1.0" in node.text for node in suite.iter("failure")) == failures

@@ -132,3 +132,40 @@ def test_a_worker_reports_only_what_its_parent_did_not_import(project):
         result.err.count("logguard: shared"),
         result.err.count("logguard: late"),
     ) == (1, 1)
+
+
+def test_at_the_prompt_the_advice_is_to_restart(project):
+    project.lib("lib", OFFENCE)
+    typed = "import logguard\nlogguard.install()\nimport lib\nlogguard.why('a', 10)\n"
+    result = project.py("-i", "-q", stdin=typed)
+    assert 'restart, and undo it with logguard.install("revert") before' in result.err
+    assert result.out.startswith("HIDDEN: DEBUG records from logger a\n")
+
+
+def test_for_a_plug_in_loaded_by_path_the_entry_is_its_folder(project):
+    project.write("nodes/Bad-Node/__init__.py", OFFENCE)
+    load = """
+        import importlib.util as u
+        folder = os.path.abspath("nodes/Bad-Node")
+        spec = u.spec_from_file_location(folder, os.path.join(folder, "__init__.py"))
+        spec.loader.exec_module(u.module_from_spec(spec))
+        """
+    assert 'Add "nodes/Bad-Node" to' in project.run(load, "revert").err
+    guarded = project.run(load, "revert", LOGGUARD_THIRD_PARTY="nodes/Bad-Node")
+    assert 'LOGGUARD_ALLOW="nodes/Bad-Node:root.level"' in guarded.err
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"OMPI_COMM_WORLD_RANK": 3, "OMPI_COMM_WORLD_LOCAL_RANK": 1},
+        {"PMI_RANK": 3, "MPI_LOCALRANKID": 1},
+        {"PMIX_RANK": 3},
+    ],
+)
+def test_under_mpirun_inside_slurm_the_rank_is_mpiruns(project, variables):
+    project.lib("lib", OFFENCE)
+    result = project.run(
+        "import lib", "warn", SLURM_PROCID=0, SLURM_LOCALID=0, **variables
+    )
+    assert result.err.startswith("logguard: rank 3: lib 1.0")

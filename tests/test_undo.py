@@ -225,3 +225,83 @@ def test_a_worker_forked_in_a_block_or_an_import_can_close_a_handler(project, st
         "revert",
     )
     assert logs(project) == {"memory": ["kept"]}
+
+
+@pytest.mark.parametrize(
+    "callback",
+    [
+        "logging.basicConfig()",
+        "logging.root.addHandler(logging.NullHandler())",
+        "logging.root.handlers or logging.basicConfig()",
+        "import other",
+    ],
+)
+@pytest.mark.parametrize(
+    "clear",
+    ["logging.root.handlers.clear()", "del logging.root.handlers[:]", "tool.reset()"],
+)
+def test_handlers_cleared_just_before_a_callback(project, clear, callback):
+    project.lib("other")
+    project.lib("lib.tool", "def reset(): logging.getLogger().handlers.clear()")
+    project.lib(
+        "lib", f"import __main__\nfrom . import tool\n{clear}\n__main__.set_up()"
+    )
+    result = project.run(
+        f"""
+        logging.basicConfig(filename="app.log", format="%(message)s")
+        def set_up(): {callback}
+        import lib
+        logging.error("after")
+        """,
+        "revert",
+    )
+    assert result.places == [("lib", "root.handlers", None)]
+    assert logs(project) == {"app": ["after"]}
+
+
+@pytest.mark.parametrize("clear", ["logging.root.handlers.clear()", "reset()"])
+def test_handlers_that_the_callback_itself_clears_stay_off(project, clear):
+    project.lib(
+        "lib",
+        "import __main__\nfor h in logging.root.handlers: [].append(h)\n__main__.set_up()",
+    )
+    result = project.run(
+        f"""
+        logging.basicConfig(filename="old.log")
+        def reset(): logging.root.handlers.clear()
+        def set_up(): {clear}; logging.basicConfig(filename="new.log", format="%(message)s")
+        import lib
+        logging.error("after")
+        """,
+        "strict",
+    )
+    assert (result.findings, logs(project)) == ([], {"old": [], "new": ["after"]})
+
+
+@pytest.mark.parametrize(
+    "drop",
+    [
+        "logging.root.removeHandler(old); old.close()",
+        "logging.root.removeHandler(hdlr=old)",
+        "logging.config.dictConfig({'version': 1, 'root': {}})",
+    ],
+)
+@pytest.mark.parametrize("call", ["drop()", "in_thread(drop)"])
+def test_a_handler_that_the_application_drops_meanwhile_stays_off(project, drop, call):
+    project.lib(
+        "lib", f"from __main__ import *\nlogging.basicConfig(force=True)\n{call}"
+    )
+    result = project.run(
+        f"""
+        import logging.config, threading
+        logging.root.addHandler(old := logging.FileHandler("old.log", "w"))
+        def drop(): {drop}
+        def in_thread(f): thread = threading.Thread(target=f); thread.start(); thread.join()
+        import lib
+        print(logging.root.handlers)
+        logging.getLogger("new").error("not lost")
+        """,
+        "revert",
+        LOGGUARD_QUIET=1,
+    )
+    assert (result.out, result.err) == ("[]\n", "not lost\n")

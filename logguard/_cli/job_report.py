@@ -29,7 +29,8 @@ def read(folder: str, ignore: Collection[str] = ()) -> Merged:
 
 def render(merged: Merged, way: Way) -> str:
     """Return the findings, each with the processes that had it, and the totals."""
-    options = Options(way=way, pyproject=pyproject.nearest(working_directory()))
+    cwd = working_directory()
+    options = Options(way=way, cwd=cwd, pyproject=_pyproject(cwd))
     findings = merged.render(options, lambda seen: _share(seen, merged))
     return "\n".join(filter(None, [findings, f"logguard: {totals(merged)}"]))
 
@@ -49,3 +50,11 @@ def _share(seen: Seen, merged: Merged) -> str:
     hosts = sorted(seen.hosts)
     parts.append(f"{plural(len(hosts), 'host')} {first_few(hosts, _MOST_HOSTS)}")
     return "; ".join(parts)
+
+
+def _pyproject(cwd: str | None) -> str | None:
+    try:
+        found = pyproject.find(cwd)
+    except ValueError:  # it is only for the advice
+        return pyproject.nearest(cwd)
+    return found.path if found else None

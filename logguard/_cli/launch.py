@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -57,6 +58,9 @@ def _start(
     command: Sequence[str], variables: Mapping[str, str], stdout: int | None
 ) -> subprocess.Popen[bytes]:
     environ = {**os.environ, **variables}
+    if sys.platform == "win32":
+        # subprocess would look beside this interpreter first, and not on PATH.
+        command = [shutil.which(command[0]) or command[0], *command[1:]]
     try:
         return subprocess.Popen(command, env=environ, stdout=stdout, close_fds=False)
     except OSError as error:
@@ -103,7 +107,8 @@ def _pass_on(
         number = received.pop(0)
         if number in sent_to_group and not _has_left_group(process.pid):
             sent_to_group.remove(number)
-        else:
+        elif sys.platform != "win32" or number == signal.SIGTERM:
+            # Windows can send no other, and its Ctrl-C reaches the whole console.
             process.send_signal(number)
 
 
@@ -115,7 +120,7 @@ def _bystander(numbers: list[int]) -> Iterator[Callable[[], list[int]]]:
     now". The only way to know is to ask another process of the group.
     """
     if sys.platform == "win32":
-        yield lambda: [signal.SIGINT]
+        yield list
         return
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, numbers)  # which it inherits
     try:

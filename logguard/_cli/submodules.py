@@ -20,10 +20,10 @@ def submodules(name: str, package: Any) -> list[str]:
     names = {found.name for found in pkgutil.iter_modules(folders)}
     for folder in filter(os.path.isdir, folders):
         for entry in os.listdir(folder):
-            if _is_namespace(os.path.join(folder, entry)):
+            if _holds_modules(os.path.join(folder, entry)):
                 names.add(entry)
     names.discard("__main__")
-    return [f"{name}.{child}" for child in sorted(names) if "-" not in child]
+    return [f"{name}.{child}" for child in sorted(names)]
 
 
 def _folders_around(name: str) -> set[str]:
@@ -35,9 +35,11 @@ def _folders_around(name: str) -> set[str]:
     return folders
 
 
-def _is_namespace(path: str) -> bool:
-    """Return whether it is a folder of modules, which pkgutil skips without `__init__`."""
-    if not os.path.basename(path).isidentifier() or os.path.islink(path):
+def _holds_modules(path: str) -> bool:
+    """Return whether it is a folder of modules, even one that pkgutil skips."""
+    if os.path.islink(path):
         return False
+    if not os.path.basename(path).isidentifier():
+        return os.path.isfile(os.path.join(path, "__init__.py"))
     files = (file for _, _, names in os.walk(path) for file in names)
     return any(file.endswith(".py") for file in files)

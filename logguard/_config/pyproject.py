@@ -8,7 +8,7 @@ import os
 import sys
 from typing import Any, NamedTuple
 
-from .._paths import read_bytes, upward
+from .._paths import mentions, read_bytes, upward
 
 
 class Pyproject(NamedTuple):
@@ -26,12 +26,22 @@ def nearest(start: str | None) -> str | None:
 
 
 def find(start: str | None) -> Pyproject | None:
-    """Return the settings that apply in a folder. Raises ValueError, naming the file."""
-    path = nearest(start)
-    if not path:
+    """Return the settings for a folder. Raises ValueError, naming the file.
+
+    Past a file with no [tool.logguard], the search goes on as far as `.git`.
+    """
+    first = nearest(start)
+    if not first:
         return None
-    document = _read(path)
-    return Pyproject(path, _table(document, path) or {}, _project_name(document))
+    project = _project_name(_read(first))
+    for folder in upward(os.path.dirname(first)):
+        path = os.path.join(folder, "pyproject.toml")
+        table = _table(_read(path), path) if mentions(path, "logguard") else None
+        if table is not None:
+            return Pyproject(path, table, project)
+        if os.path.exists(os.path.join(folder, ".git")):
+            break
+    return Pyproject(first, {}, project)
 
 
 def _table(document: dict[str, Any], path: str) -> dict[str, Any] | None:

@@ -7,7 +7,8 @@ import sys
 import weakref
 from types import SimpleNamespace
 
-from .._frames import within
+from .._frames import hide_frame, within
+from .._internal import internal_work
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,8 +52,8 @@ class Library:
     name: str
     settings: tuple[Setting, ...]
 
-    def __init__(self, listener: Listener) -> None:
-        self.listener: Listener | None = listener  # None once the hooks are off
+    def __init__(self) -> None:
+        self.listener: Listener | None = None  # without one, hooks only pass calls on
         # Classes come and go, so they are held weakly.
         self._patched: weakref.WeakKeyDictionary[Any, set[str]]
         self._patched = weakref.WeakKeyDictionary()
@@ -106,7 +107,12 @@ class Library:
 
         def hook(*args: object, **kwargs: object) -> object:
             with lock() if lock else _NO_LOCK:
-                finish = begin(args, kwargs, sys._getframe()) if self.listener else None
+                finish = None
+                try:
+                    if self.listener:
+                        finish = begin(args, kwargs, sys._getframe())
+                except RecursionError:
+                    internal_work.was_too_deep = True
                 try:
                     return original(*args, **kwargs)
                 except BaseException as error:
@@ -129,8 +135,11 @@ class Library:
 
         def __setattr__(subject: Any, name: str, value: object) -> None:
             finish = None
-            if name in names and self.listener:
-                finish = begin(subject, name, sys._getframe())
+            try:
+                if name in names and self.listener:
+                    finish = begin(subject, name, sys._getframe())
+            except RecursionError:
+                internal_work.was_too_deep = True
             try:
                 if original:
                     original(subject, name, value)
@@ -155,12 +164,6 @@ class _NoLock:
 
 
 _NO_LOCK = _NoLock()
-
-
-def hide_frame(error: BaseException) -> None:
-    """Take a hook's own frame out of a traceback that passes through it."""
-    if error.__traceback__:
-        error.__traceback__ = error.__traceback__.tb_next
 
 
 def _restore(owner: object, name: str) -> None:

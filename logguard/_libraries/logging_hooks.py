@@ -7,8 +7,9 @@ import sys
 from gc import get_referents
 from types import FunctionType
 
+from .._frames import hide_frame
 from .._settings import Holder, peek
-from . import Library, hide_frame
+from . import Library
 from .logging_kinds import is_null
 from .logging_settings import CLOSED, SETTINGS, held_by
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .._settings import Setting
-    from . import Finish, Listener
+    from . import Finish
 
 _CO_COROUTINE = 0x80
 _TAKE_LOGGINGS_LOCK = ("addHandler", "removeHandler", "addLevelName")
@@ -39,8 +40,8 @@ class LoggingHooks(Library):
     name = "logging"
     settings = SETTINGS
 
-    def __init__(self, listener: Listener) -> None:
-        super().__init__(listener)
+    def __init__(self) -> None:
+        super().__init__()
         self.root: logging.Logger = logging.root
         self.manager = logging.Logger.manager
         # Nothing is known of what these modules did to logging before now.

@@ -1,11 +1,12 @@
 """`pytest --logguard=MODE`.
 
-Every pytest run loads this file, so the rest waits until there is a mode.
+Every pytest loads this file, however old, so the rest waits until there is a mode.
 """
 
 from __future__ import annotations
 
 import os
+import weakref
 
 import pytest
 
@@ -15,7 +16,8 @@ from .._paths import working_directory
 from .._stderr import escape
 
 _PYTEST = Way("--logguard", "undo it with --logguard=revert")
-_STARTED = pytest.StashKey[bool]()
+_OLDEST_MAJOR_VERSION = 7
+_started: weakref.WeakSet[pytest.Config] = weakref.WeakSet()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -36,20 +38,29 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     """Start the guard if a conftest.py loaded the plugin, too late for the hook above."""
-    if _STARTED not in config.stash:
+    if config not in _started:
         _start(config, config.getoption("logguard"))
 
 
 def _start(config: pytest.Config, mode: str | None) -> None:
-    config.stash[_STARTED] = True
+    _started.add(config)
+    is_too_old = int(pytest.__version__.partition(".")[0]) < _OLDEST_MAJOR_VERSION
     try:
         options = _load(mode)
     except ValueError as error:
+        if is_too_old and not mode and not os.environ.get("LOGGUARD"):
+            return  # nothing says that the guard was asked for
         raise pytest.UsageError(f"logguard: {escape(str(error))}") from None
-    if options.mode_given:
-        from .takeover import take_over
+    if not options.mode_given or (is_too_old and options.mode == "off"):
+        return
+    if is_too_old:
+        raise pytest.UsageError(
+            f"logguard: the plugin needs pytest {_OLDEST_MAJOR_VERSION} or later, and this "
+            f"is {pytest.__version__}; upgrade it, or run with --logguard=off"
+        )
+    from .takeover import take_over
 
-        take_over(config, options)
+    take_over(config, options)
 
 
 def _load(mode: str | None) -> Options:

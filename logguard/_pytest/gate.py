@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from .._internal import internal_work
+from .._report.counts import count
 from .._report.entries import Entry, to_entries
 from .._report.journal import Journal
 from .._report.merge import Merged
 from .._report.places import shorten
 from .._stderr import escape, say
+from . import junit
 
 if TYPE_CHECKING:
     from .._config.options import Options
@@ -38,6 +40,7 @@ class Gate:
         self._journal: Journal | None = None
         self._leader_pid: int | None = os.getpid()  # None in a worker
         self._listed = Merged()
+        self._has_failed = False
 
     def take(self, result: ScopeResult, cause: str | None = None) -> None:
         """Keep a result for the summary, each finding with what led to it."""
@@ -98,8 +101,15 @@ class Gate:
         """Fail a run that would have passed or, in a worker, pass the entries on."""
         if hasattr(session.config, "workeroutput"):
             session.config.workeroutput["logguard"] = self._entries
-        elif session.exitstatus == pytest.ExitCode.OK and self._fails(self._gather()):
+            return
+        merged = self._gather()
+        self._has_failed = self._fails(merged)
+        if not self._has_failed:
+            return
+        if session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        with internal_work:
+            junit.add_failure(session.config, self._verdict(), self._render(merged))
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         """List the findings and notes."""
@@ -111,11 +121,18 @@ class Gate:
         if text:
             terminalreporter.section("logguard", red=fails, yellow=not fails)
             terminalreporter.line(text)
-        if fails:
-            line = "logguard: the mode is strict, so this run fails"
-            terminalreporter.line(line, red=True, bold=True)
         for line in self._blind_spot():  # if there was no header
             terminalreporter.line(line)
+
+    def pytest_unconfigure(self, config: pytest.Config) -> None:
+        """Have the last word, since pytest's own counts may say that all have passed."""
+        reporter = config.pluginmanager.get_plugin("terminalreporter")
+        if self._has_failed and reporter:
+            reporter.line(self._verdict(), red=True, bold=True)
+
+    def _verdict(self) -> str:
+        findings = count(len(self._gather().findings), "finding")
+        return f"logguard: the mode is strict, so this run fails: {findings}"
 
     def _leads(self) -> bool:
         return self._leader_pid == os.getpid()

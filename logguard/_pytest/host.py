@@ -68,6 +68,10 @@ class PytestHost(Host):
         return file in self._test_files or os.path.basename(file) == "conftest.py"
 
     @override
+    def arguments_name_packages(self) -> bool:
+        return False
+
+    @override
     def show(self, guarded: list[bool]) -> bool:
         return self._view.adjust(guarded)
 

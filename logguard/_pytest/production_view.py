@@ -1,177 +1,140 @@
-"""Shows imports the root logger that production has, while pytest still gets every record."""
+"""Shows third-party imports the loggers that production has, without pytest's parts."""
 
 from __future__ import annotations
 
-import itertools
 import logging
-import sys
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._frames import is_machinery, module_of, outward, within
-from .._internal import get_ident, internal_work
+from .._frames import is_machinery, module_of, outward
+from .._internal import get_ident
 from .._settings import without
 from .provoked import Provoked
+from .stand_ins import Handlers, Level, is_pytests
 
 if TYPE_CHECKING:
     from types import FrameType
 
-    from .._libraries import Finish
     from .._settings import Change
 
-
-class _Handlers(list[Any]):
-    """A list that yields the hidden handlers only to the code that hands out records."""
-
-    def __init__(
-        self, visible: list[Any], hidden: list[Any], misled: Callable[[FrameType], None]
-    ) -> None:
-        super().__init__(visible)
-        self._hidden, self._misled = hidden, misled
-
-    def __iter__(self) -> Iterator[Any]:
-        if sys._getframe(1).f_code.co_name == "callHandlers":
-            return itertools.chain(self._hidden[:], super().__iter__())
-        self._asked()
-        return super().__iter__()
-
-    def __len__(self) -> int:
-        self._asked()
-        return super().__len__()
-
-    def __eq__(self, other: object) -> bool:
-        self._asked()
-        return super().__eq__(other)
-
-    def __ne__(self, other: object) -> bool:
-        self._asked()
-        return super().__ne__(other)
-
-    def _asked(self) -> None:
-        asker = sys._getframe(2)
-        ours = internal_work.is_active() or within(module_of(asker), "logguard")
-        if self._hidden and not super().__len__() and not ours:
-            self._misled(asker)
-
-    # pytest may add or remove a handler while another thread imports.
-    def __contains__(self, handler: object) -> bool:
-        return handler in self._hidden or super().__contains__(handler)
-
-    def append(self, handler: Any) -> None:
-        (
-            self._hidden.append
-            if ProductionView.is_scaffolding(handler)
-            else super().append
-        )(handler)
-
-    def remove(self, handler: Any) -> None:
-        (self._hidden.remove if handler in self._hidden else super().remove)(handler)
-
-    def copy(self) -> _Handlers:  # as removeHandler() does, from 3.14
-        return _Handlers(self[:], self._hidden, self._misled)
+_TEST_TOOLS = ("_pytest.", "unittest._log")
+_RESTORING = ("__exit__", "_finalize")  # where a test tool puts a value back
 
 
-class _Level(int):
-    """Production's level, which lets records through as pytest's does."""
-
-    pytests: int
-
-    @classmethod
-    def of(cls, productions: int, pytests: int) -> _Level:
-        level = cls(productions)
-        level.pytests = getattr(pytests, "pytests", pytests)
-        return level
-
-    def __le__(self, other: int) -> bool:
-        deciding = sys._getframe(1).f_code.co_name == "isEnabledFor"
-        return (self.pytests if deciding else int(self)) <= other
+class _Hiding(NamedTuple):
+    logger: logging.Logger
+    real: list[Any]  # the list that it had
+    hidden: list[Any]
 
 
 class ProductionView:
+    """Hides pytest's handlers and level for as long as any thread runs guarded code."""
+
     def __init__(self) -> None:
-        self._threads: set[int] = set()  # those that run guarded code now
-        self._hidden: list[Any] = []
-        self._real: list[Any] | None = None
-        self._level: int | None = (
-            None  # production's, while the root logger has one of pytest's
-        )
-        self._staged: set[tuple[str, object]] = set()
+        self._threads: set[int] = set()
+        self._hidings: list[_Hiding] = []  # the root logger's comes first
+        self._productions_level: int | None = None  # while root has one of pytest's
+        self._set_by_tools: set[tuple[str, object]] = set()  # logger names and keys
         self._provoked = Provoked()
 
-    @staticmethod
-    def is_scaffolding(handler: object) -> bool:
-        return within(type(handler).__module__, "_pytest")
-
     def is_set_by_a_test_tool(self, logger: Any, key: str) -> bool:
-        """Whether a test tool set the value that a named logger has."""
-        return (logger.name, key) in self._staged
+        """Return whether a named logger has its value from caplog or the like."""
+        return (logger.name, key) in self._set_by_tools
 
     def hides(self, handler: object) -> bool:
-        return get_ident() in self._threads and self.is_scaffolding(handler)
+        """Return whether this thread's code is not supposed to know of a handler."""
+        return get_ident() in self._threads and is_pytests(handler)
 
     def adjust(self, guarded: list[bool]) -> bool:
-        """Draw or lift the veil. Returns whether that may have changed the root logger."""
-        was_drawn = self._real is not None
-        (self._threads.add if guarded[-1:] == [True] else self._threads.discard)(
-            get_ident()
-        )
-        taken_back = (
-            not self._threads and not any(guarded) and self._provoked.take_back()
-        )
-        if self._threads and self._real is None:
-            self._draw(logging.root)
-        elif not self._threads and self._real is not None:
-            self._lift(logging.root, self._real)
-        return taken_back or was_drawn != bool(self._threads)
+        """Do what `Host.show()` says."""
+        if guarded and guarded[-1]:
+            self._threads.add(get_ident())
+        else:
+            self._threads.discard(get_ident())
+        has_changed = False
+        if not self._threads and not any(guarded):
+            has_changed = self._provoked.take_back()
+        if bool(self._threads) == bool(self._hidings):
+            return has_changed
+        if self._threads:
+            self._hide()
+        else:
+            self._reveal()
+        return True
 
-    def _draw(self, root: logging.Logger) -> None:
-        self._real = root.handlers
-        self._hidden[:] = filter(self.is_scaffolding, self._real)
-        root.handlers = _Handlers(
-            without(self._real, self._hidden), self._hidden, self._provoked.misled
+    def configuring(self, force: bool) -> Callable[[], None] | None:
+        """Notice a basicConfig() that pytest's handlers would have made do nothing."""
+        root_has_hidden = bool(self._hidings and self._hidings[0].hidden)
+        if force or not root_has_hidden or logging.root.handlers:
+            return None
+        return self._provoked.configuring()
+
+    def written(self, changes: list[Change], frame: FrameType) -> None:
+        """Keep track of what the hiding has provoked, and of what test tools set."""
+        caller = next(
+            (outer for outer in outward(frame) if not is_machinery(outer)), None
         )
-        if self._level not in (None, root.level) and type(root.level) is int:
-            root.level = _Level.of(self._level or 0, root.level)
-
-    def _lift(self, root: logging.Logger, real: list[Any]) -> None:
-        real = real if isinstance(root.handlers, _Handlers) else root.handlers
-        real[:] = self._hidden + without(root.handlers, self._hidden)
-        root.handlers, self._real, self._hidden[:] = real, None, []
-        if isinstance(root.level, _Level):
-            self._level, root.level = int(root.level), root.level.pytests
-
-    def configuring(self, force: bool) -> Finish:
-        """pytest's handlers would have made this basicConfig() do nothing."""
-        return (
-            None
-            if force or not self._hidden or logging.root.handlers
-            else self._provoked.configuring()
-        )
-
-    def written(self, changes: list[Change], frame: FrameType | None) -> None:
+        by_tool = caller is not None and module_of(caller).startswith(_TEST_TOOLS)
+        is_restoring = caller is not None and caller.f_code.co_name in _RESTORING
         for change in changes:
-            if self._provoked.note(change, frame) and (change.subject, change.key) == (
-                logging.root,
-                "level",
-            ):
-                logging.root.level = _Level.of(change.after, change.before)
-        caller = next((f for f in outward(frame) if not is_machinery(f)), None)
-        by_tool = bool(
-            caller and module_of(caller).startswith(("_pytest.", "unittest._log"))
-        )
-        restoring = bool(caller and caller.f_code.co_name in ("__exit__", "_finalize"))
-        for change in (
-            change for change in changes if isinstance(change.subject, logging.Logger)
+            is_provoked = self._provoked.note(change, frame)
+            if change.subject is logging.root and change.key == "level":
+                self._root_level_written(change, is_provoked, by_tool, is_restoring)
+            elif change.subject is not logging.root:
+                self._logger_written(change, by_tool, is_restoring)
+
+    def _root_level_written(
+        self, change: Change, is_provoked: bool, by_tool: bool, is_restoring: bool
+    ) -> None:
+        if is_provoked:
+            logging.root.level = Level.of(change.after, change.before)
+        if not by_tool:
+            self._productions_level = None
+        elif self._productions_level is None and not is_restoring:
+            self._productions_level = int(change.before)
+
+    def _logger_written(
+        self, change: Change, by_tool: bool, is_restoring: bool
+    ) -> None:
+        members = change.added() + change.removed()
+        if not isinstance(change.subject, logging.Logger) or any(
+            map(is_pytests, members)
         ):
-            if change.subject is not logging.root:
-                if by_tool or not self._threads:
-                    note = (
-                        self._staged.add
-                        if by_tool and not restoring
-                        else self._staged.discard
-                    )
-                    note((change.subject.name, change.key))
-            elif change.key == "level" and not by_tool:
-                self._level = None
-            elif change.key == "level" and self._level is None and not restoring:
-                self._level = int(change.before)
+            return
+        value = change.subject.name, change.key
+        if by_tool and not is_restoring:
+            self._set_by_tools.add(value)
+        elif by_tool or not self._threads:
+            self._set_by_tools.discard(value)
+
+    def _hide(self) -> None:
+        root = logging.root
+        self._hide_handlers(root)
+        # From 9.2, pytest also puts its handlers on loggers that do not propagate.
+        for logger in list(root.manager.loggerDict.values()):
+            if isinstance(logger, logging.Logger) and any(
+                map(is_pytests, logger.handlers)
+            ):
+                self._hide_handlers(logger)
+        level = self._productions_level
+        if level is not None and level != root.level and type(root.level) is int:
+            root.level = Level.of(level, root.level)
+
+    def _hide_handlers(self, logger: logging.Logger) -> None:
+        real = logger.handlers
+        hidden = list(filter(is_pytests, real))
+        self._hidings.append(_Hiding(logger, real, hidden))
+        logger.handlers = Handlers(without(real, hidden), hidden, self._provoked)
+
+    def _reveal(self) -> None:
+        while self._hidings:
+            logger, real, hidden = self._hidings.pop()
+            if not isinstance(logger.handlers, Handlers):
+                real = logger.handlers  # a library has assigned a list of its own
+            real[:] = hidden + without(logger.handlers, hidden)
+            logger.handlers = real
+            hidden.clear()
+        root = logging.root
+        if isinstance(root.level, Level):
+            self._productions_level = int(root.level)
+            root.level = root.level.pytests

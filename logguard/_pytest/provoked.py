@@ -1,81 +1,76 @@
-"""What a library did only because pytest's handlers were hidden. It is taken back, or tests would notice."""
+"""What a library did only because pytest's handlers were hidden.
+
+It is taken back, or tests would notice. What it would have done with those handlers
+in view stays.
+"""
 
 from __future__ import annotations
 
-import ast
 import functools
-import linecache
-import sys
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from types import CodeType, FrameType
+from typing import NamedTuple
 
+from .._bytecode import up_to
 from .._frames import callers, outward
 from .._internal import get_ident
 from .._libraries.logging_kinds import clear_level_caches
 from .._settings import Change
-
-if TYPE_CHECKING:
-    from types import FrameType
-
-    from .._libraries import Finish
+from .branches import dependence
 
 
-class Branch(NamedTuple):
-    lines: range
-    has_alternative: (
-        bool  # whether something else would have run, or these lines all the same
-    )
+class _Question(NamedTuple):
+    """An instruction whose answer the hiding has changed."""
+
+    offset: int
+    is_search: bool
 
 
 class Provoked:
+    """Collects the changes that follow from a misleading answer."""
+
     def __init__(self) -> None:
-        self._asked: dict[
-            FrameType, set[int]
-        ] = {}  # the lines that were told that there are no handlers
-        self._configuring: set[int] = (
-            set()
-        )  # the threads in a basicConfig() that would have done nothing
+        self._questions: dict[FrameType, set[_Question]] = {}
+        self._searches: set[tuple[FrameType, int]] = set()
+        self._configuring: set[int] = set()  # threads in a basicConfig() let through
         self._changes: list[Change] = []
-        self._taken_back: list[
-            Change
-        ] = []  # kept, as dropping a handler can close its stream
+        self._taken_back: list[Change] = []  # kept, as dropping a handler can close it
 
-    def misled(self, frame: FrameType) -> None:
+    def told_empty(self, frame: FrameType) -> None:
+        """Hear that code was told that a logger has no handlers."""
+        # list(handlers) asks for the length too, but only to make room.
+        if (frame, frame.f_lasti) not in self._searches:
+            self._misled(frame, is_search=False)
+
+    def searched(self, frame: FrameType, hidden: list[object]) -> None:
+        """Hear that code goes through a logger's handlers."""
+        self._searches.add((frame, frame.f_lasti))
         for asker in callers(frame):
-            self._asked.setdefault(asker, set()).add(asker.f_lineno)
-            if asker.f_code.co_name == "<module>":
-                break
+            self._questions.get(asker, set()).discard(_Question(asker.f_lasti, False))
+        if _would_have_found(frame, hidden):
+            self._misled(frame, is_search=True)
 
-    def configuring(self) -> Finish:
+    def configuring(self) -> Callable[[], None]:
+        """Take all of this thread's changes as provoked, until the result is called."""
         self._configuring.add(get_ident())
         return functools.partial(self._configuring.discard, get_ident())
 
-    def note(self, change: Change, frame: FrameType | None) -> bool:
-        """Returns whether the change will be taken back."""
-        branches = [
-            branch
-            for asker in outward(frame)
-            for line in self._asked.get(asker, ())
-            for branch in _branches(asker.f_code.co_filename, line)
-            if asker.f_lineno in branch.lines
-        ]
-        # Where the two ways differ, it is in the handlers: both tend to set the same level.
-        either_way = change.key == "level" and any(
-            branch.has_alternative for branch in branches
-        )
-        if (branches or get_ident() in self._configuring) and not either_way:
+    def note(self, change: Change, frame: FrameType) -> bool:
+        """Hear of a change, and return whether it will be taken back."""
+        if self._is_provoked(change, frame):
             self._changes.append(change)
             return True
         if change.setting.replaces_whole:
             self._changes = [
-                c
-                for c in self._changes
-                if c.subject is not change.subject or c.key != change.key
+                other for other in self._changes if not _same_value(other, change)
             ]
         return False
 
     def take_back(self) -> bool:
-        """Returns whether there was anything. What has been undone since is left alone."""
-        changes, self._changes, self._asked = self._changes, [], {}
+        """Undo what was provoked and still stands. Return whether there was any."""
+        changes, self._changes = self._changes, []
+        self._questions.clear()
+        self._searches.clear()
         for change in reversed(changes):
             setting, subject, key = change.setting, change.subject, change.key
             now = setting.read(subject).get(key)
@@ -87,41 +82,49 @@ class Provoked:
             clear_level_caches()
         return bool(changes)
 
+    def _misled(self, frame: FrameType, is_search: bool) -> None:
+        for asker in callers(frame):  # the answer may be returned to any of them
+            question = _Question(asker.f_lasti, is_search)
+            self._questions.setdefault(asker, set()).add(question)
 
-@functools.lru_cache(maxsize=256)
-def _branches(file: str, line: int) -> list[Branch]:
-    """Each `if` that asks at this line, or later asks about a variable that is assigned there."""
-    try:
-        nodes = list(ast.walk(ast.parse("".join(linecache.getlines(file)))))
-    except (SyntaxError, ValueError):
-        return []
-    assignments = [
-        node for node in nodes if isinstance(node, ast.Assign) and line in _lines(node)
-    ]
-    variables = {
-        name
-        for node in assignments
-        for target in node.targets
-        for name in _names(target)
-    }
-    ifs = (node for node in nodes if isinstance(node, ast.If))
-    return [
-        _branch(node)
-        for node in ifs
-        if line in _lines(node.test) or variables & _names(node.test)
-    ]
+    def _is_provoked(self, change: Change, frame: FrameType) -> bool:
+        is_provoked = get_ident() in self._configuring
+        for asker in outward(frame):
+            for question in self._questions.get(asker, ()):
+                found = dependence(asker.f_code, *question, asker.f_lasti)
+                # Two ways differ in their handlers, and tend to set the same level.
+                if found.has_alternative and change.key == "level":
+                    return False
+                is_provoked = is_provoked or found.is_decided
+        return is_provoked
 
 
-def _branch(node: ast.If) -> Branch:
-    if isinstance(node.body[-1], ast.Return):
-        return Branch(range(node.lineno, sys.maxsize), len(node.body) > 1)
-    either = isinstance(node.test, ast.BoolOp) and isinstance(node.test.op, ast.Or)
-    return Branch(_lines(node), either or bool(node.orelse))
+def _same_value(first: Change, second: Change) -> bool:
+    return first.subject is second.subject and first.key == second.key
 
 
-def _lines(node: ast.stmt | ast.expr) -> range:
-    return range(node.lineno, (node.end_lineno or node.lineno) + 1)
+def _would_have_found(frame: FrameType, hidden: list[object]) -> bool:
+    """Return whether a search asks only for a class that a hidden handler has.
+
+    That is `any(isinstance(h, logging.StreamHandler) for h in handlers)`. Of any other
+    search, nothing says that the hiding changed its answer.
+    """
+    classes = {kind.__name__ for handler in hidden for kind in type(handler).__mro__}
+    test = _test_of_search(frame)
+    names = set(test.co_names) - {"logging"} if test else set()
+    return (
+        "isinstance" in names and len(names) > 1 and names <= {"isinstance", *classes}
+    )
 
 
-def _names(node: ast.expr) -> set[str]:
-    return {name.id for name in ast.walk(node) if isinstance(name, ast.Name)}
+def _test_of_search(frame: FrameType) -> CodeType | None:
+    """Return the generator expression that a frame is in, or is starting."""
+    code = frame.f_code
+    if code.co_name == "<genexpr>":
+        return code
+    for step in reversed(up_to(code, frame.f_lasti)):
+        if isinstance(step.value, CodeType) and step.value.co_name == "<genexpr>":
+            return step.value
+        if step.name == "POP_TOP" or step.name.startswith("STORE") or step.is_branch:
+            return None
+    return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .._libraries.logging_settings import LOGGER_HANDLERS
 from .._scopes import innermost
-from .._settings import Change
+from .._settings import Change, Items
 from .first_look import reason_to_ignore
 from .origins import CREATED, Origin, Origins
 from .pending import PendingChanges
@@ -59,6 +59,19 @@ class Recorder:
                 self.pending.add_standing(change, origin)
                 self._on_ignored(change, origin, reason)
         return writes
+
+    def keep_off(self, member: object, subject: object, frame: FrameType) -> None:
+        """Record the removal of a member that a pending write has removed already.
+
+        Undoing that write then leaves the member off. With no subject, it is so for
+        every list: a handler that is closed for good must not come back anywhere.
+        """
+        for history in list(self.pending.histories.values()):
+            is_meant = subject is None or subject is history.subject
+            if is_meant and history.has_lost(member):
+                history.value = Items.of([*history.value, member], history.value.home)
+                now = history.setting.read(history.subject)[history.key]
+                self.enter([history.change(history.value, now)], frame, witnessed=True)
 
     def note_creation(self, subject: object, frame: FrameType) -> None:
         """Remember where an object was made."""

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._internal import get_ident
 from .._lock import state_lock
-from .._settings import Change
+from .._settings import Change, holds
 
 if TYPE_CHECKING:
     from .._decisions import Blame
@@ -87,6 +87,13 @@ class ValueHistory:
         for write in writes:
             value = self.setting.apply(value, write.change)
         return value
+
+    def has_lost(self, member: object) -> bool:
+        """Return whether a member that the list had at first is gone from it."""
+        members = self.setting.members
+        return holds(members(self.base), member) and not holds(
+            members(self.value), member
+        )
 
     def catch_up(self, value: Any) -> None:
         """Take in what happened to a list while nobody looked."""

@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 import json
+import os
 import re
+import sys
 from typing import TYPE_CHECKING
 
+from .._config.pyproject import nearest
+from .._decisions import Code
 from .._libraries.catalog import BY_NAME
+from .._paths import inside
+from .._rules.packages import locate
 
 if TYPE_CHECKING:
     from .._config.options import Options
     from .._findings import Finding
     from .._results import Reported
+
+_MOST_TARGETS = 3
 
 
 def advice(reported: list[Reported], options: Options) -> list[str]:
@@ -35,13 +43,44 @@ def advice(reported: list[Reported], options: Options) -> list[str]:
     elif all(map(_is_never_undone, findings)):
         opening = "it is never undone, since the package may depend on it; accept it"
     else:
-        opening = f"{options.way.remedy}, or accept it"
-    return lines + _paste(opening, "allow", _allow_entries(findings), options)
+        opening = f"{_remedy(options)}, or accept it"
+    own = reported[0].first_party
+    if own and not options.way.is_trial:
+        lines += _paste(
+            "if the package is your own, say so", "first_party", [own], options
+        )
+    return lines + _paste(opening, "allow", _allow_entries(findings, options), options)
 
 
-def pastable(module: str) -> str:
-    """Return a module's name as an entry that no list or shell would split."""
-    return re.sub(r"[^\w.-]+", "*", module)
+def name_for(code: Code, options: Options) -> str:
+    """Return the entry for a module. For a plug-in loaded by path, that is a folder."""
+    is_named_by_its_place = locate(*code).base is not None
+    is_dotted = re.fullmatch(r"[\w.-]+", code.module)
+    if (
+        not code.file
+        or not os.path.isabs(code.file)
+        or (is_dotted and is_named_by_its_place)
+    ):
+        return re.sub(r"[^\w.-]+", "*", code.module)
+    base = os.path.dirname(options.pyproject) if options.pyproject else options.cwd
+    folder = os.path.dirname(code.file)
+    path = code.file if folder == base else folder
+    if base and inside(path, base):
+        path = os.path.relpath(path, base)
+    # No list and no shell may split it.
+    return re.sub(r"""[,"$`!]""", "*", path.replace(os.sep, "/"))
+
+
+def package_name_for(code: Code, options: Options) -> str:
+    """Return the entry for the whole package of a module."""
+    location = locate(*code)
+    return location.package if location.base else name_for(code, options)
+
+
+def _remedy(options: Options) -> str:
+    if hasattr(sys, "ps1"):  # a notebook or the prompt, where it is too late by now
+        return f"restart, and {options.way.remedy} before the import"
+    return options.way.remedy
 
 
 def _paste(
@@ -53,13 +92,39 @@ def _paste(
             f'    LOGGUARD_{option.upper()}="{",".join(entries)}"',
         ]
     quoted = ", ".join(json.dumps(entry, ensure_ascii=False) for entry in entries)
-    table = "[tool.logguard] in pyproject.toml"
-    return [f"  {opening} by adding to `{option}` under {table}:", f"    {quoted}"]
+    table = f"[tool.logguard] in {_pyproject_name(options.pyproject, options.cwd)}"
+    key = option.replace("_", "-")
+    return [f"  {opening} by adding to `{key}` under {table}:", f"    {quoted}"]
 
 
-def _allow_entries(findings: list[Finding]) -> list[str]:
-    entries = (f"{pastable(finding.module)}:{finding.setting}" for finding in findings)
-    return list(dict.fromkeys(entries))
+def _pyproject_name(path: str, cwd: str | None) -> str:
+    """Return how to call the file. A nearer one, with no table, is not meant."""
+    return (
+        "pyproject.toml"
+        if not cwd or path == nearest(cwd)
+        else os.path.relpath(path, cwd)
+    )
+
+
+def _allow_entries(findings: list[Finding], options: Options) -> list[str]:
+    """Return entries as narrow as can be pasted, so that a later change still shows."""
+    first = findings[0]
+    name = first.module
+    if not re.fullmatch(r"[\w.-]+", name):
+        name = name_for(Code(first.module, first.file), options)
+    entries = []
+    for setting in dict.fromkeys(finding.setting for finding in findings):
+        targets = dict.fromkeys(f.target for f in findings if f.setting == setting)
+        are_plain = all(re.fullmatch(r"[\w.-]+", target) for target in targets)
+        if (
+            setting.startswith("logger.")
+            and are_plain
+            and len(targets) <= _MOST_TARGETS
+        ):
+            entries += [f"{name}:{setting}:{target}" for target in targets]
+        else:
+            entries.append(f"{name}:{setting}")
+    return entries
 
 
 def _is_never_undone(finding: Finding) -> bool:

@@ -4,28 +4,26 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .._frames import top_level
 from .._paths import in_site_packages
 from .._results import Note, Reported, ScopeResult
 from .._rules import distributions
 from .._rules.case import code_of
-from .._rules.ownership import Owners
+from .._rules.ownership import Owners, covering, is_installed
 from .._scopes import Block
-from .advice import pastable
+from .advice import package_name_for
 from .places import place, source_line
 
 if TYPE_CHECKING:
     from .._decisions import Blame
     from .._record.stacks import Step
     from .._scopes import Scope
-    from .._settings import Change
     from .._undo.undoer import Offence
 
 
 def describe(
     scope: Scope,
     offences: list[Offence],
-    presumed: list[tuple[Blame, Change]],
+    presumed: list[tuple[Blame, list[str]]],
     owners: Owners,
 ) -> ScopeResult:
     """Return one finding for each module and value, however many writes that took."""
@@ -36,7 +34,7 @@ def describe(
         key = offence.blame.code.module, value, offence.reverted
         groups.setdefault(key, []).append(offence)
     reported = [_report(group[0], group[-1], owners) for group in groups.values()]
-    notes = [_own_code_note(blame, change) for blame, change in presumed]
+    notes = [_own_code_note(blame, settings) for blame, settings in presumed]
     return ScopeResult(scope, owners.options, reported, notes)
 
 
@@ -59,7 +57,20 @@ def _report(first: Offence, last: Offence, owners: Owners) -> Reported:
         version=distribution.version if distribution else None,
         reverted=last.reverted,
     )
-    return Reported(finding, source_line(blame.code.module, blame.file, blame.line))
+    source = source_line(blame.code.module, blame.file, blame.line)
+    return Reported(finding, source, first_party=_first_party_entry(last))
+
+
+def _first_party_entry(offence: Offence) -> str:
+    """Return the offender's package if only installed code led to it."""
+    blame = offence.blame
+    steps = [step for step in offence.stack.steps if not step.is_stdlib]
+    if not all(is_installed(code_of(step)) for step in steps):
+        return ""
+    is_known = isinstance(blame.root, Block) or covering(
+        blame.code, blame.options.third_party
+    )
+    return "" if is_known else package_name_for(blame.code, blame.options)
 
 
 def _route(offence: Offence, owners: Owners) -> list[Step]:
@@ -79,7 +90,7 @@ def _route(offence: Offence, owners: Owners) -> list[Step]:
     return stack.steps[start:end]
 
 
-def _own_code_note(blame: Blame, change: Change) -> Note:
+def _own_code_note(blame: Blame, settings: list[str]) -> Note:
     if blame.options.pyproject:
         lists = (
             "`first-party` under [tool.logguard] to silence this, or to `third-party`"
@@ -90,8 +101,10 @@ def _own_code_note(blame: Blame, change: Change) -> Note:
             "or to `third_party` (LOGGUARD_THIRD_PARTY)"
         )
     module = blame.code.module
+    name = package_name_for(blame.code, blame.options)
     return Note(
         f"{module} changed global logging at {place(blame.file, blame.line)}; "
         "it looks like your own code, so the change stays. "
-        f'Add "{pastable(top_level(module))}" to {lists} to guard it'
+        f'Add "{name}" to {lists} to guard it. '
+        f"It changed {', '.join(settings)}"
     )

@@ -9,8 +9,11 @@ from typing import Any
 
 from .._findings import Finding
 from .._results import Note, Reported, ScopeResult
+from .text import cut
 
 Entry = dict[str, Any]
+
+_MOST_CHARACTERS = 4000  # of one value that is read
 
 _FIELD_TYPES: dict[str, tuple[type, ...]] = {
     "module": (str,),
@@ -50,24 +53,29 @@ def read_reported(entry: Mapping[str, Any]) -> Reported:
     """Return an entry's finding. Raises KeyError, TypeError or ValueError."""
     return Reported(
         read_finding(entry["finding"]),
-        source=str(entry.get("source", "")),
-        cause=str(entry.get("cause", "")),
-        first_party=str(entry.get("first_party", "")),
-        left=tuple(map(str, entry.get("left", ()))),
+        source=short(entry.get("source", "")),
+        cause=short(entry.get("cause", "")),
+        first_party=short(entry.get("first_party", "")),
+        left=tuple(map(short, entry.get("left", ()))),
     )
 
 
 def read_note(entry: Mapping[str, Any]) -> Note:
     """Return an entry's note. Raises KeyError or TypeError."""
-    return Note(str(entry["note"]), tuple(map(str, entry.get("details", ()))))
+    return Note(short(entry["note"]), tuple(map(short, entry.get("details", ()))))
 
 
 def read_finding(data: Mapping[str, Any]) -> Finding:
     """Return a finding from its JSON form. Raises KeyError, TypeError or ValueError."""
-    values = {}
+    values: dict[str, Any] = {}
     for name, types in _FIELD_TYPES.items():
         if type(data[name]) not in types:
             raise TypeError(f"{name} is not {types[0].__name__}")
-        values[name] = data[name]
-    values["stack"] = tuple((str(file), int(line)) for file, line in data["stack"])
+        values[name] = short(data[name]) if type(data[name]) is str else data[name]
+    values["stack"] = tuple((short(file), int(line)) for file, line in data["stack"])
     return Finding(**values)
+
+
+def short(value: object) -> str:
+    """Return a value as text, cut if it is very long."""
+    return cut(str(value), _MOST_CHARACTERS)

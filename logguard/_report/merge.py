@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from .._config.options import Options
     from .._results import Note, Reported
 
+_MOST_LINE_BYTES = 16 * 1024 * 1024
+
 
 class Tally:
     """Some of a job's processes."""
@@ -108,7 +110,8 @@ class Merged(Tally):
                 host, rank = _process(entry)
                 seen = self.add(entry)
             except (KeyError, TypeError, ValueError) as error:
-                raise ValueError(f"{where}: not a journal entry: {error!r}") from None
+                problem = f"not a journal entry: {entries.short(repr(error))}"
+                raise ValueError(f"{where}: {problem}") from None
             self.count(path, host, rank)
             if seen:
                 seen.count(path, host, rank)
@@ -116,8 +119,11 @@ class Merged(Tally):
     def _entries(self, path: str) -> Iterator[tuple[str, dict[str, Any]]]:
         """Yield each entry of a file, after its `file:line`."""
         with open(path, "rb") as file:
-            for number, line in enumerate(file, 1):
+            lines = iter(lambda: file.readline(_MOST_LINE_BYTES + 1), b"")
+            for number, line in enumerate(lines, 1):
                 where = f"{path}:{number}"
+                if len(line) > _MOST_LINE_BYTES:
+                    raise ValueError(f"{where}: not a journal entry: it is over 16 MB")
                 if not line.strip():
                     continue
                 try:
@@ -148,4 +154,4 @@ def _process(entry: Mapping[str, Any]) -> tuple[str, int | None]:
     host, rank = entry["host"], entry["rank"]
     if not isinstance(host, str) or not isinstance(rank, int | None):
         raise TypeError("host must be text, and rank a number")
-    return host, rank
+    return entries.short(host), rank

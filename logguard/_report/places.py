@@ -16,6 +16,9 @@ def place(file: str | None, line: int | None) -> str:
 
 def shorten(file: str) -> str:
     """Return a path from where its package starts, or from the working directory."""
+    cell = _cell(file)
+    if cell:
+        return cell
     installed = re.match(r".*(?:site|dist)-packages[/\\](.+)", file)
     if installed:
         return installed.group(1)
@@ -38,6 +41,16 @@ def source_line(module: str, file: str | None, line: int | None) -> str:
         return linecache.getline(file, line, namespace).strip()
     except Exception:
         return ""
+
+
+def _cell(file: str) -> str | None:
+    """Return `In[2]` for the temporary file of a notebook's cell."""
+    try:
+        shell = sys.modules["IPython"].get_ipython()
+        _, name = shell.compile.format_code_name(file)
+    except Exception:  # there is no such shell, or the file is no cell
+        return None
+    return str(name)
 
 
 def _relative(file: str, folders: list[str]) -> str | None:

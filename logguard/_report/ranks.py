@@ -8,8 +8,15 @@ from collections.abc import Iterable
 
 from .._frames import module_of, outward
 
-_RANK = ("RANK", "SLURM_PROCID", "OMPI_COMM_WORLD_RANK", "PMI_RANK")
-_LOCAL_RANK = ("LOCAL_RANK", "SLURM_LOCALID", "OMPI_COMM_WORLD_LOCAL_RANK")
+# Each launcher's variables for the rank and the local rank. Launchers nest, and the
+# innermost comes first: under mpirun in a Slurm job, Slurm's are those of a daemon.
+_LAUNCHERS = (
+    ("RANK", "LOCAL_RANK"),
+    ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK"),
+    ("PMIX_RANK", "MPI_LOCALRANKID"),
+    ("PMI_RANK", "MPI_LOCALRANKID"),
+    ("SLURM_PROCID", "SLURM_LOCALID"),
+)
 
 # Where a multiprocessing worker unpickles a task, and so imports its modules.
 _RECEIVING = {("multiprocessing.queues", "get"), ("multiprocessing.connection", "recv")}
@@ -17,17 +24,27 @@ _RECEIVING = {("multiprocessing.queues", "get"), ("multiprocessing.connection", 
 
 def rank() -> int | None:
     """Return this process's rank in the whole job."""
-    return _first_number(_RANK)
+    return _first_number(variable for variable, _ in _LAUNCHERS)
 
 
 def leads() -> bool:
     """Return whether this process speaks for its host."""
-    return not _first_number([*_LOCAL_RANK, *_RANK])
+    local = _local_rank()
+    return not (rank() if local is None else local)
 
 
 def label() -> int | None:
     """Return the number that tells this process from the others."""
-    return _first_number([*_RANK, *_LOCAL_RANK])
+    number = rank()
+    return _local_rank() if number is None else number
+
+
+def _local_rank() -> int | None:
+    """Return the local rank from the innermost launcher that agrees on the rank."""
+    agreeing = None, rank()
+    return _first_number(
+        local for variable, local in _LAUNCHERS if _first_number([variable]) in agreeing
+    )
 
 
 def is_repeating_parent() -> bool:

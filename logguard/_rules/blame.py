@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from .._decisions import Blame, Decision
 from .._scopes import Block
 from .case import Case, code_of_scope
+from .evidence import is_librarys_doing
 from .ownership import CUSTOMIZERS, Owners, Role, covering
 from .whose_logger import whose
 
@@ -97,10 +98,17 @@ def _applications_module(case: Case) -> Decision | None:
 
 def _applications_callback(case: Case) -> Decision | None:
     """A library that calls the application is not to blame for what that does."""
-    for step in case.responsible_steps:
+    steps = case.responsible_steps
+    for index, step in enumerate(steps):
         decision = _spare_application(case, case.blame_for(step))
-        if decision:
-            return decision if case.stack.witnessed else Decision(decision.reason)
+        if not decision:
+            continue
+        if case.stack.witnessed or not case.change:
+            return decision
+        setting, key = case.change.setting, case.change.key
+        if is_librarys_doing(setting, key, steps[:index], steps[index:]):
+            return None  # it did so before it called the application
+        return Decision(f"no hook saw it, and {step.module} may have done it")
     return None
 
 

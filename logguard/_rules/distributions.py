@@ -15,7 +15,7 @@ from typing import Any
 
 from .._config.names import normal
 from .._decisions import Code
-from .._paths import in_site_packages, inside, read_bytes
+from .._paths import in_site_packages, inside, read_bytes, upward
 from .packages import is_package, locate, package_in
 
 _HEADER_BYTES = 8192
@@ -41,10 +41,20 @@ class Distribution:
 
     @cached_property
     def commands(self) -> set[str]:
-        """Return the names of its console scripts."""
+        """Return the names of its console scripts and GUI scripts."""
         text = self._read("entry_points.txt").decode(errors="replace")
-        section = text.partition("[console_scripts]")[2].partition("\n[")[0]
-        return set(re.findall(r"^\s*([^\s=]+)\s*=", section, re.MULTILINE))
+        names = set()
+        for heading in "[console_scripts]", "[gui_scripts]":
+            section = text.partition(heading)[2].partition("\n[")[0]
+            names.update(re.findall(r"^\s*([^\s=]+)\s*=", section, re.MULTILINE))
+        return names
+
+    @functools.lru_cache(maxsize=256)  # noqa: B019 (it lives as long as the process)
+    def has_script(self, path: str) -> bool:
+        """Return whether it installed a plain script, as `scripts=` does."""
+        folder, name = os.path.split(path)
+        entry = f"../{os.path.basename(folder)}/{name},"
+        return os.fsencode(entry) in self._listing()
 
     @cached_property
     def top_level(self) -> set[str]:
@@ -58,10 +68,16 @@ class Distribution:
         url = self._direct_url.get("url", "")
         if not url.startswith("file:"):
             return None
-        from urllib.parse import urlsplit
+        from urllib.parse import unquote, urlsplit
+
+        path = urlsplit(url).path
+        if os.name != "nt":
+            # url2pathname() would do the same, but it imports ssl, which breaks a
+            # program that has yet to be patched by gevent.
+            return unquote(path)
         from urllib.request import url2pathname
 
-        return url2pathname(urlsplit(url).path)
+        return url2pathname(path)
 
     @property
     def is_editable(self) -> bool:
@@ -154,6 +170,31 @@ class _Site:
         return index
 
 
+class _ZippedSite(_Site):
+    """The same in a zip file, such as a zipapp, which is opened for each read."""
+
+    def __init__(self, path: str, archive: str) -> None:
+        self._archive = archive
+        self._prefix = os.path.join(path, "")[len(archive) + 1 :].replace(os.sep, "/")
+        super().__init__(path)
+
+    def names(self) -> list[str]:
+        import zipfile
+
+        if not zipfile.is_zipfile(self._archive):
+            return []
+        with zipfile.ZipFile(self._archive) as archive:
+            return [
+                entry.name for entry in zipfile.Path(archive, self._prefix).iterdir()
+            ]
+
+    def read(self, name: str, size: int) -> bytes:
+        import zipfile
+
+        with zipfile.ZipFile(self._archive) as archive:
+            return archive.read(self._prefix + name)
+
+
 def installed(code: Code) -> Distribution | None:
     """Return the distribution whose installer put the file where it is."""
     package, base = locate(*code)
@@ -200,13 +241,15 @@ def are_kin(first: Code, second: Code) -> bool:
 
 
 def _site(path: str) -> _Site | None:
+    # Inside a zip file, the nearest path that exists is that file's.
+    existing = next(filter(os.path.exists, upward(path)), path)
     try:
-        return _read_site(path, os.stat(path).st_mtime_ns)
+        return _read_site(path, existing, os.stat(existing).st_mtime_ns)
     except OSError:
         return None
 
 
 @functools.lru_cache(maxsize=64)
-def _read_site(path: str, modified: int) -> _Site:
+def _read_site(path: str, existing: str, modified: int) -> _Site:
     """Read a folder, and again once it is modified: a notebook installs as it runs."""
-    return _Site(path)
+    return _ZippedSite(path, existing) if os.path.isfile(existing) else _Site(path)

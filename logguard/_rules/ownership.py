@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import enum
-import functools
 import os
 from collections.abc import Iterable
 from functools import cached_property
@@ -11,9 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .._config.names import Name, normal
 from .._decisions import Code
-from .._frames import is_stdlib, top_level, within
-from .._paths import in_site_packages, inside, upward, working_directory
-from . import distributions
+from .._frames import is_frozen, is_stdlib, top_level, within
+from .._paths import in_site_packages, inside, working_directory
+from . import distributions, project
 from .application import Application, identify
 from .packages import locate
 
@@ -21,7 +20,14 @@ if TYPE_CHECKING:
     from .._config.options import Options
     from .._host import Host
 
-INSTRUMENTATION = {"ddtrace", "sentry_sdk", "opentelemetry", "newrelic", "elasticapm"}
+INSTRUMENTATION = {
+    "ddtrace",
+    "elasticapm",
+    "instana",
+    "newrelic",
+    "opentelemetry",
+    "sentry_sdk",
+}
 CUSTOMIZERS = {"sitecustomize", "usercustomize"}
 _MOST_REMEMBERED = 512
 
@@ -77,6 +83,8 @@ class Owners:
     def application(self) -> Application:
         """Return what is known of the program now, and forget what that outdates."""
         application = identify(self.options.cwd)
+        if application.by_argument and not self.host.arguments_name_packages():
+            application = application._replace(by_argument=frozenset())
         if application != self._application or len(self._known) > _MOST_REMEMBERED:
             self._application = application
             self._known = {}
@@ -88,12 +96,32 @@ class Owners:
 
 
 def covering(code: Code, names: Iterable[Name]) -> list[Name]:
-    """Return the entries that name a module or its folder."""
-    return [
-        name
-        for name in names
-        if name.names(code.module) or (code.file and name.holds(code.file))
-    ]
+    """Return the entries that name a module, its distribution or its folder."""
+    return [name for name in names if _covers(name, code)]
+
+
+def is_installed(code: Code) -> bool:
+    """Return whether a package manager put a module, or a script, where it is."""
+    if not code.file:
+        return True
+    if code.module == "__main__" and _is_in_scripts_folder(code.file):
+        return True
+    return in_site_packages(code.file) or distributions.installed(code) is not None
+
+
+def _covers(name: Name, code: Code) -> bool:
+    if name.names(code.module) or (code.file and name.holds(code.file)):
+        return True
+    distribution = distributions.find(code)
+    return distribution is not None and name.names_distribution(distribution.name)
+
+
+def _is_in_scripts_folder(file: str) -> bool:
+    folder = os.path.dirname(file)
+    if os.path.basename(folder) not in ("bin", "Scripts"):
+        return False
+    pythons = (os.path.join(folder, name) for name in ("python3", "python.exe"))
+    return any(map(os.path.exists, pythons))
 
 
 class _Facts:
@@ -114,6 +142,12 @@ class _Facts:
     def distribution(self) -> distributions.Distribution | None:
         return distributions.find(self.code)
 
+    @cached_property
+    def starts(self) -> list[str]:
+        """Return the folders from which the project is looked for."""
+        folders = *self.application.folders, self.options.cwd, working_directory()
+        return list(filter(None, folders))
+
 
 def _in_third_party(facts: _Facts) -> bool:
     return bool(covering(facts.code, facts.options.third_party))
@@ -133,9 +167,11 @@ def _is_run(facts: _Facts) -> bool:
 
 def _provides_the_command(facts: _Facts) -> bool:
     distribution = facts.distribution
-    return (
-        distribution is not None and facts.application.command in distribution.commands
-    )
+    if not distribution:
+        return False
+    if facts.application.command in distribution.commands:
+        return True
+    return any(map(distribution.has_script, facts.application.scripts))
 
 
 def _shares_a_distribution(facts: _Facts) -> bool:
@@ -153,19 +189,28 @@ def _is_instrumentation(facts: _Facts) -> bool:
 
 def _is_the_named_project(facts: _Facts) -> bool:
     name = facts.distribution.name if facts.distribution else facts.package
-    return normal(name) == normal(facts.options.project or "")
+    cwd = facts.options.cwd
+    named = facts.options.project or (cwd and project.setuptools_name(cwd))
+    return normal(name) == normal(named or "")
+
+
+def _is_built_from_the_project(facts: _Facts) -> bool:
+    source = facts.distribution.source if facts.distribution else None
+    return source is not None and project.is_source(source, facts.starts)
+
+
+def _is_frozen_without_metadata(facts: _Facts) -> bool:
+    return is_frozen() and not facts.distribution
 
 
 def _is_installed(facts: _Facts) -> bool:
-    if not facts.file or in_site_packages(facts.file):
-        return True
-    return distributions.installed(facts.code) is not None
+    return is_installed(facts.code)
 
 
 def _is_in_the_project(facts: _Facts) -> bool:
-    starts = *facts.application.folders, facts.options.cwd, working_directory()
-    folders = {_project_around(start) for start in starts if start}
-    return any(inside(facts.file or "", folder) for folder in folders)
+    return any(
+        inside(facts.file or "", folder) for folder in project.folders(facts.starts)
+    )
 
 
 def _is_editable(facts: _Facts) -> bool:
@@ -176,11 +221,13 @@ _RULES = (
     (_in_third_party, Role.GUARDED, "is named in third_party"),
     (_is_main, Role.APPLICATION, "is the main program"),
     (_in_first_party, Role.APPLICATION, "is named in first_party"),
-    (_is_run, Role.APPLICATION, "is in the package that is being run"),
+    (_is_run, Role.APPLICATION, "is in a package that is run or launched"),
     (_provides_the_command, Role.APPLICATION, "provides the command being run"),
     (_shares_a_distribution, Role.APPLICATION, "is in the application's distribution"),
     (_is_instrumentation, Role.DELIBERATE, "is instrumentation"),
-    (_is_the_named_project, Role.PRESUMED, "is the project that pyproject.toml names"),
+    (_is_the_named_project, Role.PRESUMED, "has the project's name"),
+    (_is_built_from_the_project, Role.PRESUMED, "was installed from the project"),
+    (_is_frozen_without_metadata, Role.PRESUMED, "is frozen without any metadata"),
     (_is_installed, Role.GUARDED, "was installed by a package manager"),
     (_is_in_the_project, Role.PRESUMED, "lies in the project's folder"),
     (_is_editable, Role.PRESUMED, "is an editable install"),
@@ -192,13 +239,3 @@ def _decide(facts: _Facts) -> Ownership:
         if fits(facts):
             return Ownership(role, reason)
     return Ownership(Role.GUARDED, "lies outside the project")
-
-
-@functools.lru_cache(maxsize=16)
-def _project_around(start: str) -> str:
-    """Return the nearest folder with pyproject.toml or .git, or else the start."""
-    for folder in upward(start):
-        marks = (os.path.join(folder, mark) for mark in ("pyproject.toml", ".git"))
-        if any(map(os.path.exists, marks)):
-            return folder
-    return start

@@ -21,9 +21,9 @@ class Location(NamedTuple):
 def locate(module: str, file: str | None) -> Location:
     """Return where a module lies."""
     parts = module.split(".")
-    if not file or not os.path.isabs(file):
+    if not file or not os.path.dirname(file):
         return Location(parts[0], None)
-    base = file
+    base = file = os.path.abspath(file)  # a zipapp's files may be relative
     if os.path.basename(file).startswith("__init__."):
         base = os.path.dirname(base)
     for _ in parts:

@@ -1,0 +1,78 @@
+"""Which packages a server or a runner has launched.
+
+A package is launched if it was imported by a name worked out at run time, and either
+an argument names it or a server's application loader imported it.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+
+from .._bytecode import up_to
+from .._frames import top_level, within
+from .._imports import Importer
+
+# By package, the functions through which a server imports the application.
+_LOADERS = {
+    "awslambdaric": {"_get_handler"},
+    "celery": {"find_app"},
+    "daphne": {"import_by_path"},
+    "flask": {"locate_app"},
+    "granian": {"load_module"},
+    "gunicorn": {"import_app"},
+    "hypercorn": {"load_application"},
+    "uvicorn": {"import_from_string"},
+    "waitress": {"resolve", "resolve_wsgi_app"},
+}
+
+# pkg, pkg.mod, pkg.mod:attr or pkg:make(), perhaps after `name=` or a short option.
+_TARGET = re.compile(r"(?:[\w-]+=|-\w)?([\w.]+)(?::[^\W\d][\w.]*(?:\(.*\))?)?")
+
+
+def is_server(module: str) -> bool:
+    """Return whether a module belongs to one of the servers that are known."""
+    return top_level(module) in _LOADERS
+
+
+def by_loader(importers: dict[str, Importer]) -> set[str]:
+    """Return the modules that a server's application loader has imported."""
+    return {
+        module
+        for module, importer in importers.items()
+        if _has_loader(importer) and _may_be_launched(module, importer)
+    }
+
+
+def by_argument(importers: dict[str, Importer], arguments: Iterable[str]) -> set[str]:
+    """Return the modules that were imported by a name which an argument gives."""
+    names = list(filter(None, map(_name_in, arguments)))
+    return {
+        module
+        for module, importer in importers.items()
+        if any(within(name, module) for name in names)
+        and _may_be_launched(module, importer)
+    }
+
+
+def _name_in(argument: str) -> str | None:
+    match = _TARGET.fullmatch(argument)
+    if not match:
+        return None
+    name = match.group(1)
+    is_file = "." in name and os.path.isfile(name)  # such as chatty.yaml
+    return None if is_file else name
+
+
+def _has_loader(importer: Importer) -> bool:
+    return any(
+        function in _LOADERS.get(top_level(module), ())
+        for module, function in importer.callers
+    )
+
+
+def _may_be_launched(module: str, importer: Importer) -> bool:
+    if is_server(module):  # as in `gunicorn -k uvicorn.workers.UvicornWorker`
+        return False
+    return up_to(importer.code, importer.offset)[-1].is_call

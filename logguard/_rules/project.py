@@ -1,0 +1,55 @@
+"""The project: the folders in which the user's own code is kept."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+from collections.abc import Iterable
+
+from .._paths import read_bytes, upward
+
+# `name="shop"` in setup.py, or `name = shop` on a line of setup.cfg.
+_NAME_PATTERNS = {
+    "setup.py": rb"""setup\((?:[^()]|\([^()]*\))*?\bname\s*=\s*["']([\w.-]+)["']""",
+    "setup.cfg": rb"(?m)^\[metadata\][^\[]*?^name\s*=\s*([\w.-]+)",
+}
+
+
+def folders(starts: Iterable[str]) -> set[str]:
+    """Return each start, widened to the nearest folder with pyproject.toml or .git."""
+    return {_nearest_with(start, "pyproject.toml", ".git") or start for start in starts}
+
+
+def is_source(source: str, starts: Iterable[str]) -> bool:
+    """Return whether a distribution's source is the project, or a wheel built there."""
+    source = os.path.realpath(source)
+    if os.path.basename(os.path.dirname(source)) == "dist":
+        source = os.path.dirname(os.path.dirname(source))
+    return source in {_buildable_around(start) for start in starts}
+
+
+@functools.lru_cache(maxsize=16)
+def setuptools_name(start: str) -> str | None:
+    """Return the name that the project's setup.py or setup.cfg spells out."""
+    folder = _buildable_around(start)
+    for file, pattern in _NAME_PATTERNS.items() if folder else ():
+        try:
+            match = re.search(pattern, read_bytes(os.path.join(folder or "", file)))
+        except OSError:
+            continue
+        if match:
+            return match.group(1).decode()
+    return None
+
+
+def _buildable_around(start: str) -> str | None:
+    return _nearest_with(os.path.realpath(start), "pyproject.toml", *_NAME_PATTERNS)
+
+
+@functools.lru_cache(maxsize=32)
+def _nearest_with(start: str, *names: str) -> str | None:
+    for folder in upward(start):
+        if any(os.path.exists(os.path.join(folder, name)) for name in names):
+            return folder
+    return None

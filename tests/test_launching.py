@@ -1,0 +1,171 @@
+"""An installed application that something else starts, and libraries that arguments name."""
+
+import json
+import shutil
+import sys
+import zipapp
+import zipfile
+from pathlib import Path
+
+import pytest
+from harness import OFFENCE
+from test_ownership import END, SET_UP, assert_ours
+
+import logguard
+
+LOAD = "import importlib; importlib.import_module(sys.argv[-1].partition('=')[2] or 'shop')"
+
+
+@pytest.fixture(autouse=True)
+def shop(project):
+    project.lib("noisy", OFFENCE)
+    project.lib("shop.log", SET_UP)
+    project.lib("shop.web", f"import shop.log\n{END}")
+
+
+@pytest.mark.parametrize(
+    "argument",
+    [
+        "shop",
+        "shop.web",
+        "shop.web:app",
+        "shop.web:make('a')",
+        "shop.web.main",
+        "--app=shop",
+    ],
+)
+def test_an_argument_launches_what_is_imported_by_name(project, argument):
+    project.lib("runtime")
+    load = "import importlib; importlib.import_module('shop.web')"
+    project.write(project.site / "runtime" / "__main__.py", load)
+    assert_ours(project.py("-m", "runtime", argument, LOGGUARD="revert"))
+
+
+def test_a_launched_package_stays_known_for_its_later_imports(project):
+    program = f"__import__('shop')\nimport shop.log\n{END}"
+    assert_ours(project.run(program, "revert", arguments=["shop"]))
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["--model noisy:llama3.1", "-A noisy", "--app=noisy", "-m noisy", "noisy"],
+)
+@pytest.mark.parametrize("start", ["app.py", "-m app"])
+def test_an_argument_alone_exempts_nothing(project, start, arguments):
+    project.write("app.py", f"{SET_UP}\n{END}")
+    assert_ours(project.py(*start.split(), *arguments.split(), LOGGUARD="revert"))
+
+
+def test_nor_does_a_name_worked_out_at_run_time_alone(project):
+    project.write("noisy.yaml")
+    result = project.run("__import__('noisy')", "revert", arguments=["noisy.yaml"])
+    assert result.places == [("noisy", "root.level", 2)]
+
+
+def test_a_wrapper_around_import_does_not_make_a_statement_a_launch(project):
+    program = """
+        import builtins
+        builtins.__import__ = lambda *args, real=__import__, **more: real(*args, **more)
+        import noisy
+        """
+    assert project.run(program, "revert", arguments=["noisy"]).places
+
+
+def test_under_pytest_arguments_name_nothing(project):
+    project.write("test_it.py", "def test_noisy(): __import__('noisy')")
+    assert project.py("-m", "pytest", "--logguard=strict", "-k", "noisy").status == 1
+    assert project.py("-m", "pytest", "-p", "noisy", LOGGUARD="strict").status == 1
+
+
+def test_a_servers_loader_needs_no_argument(project):
+    project.lib("uvicorn", "def import_from_string(name): __import__(name)")
+    assert_ours(
+        project.run("import uvicorn; uvicorn.import_from_string('shop.web')", "revert")
+    )
+
+
+def test_a_gui_script(project):
+    project.lib("shop", entry_points="[gui_scripts]\nsell = shop.web:main")
+    assert_ours(
+        project.py(project.write("../bin/sell", "import shop.web"), LOGGUARD="revert")
+    )
+
+
+def test_a_plain_script_in_the_record(project):
+    with open(project.site / "shop-1.0.dist-info" / "RECORD", "a") as record:
+        record.write("../bin/sell.py,,\n")
+    assert_ours(
+        project.py(
+            project.write("../bin/sell.py", "import shop.web"), LOGGUARD="revert"
+        )
+    )
+    namesake = project.py(
+        project.write("sell.py", "import shop.web"), LOGGUARD="revert"
+    )
+    assert "logguard: shop 1.0" in namesake.err
+
+
+def test_a_console_scripts_own_m_option_on_windows(project):
+    program = "sys.orig_argv[:] = ['main.py.exe', '-m', 'noisy']"
+    assert_ours(project.run(f"{program}\n{SET_UP}\n{END}", "revert"))
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "source"),
+    [
+        ("setup.py", "", "."),
+        ("setup.py", "", "dist/shop-1.0-py3-none-any.whl"),
+        ("setup.py", "setup(packages=find(), name='Shop')", None),
+        ("setup.cfg", "[metadata]\nversion = 1\nname = shop", None),
+    ],
+)
+def test_a_project_without_pyproject(project, file, text, source):
+    project.write(file, text)
+    for name, path in ("shop", source), ("noisy", "vendor/noisy"):
+        if path:
+            record = json.dumps({"url": (project.app / path).as_uri(), "dir_info": {}})
+            project.write(
+                project.site / f"{name}-1.0.dist-info/direct_url.json", record
+            )
+    assert_ours(project.run("import shop.web", "revert"), notes=1)
+
+
+def test_where_only_installed_code_led_there_the_report_has_an_entry_to_paste(project):
+    project.lib("runtime")
+    project.write(project.site / "runtime" / "__main__.py", "import shop.log")
+    assert (
+        'LOGGUARD_FIRST_PARTY="shop"'
+        in project.py("-m", "runtime", LOGGUARD="warn").err
+    )
+    assert "FIRST_PARTY" not in project.run("import shop.log", "warn").err
+
+
+@pytest.mark.parametrize("own", ["plain files", "installed"])
+@pytest.mark.parametrize("relative", [True, False])
+def test_a_zipapp(project, own, relative):
+    project.lib("shop.cli", "def main(): import shop.web")
+    if own == "plain files":
+        shutil.rmtree(project.site / "shop-1.0.dist-info")
+    zipapp.create_archive(project.site, project.app / "app.pyz", main="shop.cli:main")
+    archive = "app.pyz" if relative else project.app / "app.pyz"
+    assert_ours(project.py(archive, LOGGUARD="revert", PYTHONPATH=None))
+
+
+def test_a_standard_library_in_a_zip(project):
+    real = Path(json.__file__).parent.parent
+    home = project.root / "home" / "lib"
+    (home / real.name).mkdir(parents=True)
+    (home / real.name / "lib-dynload").symlink_to(real / "lib-dynload")
+    name = real.name.replace(".", "")
+    with zipfile.ZipFile(home / f"{name}.zip", "w") as archive:
+        for file in real.rglob("*.py"):
+            path = file.relative_to(real)
+            if path.parts[0] not in ("site-packages", "test", "idlelib", "lib2to3"):
+                archive.write(file, path)
+    (project.site / "logguard").symlink_to(Path(logguard.__file__).parent)
+    project.lib("lib", "import unittest.mock\nlogging.basicConfig()")
+    project.python = sys._base_executable
+    program = "import logguard; logguard.install('revert')\nimport lib\nprint(logging.__file__)"
+    result = project.run(program, PYTHONHOME=home.parent)
+    assert ".zip" in result.out
+    assert result.places == [("lib", "root.handlers", 3)]
