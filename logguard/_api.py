@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     from ._findings import Finding
 
+    Entries = str | Iterable[str]
     Names = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
@@ -28,6 +29,9 @@ def install(
     allow: Names = (),
     first_party: Names = (),
     third_party: Names = (),
+    protect: Entries = (),
+    calls: Entries = (),
+    watch: Entries = (),
     quiet: bool | None = None,
     on_finding: Callable[[Finding], object] | None = None,
 ) -> None:
@@ -42,6 +46,9 @@ def install(
         allow=allow,
         first_party=first_party,
         third_party=third_party,
+        protect=protect,
+        calls=calls,
+        watch=watch,
         quiet=quiet,
         on_finding=on_finding,
     )
@@ -79,12 +86,14 @@ def guard(
     allow: Names = (),
     first_party: Names = (),
     third_party: Names = (),
+    protect: Entries = (),
+    watch: Entries = (),
     quiet: bool | None = None,
     on_finding: Callable[[Finding], object] | None = None,
 ) -> Guarded:
     """Guard all that this thread does in a `with` block, and act when that ends.
 
-    The options are those of install(), and add to an installed guard's. `as g` gives
+    The options are those of install(), but for `calls`, and add to an installed guard's. `as g` gives
     `g.findings`. As a decorator, it guards each call of a plain or `async` function.
     """
     arguments = _given(
@@ -92,6 +101,8 @@ def guard(
         allow=allow,
         first_party=first_party,
         third_party=third_party,
+        protect=protect,
+        watch=watch,
         quiet=quiet,
         on_finding=on_finding,
     )

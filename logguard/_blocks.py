@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import sys
 
 from . import _scopes
@@ -30,16 +29,19 @@ class Guarded:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._open: list[Block] = []
-        self._findings: tuple[Finding, ...] = ()
+        self._last: Block | None = None
 
     @property
     def findings(self) -> tuple[Finding, ...]:
         """Return what the last block changed. It is filled when a block ends."""
-        return self._findings
+        return tuple(self._last.findings) if self._last else ()
 
     def __enter__(self) -> Guarded:
         frame = sys._getframe(1)
-        self._begin(module_of(frame), frame.f_code.co_filename, frame)
+        block = self._new_block(module_of(frame), frame.f_code.co_filename, frame)
+        if block:
+            self._open.append(block)
+            GUARD.begin_block(block)
         return self
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
@@ -49,7 +51,14 @@ class Guarded:
         blocks = (
             [block for block in blocks if block.frame is frame] or blocks or self._open
         )
-        strict_error = self._end(blocks[-1], error is not None) if blocks else None
+        if not blocks:
+            return
+        self._last = blocks[-1]
+        try:
+            strict_error = GUARD.end_block(blocks[-1], failed=error is not None)
+        finally:
+            blocks[-1].close()  # Ctrl-C may have come before anything else could
+            self._open.remove(blocks[-1])
         if strict_error:
             raise strict_error
 
@@ -59,8 +68,12 @@ class Guarded:
 
         module = str(getattr(function, "__module__", ""))
         file = getattr(sys.modules.get(module), "__file__", None)
-        begin = functools.partial(self._begin, module, file)
-        return in_blocks(function, begin, self._end)  # type: ignore[return-value]
+
+        def new_block(frame: FrameType) -> Block | None:
+            self._last = self._new_block(module, file, frame)
+            return self._last
+
+        return in_blocks(function, GUARD, new_block)  # type: ignore[return-value]
 
     def __del__(self) -> None:
         # Ctrl-C can come just as __exit__ starts, and leave a block open.
@@ -68,23 +81,13 @@ class Guarded:
             block.close()
             GUARD.release(block)
 
-    def _begin(self, module: str, file: str | None, frame: FrameType) -> Block | None:
+    def _new_block(
+        self, module: str, file: str | None, frame: FrameType
+    ) -> Block | None:
         options = self._options_at(frame)
-        if not options or options.mode == "off":
-            return None
-        block = Block(module, file, frame, options)
-        self._open.append(block)
-        GUARD.begin_block(block)
-        return block
+        return None if options.mode == "off" else Block(module, file, frame, options)
 
-    def _end(self, block: Block, failed: bool) -> BaseException | None:
-        try:
-            return GUARD.end_block(block, failed)
-        finally:
-            self._findings = tuple(block.findings)
-            self._open.remove(block)
-
-    def _options_at(self, frame: FrameType) -> Options | None:
+    def _options_at(self, frame: FrameType) -> Options:
         """Return the options, with what the guards around this place lend to them."""
         options = self._options
         installed = GUARD.installation.known

@@ -27,11 +27,17 @@ class Blame(NamedTuple):
     line: int | None
     options: Options
     root: Scope | None = None
+    library: str = ""  # whose setting it is, if not logging's
+
+    @property
+    def is_note(self) -> bool:
+        """Return whether it is only noted, since `watch` does not name its library."""
+        return bool(self.library) and self.library not in self.options.watch
 
     @property
     def undoes(self) -> bool:
         """Return whether the change is to be taken out again."""
-        return self.options.undoes
+        return self.options.undoes and not self.is_note
 
 
 class Decision(NamedTuple):

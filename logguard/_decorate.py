@@ -7,81 +7,115 @@ import inspect
 import sys
 import types
 from collections.abc import Callable, Generator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from ._frames import hide_frame
-from ._guard import GUARD
 
 if TYPE_CHECKING:
     from ._scopes import Block
 
-Begin = Callable[[types.FrameType], "Block | None"]  # opens a block, unless it is off
-End = Callable[["Block", bool], "BaseException | None"]  # as Guard.end()
+Function = Callable[..., Any]
+NewBlock = Callable[[types.FrameType], "Block | None"]  # gives None while it is off
+
+
+class Runner(Protocol):
+    """What runs blocks: the guard."""
+
+    def begin_block(self, block: Block) -> None: ...
+    def pause(self, block: Block) -> None: ...
+    def resume(self, block: Block) -> None: ...
+    def end_block(self, block: Block, failed: bool) -> BaseException | None: ...
 
 
 def in_blocks(
-    function: Callable[..., Any], begin: Begin, end: End
-) -> Callable[..., Any]:
-    """Return a function like the given one. Raises TypeError if there can be none."""
-    if inspect.isclass(function) or not callable(function):
-        raise TypeError(f"{function!r} is not a function")
-    if inspect.isasyncgenfunction(function):
+    function: Function,
+    runner: Runner,
+    new_block: NewBlock,
+    like: Function | None = None,
+) -> Function:
+    """Return a function that calls the given one in a block, and looks `like` it.
+
+    Raises TypeError where there can be none.
+    """
+    like = like or function
+    if inspect.isclass(like) or not callable(like):
+        raise TypeError(f"{like!r} is not a function")
+    if inspect.isasyncgenfunction(like):
         raise TypeError("an asynchronous generator cannot be guarded")
 
     def plain(*args: Any, **kwargs: Any) -> Any:
-        block = None
+        run = _Run(runner, new_block(sys._getframe()))
         try:
-            block = begin(sys._getframe())
+            run.begin()
             result = function(*args, **kwargs)
+            run.end()
         except BaseException as error:
-            if block:
-                end(block, True)
+            run.fail()
             hide_frame(error)
             raise
-        _finish(block, end)
         return result
 
     def generator(*args: Any, **kwargs: Any) -> Any:
-        return (yield from _step_by_step(function(*args, **kwargs), begin, end))
+        run = _Run(runner, new_block(sys._getframe()))
+        return (yield from run.step_by_step(function(*args, **kwargs)))
 
     async def coroutine(*args: Any, **kwargs: Any) -> Any:
-        return await _step_by_step(function(*args, **kwargs), begin, end)
+        run = _Run(runner, new_block(sys._getframe()))
+        return await run.step_by_step(function(*args, **kwargs))
 
-    if inspect.iscoroutinefunction(function):
-        return functools.update_wrapper(coroutine, function)
-    if inspect.isgeneratorfunction(function):
-        return functools.update_wrapper(generator, function)
-    return functools.update_wrapper(plain, function)
+    if inspect.iscoroutinefunction(like):
+        return functools.update_wrapper(coroutine, like)
+    if inspect.isgeneratorfunction(like):
+        return functools.update_wrapper(generator, like)
+    return functools.update_wrapper(plain, like)
 
 
-@types.coroutine
-def _step_by_step(steps: Any, begin: Begin, end: End) -> Generator[Any, Any, Any]:
-    """Run a coroutine or a generator in one block, which is paused while that waits."""
-    block = begin(sys._getframe())
-    advance, value = steps.send, None
-    while True:
+class _Run:
+    """One call of a wrapped function. With no block, it is not guarded."""
+
+    def __init__(self, runner: Runner, block: Block | None) -> None:
+        self._runner = runner
+        self._block = block
+
+    def begin(self) -> None:
+        if self._block:
+            self._runner.begin_block(self._block)
+
+    def end(self) -> None:
+        strict_error = self._block and self._runner.end_block(self._block, failed=False)
+        if strict_error:
+            raise strict_error
+
+    def fail(self) -> None:
+        if self._block:
+            self._runner.end_block(self._block, failed=True)
+
+    @types.coroutine
+    def step_by_step(self, steps: Any) -> Generator[Any, Any, Any]:
+        """Run a coroutine or a generator, with the block paused while that waits."""
+        advance, value = steps.send, None
         try:
-            yielded = advance(value)
+            self.begin()
+            while True:
+                yielded = advance(value)
+                self._pause()
+                try:
+                    advance, value = steps.send, (yield yielded)
+                except BaseException as error:
+                    advance, value = steps.throw, error
+                self._resume()
         except StopIteration as stop:
             result = stop.value
-            break
         except BaseException:
-            if block:
-                end(block, True)
+            self.fail()
             raise
-        if block:
-            GUARD.pause(block)
-        try:
-            advance, value = steps.send, (yield yielded)
-        except BaseException as error:
-            advance, value = steps.throw, error
-        if block:
-            GUARD.begin(block)
-    _finish(block, end)
-    return result
+        self.end()
+        return result
 
+    def _pause(self) -> None:
+        if self._block:
+            self._runner.pause(self._block)
 
-def _finish(block: Block | None, end: End) -> None:
-    strict_error = end(block, False) if block else None
-    if strict_error:
-        raise strict_error
+    def _resume(self) -> None:
+        if self._block:
+            self._runner.resume(self._block)

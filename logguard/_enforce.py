@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from . import _scopes
 from ._decisions import Blame, Decision
 from ._internal import internal_work
-from ._libraries.logging_settings import ROOT_HANDLERS
 from ._lock import state_lock
-from ._record.stacks import CallStack
+from ._record.call_stack import CallStack
+from ._results import ScopeResult
 from ._rules import blame as rules
 from ._rules.case import Case
 from ._rules.ownership import Owners
+from ._settings import holds
 from ._undo.undoer import Suspension, Undoer
 
 if TYPE_CHECKING:
@@ -24,9 +26,9 @@ if TYPE_CHECKING:
     from ._host import Host, Installation
     from ._record import Recorder
     from ._record.history import Write
-    from ._results import ScopeResult
+    from ._record.traces import IgnoredConfig
     from ._scopes import Scope
-    from ._settings import Change
+    from ._settings import Change, Setting
 
 
 class Enforcer:
@@ -42,6 +44,7 @@ class Enforcer:
         self._pending = recorder.pending
         self._installation = installation
         self._undoer = Undoer(recorder, detached)
+        self._left: dict[str, set[str]] = {}  # as describe() keeps it
         self._suspensions: dict[Scope, list[Suspension]] = {}
         # By scope and module: what code that is taken as the application's changed.
         self._presumed: dict[Scope, dict[str, tuple[Blame, list[str]]]] = {}
@@ -71,7 +74,7 @@ class Enforcer:
         from ._report.describe import describe
 
         options = offences[0].blame.options if offences else presumed[0][0].options
-        return describe(scope, offences, presumed, self.owners(options))
+        return describe(scope, offences, presumed, self.owners(options), self._left)
 
     def review(self) -> None:
         """Judge this thread's writes, so that none is left when its import ends."""
@@ -93,22 +96,49 @@ class Enforcer:
             return False
         return write.blame.undoes or bool(self._passed_on(write.blame, write.change))
 
-    def make_way(self, frame: FrameType) -> Callable[[], None] | None:
-        """Keep handlers that are about to go from stopping an innocent basicConfig().
+    def will_put_back(self, member: object) -> bool:
+        """Return whether a member's removal from its list is going to be undone."""
+        self.review()
+        with state_lock:
+            removals = [
+                write
+                for write in self._pending.writes()
+                if holds(write.change.removed(), member)
+                and write.history.has_lost(member)
+            ]
+        return bool(removals) and all(map(self.will_undo, removals))
 
-        Returns the function that brings them back.
+    def make_way(self, setting: Setting, frame: FrameType) -> Callable[[], None] | None:
+        """Suspend what is to be undone in a list, if the code that runs now is innocent.
+
+        So a handler that is about to go does not stop the application's basicConfig().
+        Returns the function that ends the suspension.
         """
         self.review()
-        if self._would_blame_for_handlers(frame):
+        if self._would_blame(setting, frame):
             return None
-        suspension = self._undoer.suspend(
-            lambda write: write.change.setting is ROOT_HANDLERS
-        )
+        suspension = self._undoer.suspend(lambda write: write.change.setting is setting)
         return functools.partial(self._undoer.resume, suspension)
+
+    def notes_on_calls(self, ignored: IgnoredConfig | None) -> ScopeResult | None:
+        """Return the note on one basicConfig() or, with none, on all that still stands."""
+        from ._report.call_notes import call_notes
+        from ._rules.defeats import Defeats
+
+        owners = self._installed_owners()
+        if not owners:
+            return None
+        origins = self._recorder.origins
+        defeats = Defeats(origins, owners)
+        found = [defeats.blocking(ignored)] if ignored else list(defeats.standing())
+        notes = call_notes(list(filter(None, found)), origins, owners.options)
+        # A notebook's stderr is set up after LOGGUARD has started the guard.
+        stderr = sys.stderr if hasattr(sys, "ps1") else self._installation.stderr
+        return ScopeResult(None, stderr, owners.options, [], notes) if notes else None
 
     def owners(self, options: Options) -> Owners:
         """Return what says whose code is whose under these options."""
-        return _owners(options, self._installation.host)
+        return _owners(options, self._installation.host, self._installation)
 
     def _installed_owners(self) -> Owners | None:
         options = self._installation.options()
@@ -141,7 +171,7 @@ class Enforcer:
                 settings.append(write.change.setting.name)
         return None
 
-    def _would_blame_for_handlers(self, frame: FrameType) -> bool:
+    def _would_blame(self, setting: Setting, frame: FrameType) -> bool:
         scope = _scopes.innermost(frame)
         if not scope:
             return False
@@ -149,7 +179,7 @@ class Enforcer:
         blame = rules.who_answers(case).blame if case else None
         if not blame or not blame.root:
             return False
-        return not rules.allowing(blame, ROOT_HANDLERS, "root")
+        return not rules.allowing(blame, setting, setting.target(None, None))
 
     def _passed_on(self, blame: Blame | None, change: Change) -> Blame | None:
         """Return the blame under the nearest guard that undoes what a block reports."""
@@ -201,13 +231,18 @@ class Enforcer:
 
 
 @functools.lru_cache(maxsize=8)
-def _owners(options: Options, host: Host) -> Owners:
-    return Owners(options, host)
+def _owners(options: Options, host: Host, installation: Installation) -> Owners:
+    return Owners(options, host, installation.matched)
 
 
 def _explain(write: Write, decision: Decision) -> None:
     from ._report.debug import explain
 
-    is_finding = decision.blame is not None and decision.blame.root is not None
-    outcome = "a finding, if it lasts" if is_finding else "not a finding"
+    blame = decision.blame
+    if not blame:
+        outcome = "not a finding"
+    elif blame.is_note or not blame.root:
+        outcome = "not a finding, but a note"
+    else:
+        outcome = "a finding, if it lasts"
     explain(write.change, write.origin, f"{outcome}: {decision.reason}")

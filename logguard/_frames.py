@@ -10,8 +10,12 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from types import FrameType
 
+# The logging libraries that are watched beside `logging`, once they are imported.
+OPTIONAL_NAMES = ("loguru", "structlog")
+
 # Code that only passes a call on, and so is never held responsible for it.
 _MACHINERY = {
+    *OPTIONAL_NAMES,
     "logging",
     "logguard",
     "importlib",
@@ -37,9 +41,8 @@ STDLIB_FOLDERS = _stdlib_folders()
 
 def is_stdlib_file(file: str) -> bool:
     """Return whether a path leads into the standard library."""
-    for folder in STDLIB_FOLDERS:
-        if file.startswith(folder):
-            return "-packages" not in file[len(folder) :]
+    if file.startswith(STDLIB_FOLDERS):
+        return f"-packages{os.sep}" not in file  # site-packages is kept there too
     return file in ("built-in", "frozen") or file.startswith("<frozen ")
 
 
@@ -82,12 +85,12 @@ def home_of(frame: FrameType) -> str:
 
 
 def is_machinery(frame: FrameType) -> bool:
-    """Return whether a frame is importlib's, logging's or logguard's."""
+    """Return whether a frame is importlib's, a logging library's or logguard's."""
     return is_machinery_module(module_of(frame))
 
 
 def is_machinery_module(name: str) -> bool:
-    """Return whether a module is importlib's, logging's or logguard's."""
+    """Return whether a module is importlib's, a logging library's or logguard's."""
     return name.partition(".")[0] in _MACHINERY
 
 

@@ -6,7 +6,7 @@ import os
 import sys
 
 from . import _imports, _scopes
-from ._frames import is_stdlib, module_of, outward
+from ._frames import OPTIONAL_NAMES, is_stdlib, module_of, outward
 from ._host import Installation
 from ._internal import internal_work
 from ._scopes import Scope
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from importlib.machinery import ModuleSpec
 
+    from ._calls import Calls
     from ._config.options import Options
     from ._findings import Finding
     from ._monitor import Monitor
@@ -46,6 +47,7 @@ class Guard:
         self.monitor: Monitor | None = None  # None until logging is imported
         self.findings: list[Finding] = []
         self.journals: dict[str, Journal] = {}
+        self.calls: Calls | None = None
         self._users: set[object] = set()
         self._rounds_of_patching = 0
         self._unhook_imports: Callable[[], None] | None = None
@@ -63,11 +65,16 @@ class Guard:
     ) -> None:
         """Guard every import. `read_all` gives the options that are slow to read."""
         self.installation.set(options, read_all)
+        self.installation.stderr = getattr(sys, "stderr", None)
+        self._unwrap_calls()
         if self.hold(self.installation) and options:
             self.open_journal(options)
+            self._wrap_calls(options)
 
     def uninstall(self) -> None:
         """Stop guarding imports. Blocks that are open go on."""
+        self.note_calls()
+        self._unwrap_calls()
         self.installation.set(None)
         self._users.discard(_MANY_BLOCKS)
         self.release(self.installation)
@@ -114,6 +121,11 @@ class Guard:
 
                 self.journals[options.journal] = Journal(options.journal)
 
+    def note_calls(self) -> None:
+        """Tell of the calls that have defeated the application's set-up for good."""
+        if self.monitor:
+            self.monitor.note_calls()
+
     def publisher(self) -> Publisher:
         """Return what tells the user of results."""
         if not self._publisher:
@@ -142,14 +154,18 @@ class Guard:
             if self._users and not failed:
                 self._hook_logging()
             return None
+        if scope.is_over:
+            return None
         result = None
         try:
-            if self.monitor and not scope.is_over:
+            if self.monitor:
                 result = self.monitor.end(scope)
         except Exception as error:
             internal_work.report_fault(error)
         if not scope.is_over:
             scope.close()
+        if (self.calls or scope.name in OPTIONAL_NAMES) and not failed:
+            self._imported(scope)
         return self._publish(result, failed) if result else None
 
     def begin_block(self, block: Block) -> None:
@@ -177,10 +193,39 @@ class Guard:
             self.release(block)
 
     def pause(self, block: Block) -> None:
-        """Leave this thread's changes to others, until `begin()` is called again."""
+        """Leave this thread's changes to others, until `resume()`."""
         if self.monitor and not self.monitor.snapshot.is_unchanged(exactly=False):
             self.monitor.checkpoint(block.frame)
         block.pause()
+
+    def resume(self, block: Block) -> None:
+        """Take this thread's changes as a paused block's again."""
+        if not block.is_over:  # as it is after a fork
+            self.begin(block)
+
+    def _imported(self, scope: Scope) -> None:
+        """Hook what a module has brought, before anyone can bind it to another name."""
+        if isinstance(scope, _scopes.Block):
+            return
+        if self.monitor and scope.name in OPTIONAL_NAMES:
+            self.monitor.hook_library(scope.name)
+        if self.calls and scope.name in self.calls.modules:
+            self.calls.wrap(scope.name)
+
+    def _wrap_calls(self, options: Options) -> None:
+        if not options.calls:
+            return
+        with internal_work:
+            from ._calls import Calls
+
+            self.calls = Calls(options, self)
+        if self.calls:
+            self.calls.wrap_imported()
+
+    def _unwrap_calls(self) -> None:
+        calls, self.calls = self.calls, None
+        if calls:
+            calls.unwrap()
 
     def _prepare(self, spec: ModuleSpec) -> Scope | None:
         """Return the scope for a module that is about to run, if it is watched."""
@@ -202,7 +247,9 @@ class Guard:
             internal_work.report_fault(error)
             return None
 
-    def _publish(self, result: ScopeResult, failed: bool) -> BaseException | None:
+    def _publish(
+        self, result: ScopeResult, failed: bool = False
+    ) -> BaseException | None:
         with internal_work:
             self.publisher()
         return self._publisher.publish(result, failed) if self._publisher else None
@@ -214,12 +261,13 @@ class Guard:
             from ._monitor import Monitor
 
             self._unhook_logging()  # logging may have been reloaded
-            self.monitor = Monitor(self.installation, self._detached)
+            self.monitor = Monitor(self.installation, self._detached, self._publish)
             # Registered anew, so that it runs before logging closes every handler.
             atexit.unregister(self._at_exit)
             atexit.register(self._at_exit)
 
     def _at_exit(self) -> None:
+        self.note_calls()
         internal_work.mention_recursion()
 
     def _unhook_logging(self) -> None:

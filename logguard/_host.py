@@ -24,6 +24,7 @@ class Host:
     owns_guard = False  # whether install() and uninstall() must leave it running
     follows_scopes = False  # whether it needs `show()` as each scope starts and ends
     may_suspend = False  # whether `suspends()` is worth asking
+    undoes_allowed = False  # whether it gets allowed changes as findings too
     presumes = True  # whether the project's files are taken as the application's
 
     def extend(self, options: Options) -> None:
@@ -73,6 +74,8 @@ class Installation:
 
     def __init__(self) -> None:
         self.host = Host()
+        self.stderr: object = None  # as it was at the start, for notes on calls
+        self.matched: set[str] = set()  # the entries of `allow` that covered a change
         # What is known without pyproject.toml, which is slow to parse.
         self.known: Options | None = None
         self.read_all: Callable[[], Options] | None = None

@@ -47,7 +47,7 @@ class InternalWork:
 
     def is_active(self) -> bool:
         """Return whether this thread is at work for logguard."""
-        mark = self._marks.get(get_ident())
+        mark = self._marks.get(get_ident()) if self._marks else None
         return mark is not None and is_running(mark)
 
     def begin(self, frame: FrameType) -> None:

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+import sys
+
+from ._frames import OPTIONAL_NAMES
 from ._internal import internal_work
 from ._libraries.logging_hooks import LoggingHooks
-from ._libraries.logging_settings import LOGGER_HANDLERS
+from ._libraries.logging_settings import LOGGER_HANDLERS, ROOT_HANDLERS
 from ._lock import state_lock
 from ._scopes import innermost, open_blocks, open_imports
 from ._snapshot import Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import FrameType
 
     from ._enforce import Enforcer
     from ._host import Installation
     from ._libraries import Finish, Library
     from ._record import Recorder
-    from ._record.origins import Origin
+    from ._record.steps import Origin
+    from ._record.traces import IgnoredConfig
     from ._results import ScopeResult
     from ._scopes import Scope
     from ._settings import Change, Reading, Setting
@@ -34,9 +39,13 @@ class Monitor:
     """
 
     def __init__(
-        self, installation: Installation, detached: dict[object, object]
+        self,
+        installation: Installation,
+        detached: dict[object, object],
+        tell: Callable[[ScopeResult], object],
     ) -> None:
         self._installation = installation
+        self._tell = tell
         self._detached = detached
         self._recorder: Recorder | None = None
         self._enforcer: Enforcer | None = None
@@ -49,6 +58,34 @@ class Monitor:
         self._hooks.listener = self
         if open_imports or open_blocks:
             self._hooks.report_fetches()
+        for name in OPTIONAL_NAMES:
+            if name in sys.modules:
+                self.hook_library(name)
+
+    def hook_library(self, name: str) -> None:
+        """Watch one of the optional libraries, which has been imported."""
+        with internal_work:
+            from ._libraries.catalog import OPTIONAL
+
+            for library in self._libraries[:]:
+                if library.name == name:  # it has been imported anew
+                    library.unhook()
+                    self._libraries.remove(library)
+            try:
+                library = OPTIONAL[name](sys.modules[name])
+            except (AttributeError, KeyError):
+                problem = (
+                    f"the insides of this {name} are not known, so it is not watched"
+                )
+                internal_work.say_once(problem, name)
+                return
+            library.listener = self
+            self._libraries.append(library)
+
+    def note_calls(self) -> None:
+        """Tell of the calls that have defeated the application's set-up for good."""
+        if self._recorder and self._recorder.origins.is_contested:
+            self._note_calls(None)
 
     def unhook(self) -> None:
         """Take the hooks off every library."""
@@ -60,7 +97,9 @@ class Monitor:
         if not self._recorder:
             from ._record import Recorder
 
-            recorder = Recorder(self._hooks, self.snapshot, self._explain)
+            recorder = Recorder(
+                self._hooks, self.snapshot, self._installation, self._explain
+            )
             self._recorder = self._recorder or recorder  # a thread may have been first
         return self._recorder
 
@@ -101,9 +140,9 @@ class Monitor:
         scope.close()
         if not (open_imports or open_blocks):
             self._hooks.stop_reporting_fetches()
-            self._unfollow(after=0)
-        elif self.snapshot.last_followed > scope.started:
-            self._unfollow(after=scope.started)
+        if self.snapshot.last_followed > scope.started:
+            with internal_work, state_lock:
+                self.snapshot.unfollow(after=scope.started)
         return result
 
     def checkpoint(self, frame: FrameType | None) -> None:
@@ -126,6 +165,7 @@ class Monitor:
             return None
 
         def finish() -> None:
+            frame = sys._getframe(1)  # to hold on to it would make a reference cycle
             with internal_work:
                 self._written(subject, setting, before, frame)
                 if removes is not None:
@@ -165,23 +205,40 @@ class Monitor:
                     recorder.keep_off(change.subject, None, frame)
         return False
 
+    def changed(self, changes: list[Change], frame: FrameType) -> None:
+        if internal_work.is_active():
+            return
+        with internal_work:
+            recorder = self.recorder()
+            with state_lock:
+                recorder.enter(changes, frame, witnessed=True)
+
+    def will_put_back(self, member: object) -> bool:
+        with internal_work:
+            if self.recorder().pending.histories:
+                return self.enforcer().will_put_back(member)
+        return False
+
+    def making_way(self, setting: Setting, frame: FrameType) -> Finish:
+        if internal_work.is_active():
+            return None
+        with internal_work:
+            if self.recorder().pending.histories:
+                return _internally(self.enforcer().make_way(setting, frame))
+        return None
+
     def configuring(self, force: bool, frame: FrameType) -> Finish:
         if internal_work.is_active():
             return None
-        steps: list[Finish] = []
-
-        def finish() -> None:
-            for step in filter(None, reversed(steps)):
-                with internal_work:
-                    step()
-
         if not self.snapshot.is_unchanged(exactly=False):
             self.checkpoint(frame)  # the handlers may have been cleared just before
+        resume = self.making_way(ROOT_HANDLERS, frame)
+        hosts = None
         with internal_work:
-            if self.recorder().pending.histories:
-                steps.append(self.enforcer().make_way(frame))
-            steps.append(self._installation.host.configuring(force))
-        return finish
+            hosts = self._installation.host.configuring(force)
+            if not force and self._hooks.root.handlers:
+                self._ignored_config(frame)
+        return _internally(hosts, resume)
 
     def created(self, subject: object, frame: FrameType) -> None:
         with internal_work:
@@ -194,6 +251,7 @@ class Monitor:
         with internal_work:
             recorder = self.recorder()
             with state_lock:
+                recorder.note_creation(logger, frame)
                 unseen = self.snapshot.follow(logger)
                 recorder.enter(unseen, frame, witnessed=False)
 
@@ -208,9 +266,19 @@ class Monitor:
             unseen = recorder.follow_if_worthwhile(change)
             recorder.enter(unseen, frame, witnessed=False)
 
-    def _unfollow(self, after: int) -> None:
-        with internal_work, state_lock:
-            self.snapshot.unfollow(after)
+    def _ignored_config(self, frame: FrameType) -> None:
+        ignored = self.recorder().note_ignored_config(frame)
+        origins = filter(None, ignored.handlers) if ignored else ()
+        if any(origin.crosses_packages() for origin in origins):
+            self._note_calls(ignored)
+
+    def _note_calls(self, ignored: IgnoredConfig | None) -> None:
+        if not self._installation.is_on():
+            return
+        with internal_work:
+            result = self.enforcer().notes_on_calls(ignored)
+            if result:
+                self._tell(result)
 
     def _explain(self, change: Change, origin: Origin, reason: str) -> None:
         """For LOGGUARD_DEBUG, tell of a change that will not be judged."""
@@ -223,3 +291,14 @@ class Monitor:
         options = self._installation.known_options(innermost(None))
         if options and options.debug:
             state_lock.defer(tell)
+
+
+def _internally(*steps: Finish) -> Finish:
+    """Return a function that runs each of the steps as logguard's own work."""
+
+    def finish() -> None:
+        for step in filter(None, steps):
+            with internal_work:
+                step()
+
+    return finish

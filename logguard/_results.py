@@ -15,6 +15,7 @@ class Reported(NamedTuple):
 
     finding: Finding
     source: str = ""  # the text of the offending line
+    occasion: str = ""  # when it was, unless on import
     cause: str = ""  # what a host knows to have led there, such as a test
     first_party: str = ""  # the entry to paste, should the package be the user's own
     left: tuple[str, ...] = ()  # unwatched libraries that the package changed too
@@ -31,6 +32,7 @@ class ScopeResult(NamedTuple):
     """What an import or a block came to. With no scope, it holds notes on calls."""
 
     scope: Scope | None
+    stderr: object  # the stream that was in place before
     options: Options
     reported: list[Reported]
     notes: list[Note]

@@ -70,6 +70,7 @@ class Setting:
     `kept` is an attribute that is never undone, as the package may depend on it.
     """
 
+    library = ""  # its name in `watch`, for a setting that is not logging's
     replaces_whole = True  # whether a write leaves nothing of the earlier value
 
     def __init__(
@@ -134,11 +135,15 @@ class Setting:
         """Return whether a change can be a finding, whoever made it."""
         return True
 
+    def may_defeat(self, change: Change) -> bool:
+        """Return whether a change can spoil a set-up without replacing any of it."""
+        return bool(self.library)
+
     # Restoring.
 
     def stays(self, change: Change) -> bool:
         """Return whether undoing a change would do harm, so it is only reported."""
-        return bool(change.key == self.kept)
+        return bool(self.kept and change.key == self.kept)
 
     def apply(self, value: Any, change: Change) -> Any:
         """Return what a change would have made of another starting value."""
@@ -190,6 +195,9 @@ class Flag(Setting):
 
     def same(self, first: Any, second: Any) -> bool:
         return bool(first) == bool(second)
+
+    def may_defeat(self, change: Change) -> bool:
+        return bool(change.key == "disabled" and change.after)
 
     def show(self, value: Any) -> str:
         return str(bool(value))

@@ -55,11 +55,11 @@ class Snapshot:
         """
         try:
             parts, earlier = get_referents(*self._containers), self._parts
-            if earlier is None or parts != earlier or self._lists != self._copies:
+            if earlier is None or self._lists != self._copies:
                 return False
             if exactly or "wrapt" in sys.modules:
-                return all(map(is_, parts, earlier))
-            return True
+                return len(parts) == len(earlier) and all(map(is_, parts, earlier))
+            return parts == earlier
         except Exception:
             return False
 

@@ -6,6 +6,7 @@ import os
 
 from ._guard import GUARD
 from ._internal import internal_work
+from ._paths import mentions, upward, working_directory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,15 +20,22 @@ class _Environment:
         names = [name for name in os.environ if name.startswith("LOGGUARD")]
         self.variables = {name: os.environ[name] for name in names}
         self._errors: set[str] = set()
-        try:  # _paths has this too, but each module adds to start-up
-            self.cwd: str | None = os.getcwd()
-        except OSError:
-            self.cwd = None
+        self.cwd = working_directory()
 
     def has_only_a_mode(self) -> bool:
         """Return whether there is nothing to check before the first change."""
         is_plain = self.variables.get("LOGGUARD") in ("warn", "revert", "strict")
         return is_plain and len(self.variables) == 1
+
+    def file_is_needed_at_once(self) -> bool:
+        """Return whether a pyproject.toml may have options that cannot wait for a change."""
+        for folder in upward(self.cwd):
+            path = os.path.join(folder, "pyproject.toml")
+            if mentions(path, "logguard") and mentions(
+                path, "calls", "watch", "protect"
+            ):
+                return True
+        return False
 
     def options(self, with_file: bool = True) -> Options:
         """Read the options. A bad one is a line on stderr, and the program goes on."""
@@ -58,13 +66,17 @@ def _start() -> None:
         from ._explain.exchange import answer_at_exit
 
         answer_at_exit(question)
-    # pyproject.toml waits for the first change, since it is slow to parse.
-    if environment.has_only_a_mode():
-        GUARD.install(None, read_all=environment.options)
-    elif environment.variables.get("LOGGUARD", "").strip():
-        known = environment.options(with_file=False)
-        if known.mode != "off":
-            GUARD.install(known, read_all=environment.options)
+    if not environment.variables.get("LOGGUARD", "").strip():
+        return
+    known = (
+        None if environment.has_only_a_mode() else environment.options(with_file=False)
+    )
+    if known and known.mode == "off":
+        return
+    if environment.file_is_needed_at_once():
+        GUARD.install(environment.options())
+    else:  # the file is slow to parse, so it waits for the first change
+        GUARD.install(known, read_all=environment.options)
 
 
 with internal_work:

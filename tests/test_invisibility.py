@@ -167,3 +167,19 @@ def test_a_replaced_get_ident_changes_nothing(project):
         "revert",
     )
     assert result.places == [("lib", "root.level", 2)]
+
+
+def test_a_callers_variables_are_freed_without_the_collector(project):
+    result = project.run(
+        """
+        import gc, weakref
+        gc.disable()
+        def work():
+            big = set()
+            logging.basicConfig(level=20); logging.getLogger("a").propagate = False
+            return weakref.ref(big)
+        print(work()())
+        """,
+        "revert",
+    )
+    assert result.out == "None\n"

@@ -132,6 +132,9 @@ MISTAKES = [  # in the file, in the environment, and what the error says
     ("quiet = 'maybe'", {}, ["pyproject.toml", "true or false"]),
     ("allow = [", {}, ["pyproject.toml", "at end of document"]),
     ("", {"LOGGUARD": "loud"}, ["LOGGUARD", "'loud'", "warn, revert, strict"]),
+    ("", {"LOGGUARD_CALLS": "sdk.connect"}, ["LOGGUARD_CALLS", "pkg.mod:function"]),
+    ("watch = 'logbook'", {}, ["pyproject.toml", "watch", "loguru or structlog"]),
+    ("protect = ['a:b']", {}, ["pyproject.toml", "protect", "a library's logger"]),
     ("", {"LOGGUARD_ALLOW": "a:level"}, ["LOGGUARD_ALLOW", "root.level"]),
 ]
 

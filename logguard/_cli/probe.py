@@ -51,6 +51,7 @@ class _Probe(Host):
 
     owns_guard = True
     presumes = False
+    undoes_allowed = True
 
     def __init__(self, job: Job, events: str, allowed: tuple[Name, ...]) -> None:
         self._job = job
@@ -118,7 +119,7 @@ def main() -> None:
     if not GUARD.hold(probe):
         return
     GUARD.installation.host = probe
-    GUARD.install(options.replace(allow=(), callers=(_APPLICATION,)))
+    GUARD.install(options.replace(callers=(_APPLICATION,)))
     if job.configured:
         logging.basicConfig(level=logging.INFO)
         logging.getLogger(_APPLICATION)

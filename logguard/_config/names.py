@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 
-from .._frames import within
+from .._frames import OPTIONAL_NAMES, within
 from .._paths import inside
 
 
@@ -56,6 +56,18 @@ class Name:
         return not self.target or _matches(self.target, target)
 
 
+class Call:
+    """An entry of `calls`: a function, a class or a method of a module."""
+
+    def __init__(self, text: str, source: str) -> None:
+        self.module, _, self.attribute = (part.strip() for part in text.partition(":"))
+        self.text = f"{self.module}:{self.attribute}"
+        self.source = source
+
+    def __str__(self) -> str:
+        return self.text
+
+
 def normal(name: str) -> str:
     """Return one spelling for all those of a distribution's name."""
     return re.sub(r"[-_.]+", "_", name).lower()
@@ -63,15 +75,10 @@ def normal(name: str) -> str:
 
 def parse(
     option: str, value: object, source: str, base: str | None
-) -> tuple[Name, ...]:
+) -> tuple[object, ...]:
     """Return the entries of a list, or of a lone string. Raises ValueError."""
-    entries = []
-    for text in _texts(value, source, base):
-        if option == "allow":
-            entries.append(_allowance(text, source, base))
-        else:
-            entries.append(_plain_name(text, source, base))
-    return tuple(entries)
+    read = _READERS[option]
+    return tuple(read(text, source, base) for text in _texts(value, source, base))
 
 
 def _texts(value: object, source: str, base: str | None) -> list[str]:
@@ -123,6 +130,41 @@ def _allowance(text: str, source: str, base: str | None) -> Name:
         problem = f"unknown setting {rest[0]!r} in {text!r}"
         raise ValueError(f"{source}: {problem}; use {', '.join(BY_NAME)}")
     return Name(name, base, setting, *rest[1:])
+
+
+def _logger_name(text: str, source: str, base: str | None) -> Name:
+    if text == "root" or ":" in text or "" in text.split("."):
+        raise ValueError(
+            f"{source}: {text!r} is not valid; use the name of a library's logger"
+        )
+    return Name(text, None)
+
+
+def _call(text: str, source: str, base: str | None) -> Call:
+    call = Call(text, source)
+    parts = *call.module.split("."), *call.attribute.split(".")
+    if not all(map(str.isidentifier, parts)):
+        forms = "pkg.mod:function, pkg.mod:Class or pkg.mod:Class.method"
+        raise ValueError(f"{source}: {text!r} is not valid; use {forms}")
+    return call
+
+
+def _library(text: str, source: str, base: str | None) -> str:
+    if text.lower() not in OPTIONAL_NAMES:
+        raise ValueError(
+            f"{source}: {text!r} is not valid; use {' or '.join(OPTIONAL_NAMES)}"
+        )
+    return text.lower()
+
+
+_READERS = {
+    "allow": _allowance,
+    "first_party": _plain_name,
+    "third_party": _plain_name,
+    "protect": _logger_name,
+    "calls": _call,
+    "watch": _library,
+}
 
 
 def _matches(pattern: str, text: str) -> bool:

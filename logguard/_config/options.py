@@ -7,10 +7,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from .._findings import Finding
-    from .names import Name
+    from .names import Call, Name
 
 # The options whose entries add up, across sources and from a guard to its blocks.
-LISTS = ("allow", "first_party", "third_party")
+LISTS = ("allow", "first_party", "third_party", "protect", "calls", "watch")
 
 
 class Way:
@@ -21,24 +21,15 @@ class Way:
     `is_trial` says that the code was only tried, so what was undone is of no interest.
     """
 
-    def __init__(
-        self,
-        argument: str,
-        remedy: str,
-        occasion: str = "on import",
-        is_trial: bool = False,
-    ) -> None:
-        self.is_trial = is_trial
+    def __init__(self, argument: str, remedy: str, is_trial: bool = False) -> None:
         self.argument = argument
         self.remedy = remedy
-        self.occasion = occasion
+        self.is_trial = is_trial
 
 
 ENVIRONMENT = Way("{}", "undo it with LOGGUARD=revert")
 INSTALL = Way("install({}=...)", 'undo it with logguard.install("revert")')
-BLOCK = Way(
-    "guard({}=...)", 'undo it with logguard.guard("revert")', "in a guard() block"
-)
+BLOCK = Way("guard({}=...)", 'undo it with logguard.guard("revert")')
 
 
 class Options:
@@ -53,6 +44,9 @@ class Options:
     allow: tuple[Name, ...] = ()
     first_party: tuple[Name, ...] = ()
     third_party: tuple[Name, ...] = ()
+    protect: tuple[Name, ...] = ()
+    calls: tuple[Call, ...] = ()
+    watch: tuple[str, ...] = ()
     quiet = False
     debug = False
     journal: str | None = None
@@ -62,6 +56,7 @@ class Options:
     project: str | None = None  # the name that the nearest pyproject.toml gives
     callers: tuple[str, ...] = ()  # the modules that called install()
     exempt: tuple[Name, ...] = ()  # `first_party` as given directly: silent in a block
+    call: Call | None = None  # the entry of `calls`, for the block that guards it
 
     def __init__(self, **values: object) -> None:
         vars(self).update(values)
@@ -73,6 +68,10 @@ class Options:
     def undoes(self) -> bool:
         """Return whether the mode takes changes out again."""
         return self.mode in ("revert", "strict")
+
+    def protects(self, logger: str) -> bool:
+        """Return whether `protect` makes a logger the application's."""
+        return any(name.names(logger) for name in self.protect)
 
     def replace(self, **values: object) -> Options:
         """Return a copy with some other values."""

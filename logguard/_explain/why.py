@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from .._guard import GUARD
 from .._libraries.logging_kinds import is_null
 from .._record.history import State
-from .._record.origins import CREATED, Origin
+from .._record.origins import CREATED
+from .._record.steps import Origin
 from .._report.places import place
 from .._settings import MISSING, peek, without
 from .._stderr import escape

@@ -33,6 +33,15 @@ if TYPE_CHECKING:
         ) -> Finish:
             """A setting is about to be written, perhaps to remove a member."""
 
+        def changed(self, changes: list[Change], frame: FrameType) -> None:
+            """A call has made these changes."""
+
+        def making_way(self, setting: Setting, frame: FrameType) -> Finish:
+            """A call is about to run that goes by what a list holds."""
+
+        def will_put_back(self, member: object) -> bool:
+            """Return whether a member that has just left its list is going to return."""
+
         def holds_off(self, change: Change, frame: FrameType) -> bool:
             """Return whether a change that cannot be undone must not happen."""
 

@@ -1,5 +1,15 @@
-"""Every setting that can be a finding, by name."""
+"""Every library that can be watched, and every setting that can be a finding."""
 
-from .logging_settings import SETTINGS
+from .logging_hooks import LoggingHooks
+from .loguru import LoguruHooks
+from .structlog import StructlogHooks
 
-BY_NAME = {setting.name: setting for setting in SETTINGS if setting.name}
+# Each is hooked once the program has imported it. `_frames.OPTIONAL_NAMES` has the same.
+OPTIONAL = {"loguru": LoguruHooks, "structlog": StructlogHooks}
+
+BY_NAME = {
+    setting.name: setting
+    for library in (LoggingHooks, LoguruHooks, StructlogHooks)
+    for setting in library.settings
+    if setting.name
+}

@@ -165,16 +165,17 @@ class LoggingHooks(Library):
 
     def _assigning(self, subject: object, name: str, frame: FrameType) -> Finish:
         caller = frame.f_back
-        by_logging = caller is not None and caller.f_globals is _GLOBALS
-        if not (by_logging and caller and caller.f_code.co_name == "__init__"):
+        if not caller or caller.f_globals is not _GLOBALS:
             return self._writing(subject, name, frame)
-        is_new_handler = name == "formatter"  # Handler.__init__ sets it once
-        if (
-            is_new_handler
-            and self.listener
-            and type(subject) is not logging.NullHandler
-        ):
+        if caller.f_code.co_name != "__init__":
+            return self._writing(subject, name, frame)
+        if not self.listener:
+            return None
+        # Handler.__init__ sets the one of these once, and Logger.__init__ the other.
+        if name == "formatter" and type(subject) is not logging.NullHandler:
             self._hook_close(type(subject))
+            self.listener.created(subject, frame)
+        elif name == "propagate" and not self._fetch_hook:  # which would tell of it
             self.listener.created(subject, frame)
         return None
 

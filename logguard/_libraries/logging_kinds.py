@@ -72,6 +72,9 @@ class Disable(Level):
 class RootHandlers(Members):
     """The root logger's handlers, where even a NullHandler stops basicConfig()."""
 
+    def may_defeat(self, change: Change) -> bool:
+        return len(change.after) > 1
+
     def consequence(self, finding: Finding) -> str:
         if finding.before == "[]":
             return (
@@ -102,11 +105,12 @@ class Filters(Members):
 
     def diff(self, subject: Any, then: Reading, now: Reading) -> list[Change]:
         # What went is put back and what came stays, so they are two changes.
-        before, after = then["filters"], now["filters"]
+        key = self.attributes[0]
+        before, after = then[key], now[key]
         if self.same(before, after):
             return []
         went = without(before, after)
-        between = {"filters": Items.of(without(before, went), after.home)}
+        between = {key: Items.of(without(before, went), after.home)}
         return super().diff(subject, then, between) + super().diff(
             subject, between, now
         )
@@ -130,6 +134,9 @@ class Closed(Setting):
     def closing(self, handler: logging.Handler) -> Change:
         """Return the change that closing a handler would be."""
         return Change(self, handler, "closed", tuple(_logging._handlerList), True)
+
+    def may_defeat(self, change: Change) -> bool:
+        return True
 
     def write(self, subject: Any, key: Any, value: Any) -> None:
         if value is True:

@@ -33,6 +33,12 @@ LOGGER_HANDLERS = LoggerHandlers(
     "records from {target} go elsewhere",
     calls=_HANDLER_CALLS,
 )
+LOGGER_DISABLED = Flag(
+    "logger.disabled",
+    Holder.LOGGER,
+    "disabled",
+    "a disabled logger drops every record|a logger that had been disabled logs again",
+)
 CLOSED = Closed(
     "handler.closed",
     Holder.HANDLER,
@@ -88,13 +94,7 @@ SETTINGS = (
         "records from {target} also reach the root logger's handlers"
         "|records from {target} no longer reach the root logger's handlers",
     ),
-    Flag(
-        "logger.disabled",
-        Holder.LOGGER,
-        "disabled",
-        "a disabled logger drops every record"
-        "|a logger that had been disabled logs again",
-    ),
+    LOGGER_DISABLED,
     # It has no name, as it is never a finding. why() gives the line that added each.
     Filters("", Holder.LOGGER, "filters", _FILTERED, calls=_FILTER_CALLS),
     LevelNames(

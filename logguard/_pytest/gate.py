@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from .._guard import GUARD
 from .._internal import internal_work
 from .._report.counts import count
 from .._report.entries import Entry, to_entries
@@ -99,6 +100,7 @@ class Gate:
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """Fail a run that would have passed or, in a worker, pass the entries on."""
+        GUARD.note_calls()
         if hasattr(session.config, "workeroutput"):
             session.config.workeroutput["logguard"] = self._entries
             return

@@ -50,7 +50,7 @@ class PytestHost(Host):
 
     @override
     def takes(self, result: ScopeResult) -> bool:
-        if not isinstance(result.scope, Block):
+        if not isinstance(result.scope, Block) or result.options.call:
             self._gate.take(result)
             return True
         # A block is the program's own remedy, and tells and raises for itself. The

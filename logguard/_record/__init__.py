@@ -6,19 +6,21 @@ from .._libraries.logging_settings import LOGGER_HANDLERS
 from .._scopes import innermost
 from .._settings import Change, Items
 from .first_look import reason_to_ignore
-from .origins import CREATED, Origin, Origins
+from .origins import CREATED, Origins
 from .pending import PendingChanges
-from .stacks import CallStack
+from .steps import Origin
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from types import FrameType
 
+    from .._host import Installation
     from .._libraries.logging_hooks import LoggingHooks
     from .._settings import Reading, Setting
     from .._snapshot import Snapshot
     from .history import Write
+    from .traces import IgnoredConfig
 
 
 class Recorder:
@@ -31,8 +33,10 @@ class Recorder:
         self,
         hooks: LoggingHooks,
         snapshot: Snapshot,
+        installation: Installation,
         on_ignored: Callable[[Change, Origin, str], None],
     ) -> None:
+        self._installation = installation
         self._on_ignored = on_ignored
         self.hooks = hooks
         self.snapshot = snapshot
@@ -47,14 +51,14 @@ class Recorder:
             return []
         scope = innermost(frame)
         origin = Origin(scope, frame, changes[0].subject, witnessed)
+        options = self._installation.known_options(scope)
         writes = []
         for change in changes:
             if scope and self._only_repeats(change):
                 continue
-            reason = reason_to_ignore(change, scope, self.hooks, self.pending)
+            reason = reason_to_ignore(change, scope, self.hooks, self.pending, options)
             if scope and not reason:
-                stack = CallStack(scope, frame, change.subject, witnessed)
-                writes.append(self.pending.add(change, origin, stack))
+                writes.append(self.pending.add(change, origin, scope, frame))
             else:
                 self.pending.add_standing(change, origin)
                 self._on_ignored(change, origin, reason)
@@ -74,8 +78,20 @@ class Recorder:
                 self.enter([history.change(history.value, now)], frame, witnessed=True)
 
     def note_creation(self, subject: object, frame: FrameType) -> None:
-        """Remember where an object was made."""
-        self.origins.remember(subject, CREATED, Origin(innermost(frame), frame))
+        """Remember where an object was made, or else first fetched."""
+        if not self.origins.find(subject, CREATED):
+            self.origins.remember(subject, CREATED, Origin(innermost(frame), frame))
+
+    def note_ignored_config(self, frame: FrameType) -> IgnoredConfig | None:
+        """Remember a basicConfig() that is about to do nothing, once for each line."""
+        from .traces import IgnoredConfig
+
+        root = self.hooks.root
+        handlers = [
+            self.origins.find(root, "handlers", one) for one in root.handlers[:]
+        ]
+        ignored = IgnoredConfig(Origin(innermost(frame), frame), handlers)
+        return ignored if self.origins.ignore_config(ignored) else None
 
     def changes_since(
         self, before: Reading, subject: object, setting: Setting

@@ -14,6 +14,7 @@ from .._settings import Holder, holds
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from .._config.options import Options
     from .._libraries.logging_hooks import LoggingHooks
     from .._scopes import Scope
     from .._settings import Change
@@ -22,7 +23,11 @@ if TYPE_CHECKING:
 
 
 def reason_to_ignore(
-    change: Change, scope: Scope | None, hooks: LoggingHooks, pending: PendingChanges
+    change: Change,
+    scope: Scope | None,
+    hooks: LoggingHooks,
+    pending: PendingChanges,
+    options: Options | None,
 ) -> str:
     """Return why a change needs no judging, or "" if it does."""
     if not scope:
@@ -41,7 +46,9 @@ def reason_to_ignore(
         change, hooks, pending
     ):
         return "the handler is not one of the root logger's"
-    if is_loggers and is_plainly_own_logger(change, scope, pending.origins):
+    if not is_loggers or (options and options.protects(str(subject.name))):
+        return ""
+    if is_plainly_own_logger(change, scope, pending.origins):
         return "the module sets up its own logger"
     return ""
 

@@ -17,8 +17,8 @@ from .._settings import Change, holds
 if TYPE_CHECKING:
     from .._decisions import Blame
     from .._scopes import Scope
-    from .origins import Origin
-    from .stacks import CallStack
+    from .call_stack import CallStack
+    from .steps import Origin
 
 
 class State(enum.Enum):
@@ -89,11 +89,11 @@ class ValueHistory:
         return value
 
     def has_lost(self, member: object) -> bool:
-        """Return whether a member that the list had at first is gone from it."""
-        members = self.setting.members
-        return holds(members(self.base), member) and not holds(
-            members(self.value), member
-        )
+        """Return whether a member is gone that only pending writes have removed."""
+        if self.setting.replaces_whole or holds(self.value, member):
+            return False
+        standing = [write for write in self.writes if write.state is State.STANDS]
+        return holds(self.replay(standing), member)
 
     def catch_up(self, value: Any) -> None:
         """Take in what happened to a list while nobody looked."""
@@ -145,6 +145,8 @@ class ValueHistory:
         if end == 0:
             return
         previous = self.writes[end - 1]
-        if previous.state is State.BLAMED and previous.blame == last.blame:
+        is_repeat = previous.state is State.BLAMED and previous.blame == last.blame
+        stays = self.setting.stays
+        if is_repeat and stays(previous.change) == stays(last.change):
             last.change = self.change(previous.change.before, last.change.after)
             del self.writes[end - 1]

@@ -4,69 +4,29 @@ from __future__ import annotations
 
 import weakref
 
-from .._frames import callers, top_level
-from .._scopes import clock
-from .stacks import Step, find_caller
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import FrameType
 
-    from .._scopes import Scope
     from .._settings import Change
+    from .steps import Origin
+    from .traces import IgnoredConfig, Trace
 
-CREATED = "created"  # the key for where a handler was made
+CREATED = "created"  # the key for where a handler or a logger was made
 
-
-class Origin:
-    """Where a change was made.
-
-    `steps` lead outward, as far as the top level of the module that was running.
-    If the change was not `witnessed`, they are those of the moment it was found.
-    `routines` are the functions of logging's own that were on the way.
-    """
-
-    __slots__ = ("importing", "routines", "steps", "time", "witnessed")
-
-    def __init__(
-        self,
-        scope: Scope | None,
-        frame: FrameType | None,
-        subject: object = None,
-        witnessed: bool = True,
-    ) -> None:
-        self.importing = (scope.name, scope.file) if scope else None
-        self.witnessed = witnessed
-        self.time = next(clock)
-        caller, self.routines = find_caller(frame, subject)
-        self.steps = tuple(map(Step, callers(caller)))
-        if witnessed and len({top_level(step.module) for step in self.steps}) == 1:
-            # Nobody called another package, so the line says it all. A module's
-            # top-level code can be large, and is let go.
-            self.steps = self.steps[:1]
-            self.steps[0].code = None
-
-    @property
-    def caller(self) -> Step | None:
-        """Return the step that called logging, if that is known."""
-        return self.steps[0] if self.witnessed and self.steps else None
-
-    def places(self) -> list[Step]:
-        """Return the caller and then, if it acted for another package, that one."""
-        if not self.caller:
-            return []
-        package = top_level(self.caller.module)
-        others = [step for step in self.steps if top_level(step.module) != package]
-        return [self.caller, *others[:1]]
+_MOST_TRACES = 32  # for each subject, and for calls of basicConfig()
 
 
 class Origins:
-    """The origin of each value, and of each member of a list."""
+    """The origin of each value and each member of a list, and who replaced whose."""
 
     def __init__(self) -> None:
         # By id, as a handler's class may define equality, or no hash.
         self._tables: dict[int, dict[object, Origin]] = {}
+        self._traces: dict[int, dict[object, Trace]] = {}
         self._references: dict[int, weakref.ref[object]] = {}
+        self.ignored_configs: dict[object, IgnoredConfig] = {}
+        # Whether a call may have defeated someone. If not, no rule need be loaded.
+        self.is_contested = False
 
     def find(
         self, subject: object, key: object, member: object = None
@@ -82,17 +42,57 @@ class Origins:
     def commit(self, change: Change, origin: Origin) -> None:
         """Keep the origin of a change that stands."""
         table = self._table(change.subject)
+        if change.setting.replaces_whole:
+            self._trace(change, origin, table.get(change.key), change.before)
         table[change.key] = origin
         for member in change.removed():
-            table.pop((change.key, id(member)), None)
+            earlier = table.pop((change.key, id(member)), None)
+            self._trace(change, origin, earlier, member)
         for member in change.added():
             table[change.key, id(member)] = origin
+            self._trace(change, origin, None, member)
+
+    def traces(self) -> list[tuple[object, list[Trace]]]:
+        """Return each subject that has traces, with those, oldest first."""
+        found = []
+        for number, traces in list(self._traces.items()):
+            reference = self._references.get(number)
+            subject = reference() if reference else None
+            if subject is not None:
+                found.append((subject, list(traces.values())))
+        return found
+
+    def ignore_config(self, ignored: IgnoredConfig) -> bool:
+        """Keep a basicConfig() that did nothing. Return whether its line is new."""
+        key = ignored.origin.lines()
+        if key in self.ignored_configs or len(self.ignored_configs) >= _MOST_TRACES:
+            return False
+        self.ignored_configs[key] = ignored
+        return True
+
+    def _trace(
+        self, change: Change, origin: Origin, earlier: Origin | None, value: object
+    ) -> None:
+        is_call = origin.crosses_packages()
+        replaces_another = earlier is not None and earlier.package != origin.package
+        if not is_call and not replaces_another:
+            return
+        from .traces import Trace  # most programs never get here
+
+        if is_call and (replaces_another or change.setting.may_defeat(change)):
+            self.is_contested = True
+        traces = self._traces.setdefault(id(change.subject), {})
+        trace = Trace(change, origin, earlier, value)
+        key = change.key, trace.is_removal, origin.lines(), earlier and earlier.lines()
+        if traces.pop(key, None) or len(traces) < _MOST_TRACES:
+            traces[key] = trace
 
     def _table(self, subject: object) -> dict[object, Origin]:
         number = id(subject)
 
         def forget(reference: object) -> None:
             self._tables.pop(number, None)
+            self._traces.pop(number, None)
             self._references.pop(number, None)
 
         if number not in self._tables:

@@ -6,13 +6,15 @@ from .._lock import state_lock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import FrameType
     from typing import Any
 
     from .._decisions import Blame
+    from .._scopes import Scope
     from .._settings import Change, Setting
     from .history import ValueHistory, Write
-    from .origins import Origin, Origins
-    from .stacks import CallStack
+    from .origins import Origins
+    from .steps import Origin
 
 
 class PendingChanges:
@@ -39,10 +41,15 @@ class PendingChanges:
         history = self.history(subject, setting, key)
         return history.base if history else setting.read(subject)[key]
 
-    def add(self, change: Change, origin: Origin, stack: CallStack) -> Write:
+    def add(
+        self, change: Change, origin: Origin, scope: Scope, frame: FrameType | None
+    ) -> Write:
         """Add a change that has happened, and is yet to be judged."""
-        from .history import ValueHistory  # most programs never get here
+        # Most programs never get here.
+        from .call_stack import CallStack
+        from .history import ValueHistory
 
+        stack = CallStack(scope, frame, change.subject, origin.witnessed)
         key = id(change.subject), change.setting, change.key
         history = self.histories.get(key) or ValueHistory(change)
         write = history.add(change, origin, stack)

@@ -13,6 +13,7 @@ from .._decisions import Code
 from .._libraries.catalog import BY_NAME
 from .._paths import inside
 from .._rules.packages import locate
+from .._words import listed
 
 if TYPE_CHECKING:
     from .._config.options import Options
@@ -37,6 +38,10 @@ def advice(reported: list[Reported], options: Options) -> list[str]:
 
     if options.way.is_trial:
         opening = f"{options.way.remedy}, or accept it"
+    elif is_any_undone and reported[0].left:
+        others = listed(list(reported[0].left))
+        lines.append(f"  its change to {others} still stands: see the note on that")
+        opening = "`logging` itself is put back; to keep that change too, accept it"
     elif is_any_undone:
         undone = "the rest is undone" if left else "undone"
         opening = f"{undone}; to keep the change, accept it"

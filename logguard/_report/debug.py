@@ -8,7 +8,7 @@ from .._stderr import say_line
 from .places import place
 
 if TYPE_CHECKING:
-    from .._record.origins import Origin
+    from .._record.steps import Origin
     from .._settings import Change
 
 

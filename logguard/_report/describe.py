@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from .._frames import top_level
 from .._paths import in_site_packages
 from .._results import Note, Reported, ScopeResult
 from .._rules import distributions
 from .._rules.case import code_of
 from .._rules.ownership import Owners, covering, is_installed
 from .._scopes import Block
+from .._settings import without
 from .advice import package_name_for
 from .places import place, source_line
 
 if TYPE_CHECKING:
     from .._decisions import Blame
-    from .._record.stacks import Step
+    from .._record.steps import Step
     from .._scopes import Scope
     from .._undo.undoer import Offence
 
@@ -25,17 +27,34 @@ def describe(
     offences: list[Offence],
     presumed: list[tuple[Blame, list[str]]],
     owners: Owners,
+    left: dict[str, set[str]],
 ) -> ScopeResult:
-    """Return one finding for each module and value, however many writes that took."""
+    """Return one finding for each module and value, however many writes that took.
+
+    `left` has, by package, the libraries whose set-up it changed with only a note.
+    """
+    noted = [offence for offence in offences if offence.blame.is_note]
+    for offence in noted:
+        left.setdefault(top_level(offence.blame.code.module), set()).add(
+            offence.blame.library
+        )
     groups: dict[object, list[Offence]] = {}
-    for offence in offences:
+    for offence in without(offences, noted):
         change = offence.change
         value = id(change.subject), change.setting, change.key
         key = offence.blame.code.module, value, offence.reverted
         groups.setdefault(key, []).append(offence)
-    reported = [_report(group[0], group[-1], owners) for group in groups.values()]
+    reported = []
+    for group in groups.values():
+        item = _report(group[0], group[-1], owners)
+        standing = left.get(top_level(item.finding.module), ())
+        reported.append(item._replace(left=tuple(sorted(standing))))
     notes = [_own_code_note(blame, settings) for blame, settings in presumed]
-    return ScopeResult(scope, owners.options, reported, notes)
+    if noted:
+        from .library_notes import library_notes
+
+        notes += library_notes(noted)
+    return ScopeResult(scope, scope.stderr, owners.options, reported, notes)
 
 
 def _report(first: Offence, last: Offence, owners: Owners) -> Reported:
@@ -58,7 +77,15 @@ def _report(first: Offence, last: Offence, owners: Owners) -> Reported:
         reverted=last.reverted,
     )
     source = source_line(blame.code.module, blame.file, blame.line)
-    return Reported(finding, source, first_party=_first_party_entry(last))
+    return Reported(
+        finding, source, _occasion(blame), first_party=_first_party_entry(last)
+    )
+
+
+def _occasion(blame: Blame) -> str:
+    if blame.options.call:
+        return f"in a call of {blame.options.call}"
+    return "in a guard() block" if isinstance(blame.root, Block) else ""
 
 
 def _first_party_entry(offence: Offence) -> str:

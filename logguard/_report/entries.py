@@ -9,7 +9,7 @@ from typing import Any
 
 from .._findings import Finding
 from .._results import Note, Reported, ScopeResult
-from .text import cut
+from .places import cut
 
 Entry = dict[str, Any]
 
@@ -38,7 +38,12 @@ def to_entries(result: ScopeResult) -> list[Entry]:
 def finding_entry(item: Reported) -> Entry:
     """Return the entry for a finding. Empty extras are left out."""
     entry = {"finding": dataclasses.asdict(item.finding), "source": item.source}
-    extras = {"cause": item.cause, "first_party": item.first_party, "left": item.left}
+    extras = {
+        "occasion": item.occasion,
+        "cause": item.cause,
+        "first_party": item.first_party,
+        "left": item.left,
+    }
     return entry | {key: value for key, value in extras.items() if value}
 
 
@@ -54,6 +59,7 @@ def read_reported(entry: Mapping[str, Any]) -> Reported:
     return Reported(
         read_finding(entry["finding"]),
         source=short(entry.get("source", "")),
+        occasion=short(entry.get("occasion", "")),
         cause=short(entry.get("cause", "")),
         first_party=short(entry.get("first_party", "")),
         left=tuple(map(short, entry.get("left", ()))),

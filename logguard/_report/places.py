@@ -6,6 +6,12 @@ import linecache
 import os
 import re
 import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .._record.steps import Step
+
+MOST_SOURCE = 200  # characters of one line
 
 
 def place(file: str | None, line: int | None) -> str:
@@ -38,9 +44,23 @@ def source_line(module: str, file: str | None, line: int | None) -> str:
         linecache.checkcache(file)
         # The module's loader can read from a zip.
         namespace = getattr(sys.modules.get(module), "__dict__", None)
-        return linecache.getline(file, line, namespace).strip()
+        return cut(linecache.getline(file, line, namespace).strip(), MOST_SOURCE)
     except Exception:
         return ""
+
+
+def quoted(label: str, step: Step) -> list[str]:
+    """Return a step's place after a label, and below it the text of its line."""
+    lines = [f"{label}  {place(step.file, step.line)}"]
+    source = source_line(step.module, step.file, step.line)
+    if source:
+        lines.append(f"{' ' * len(label)}    {source}")
+    return lines
+
+
+def cut(text: str, limit: int) -> str:
+    """Return the start of a text that is too long, and else the whole."""
+    return text if len(text) <= limit else f"{text[:limit]}..."
 
 
 def _cell(file: str) -> str | None:

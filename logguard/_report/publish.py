@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import atexit
-import sys
 from typing import TYPE_CHECKING
 
 from .._config.options import ENVIRONMENT
@@ -98,20 +97,20 @@ class Publisher:
 
 def _tell(result: ScopeResult, in_brief: bool) -> None:
     """Write a result to the stderr that was in place when its scope began."""
-    options, stream = result.options, _stream(result)
+    options, stream = result.options, result.stderr
     if options.quiet or stream is None or ranks.is_repeating_parent():
         return
     groups = text.by_module(result.reported)
     if not ranks.leads():
         for group in groups:
-            say_line(f"rank {ranks.label()}: {text.one_line(group, options)}", stream)
+            say_line(f"rank {ranks.label()}: {text.one_line(group)}", stream)
         return
     for note in result.notes:
         say(text.render_note(note), stream)
     if not groups:
         return
     if in_brief:  # the error has the whole report, but it may be swallowed
-        line = text.one_line(groups[0], options)
+        line = text.one_line(groups[0])
         if len(groups) > 1:
             line += f" (and {len(groups) - 1} more)"
         say_line(f"{line}, raising LoggingMutationError", stream)
@@ -128,8 +127,4 @@ def _call_back(result: ScopeResult, finding: Finding) -> None:
         if not result.options.quiet:
             with internal_work:
                 problem = f"on_finding raised {error!r} for {finding.module}"
-                say_line(f"{problem}; going on", _stream(result))
-
-
-def _stream(result: ScopeResult) -> object:
-    return result.scope.stderr if result.scope else getattr(sys, "stderr", None)
+                say_line(f"{problem}; going on", result.stderr)

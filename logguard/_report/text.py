@@ -9,7 +9,7 @@ from .._frames import is_stdlib_file
 from .._libraries.catalog import BY_NAME
 from .._stderr import escape
 from .advice import advice
-from .places import place
+from .places import MOST_SOURCE, cut, place
 
 if TYPE_CHECKING:
     from .._config.options import Options
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from .._results import Note, Reported
 
 _MOST_LISTED = 3  # changes of one kind, before they become one line
-_MOST_SOURCE = 200  # characters
 _MOST_STEPS = 8
 
 
@@ -33,7 +32,7 @@ def render(
 
     lines = []
     for group in by_module(reported):
-        lines.append(f"logguard: {_headline(group[0].finding, options)}")
+        lines.append(f"logguard: {_headline(group[0])}")
         for at_one_place in _grouped(group, place_of):
             first = at_one_place[0]
             lines += _changes(at_one_place)
@@ -51,25 +50,20 @@ def render_note(note: Note) -> str:
     return "\n".join(map(escape, lines))
 
 
-def one_line(reported: list[Reported], options: Options) -> str:
+def one_line(reported: list[Reported]) -> str:
     """Return the findings of one module as one line."""
     findings = [item.finding for item in reported]
     first = findings[0]
     settings = ", ".join(dict.fromkeys(finding.setting for finding in findings))
     where = f"in {first.module} at {place(first.file, first.line)}"
-    line = f"{_headline(first, options)}: {settings}, {where}"
-    is_undone = any(finding.reverted for finding in findings)
+    line = f"{_headline(reported[0])}: {settings}, {where}"
+    is_undone = any(finding.reverted for finding in findings) and not reported[0].left
     return f"{line}; undone" if is_undone else line
 
 
 def by_module(reported: Iterable[Reported]) -> list[list[Reported]]:
     """Return the findings of each module."""
     return _grouped(reported, lambda item: item.finding.module)
-
-
-def cut(text: str, limit: int) -> str:
-    """Return the start of a text that is too long, and else the whole."""
-    return text if len(text) <= limit else f"{text[:limit]}..."
 
 
 def _grouped(
@@ -81,11 +75,12 @@ def _grouped(
     return list(groups.values())
 
 
-def _headline(finding: Finding, options: Options) -> str:
+def _headline(item: Reported) -> str:
+    finding = item.finding
     who = finding.distribution or finding.module
     if finding.version:
         who += f" {finding.version}"
-    return f"{who} changed global logging {options.way.occasion}"
+    return f"{who} changed global logging {item.occasion or 'on import'}"
 
 
 def _changes(reported: list[Reported]) -> list[str]:
@@ -142,7 +137,7 @@ def _place(item: Reported) -> list[str]:
         ]
     lines = [f"  at   {place(finding.file, finding.line)}"]
     if item.source:
-        lines.append(f"         {cut(item.source, _MOST_SOURCE)}")
+        lines.append(f"         {cut(item.source, MOST_SOURCE)}")
     callers = [(file, line) for file, line in finding.stack if not is_stdlib_file(file)]
     if callers and callers[-1][0] != finding.file:
         lines.append(f"         which calls logging through {place(*callers[-1])}")

@@ -34,6 +34,13 @@ class Application(NamedTuple):
         return self.run | self.configured | self.by_argument
 
     @property
+    def has_launcher(self) -> bool:
+        """Return whether the main program only runs the user's code, as a server does."""
+        if self.configured or self.by_argument:
+            return True
+        return any(map(launchers.is_launcher, [self.command, *self.run]))
+
+    @property
     def folders(self) -> list[str]:
         """Return where the main program lies."""
         return [

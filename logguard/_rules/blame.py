@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from .._decisions import Blame, Decision
 from .._scopes import Block
-from .case import Case, code_of_scope
+from .case import Case, code_of, code_of_scope
 from .evidence import is_librarys_doing
 from .ownership import CUSTOMIZERS, Owners, Role, covering
 from .whose_logger import whose
@@ -14,6 +14,7 @@ from .whose_logger import whose
 if TYPE_CHECKING:
     from .._config.names import Name
     from .._record.history import Write
+    from .._record.steps import Step
     from .._scopes import Scope
     from .._settings import Setting
 
@@ -24,8 +25,13 @@ def judge(case: Case, write: Write) -> Decision:
     blame = decision.blame
     if not blame:
         return decision
-    entries = allowing(blame, write.change.setting, write.change.target())
-    if entries:
+    setting = write.change.setting
+    blame = blame._replace(library=setting.library)
+    if blame.is_note and not blame.root:
+        return Decision(decision.reason)
+    entries = allowing(blame, setting, write.change.target())
+    if entries and (blame.is_note or not case.owners.host.undoes_allowed):
+        case.owners.matched.update(map(str, entries))
         return Decision(f'it is allowed by "{entries[0]}"')
     owner = whose(write, blame, case)
     if not owner.is_foreign:
@@ -86,10 +92,28 @@ def _in_a_block(case: Case) -> Decision | None:
     block = case.scope.block()
     if not block:
         return None
+    if block.options.call:
+        decision = _applications_part_in_call(case)
+        if decision:
+            return decision
     blame = _under(block, case.suspect)
     if not blame:
         return Decision(f"{case.suspect.code.module} is in the block's first_party")
     return Decision("a block guards all that its thread does", blame)
+
+
+def _applications_part_in_call(case: Case) -> Decision | None:
+    """In a function that `calls` names, what the application's own code does stays."""
+    steps = case.responsible_steps
+    if case.scope is case.scope.block():
+        # If the named function is the application's, what it calls is meant. And a
+        # launcher's is guarded like any library's.
+        if len(steps) > 1 and case.owners.is_ours(code_of(steps[0])):
+            steps = steps[1:]
+        steps = [step for step in steps if not case.owners.is_launchers(code_of(step))]
+    elif case.owners.is_users(case.suspect.code):
+        return _applications_module(case)
+    return _callback_among(steps, case) or _applications_value(case)
 
 
 def _applications_module(case: Case) -> Decision | None:
@@ -98,7 +122,10 @@ def _applications_module(case: Case) -> Decision | None:
 
 def _applications_callback(case: Case) -> Decision | None:
     """A library that calls the application is not to blame for what that does."""
-    steps = case.responsible_steps
+    return _callback_among(case.responsible_steps, case)
+
+
+def _callback_among(steps: list[Step], case: Case) -> Decision | None:
     for index, step in enumerate(steps):
         decision = _spare_application(case, case.blame_for(step))
         if not decision:
@@ -161,7 +188,10 @@ def enclosing_blame(blame: Blame, installed: Owners | None) -> Blame | None:
 
 def is_applications_import(scope: Scope, owners: Owners) -> bool:
     """Return whether a scope is a module of the application's, free to set up logging."""
-    return not scope.block() and owners.is_ours(code_of_scope(scope))
+    block = scope.block()
+    if block and (scope is block or not block.options.call):
+        return False
+    return owners.is_ours(code_of_scope(scope))
 
 
 def outermost_guarded(chain: tuple[Scope, ...], owners: Owners) -> Scope | None:

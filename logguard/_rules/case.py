@@ -15,7 +15,8 @@ from .._settings import peek
 
 if TYPE_CHECKING:
     from .._record import Recorder
-    from .._record.stacks import CallStack, Step
+    from .._record.call_stack import CallStack
+    from .._record.steps import Step
     from .._scopes import Scope
     from .._settings import Change
     from .ownership import Owners

@@ -15,7 +15,7 @@ from .._bytecode import instructions, with_nested
 from .._frames import is_machinery_module, is_stdlib
 
 if TYPE_CHECKING:
-    from .._record.stacks import Step
+    from .._record.steps import Step
     from .._settings import Setting
 
 _LIST_METHODS = {"append", "clear", "extend", "insert", "pop", "remove"}

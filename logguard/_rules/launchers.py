@@ -27,13 +27,28 @@ _LOADERS = {
     "waitress": {"resolve", "resolve_wsgi_app"},
 }
 
+# Other programs that run the user's code, by package or command.
+_RUNNERS = {
+    "accelerate",
+    "coverage",
+    "deepspeed",
+    "django",
+    "django-admin",
+    "fastapi",
+    "ipykernel_launcher",
+    "ipython",
+    "streamlit",
+    "torch",
+    "torchrun",
+}
+
 # pkg, pkg.mod, pkg.mod:attr or pkg:make(), perhaps after `name=` or a short option.
 _TARGET = re.compile(r"(?:[\w-]+=|-\w)?([\w.]+)(?::[^\W\d][\w.]*(?:\(.*\))?)?")
 
 
-def is_server(module: str) -> bool:
-    """Return whether a module belongs to one of the servers that are known."""
-    return top_level(module) in _LOADERS
+def is_launcher(name: str) -> bool:
+    """Return whether a module or a command is that of a known server or runner."""
+    return top_level(name) in _LOADERS or top_level(name) in _RUNNERS
 
 
 def by_loader(importers: dict[str, Importer]) -> set[str]:
@@ -73,6 +88,8 @@ def _has_loader(importer: Importer) -> bool:
 
 
 def _may_be_launched(module: str, importer: Importer) -> bool:
-    if is_server(module):  # as in `gunicorn -k uvicorn.workers.UvicornWorker`
+    if (
+        top_level(module) in _LOADERS
+    ):  # as in `gunicorn -k uvicorn.workers.UvicornWorker`
         return False
     return up_to(importer.code, importer.offset)[-1].is_call

@@ -52,7 +52,10 @@ class Ownership(NamedTuple):
 class Owners:
     """Says whose code each module is, under one set of options."""
 
-    def __init__(self, options: Options, host: Host) -> None:
+    def __init__(
+        self, options: Options, host: Host, matched: set[str] | None = None
+    ) -> None:
+        self.matched = set() if matched is None else matched  # entries of `allow`
         self.options = options
         self.host = host
         self._application: Application | None = None
@@ -79,6 +82,22 @@ class Owners:
     def is_ours(self, code: Code) -> bool:
         """Return whether a module is the application's, or is taken to be."""
         return self.role(code) in (Role.APPLICATION, Role.PRESUMED)
+
+    def is_users(self, code: Code) -> bool:
+        """Return whether a module is the application's, and not just its launcher's."""
+        return self.is_ours(code) and not self.is_launchers(code)
+
+    def is_launchers(self, code: Code) -> bool:
+        """Return whether a module is ours only as part of a server or runner being run."""
+        application = self.application()
+        if not application.has_launcher and not self.host.owns_guard:
+            return False
+        if self.role(code) is not Role.APPLICATION or not is_installed(code):
+            return False
+        if code.module == "__main__":
+            return True
+        launched = application._replace(run=frozenset(), command="", scripts=())
+        return _decide(_Facts(code, self.options, launched)).role is Role.GUARDED
 
     def application(self) -> Application:
         """Return what is known of the program now, and forget what that outdates."""

@@ -20,7 +20,7 @@ from .packages import locate
 
 if TYPE_CHECKING:
     from .._record.history import Write
-    from .._record.origins import Origin
+    from .._record.steps import Origin
 
 
 class Owner(NamedTuple):
@@ -40,6 +40,8 @@ def whose(write: Write, blame: Blame, case: Case) -> Owner:
         return _Inquiry(write, blame, case).about_logger()
     if holder == Holder.HANDLER:
         return _Inquiry(write, blame, case).about_handler()
+    if holder == Holder.MODULE_NAME and is_own_name(str(write.change.key), blame.code):
+        return Owner(False, "the name is the package's own")
     return Owner(True, "the setting is global")
 
 
@@ -70,6 +72,8 @@ class _Inquiry:
 
     def about_logger(self) -> Owner:
         name = str(self.subject.name)
+        if self.owners.options.protects(name):
+            return Owner(True, "the logger is named in protect")
         if is_own_name(name, self.code):
             if self._overwrites_anothers_value():
                 return Owner(True, "it overwrites a value that someone else had set")

@@ -1,0 +1,140 @@
+"""The `calls` option: wraps each function that it names, as guard() would."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import TYPE_CHECKING, Any
+
+from ._decorate import Function, NewBlock, Runner, in_blocks
+from ._internal import internal_work
+from ._scopes import Block, innermost, open_blocks
+from ._settings import MISSING, peek
+
+if TYPE_CHECKING:
+    from ._config.names import Call
+    from ._config.options import Options
+
+
+class Calls:
+    """The wrappers for one set of options. Each is put on as its module's import ends."""
+
+    def __init__(self, options: Options, runner: Runner) -> None:
+        self._options = options
+        self._runner = runner
+        self._is_on = True
+        self._undo: list[Callable[[], None]] = []
+        self.modules = {call.module for call in options.calls}
+        self.called: set[str] = set()  # the entries whose function has run
+
+    def wrap_imported(self) -> None:
+        """Wrap the functions of the modules that are imported already."""
+        for module in self.modules & sys.modules.keys():
+            if not getattr(
+                peek(sys.modules[module], "__spec__"), "_initializing", False
+            ):
+                self.wrap(module)
+
+    def wrap(self, module: str) -> None:
+        """Wrap a module's named functions. One that it lacks is a line on stderr."""
+        for call in {call.text: call for call in self._options.calls}.values():
+            if call.module != module:
+                continue
+            try:
+                self._wrap(call)
+            except Exception as error:
+                problem = f'"{call}" is not guarded: {error}'
+                internal_work.say_once(f"{call.source}: {problem}", str(call))
+
+    def unwrap(self) -> None:
+        """Put the functions back. A wrapper that someone has kept is idle from now on."""
+        self._is_on = False
+        while self._undo:
+            self._undo.pop()()
+
+    def _wrap(self, call: Call) -> None:
+        module = sys.modules[call.module]
+        *path, name = call.attribute.split(".")
+        owner = functools.reduce(getattr, path, module)
+        value = getattr(owner, name)
+        file = getattr(module, "__file__", None)
+        new_block = functools.partial(
+            self._new_block, self._options.replace(call=call), file
+        )
+        if inspect.isclass(value):
+            self._wrap_method(value, _constructor_of(value), new_block)
+        elif inspect.isclass(owner):
+            self._wrap_method(owner, name, new_block)
+        elif inspect.isroutine(value):
+            wrapper = in_blocks(value, self._runner, new_block)
+            setattr(owner, name, wrapper)
+            _rebind(value, wrapper)
+            self._undo.append(functools.partial(_rebind, wrapper, value))
+        else:
+            raise TypeError("it is neither a function nor a class")
+
+    def _wrap_method(self, owner: type, name: str, new_block: NewBlock) -> None:
+        own = vars(owner).get(name, MISSING)
+        found = inspect.getattr_static(owner, name)
+        function = getattr(found, "__func__", found)
+        if not inspect.isroutine(function):
+            raise TypeError("it is not a method")
+        is_inherited = own is MISSING and not isinstance(found, staticmethod)
+        called = _next_in_order(owner, name) if is_inherited else function
+        wrapper: Any = in_blocks(called, self._runner, new_block, like=function)
+        if isinstance(found, (staticmethod, classmethod)):
+            wrapper = type(found)(wrapper)
+        setattr(owner, name, wrapper)
+
+        def undo() -> None:
+            if vars(owner).get(name) is not wrapper:
+                return
+            if own is MISSING:
+                delattr(owner, name)
+            else:
+                setattr(owner, name, own)
+
+        self._undo.append(undo)
+
+    def _new_block(
+        self, options: Options, file: str | None, frame: FrameType
+    ) -> Block | None:
+        call = options.call
+        if not call or not self._is_on or internal_work.is_active():
+            return None
+        self.called.add(call.text)
+        scope = innermost(frame) if open_blocks else None
+        outer = scope.block() if scope else None
+        if outer:
+            options = options.with_lists_of(outer.options)
+        return Block(call.module, file, frame, options)
+
+
+def _constructor_of(kind: type) -> str:
+    """Return `__init__`, or `__new__` for a class that does its work there."""
+    for name in "__init__", "__new__":
+        if inspect.isfunction(getattr(kind, name)):
+            return name
+    raise TypeError("the class has no constructor that is written in Python")
+
+
+def _next_in_order(owner: type, name: str) -> Function:
+    """Return a method that calls the inherited one, which a subclass may yet change."""
+
+    def inherited(first: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return getattr(super(owner, first), name)(*args, **kwargs)
+
+    return inherited
+
+
+def _rebind(old: object, new: object) -> None:
+    """Replace a function wherever a module has it, as after `from ... import`."""
+    for module in list(sys.modules.values()):
+        namespace = peek(module, "__dict__")
+        if isinstance(namespace, dict):
+            for name, value in list(namespace.items()):
+                if value is old:
+                    namespace[name] = new

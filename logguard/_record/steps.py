@@ -1,0 +1,149 @@
+"""Where a change was made: its frames, kept as data."""
+
+from __future__ import annotations
+
+import sys
+from itertools import islice
+from types import FunctionType
+
+from .._frames import (
+    callers,
+    home_of,
+    is_machinery,
+    module_of,
+    outward,
+    runs_stdlib,
+    top_level,
+)
+from .._scopes import clock, open_blocks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from types import CodeType, FrameType
+
+    from .._scopes import Scope
+
+_MOST_STEPS = 32
+_MUTATOR_PREFIXES = ("set", "add", "remove", "close", "__setattr__")
+
+
+class Step:
+    """One frame. `home` is its module's file, which `file` is not in generated code."""
+
+    __slots__ = (
+        "code",
+        "file",
+        "function",
+        "home",
+        "is_stdlib",
+        "line",
+        "module",
+        "offset",
+    )
+
+    def __init__(self, frame: FrameType) -> None:
+        self.module = module_of(frame)
+        self.home = home_of(frame)
+        self.is_stdlib = runs_stdlib(frame)
+        self.code: CodeType | None = frame.f_code
+        self.offset = frame.f_lasti
+        self.function = frame.f_code.co_name
+        self.file = frame.f_code.co_filename
+        self.line = frame.f_lineno
+
+
+class Origin:
+    """Where a change was made.
+
+    `steps` lead outward, as far as the top level of the module that was running.
+    If the change was not `witnessed`, they are those of the moment it was found.
+    `routines` are the functions of logging's own that were on the way.
+    """
+
+    __slots__ = ("importing", "in_block", "routines", "steps", "time", "witnessed")
+
+    def __init__(
+        self,
+        scope: Scope | None,
+        frame: FrameType | None,
+        subject: object = None,
+        witnessed: bool = True,
+    ) -> None:
+        self.importing = (scope.name, scope.file) if scope else None
+        self.in_block = bool(scope and open_blocks and scope.block())
+        self.witnessed = witnessed
+        self.time = next(clock)
+        caller, self.routines = find_caller(frame, subject)
+        self.steps = tuple(map(Step, islice(callers(caller), _MOST_STEPS)))
+        if witnessed and self.steps and not self.crosses_packages():
+            # Nobody called another package, so the line says it all. A module's
+            # top-level code can be large, and is let go.
+            self.steps = self.steps[:1]
+            self.steps[0].code = None
+
+    @property
+    def caller(self) -> Step | None:
+        """Return the step that called logging, if that is known."""
+        return self.steps[0] if self.witnessed and self.steps else None
+
+    @property
+    def package(self) -> str:
+        """Return the top-level name of the innermost step."""
+        return top_level(self.steps[0].module) if self.steps else ""
+
+    def crosses_packages(self) -> bool:
+        """Return whether one package has called another on the way."""
+        return any(top_level(step.module) != self.package for step in self.steps)
+
+    def lines(self) -> tuple[object, ...]:
+        """Return what two origins have in common if the same call made them."""
+        return tuple((step.file, step.line) for step in self.steps)
+
+    def places(self) -> list[Step]:
+        """Return the caller and then, if it acted for another package, that one."""
+        if not self.caller:
+            return []
+        others = [step for step in self.steps if top_level(step.module) != self.package]
+        return [self.caller, *others[:1]]
+
+
+def find_caller(
+    frame: FrameType | None, subject: object
+) -> tuple[FrameType | None, tuple[str, ...]]:
+    """Return the frame that called logging, and logging's functions on the way."""
+    routines: list[str] = []
+    for current in outward(frame):
+        if not is_machinery(current):
+            if not _is_override(current, subject) and not _is_wrapper(
+                current, routines
+            ):
+                return current, tuple(routines)
+        elif not module_of(current).startswith("logguard"):
+            routines.append(current.f_code.co_name)
+    return None, tuple(routines)
+
+
+def _is_override(frame: FrameType, subject: object) -> bool:
+    """Return whether it is a subclass's setLevel() or close(), acting for its caller."""
+    name = frame.f_code.co_name
+    if not name.startswith(_MUTATOR_PREFIXES):
+        return False
+    return any(_runs(frame, vars(kind).get(name)) for kind in type(subject).__mro__)
+
+
+def _is_wrapper(frame: FrameType, routines: Iterable[str]) -> bool:
+    """Return whether it stands in for a function such as basicConfig(), and calls it."""
+    for name in routines:
+        for module in "logging", "logging.config":
+            if _runs(frame, getattr(sys.modules.get(module), name, None)):
+                return True
+    return False
+
+
+def _runs(frame: FrameType, function: object) -> bool:
+    while isinstance(function, FunctionType):
+        if function.__code__ is frame.f_code:
+            return True
+        function = getattr(function, "__wrapped__", None)
+    return False

@@ -1,0 +1,45 @@
+"""What is kept of one package's change to another's set-up, for the notes on calls."""
+
+from __future__ import annotations
+
+from .._settings import MISSING
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .._settings import Change, Setting
+    from .steps import Origin
+
+_PLAIN = (int, str, type(None))
+
+
+class Trace:
+    """A change that one package made for another, or to a value of another's.
+
+    It is about the value or the member that went, which `earlier` had set, or else
+    about the member that came.
+    """
+
+    def __init__(
+        self, change: Change, origin: Origin, earlier: Origin | None, value: object
+    ) -> None:
+        self.setting: Setting = change.setting
+        self.key = change.key
+        self.origin = origin
+        self.earlier = earlier
+        self.is_removal = any(member is value for member in change.removed())
+        self.plain_value = value if isinstance(value, _PLAIN) else MISSING
+        self._identity = id(value), type(value)
+
+    def is_about(self, value: object) -> bool:
+        """Return whether this is the value, or the member, that it is about."""
+        if self.plain_value is not MISSING:
+            return self.setting.same(self.plain_value, value)
+        return self._identity == (id(value), type(value))
+
+
+class IgnoredConfig:
+    """A basicConfig() that did nothing, and where root's handlers had come from."""
+
+    def __init__(self, origin: Origin, handlers: list[Origin | None]) -> None:
+        self.origin = origin
+        self.handlers = handlers

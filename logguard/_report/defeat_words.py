@@ -1,0 +1,56 @@
+"""What a library has done to the application's set-up, in words."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .._rules import distributions
+from .._rules.defeats import Defeat, Kind
+from .._settings import MISSING, Holder
+
+if TYPE_CHECKING:
+    from .._decisions import Code
+
+_DEEDS = {
+    Kind.BLOCKED: "put a handler on root, so your basicConfig() does nothing",
+    Kind.OVERWROTE: "overwrote your {what}{values}",
+    Kind.REMOVED: "removed one of your {what}",
+    Kind.DOUBLED: "added a handler on root beside yours, so each line is written twice",
+    Kind.CLOSED: "closed your handler {target}, which now drops its records",
+    Kind.DISABLED: "disabled your logger {target}, which now drops its records",
+    Kind.CHANGED: "changed {what}",
+}
+
+
+def deed(defeat: Defeat) -> str:
+    """Return what the library did, as the rest of a sentence about it."""
+    template = _DEEDS[defeat.kind]
+    return template.format(
+        what=_what(defeat), values=_values(defeat), target=defeat.target
+    )
+
+
+def library_name(code: Code) -> str:
+    """Return a module's distribution with its version, or else the module."""
+    distribution = distributions.find(code)
+    if not distribution:
+        return code.module
+    return " ".join(filter(None, [distribution.name, distribution.version]))
+
+
+def _what(defeat: Defeat) -> str:
+    setting = defeat.setting
+    if setting.library:
+        return f"{setting.library} {defeat.target}"
+    if setting.holder == Holder.ROOT:
+        return f"root {defeat.key}"
+    if setting.holder in (Holder.LOGGER, Holder.HANDLER):
+        return f"{defeat.key} of {defeat.target}"
+    return f"setting {setting.name}"
+
+
+def _values(defeat: Defeat) -> str:
+    if defeat.before is MISSING or not defeat.setting.replaces_whole:
+        return ""
+    now = defeat.setting.read(defeat.subject).get(defeat.key, MISSING)
+    return f": {defeat.setting.show(defeat.before)} -> {defeat.setting.show(now)}"

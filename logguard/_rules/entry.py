@@ -1,0 +1,86 @@
+"""Which function to suggest for `calls`."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from .._settings import Holder, peek
+
+if TYPE_CHECKING:
+    from .._record.origins import Origins
+    from .._record.steps import Origin, Step
+    from .defeats import Defeat
+
+# logging.debug() and the like call basicConfig() where root has no handler.
+_LOG_CALLS = {"critical", "debug", "error", "exception", "info", "log", "warning"}
+
+
+def suggest(defeats: list[Defeat], origins: Origins) -> str | None:
+    """Return the innermost function with a name that held all of one call's changes.
+
+    An outer one may never return, as uvicorn.run() does not.
+    """
+    first = defeats[0].cause
+    changes = [defeat.cause.origin for defeat in defeats]
+    changes += _global_changes(origins)
+    routes = [_route(origin, first.caller) for origin in changes]
+    shared = list(_shared_start([route for route in routes if route]))
+    names = list(filter(None, map(_name, shared)))
+    if not names:
+        return None
+    # Once such a handler is undone, the function's next log call adds another.
+    is_implied = not _LOG_CALLS.isdisjoint(first.origin.routines)
+    return names[0] if is_implied else names[-1]
+
+
+def _global_changes(origins: Origins) -> Iterator[Origin]:
+    for _, traces in origins.traces():
+        for trace in traces:
+            if trace.setting.holder not in (Holder.LOGGER, Holder.HANDLER):
+                yield trace.origin
+
+
+def _route(origin: Origin, caller: Step | None) -> list[Step]:
+    """Return the steps below a caller, outermost first, if the change came from it."""
+    for index, step in enumerate(origin.steps):
+        if caller and step.code is caller.code and step.offset == caller.offset:
+            return list(reversed(origin.steps[:index]))
+    return []
+
+
+def _shared_start(routes: list[list[Step]]) -> Iterator[Step]:
+    for steps in zip(*routes, strict=False):
+        if any(step.code is not steps[0].code for step in steps):
+            return
+        yield steps[0]
+
+
+def _name(step: Step) -> str | None:
+    """Return `module:function`, `module:Class` or `module:Class.method`, if it has one."""
+    namespace = peek(sys.modules.get(step.module), "__dict__")
+    if not isinstance(namespace, dict):
+        return None
+    if _runs(step, namespace.get(step.function)):
+        return f"{step.module}:{step.function}"
+    for name, value in list(namespace.items()):
+        if issubclass(type(value), type) and _runs(
+            step, vars(value).get(step.function)
+        ):
+            method = "" if step.function == "__init__" else f".{step.function}"
+            return f"{step.module}:{name}{method}"
+    return None
+
+
+def _runs(step: Step, value: object) -> bool:
+    """Return whether a wrapper around the value would hold all that a step's code does."""
+    if isinstance(value, (staticmethod, classmethod)):
+        value = value.__func__
+    if not inspect.isfunction(value) or inspect.isasyncgenfunction(value):
+        return False
+    inner = inspect.unwrap(value)
+    # A context manager's code runs only after its function has returned.
+    is_deferred = inner is not value and inspect.isgeneratorfunction(inner)
+    return getattr(inner, "__code__", None) is step.code and not is_deferred

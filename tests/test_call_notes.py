@@ -1,0 +1,167 @@
+"""The note where a library's call has defeated the application's own set-up."""
+
+import re
+
+import pytest
+
+SET_UP = """
+import logging.config, sdk
+log = logging.getLogger("myapp")
+handlers = [logging.StreamHandler(), logging.FileHandler("app.log", "w")]
+logging.basicConfig(level=20, format="app %(message)s", handlers=handlers)
+"""
+DEFEATS = {
+    "logging.root.setLevel(50)": "overwrote your root level: INFO -> CRITICAL",
+    "logging.root.addHandler(logging.StreamHandler(sys.stdout))": "written twice",
+    "logging.basicConfig(force=True, level=20)": "removed one of your root handlers",
+    "logging.root.handlers.clear(); logging.basicConfig()": "removed one of your root",
+    "logging.root.handlers[0].setFormatter(logging.Formatter())": "your formatter of",
+    "logging.config.dictConfig({'version': 1, 'disable_existing_loggers': False})": "closed",
+    "logging.config.dictConfig({'version': 1})": "disabled your logger myapp",
+}
+
+
+def sdk(project, code):
+    project.lib(
+        "sdk",
+        f"""
+        def _set_up():
+            {code}
+        class Client:
+            def __init__(self, *args, **kwargs): _set_up()
+        """,
+    )
+
+
+def test_the_whole_note_comes_at_once(project):
+    sdk(project, "logging.basicConfig()")
+    program = "import sdk\nsdk.Client()\nlogging.basicConfig(level=20)\nos._exit(3)"
+    assert project.run(program, "warn", status=3).err.splitlines() == [
+        "logguard: a call into sdk 1.0 has defeated your logging set-up",
+        "  it put a handler on root, so your basicConfig() does nothing",
+        "    its line  sdk/__init__.py:3",
+        "                logging.basicConfig()",
+        "    your line  main.py:4",
+        "                 logging.basicConfig(level=20)",
+        "  your call  main.py:3",
+        "               sdk.Client()",
+        "  undo it with LOGGUARD=revert, together with",
+        '    LOGGUARD_CALLS="sdk:_set_up"',
+    ]
+
+
+@pytest.mark.parametrize("code", DEFEATS)
+def test_each_defeat_is_noted_once_and_its_entry_heals_it(project, code):
+    sdk(project, code)
+    program = f"{SET_UP}for _ in range(3): sdk.Client()\nlog.info('hello')"
+    unguarded, noted = project.run(program), project.run(program, "strict")
+    assert (noted.findings, noted.out) == ([], unguarded.out)
+    assert noted.err.startswith(unguarded.err + "logguard: a call into sdk 1.0")
+    assert noted.err.count("logguard:") == 1
+    assert DEFEATS[code] in noted.err
+    assert "your call  main.py:6" in noted.err
+
+    entry = re.search(r'LOGGUARD_CALLS="(.*)"', noted.err).group(1)
+    healed = project.run(program, "revert", LOGGUARD_CALLS=entry, LOGGUARD_QUIET=1)
+    assert (healed.out, healed.err) == ("", "app hello\n")
+    assert (project.app / "app.log").read_text() == "app hello\n"
+
+
+@pytest.mark.parametrize(
+    ("call", "is_noted"),
+    [
+        ("sdk.Client(log_level=50)", False),
+        ("sdk.Client(\n    'a',\n    verbose=False,\n)", False),
+        ("sdk.Client(['--loglevel=ERROR'])", False),
+        ("setupLogging = sdk.Client; setupLogging()", False),
+        ("LOGGING = {}; sdk.Client()", False),
+        ("sdk.Client(login='me', catalog='dialog')  # no logging here", True),
+        ("logger = sdk.Client()", True),
+        ("log.info(sdk.Client())", True),
+    ],
+)
+def test_there_is_none_where_the_call_speaks_of_logging(project, call, is_noted):
+    sdk(
+        project,
+        "logging.root.setLevel(getattr(sys, 'settings', 0) and sys.LOGGING or 50)",
+    )
+    assert ("logguard:" in project.run(SET_UP + call, "warn").err) == is_noted
+
+
+@pytest.mark.parametrize(
+    ("code", "afterwards"),
+    [
+        ("logging.root.setLevel(50); logging.root.setLevel(20)", ""),
+        ("logging.root.setLevel(50)", "logging.root.setLevel(10)"),
+        ("logging.basicConfig(force=True)", "logging.basicConfig(force=True)"),
+        ("logging.basicConfig(level=10)", "logging.basicConfig()"),
+        ("logging.getLogger('sdk').addHandler(logging.StreamHandler())", ""),
+        ("logging.root.addHandler(logging.FileHandler('sdk.log'))", ""),
+        ("logging.root.handlers[0].close()", ""),
+        ("logging.disable(5)", ""),
+    ],
+)
+def test_there_is_none_where_nothing_of_the_applications_is_lost(
+    project, code, afterwards
+):
+    sdk(project, code)
+    assert project.run(f"{SET_UP}sdk.Client()\n{afterwards}", "warn").err == ""
+
+
+def test_the_applications_own_clearing_is_not_blamed_on_the_next_call(project):
+    sdk(project, "logging.root.addHandler(logging.StreamHandler())")
+    assert (
+        project.run(f"{SET_UP}logging.root.handlers.clear()\nsdk.Client()", "warn").err
+        == ""
+    )
+
+
+def test_there_is_none_where_only_a_launcher_made_the_call(project):
+    sdk(project, "logging.root.setLevel(50)")
+    project.lib("server")
+    serve = (
+        "import sdk; __import__(sys.argv[1]); sdk.Client(); logging.root.handlers = []"
+    )
+    project.write(project.site / "server" / "__main__.py", serve)
+    project.write("shop.py", "logging.basicConfig(level=20)")
+    assert project.py("-m", "server", "shop", LOGGUARD="warn").err == ""
+
+
+@pytest.mark.parametrize(
+    "variables", [{"LOGGUARD_QUIET": 1}, {"LOGGUARD_ALLOW": "sdk:root.level"}]
+)
+def test_it_obeys_allow_and_quiet(project, variables):
+    sdk(project, "logging.root.setLevel(50)")
+    assert project.run(f"{SET_UP}sdk.Client()", "warn", **variables).err == ""
+
+
+def test_the_entry_holds_all_of_a_calls_changes_and_has_a_name(project):
+    project.lib(
+        "sdk",
+        """
+        class Client:
+            def __init__(self): self.connect()
+            def connect(self):
+                def nested(): level(); logging.disable(5)
+                nested()
+        def level(): logging.root.setLevel(50)
+        """,
+    )
+    assert '"sdk:Client.connect"' in project.run(f"{SET_UP}sdk.Client()", "warn").err
+
+
+def test_a_note_reaches_run_report_and_pytest_once(project):
+    sdk(project, "logging.root.setLevel(50)")
+    project.write("main.py", f"{SET_UP}sdk.Client()")
+    twice = ["sh", "-c", '"$0" main.py; "$0" main.py', project.python]
+    ran = project.cli("run", "--", *twice, LOGGUARD_REPORT="journal")
+    reported = project.cli("report", "journal")
+    project.write(
+        "test_it.py",
+        "import sdk\ndef test_it():\n    logging.root.setLevel(20)\n    sdk.Client()",
+    )
+    tested = project.py("-m", "pytest", "--logguard=strict", "-n2")
+    for result, text in (ran, ran.err), (reported, reported.out), (tested, tested.out):
+        assert (result.status, text.count('LOGGUARD_CALLS="sdk:_set_up"')) == (0, 1), (
+            result
+        )

@@ -1,0 +1,154 @@
+"""The `calls` option."""
+
+import pytest
+from harness import OFFENCE
+
+SDK = f"""
+def connect(host, *, port=1):
+    "Connects."
+    {OFFENCE}
+    return port / port
+def call(function): logging.basicConfig(); function()
+async def later(): {OFFENCE}
+class Base:
+    def __init__(self): {OFFENCE}
+    def method(self): logging.disable(40)
+class Client(Base):
+    @staticmethod
+    def static(): logging.disable(40)
+    @classmethod
+    def make(cls): logging.disable(40); return cls
+"""
+STATE = "print(logging.root.level, logging.root.manager.disable)"
+
+
+@pytest.fixture(autouse=True)
+def sdk(project):
+    project.lib("sdk.core", SDK)
+    project.lib("sdk", "from .core import *")
+
+
+@pytest.mark.parametrize("start", ["variable", "file", "install", "install too late"])
+@pytest.mark.parametrize(
+    ("entry", "call"),
+    [
+        ("sdk.core:connect", "connect('a')"),
+        ("sdk:connect", "sdk.core.connect('a')"),
+        ("sdk:later", "import asyncio; asyncio.run(later())"),
+        ("sdk:Client", "Client()"),
+        ("sdk:Client.method", "object.__new__(Client).method()"),
+        ("sdk:Client.static", "Client.static()"),
+        ("sdk:Client.make", "assert Client.make() is Client"),
+    ],
+)
+def test_each_form_of_entry(project, start, entry, call):
+    lines = ["import sdk.core; from sdk import *", call, STATE]
+    if start.startswith("install"):
+        install = f"import logguard; logguard.install('revert', calls={entry!r})"
+        lines.insert(start.count("late"), install)
+    project.write(
+        "pyproject.toml", f"[tool.logguard]\ncalls = [{entry!r}]" * (start == "file")
+    )
+    variable = entry if start == "variable" else None
+    result = project.run("\n".join(lines), "revert", LOGGUARD_CALLS=variable)
+    assert (result.out, [finding.module for finding in result.findings]) == (
+        "30 0\n",
+        ["sdk.core"],
+    )
+    assert f"changed global logging in a call of {entry}" in result.err
+
+
+def test_warn_reports_and_strict_raises(project):
+    program = f"import sdk\nsdk.connect('a')\n{STATE}"
+    warned = project.run(program, "warn", LOGGUARD_CALLS="sdk:connect")
+    assert (warned.out, warned.places) == ("10 0\n", [("sdk.core", "root.level", 4)])
+    raised = project.run(program, "strict", LOGGUARD_CALLS="sdk:connect", status=1)
+    assert "\nlogguard.LoggingMutationError: " in raised.err
+
+
+def test_signature_result_errors_and_pickling_are_unchanged(project):
+    project.write(
+        "main.py",
+        """
+        import inspect, pickle, sdk, traceback
+        class Mixin(sdk.Base):
+            def __init__(self): print("mixin")
+        class Both(sdk.Client, Mixin): pass
+        for thing in sdk.connect, sdk.Client, sdk.Client.make, sdk.later:
+            print(inspect.signature(thing), thing.__doc__, pickle.dumps(thing))
+        print(sdk.connect("a"), inspect.iscoroutinefunction(sdk.later), pickle.dumps(Both()))
+        try: sdk.connect("a", port=0)
+        except ZeroDivisionError as error:
+            print([frame.name for frame in traceback.extract_tb(error.__traceback__)][-1])
+        """,
+    )
+    entries = "sdk:connect,sdk:Client,sdk:Client.make,sdk:later"
+    plain = project.py("main.py")
+    guarded = project.py("main.py", LOGGUARD="revert", LOGGUARD_CALLS=entries)
+    assert (guarded.status, guarded.out) == (0, plain.out)
+    assert "in a call of sdk:connect" in guarded.err
+
+
+@pytest.mark.parametrize("inside", ["set_up", "lambda: __import__('conf')"])
+def test_what_the_application_does_inside_stays(project, inside):
+    set_up = "logging.basicConfig(level=20, format='app %(message)s')"
+    project.write("conf.py", set_up)
+    result = project.run(
+        f"import sdk\ndef set_up(): {set_up}\nsdk.call({inside})\nlogging.info('once')",
+        "revert",
+        LOGGUARD_CALLS="sdk:call",
+        LOGGUARD_QUIET=1,
+    )
+    assert (result.err, result.places) == (
+        "app once\n",
+        [("sdk.core", "root.handlers", 6)],
+    )
+
+
+@pytest.mark.parametrize("entry", ["sdk:missing", "sdk:Client.missing", "sdk:logging"])
+def test_an_entry_that_its_module_does_not_have_is_one_line(project, entry):
+    result = project.run("import sdk\nprint('runs')", "strict", LOGGUARD_CALLS=entry)
+    assert (result.out, len(result.err.splitlines())) == ("runs\n", 1)
+    assert result.err.startswith(f'logguard: LOGGUARD_CALLS: "{entry}" is not guarded')
+
+
+def test_uninstall_puts_the_functions_back(project):
+    result = project.run(
+        f"""
+        import logguard, sdk
+        before = sdk.connect, dict(vars(sdk.Client))
+        logguard.install("strict", calls=["sdk:connect", "sdk:Client", "sdk:Client.make"])
+        kept = [sdk.connect]
+        logguard.uninstall()
+        assert (sdk.connect, dict(vars(sdk.Client))) == before != (kept[0], before[1])
+        kept[0]("a")
+        {STATE}
+        """
+    )
+    assert result.out == "10 0\n"
+
+
+def test_many_calls_do_not_grow_memory(project):
+    result = project.run(
+        """
+        import gc, sdk
+        def blocks_after(count):
+            for _ in range(count): sdk.connect("a")
+            gc.collect()
+            return sys.getallocatedblocks()
+        first = blocks_after(300)
+        print(blocks_after(2000) - first)
+        """,
+        "revert",
+        LOGGUARD_CALLS="sdk:connect",
+    )
+    assert int(result.out) < 100
+    assert len(result.findings) == 2  # one for each of the two lines that led there
+
+
+def test_under_pytest_it_fails_the_gate_and_raises_nothing(project):
+    project.write("test_it.py", "import sdk\ndef test_it(): sdk.connect('a')")
+    result = project.py(
+        "-m", "pytest", "--logguard=strict", LOGGUARD_CALLS="sdk:connect"
+    )
+    assert (result.status, "1 passed" in result.out) == (1, True)

@@ -1,0 +1,194 @@
+"""loguru and structlog."""
+
+import re
+
+import pytest
+
+LOGURU = """
+from loguru import logger
+logger.add("app.log", format="{message} {extra}", mode="w", colorize=True)
+logger.configure(extra={"a": 1}, patcher=lambda record: record["extra"].update(mine=1))
+"""
+STRUCTLOG = """
+import structlog
+structlog.configure(processors=[lambda _, __, event: "app " + event["event"]])
+logger = structlog.get_logger()
+"""
+CASES = [
+    ("loguru.sinks", "logger.remove()"),
+    ("loguru.sinks", "logger.remove(1)"),
+    ("loguru.sinks", "logger.add(sys.stdout, format='{message}')"),
+    ("loguru.sinks", "logger.configure(handlers=[])"),
+    ("loguru.config", "logger.configure(extra={})"),
+    ("loguru.config", "logger.configure(extra={'a': 2})"),
+    ("loguru.config", "logger.disable('__main__')"),
+    ("loguru.config", "logger.disable('')"),
+    (
+        "structlog.config",
+        "structlog.configure(processors=[structlog.processors.JSONRenderer()])",
+    ),
+    ("structlog.config", "structlog.reset_defaults()"),
+]
+
+
+def seen(project, result):
+    file = project.app / "app.log"
+    return re.sub(r"\d\d:\d\d:\d\d", "", result.out), file.exists() and file.read_text()
+
+
+@pytest.mark.parametrize(("setting", "offence"), CASES)
+def test_a_note_by_default_and_a_finding_under_watch(project, setting, offence):
+    name = setting.partition(".")[0]
+    start = "from loguru import logger" if name == "loguru" else "import structlog"
+    project.lib("lib", f"{start}\n{offence}")
+    set_up = LOGURU if name == "loguru" else STRUCTLOG
+    program = f"{set_up}import lib\nlogger.info('hello')"
+    untouched = seen(project, project.run(program.replace("import lib", "")))
+    unguarded = seen(project, project.run(program))
+    assert untouched != unguarded
+
+    noted = project.run(program, "strict")
+    assert (seen(project, noted), noted.findings) == (unguarded, [])
+    assert noted.err.count("logguard:") == 1
+    assert "lib/__init__.py:3" in noted.err
+    assert f"LOGGUARD_WATCH={name}" in noted.err
+
+    for mode, logs in ("warn", unguarded), ("revert", untouched):
+        watched = project.run(program, mode, LOGGUARD_WATCH=name)
+        assert seen(project, watched) == logs
+        assert set(watched.places) == {("lib", setting, 3)}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "from loguru import logger; logger.disable('lib'); logger.enable('lib.part')",
+        "from loguru import logger; logger.remove(logger.add('lib.log'))",
+        "from loguru import logger; logger.level('NOTICE', 25); logger.bind(a=1)",
+        "import copy, loguru; copy.copy(loguru.logger._core).handlers = {}",
+        "import structlog; structlog.get_logger().bind()",
+    ],
+)
+def test_never_a_finding(project, code):
+    project.lib("lib", code)
+    assert (
+        project.run("import lib", "strict", LOGGUARD_WATCH="loguru, structlog").err
+        == ""
+    )
+
+
+def test_the_applications_own_set_up_is_silent(project):
+    project.write("conf.py", "from loguru import logger; logger.remove()")
+    assert project.run(f"{STRUCTLOG}import conf", "strict").err == ""
+
+
+def test_sinks_can_be_removed_later_and_know_new_levels(project):
+    project.lib(
+        "lib",
+        """
+        from loguru import logger
+        logger.remove(); logger.level("NOTICE", 25, color="<red>")
+        own = logger.add(sys.stdout)
+        """,
+    )
+    result = project.run(
+        f"{LOGURU}import lib\nlogger.remove(0); logger.remove(lib.own)\nlogger.log('NOTICE', 'on')",
+        "revert",
+        LOGGUARD_WATCH="loguru",
+        LOGGUARD_QUIET=1,
+    )
+    assert (seen(project, result), result.err) == (("", "on {'a': 1, 'mine': 1}\n"), "")
+
+
+def test_what_it_adds_to_extra_and_its_patcher_stay_beside_the_applications(project):
+    patcher = "lambda record: record['extra'].update(mine=0, its=1)"
+    project.lib(
+        "lib",
+        f"import loguru; loguru.logger.configure(extra={{'b': 2}}, patcher={patcher})",
+    )
+    result = project.run(
+        f"{LOGURU}import lib\nlogger.info('')", "revert", LOGGUARD_WATCH="loguru"
+    )
+    extra = eval(seen(project, result)[1])
+    assert extra == {"a": 1, "b": 2, "mine": 1, "its": 1}
+
+
+def test_sinks_that_the_application_removes_meanwhile_stay_off(project):
+    project.lib("lib", "from __main__ import *\nlogger.remove()\nset_up()")
+    result = project.run(
+        """
+        from loguru import logger
+        def set_up(): logger.remove(0); logger.add(sys.stdout, format="{message}")
+        import lib
+        logger.info("once")
+        """,
+        "revert",
+        LOGGUARD_WATCH="loguru",
+        LOGGUARD_QUIET=1,
+    )
+    assert (result.out, result.err) == ("once\n", "")
+
+
+def test_is_configured_is_restored(project):
+    project.lib("lib", "import structlog; structlog.stdlib.recreate_defaults()")
+    program = (
+        "import lib, structlog; print(structlog.is_configured(), logging.root.handlers)"
+    )
+    assert (
+        project.run(program, "revert", LOGGUARD_WATCH="structlog").out == "False []\n"
+    )
+
+
+def test_a_report_does_not_say_undone_while_such_a_change_stands(project):
+    project.lib("lib.part", "import structlog; structlog.configure(processors=[])")
+    project.lib("lib", "from . import part\nlogging.basicConfig()")
+    report = project.run("import lib", "revert").err
+    assert "its change to structlog still stands" in report
+    assert "undone" not in report
+    assert "undone" not in project.run("import lib", "strict", status=1).err
+
+
+def test_a_call_that_removes_the_sinks(project):
+    project.lib("lib", "import loguru\ndef connect(): loguru.logger.remove()")
+    program = f"{LOGURU}import lib\nlib.connect()\nlogger.info('hello')"
+    assert (
+        'LOGGUARD_CALLS="lib:connect" LOGGUARD_WATCH=loguru'
+        in project.run(program, "warn").err
+    )
+    healed = project.run(
+        program, "revert", LOGGUARD_CALLS="lib:connect", LOGGUARD_WATCH="loguru"
+    )
+    assert seen(project, healed)[1].startswith("hello")
+
+
+def test_check_and_the_pytest_gate(project):
+    project.lib("lib", "import loguru; loguru.logger.remove()")
+    project.write("test_it.py", "import lib\ndef test_it(): pass")
+    for command in (
+        ("-m", "logguard", "check", "lib"),
+        ("-m", "pytest", "--logguard=strict"),
+    ):
+        noted = project.py(*command)
+        assert (noted.status, noted.out.count("LOGGUARD_WATCH=loguru")) == (0, 1)
+        assert project.py(*command, LOGGUARD_WATCH="loguru").status == 1
+        assert (
+            "WATCH" not in project.py(*command, LOGGUARD_ALLOW="lib:loguru.sinks").out
+        )
+
+
+def test_logguard_never_imports_them(project):
+    program = "print({'loguru', 'structlog'} & set(sys.modules))"
+    assert (
+        project.run(program, "revert", LOGGUARD_WATCH="loguru,structlog").out
+        == "set()\n"
+    )
+
+
+@pytest.mark.parametrize("name", ["loguru", "structlog"])
+def test_a_version_whose_insides_are_not_known_is_one_line(project, name):
+    project.lib(name, "logger = object()")
+    result = project.run(f"import {name}", "strict", LOGGUARD_WATCH=name)
+    assert (
+        result.err
+        == f"logguard: the insides of this {name} are not known, so it is not watched\n"
+    )
