@@ -89,10 +89,12 @@ def tests(session):
 
 
 @nox.session
-def oldest_pytest(session):
-    """Run the plugin's tests on the oldest pytest that it supports."""
-    session.install(".", *group("tests"), "pytest==7.4.0")
-    pytest(session, "tests/test_plugin.py", "tests/test_options.py")
+def oldest(session):
+    """Test with the oldest pytest, loguru and structlog that are supported."""
+    pins = "pytest==7.4.0", "loguru==0.7.2", "structlog==22.3.0"
+    session.install(".", *group("tests"), *pins)
+    names = "plugin", "options", "other_libraries"
+    pytest(session, *(f"tests/test_{name}.py" for name in names))
 
 
 @nox.session
@@ -127,5 +129,5 @@ def realworld(session):
 @nox.session(python="3.11")
 def bench(session):
     """Measure what the guard costs."""
-    session.install(".", TORCH, "numpy", "boto3", "flask")
+    session.install(".", TORCH, "numpy", "boto3", "flask", "loguru", "structlog")
     session.run("python", "benchmarks/cost.py", *session.posargs)

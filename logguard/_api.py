@@ -114,9 +114,13 @@ def why(logger: str | logging.Logger, level: str | int) -> str:
 
     It creates no logger, emits no record and runs no filter.
     """
-    from ._explain.why import explain
+    import logging  # noqa: F401 (while none of our modules is half loaded)
 
-    return _Answer(explain(logger, level))
+    from ._explain import why_text
+    from ._explain.ask import ask
+
+    recorder = GUARD.monitor.recorder() if GUARD.monitor else None
+    return _Answer("\n".join(why_text.answer(ask(logger, level, recorder))))
 
 
 class _Answer(str):

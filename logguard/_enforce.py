@@ -130,8 +130,8 @@ class Enforcer:
             return None
         origins = self._recorder.origins
         defeats = Defeats(origins, owners)
-        found = [defeats.blocking(ignored)] if ignored else list(defeats.standing())
-        notes = call_notes(list(filter(None, found)), origins, owners.options)
+        found = defeats.blocking(ignored) if ignored else defeats.standing()
+        notes = call_notes(found, origins, owners.options)
         # A notebook's stderr is set up after LOGGUARD has started the guard.
         stderr = sys.stderr if hasattr(sys, "ps1") else self._installation.stderr
         return ScopeResult(None, stderr, owners.options, [], notes) if notes else None

@@ -59,13 +59,7 @@ class _Environment:
             say_line(f"{error}; falling back to warn")
 
 
-def _start() -> None:
-    environment = _Environment()
-    question = environment.variables.get("LOGGUARD_WHY")
-    if question:
-        from ._explain.exchange import answer_at_exit
-
-        answer_at_exit(question)
+def _install(environment: _Environment) -> None:
     if not environment.variables.get("LOGGUARD", "").strip():
         return
     known = (
@@ -77,6 +71,18 @@ def _start() -> None:
         GUARD.install(environment.options())
     else:  # the file is slow to parse, so it waits for the first change
         GUARD.install(known, read_all=environment.options)
+
+
+def _start() -> None:
+    environment = _Environment()
+    _install(environment)
+    folder = environment.variables.get("LOGGUARD_WHY")
+    if folder:  # the process runs under `why` or `doctor`
+        import logging  # noqa: F401 (while none of our modules is half loaded)
+
+        from ._explain import respond
+
+        respond.start(folder, environment.options)
 
 
 with internal_work:

@@ -3,7 +3,10 @@
 import os
 import signal
 import subprocess
+import sysconfig
 import time
+import venv
+from pathlib import Path
 
 import pytest
 from harness import OFFENCE
@@ -21,7 +24,9 @@ def test_version(project):
     assert project.cli("--version").out == f"logguard {logguard.__version__}\n"
 
 
-@pytest.mark.parametrize("command", [[], ["check"], ["why"], ["run"], ["report"]])
+@pytest.mark.parametrize(
+    "command", [[], ["check"], ["doctor"], ["why"], ["run"], ["report"]]
+)
 def test_help_has_examples_and_a_mistake_has_no_traceback(project, command):
     assert (
         f"examples:\n  {'logguard' if command != ['report'] else 'LOGGUARD'}"
@@ -210,3 +215,63 @@ def test_a_plug_in_whose_name_is_no_identifier_is_not_passed_over(project):
     result = project.cli("check", "--submodules", "nodes", "--json")
     assert found(result) == [("nodes.Bad-Node", "root.level")]
     assert [entry["module"] for entry in result.json["unchecked"]] == ["nodes.Node-1.0"]
+
+
+def test_every_installed_distribution_but_the_installers(project):
+    site = Path(sysconfig.get_path("purelib"))
+    (project.site / "logguard").symlink_to(Path(logguard.__file__).parent)
+    for module in "tomli", "typing_extensions.py":
+        (project.site / module).symlink_to(site / module)
+    project.lib("pip", OFFENCE)
+    project.lib("clean")
+    project.lib("yaml2", OFFENCE, distribution="Py-YAML2")
+    venv.create(project.root / "venv", symlinks=True)
+    project.python = project.root / "venv" / "bin" / "python"
+    result = project.cli("check", "--installed")
+    assert (result.status, result.err) == (1, "")
+    assert result.out.startswith("logguard: Py-YAML2 1.0 changed")
+    assert result.out.endswith("logguard: 1 finding in 2 modules checked\n")
+
+
+@pytest.mark.skipif(
+    len(getattr(os, "sched_getaffinity", str)(0)) < 2, reason="needs two cores"
+)
+def test_packages_are_checked_side_by_side(project):
+    for name, other in ("ab", "ba"):
+        wait = f"while not os.path.exists({other!r}): pass"
+        project.lib(f"lib_{name}", f"open({name!r}, 'w').close()\n{wait}")
+    assert project.cli("check", "lib_a", "lib_b", "--timeout=30").status == 0
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_against_a_baseline_only_what_is_new_counts(project, encoding):
+    project.lib("lib", OFFENCE)
+    project.lib("broken", "1 / 0")
+    command = "check", "lib", "broken", "--json"
+    (project.app / "known.json").write_text(project.cli(*command).out, encoding)
+    project.lib("lib", f"moved = True\n{OFFENCE}")
+    same = project.cli(*command, "--baseline", "known.json")
+    assert (same.status, found(same)) == (0, [])
+    project.lib("lib", f"logging.disable(5)\n{OFFENCE}")
+    upgraded = project.cli(*command, "--baseline", "known.json")
+    assert (upgraded.status, found(upgraded)) == (1, [("lib", "disable")])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        None,
+        "",
+        "[]",
+        '{"format": 1, "problems": []}',
+        '{"format": 1, "findings": [{"a": 1}]}',
+    ],
+)
+def test_a_baseline_that_is_missing_or_is_not_one(project, text):
+    project.lib("lib", "open('ran', 'w')")
+    if text is not None:
+        project.write("known.json", text)
+    result = project.cli("check", "lib", "--baseline", "known.json")
+    assert (result.status, result.out) == (2, "")
+    assert result.err.startswith("logguard: known.json: ")
+    assert not (project.app / "ran").exists()

@@ -1,7 +1,5 @@
 """A guarded program cannot tell."""
 
-# ruff: noqa: E501 (the tables have one case a line)
-
 import sys
 
 import pytest

@@ -243,7 +243,7 @@ def test_a_very_long_value_is_cut(project, journal):
 
 
 AS_ON_WINDOWS = """
-import runpy, shutil, signal, subprocess, tempfile, logguard._cli
+import runpy, shutil, signal, subprocess, tempfile, logguard._cli.main
 sys.platform = "win32"
 real = subprocess.Popen.__init__
 def start(self, command, **options):
@@ -254,7 +254,7 @@ def send_signal(self, number): raise ValueError("Unsupported signal")
 subprocess.Popen.__init__, subprocess.Popen.send_signal = start, send_signal
 shutil.which = lambda name: sys.executable
 signal.signal(signal.SIGINT, signal.default_int_handler)
-print(logguard._cli.main(["run", "--", "python", "-c", "import time; time.sleep(0.3)"]))
+print(logguard._cli.main.main(["run", "--", "python", "-c", "import time; time.sleep(0.3)"]))
 """
 
 

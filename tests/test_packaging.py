@@ -61,3 +61,17 @@ def test_all_three_ways_in(tmp_path, how):
 
     subprocess.run([*pip, "uninstall", "-y", "logging-guard"], check=True)
     assert project.py("-c", "import noisy", LOGGUARD="strict").err == ""
+
+
+def test_a_pytest_that_is_too_old(tmp_path):
+    venv.create(tmp_path / "venv", symlinks=True)
+    project = Project(tmp_path, tmp_path / "venv" / "bin" / "python")
+    pip = [sys.executable, "-m", "pip", "--python", project.python]
+    subprocess.run([*pip, "install", ROOT, "pytest==6.2.5"], check=True)
+    project.write("test_it.py", "def test_one(): pass")
+    pytest_6 = "-m", "pytest", "--assert=plain"
+    assert project.py(*pytest_6).status == 0
+    assert project.py(*pytest_6, "--logguard=off", LOGGUARD="warn").status == 0
+    for flags, mode in (["--logguard=strict"], None), ([], "warn"):
+        asked = project.py(*pytest_6, *flags, LOGGUARD=mode)
+        assert (asked.status, "needs pytest 7 or later" in asked.err) == (4, True)

@@ -1,7 +1,5 @@
 """Each watched setting is found and undone; what is never a finding stays silent."""
 
-# ruff: noqa: E501 (the tables have one case a line)
-
 import pytest
 
 SET_UP = """

@@ -1,7 +1,5 @@
 """`logguard why` and logguard.why()."""
 
-# ruff: noqa: E501 (the tables have one case a line)
-
 import re
 
 import pytest
@@ -102,3 +100,114 @@ def test_from_python_it_creates_no_logger_and_follows_a_revert(project):
     )
     assert re.findall("SHOWN|HIDDEN", result.out) == ["SHOWN", "HIDDEN"]
     assert set(re.findall(r" at (\S+)", result.out)) == {"main.py:3"}
+
+
+QUEUE = """
+import logging.handlers, queue
+records, handler = queue.Queue(), logging.StreamHandler()
+handler.setLevel(40)
+listener = logging.handlers.QueueListener(records, handler, respect_handler_level={})
+logging.basicConfig(level=20, handlers=[logging.handlers.QueueHandler(records)])
+"""
+TWO = "logging.basicConfig(level=20); h = logging.StreamHandler(sys.stdout); logging.root.addHandler(h)"
+
+
+@pytest.mark.parametrize(
+    ("code", "word", "rest"),
+    [
+        (TWO, "SHOWN", ", twice in one place"),
+        (f"{TWO}; logging.getLogger('lib').addHandler(h)", "SHOWN", ", 3 times in one place"),
+        (f"{TWO}; h.addFilter(sys.exit)", "SHOWN", ", twice in one place, unless a filter drops them"),
+        (f"{TWO}; h.addFilter(logging.Filter('other'))", "SHOWN", ""),
+        (f"{TWO}; logging.getLogger('lib.part').addFilter(logging.Filter('lib.other'))", "HIDDEN", ""),
+        (QUEUE.format(True), "HIDDEN", ""),
+        (QUEUE.format(False), "SHOWN", ""),
+        (QUEUE.format(False) + "logging.info('waits')", "SHOWN", ", unless code that is not followed drops them"),
+        ("logging.getLogger('lib.part').isEnabledFor = bool", "HIDDEN", ", unless code that is not followed lets them through"),
+    ],
+)  # fmt: skip
+def test_the_first_line(project, code, word, rest):
+    first = why(project, code).splitlines()[0]
+    assert first == f"{word}: INFO records from logger lib.part{rest}"
+
+
+def test_a_misspelt_logger_gets_the_nearest_names(project):
+    answer = why(
+        project, "logging.getLogger('DeepSpeed'); logging.getLogger('x')", "deepsped"
+    )
+    assert "did you mean DeepSpeed?" in answer
+
+
+def test_processes_with_the_same_answer_are_one_group(project):
+    project.write(
+        "rank.py", "logging.basicConfig(level=30 if os.environ['RANK'] == '1' else 20)"
+    )
+    launcher = """
+        import subprocess
+        for rank in "012": subprocess.run([sys.executable, "rank.py"], env={**os.environ, "RANK": rank})
+        """
+    result = project.cli(
+        "why", "a", "INFO", "--", project.python, project.write("main.py", launcher)
+    )
+    assert [line for line in result.out.splitlines() if not line.startswith(" ")] == [
+        "SHOWN: INFO records from logger a (ranks 0, 2)",
+        "HIDDEN: INFO records from logger a (rank 1)",
+    ]
+
+
+def search(project, code, text):
+    project.write("main.py", code)
+    return project.cli("why", "--message", text, "--", project.python, "main.py")
+
+
+def test_a_message_leads_to_its_line_and_the_answer_of_that_moment(project):
+    project.lib("lib", "def get(n): logging.getLogger('lib').info('request %s', n)")
+    code = "import lib\nlogging.basicConfig(level=20)\nlib.get(1); lib.get(2)\nlogging.disable()"
+    result = search(project, code, "request 1")
+    assert (result.status, result.err) == (
+        0,
+        "INFO:lib:request 1\nINFO:lib:request 2\n",
+    )
+    assert result.out.splitlines() == [
+        "SHOWN: INFO records from logger lib",
+        "  logged at lib/__init__.py:2: request 1",
+        "  pass  logging.disable() is not in force",
+        "  pass  the logger's level is INFO, from root",
+        "          set at main.py:3",
+        "  pass  lib propagates to root",
+        "  out   handler StreamHandler(<stderr>) on root takes every level",
+        "          added at main.py:3",
+        "  to silence it, write after your imports:",
+        "    logging.getLogger('lib').setLevel(logging.WARNING)",
+    ]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "logging.error",
+        "logging.getLogger('a\\'b').error",
+        "logging.getLogger('a').critical",
+    ],
+)
+def test_the_line_that_it_gives_silences_the_message(project, call):
+    code = f"{call}('noise'); logging.getLogger('other').error('signal')"
+    silencer = search(project, code, "noise").out.splitlines()[-1].strip()
+    printed = project.run(f"{silencer}\n{code}").err
+    assert ("noise" in printed, "signal" in printed) == (False, True)
+
+
+def test_a_record_that_a_level_drops_cannot_be_found(project):
+    result = search(
+        project, "logging.info('dropped'); logging.error('%d', 'bad')", "dropped"
+    )
+    assert (result.status, result.out) == (1, "")
+    assert "A record that a level drops is never made" in result.err
+
+
+@pytest.mark.parametrize(
+    "arguments", [["a"], ["a", "INFO", "--message", "b"], ["--message", ""]]
+)
+def test_a_question_that_is_not_whole(project, arguments):
+    result = project.cli("why", *arguments, "--", project.python, "-c", "print('ran')")
+    assert (result.status, result.out) == (2, "")

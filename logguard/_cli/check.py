@@ -7,7 +7,6 @@ import contextlib
 import dataclasses
 import math
 import os
-import shutil
 import signal
 import sys
 
@@ -16,26 +15,31 @@ from .._config.options import Options
 from .._paths import working_directory
 from .._report.counts import count
 from .._stderr import escape
-from .checker import Checker, Outcome
+from . import baseline
+from .checker import Outcome
+from .job_report import say_notes
+from .parallel import check_all
 from .probe import CHECK
 from .subcommand import Subcommand, add_json_flag, print_json
 
 _HELP = """Say whether importing a package changes global logging.
 
 Checking a package runs its code, with your rights: check only what you would import.
+With --installed, that is the code of every package in this environment.
 Each module is imported in fresh interpreters, with logging untouched and configured.
 
 examples:
   logguard check penman
   logguard check torch.backends --submodules --timeout 120
-  logguard check PyYAML --json
+  logguard check --installed --json > baseline.json
+  logguard check --installed --baseline baseline.json
 
 exit status: 0 clean, 1 findings, 2 could not check"""
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("names", nargs="+", metavar="MODULE", help="a module, or a distribution")
+    add("names", nargs="*", metavar="MODULE", help="a module, or a distribution")
     add(
         "--submodules",
         action="store_true",
@@ -48,36 +52,55 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="S",
         help="for each module (default: 60)",
     )
+    add(
+        "--installed",
+        action="store_true",
+        help="every distribution, but for installers",
+    )
+    add("--baseline", metavar="FILE", help="leave out what an earlier --json has")
     add_json_flag(parser)
+    parser.set_defaults(usage_error=parser.error)
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from .targets import resolve  # importlib.metadata is slow to import
-
+    if not arguments.names and not arguments.installed:
+        arguments.usage_error("give a MODULE, or --installed")
     options = load(CHECK, {"mode": "revert"}, os.environ, working_directory())
+    known = baseline.Baseline()
+    if arguments.baseline is not None:
+        known = baseline.read(arguments.baseline)
     _exit_on_signals()
-    outcome = Outcome()
-    try:
-        for name in dict.fromkeys(name.strip() for name in arguments.names):
-            targets = resolve(name)
-            if not targets:
-                outcome.unchecked[name] = (
-                    "no module or distribution of that name is installed"
-                )
-            for target in targets:
-                checker = Checker(
-                    arguments.submodules, arguments.timeout, _show_progress
-                )
-                outcome.update(checker.check(target))
-    finally:
-        _show_progress("")
+    outcome = _check(arguments)
+    findings = outcome.merged.findings
+    old = [key for key, seen in findings.items() if known.has(seen.finding)]
+    for key in old:
+        del findings[key]
     if arguments.json:
+        say_notes(outcome.merged)
         _print_json(outcome)
     else:
-        _print_text(outcome, options)
-    if outcome.merged.findings:
+        _print_text(outcome, options, len(old))
+    if findings:
         return 1
-    return 2 if outcome.unchecked else 0
+    return 2 if outcome.unchecked.keys() - known.unchecked else 0
+
+
+def _check(arguments: argparse.Namespace) -> Outcome:
+    from . import targets  # importlib.metadata is slow to import
+
+    modules = {name.strip(): targets.resolve(name.strip()) for name in arguments.names}
+    chosen = [module for found in modules.values() for module in found]
+    if arguments.installed:
+        chosen += targets.installed()
+    outcome = check_all(
+        list(dict.fromkeys(chosen)), arguments.submodules, arguments.timeout
+    )
+    for name, found in modules.items():
+        if not found:
+            outcome.unchecked[name] = (
+                "no module or distribution of that name is installed"
+            )
+    return outcome
 
 
 def _print_json(outcome: Outcome) -> None:
@@ -91,7 +114,7 @@ def _print_json(outcome: Outcome) -> None:
     )
 
 
-def _print_text(outcome: Outcome, options: Options) -> None:
+def _print_text(outcome: Outcome, options: Options, known: int) -> None:
     report = outcome.merged.render(options)
     if report:
         print(report)
@@ -102,6 +125,8 @@ def _print_text(outcome: Outcome, options: Options) -> None:
     totals = f"logguard: {findings} in {checked} checked"
     if outcome.unchecked:
         totals += f", {len(outcome.unchecked)} unchecked"
+    if known:
+        totals += f"; {known} more in the baseline"
     print(totals)
 
 
@@ -111,14 +136,6 @@ def _exit_on_signals() -> None:
         number = getattr(signal, name, None)
         if number and signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, lambda caught, _: sys.exit(128 + caught))
-
-
-def _show_progress(text: str) -> None:
-    with contextlib.suppress(OSError, AttributeError):
-        if sys.stderr.isatty():
-            width = shutil.get_terminal_size().columns - 1
-            sys.stderr.write(f"\r\x1b[K{escape(text)[:width]}")
-            sys.stderr.flush()
 
 
 def _seconds(text: str) -> float:

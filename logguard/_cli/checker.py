@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import threading
 from collections import deque
 from collections.abc import Callable
 
@@ -32,11 +33,16 @@ class Checker:
     """Imports a package with logging untouched, and then with logging configured."""
 
     def __init__(
-        self, submodules: bool, timeout: float, progress: Callable[[str], None]
+        self,
+        submodules: bool,
+        timeout: float,
+        progress: Callable[[str], None],
+        stop: threading.Event,
     ) -> None:
         self._submodules = submodules
         self._timeout = timeout
         self._progress = progress
+        self._stop = stop
         self._outcome = Outcome()
         self._offenders: set[str] = set()  # in the present start state
         self._hung: list[str] = []  # not waited for twice
@@ -81,7 +87,9 @@ class Checker:
         """Follow one interpreter for as long as it lives, and keep the queue in step."""
         suspects = []
         has_finding = False
-        with contextlib.closing(interpreter.events(job, self._timeout)) as events:
+        with contextlib.closing(
+            interpreter.events(job, self._timeout, self._stop)
+        ) as events:
             for event in events:
                 self._outcome.merged.add(event)
                 if "offender" in event:

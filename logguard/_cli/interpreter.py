@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Generator, Iterator
 from pathlib import Path
@@ -28,10 +29,11 @@ _POLL_SECONDS = 0.01
 _UNWANTED_VARIABLES = ("LOGGUARD", "LOGGUARD_REPORT", "LOGGUARD_WHY")
 
 
-def events(job: Job, timeout: float) -> Generator[Event]:
+def events(job: Job, timeout: float, stop: threading.Event) -> Generator[Event]:
     """Yield what one interpreter tells.
 
-    If it dies or hangs, the last event ends the module that it was at.
+    If it dies or hangs, the last event ends the module that it was at. Raises
+    InterruptedError once `stop` is set.
     """
     with tempfile.TemporaryDirectory(prefix="logguard-") as folder:
         Path(folder, "job").write_text(json.dumps(job))
@@ -57,8 +59,8 @@ def events(job: Job, timeout: float) -> Generator[Event]:
                     reason = f"it timed out: still importing after {timeout:g} s"
                     yield {"ended": True, "reason": reason, "hung": True}
                     return
-                else:
-                    time.sleep(_POLL_SECONDS)
+                if stop.wait(0 if lines else _POLL_SECONDS):
+                    raise InterruptedError
 
 
 @contextlib.contextmanager

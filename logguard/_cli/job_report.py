@@ -9,7 +9,8 @@ from .._config.options import Options, Way
 from .._paths import working_directory
 from .._report.counts import count, first_few, name_ranks, plural
 from .._report.merge import Merged, Seen
-from .._stderr import say_line
+from .._report.text import render_note
+from .._stderr import say, say_line
 
 _MOST_PROBLEMS = 10
 _MOST_HOSTS = 8
@@ -33,6 +34,12 @@ def render(merged: Merged, way: Way) -> str:
     options = Options(way=way, cwd=cwd, pyproject=_pyproject(cwd))
     findings = merged.render(options, lambda seen: _share(seen, merged))
     return "\n".join(filter(None, [findings, f"logguard: {totals(merged)}"]))
+
+
+def say_notes(merged: Merged) -> None:
+    """Write the notes to stderr, where stdout is for JSON alone."""
+    for note in merged.notes:
+        say(render_note(note))
 
 
 def totals(merged: Merged) -> str:

@@ -35,6 +35,7 @@ def _run(arguments: argparse.Namespace) -> int:
         problem = "no journal (*.jsonl) here, so 0 processes on 0 hosts were guarded"
         raise LookupError(f"{arguments.folder}: {problem}")
     if arguments.json:
+        job_report.say_notes(merged)
         say_line(job_report.totals(merged))
         print_json(findings=[_to_json(seen) for seen in merged.findings.values()])
     else:

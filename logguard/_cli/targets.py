@@ -15,6 +15,22 @@ from .._frames import top_level
 # What an editable install puts in site-packages, and what is only ever run.
 _NOT_IMPORTED = ("__editable__", "_editable_impl", "__main__")
 
+# Left out of --installed: installers and logguard, and what careless wheels leave at
+# the top of site-packages.
+_TOOLS = {
+    "conda",
+    "distribute",
+    "logging_guard",
+    "pdm",
+    "pip",
+    "pipenv",
+    "poetry",
+    "setuptools",
+    "uv",
+    "wheel",
+}
+_STRAYS = {"conftest", "setup", "test", "tests"}
+
 
 def resolve(name: str) -> list[str]:
     """Return the module of that name if there is one, or else the distribution's."""
@@ -28,6 +44,15 @@ def resolve(name: str) -> list[str]:
     except (importlib.metadata.PackageNotFoundError, ValueError):
         return [name] if spec else []
     return _modules_of(distribution) or [normal(name)]
+
+
+def installed() -> list[str]:
+    """Return the modules of every distribution in this environment."""
+    modules = set()
+    for distribution in importlib.metadata.distributions():
+        if normal(distribution.metadata["Name"] or "") not in _TOOLS:
+            modules.update(_modules_of(distribution))
+    return sorted(modules - _STRAYS)
 
 
 def _modules_of(distribution: Distribution) -> list[str]:

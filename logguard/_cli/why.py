@@ -3,35 +3,113 @@
 from __future__ import annotations
 
 import argparse
-import tempfile
 
-from .._explain import exchange
-from . import launch
+from .._explain import exchange, model, why_text
+from .._stderr import escape, say_line
+from . import colour, processes
+from .processes import Reply
 from .subcommand import Subcommand
 
-_HELP = """Run a command, then say whether a record would be shown, and why.
+_HELP = """Run a command, then say whether a record is shown, and which lines decide that.
 
-The answer is for the command's first Python process, as it exits.
+Give a logger and a level to ask about each process as it exits. Or give --message,
+with part of a line that you have seen, to learn which code logs it and what would
+silence it. A record that a level drops is never made, so --message cannot find it.
 
 examples:
   logguard why httpx INFO -- python app.py
-  logguard why root 10 -- python -m myapp
+  logguard why root 10 -- gunicorn -w 2 shop.wsgi
+  logguard why --message "HTTP Request" -- python app.py
 
-exit status: 0 answered, 2 could not"""
+exit status: 0 answered, 1 no record has that message, 2 could not"""
+
+_MOST_IN_FULL = 4  # answers, after which only the first line of each is printed
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "logguard why [-h] LOGGER LEVEL -- COMMAND..."
-    parser.add_argument("logger", metavar="LOGGER", help="a logger's name, or root")
-    parser.add_argument("level", metavar="LEVEL", help="a level's name or number")
+    parser.usage = (
+        "logguard why [-h] LOGGER LEVEL -- COMMAND...\n"
+        "       logguard why [-h] --message TEXT -- COMMAND..."
+    )
+    add = parser.add_argument
+    add("logger", nargs="?", metavar="LOGGER", help="a logger's name, or root")
+    add("level", nargs="?", metavar="LEVEL", help="a level's name or number")
+    add(
+        "--message",
+        metavar="TEXT",
+        help="part of a message, without what a format adds",
+    )
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    with tempfile.TemporaryDirectory(prefix="logguard-") as folder:
-        exchange.ask(folder, arguments.logger, arguments.level)
-        launch.run(arguments.command, {exchange.VARIABLE: folder})
-        print(exchange.collect(folder))
+    has_logger = arguments.logger is not None
+    if arguments.message and not has_logger:
+        return _by_message(arguments.message, arguments.command)
+    if arguments.message is None and arguments.level is not None:
+        return _by_logger(arguments.logger, arguments.level, arguments.command)
+    raise ValueError("give either LOGGER and LEVEL, or --message with a text")
+
+
+def _by_logger(logger: str, level: str, command: list[str]) -> int:
+    replies = processes.ask(command, exchange.WHY, logger, level)
+    replies = processes.without_bystanders(replies, _knows_of_logging)
+    groups = processes.grouped(
+        replies, lambda reply: tuple(why_text.answer(reply["question"]))
+    )
+    for number, (lines, group) in enumerate(groups.items()):
+        shown = lines if number < _MOST_IN_FULL else lines[:1]
+        _print_answer(list(shown), group, is_named=len(replies) > 1)
     return 0
+
+
+def _knows_of_logging(reply: Reply) -> bool:
+    question = reply["question"]
+    has_logger = question["exists"] and question["nearest"] != 0  # root is always there
+    return has_logger or model.is_set_up(question["tree"])
+
+
+def _by_message(text: str, command: list[str]) -> int:
+    replies = processes.ask(command, exchange.MESSAGE, text)
+    sightings = [
+        {**one, "rank": reply["rank"]}
+        for reply in replies
+        for one in reply["sightings"]
+    ]
+    if not sightings:
+        say_line(
+            f"no record's message holds {text!r}. A record that a level drops is never made, "
+            "and cannot be found this way: use `why LOGGER LEVEL` for that. Nor is what a "
+            "format adds, such as the time, part of the message."
+        )
+        return 1
+    groups = processes.grouped(
+        sightings,
+        lambda one: (one["line"]["place"], tuple(why_text.answer(one["question"]))),
+    )
+    for number, ((place, (first, *steps)), group) in enumerate(groups.items()):
+        sighting = group[0]
+        lines = [first, escape(f"  logged at {place}: {sighting['message']}")]
+        if number < _MOST_IN_FULL:
+            lines += steps
+        silencer = why_text.silencer(sighting["question"], text)
+        lines += [
+            "  to silence it, write after your imports:",
+            escape(f"    {silencer}"),
+        ]
+        _print_answer(lines, group, is_named=len(replies) > 1)
+    return 0
+
+
+def _print_answer(lines: list[str], group: list[Reply], is_named: bool) -> None:
+    word, colon, rest = lines[0].partition(":")
+    first = (
+        colour.paint(word, colour.GREEN if word == "SHOWN" else colour.RED)
+        + colon
+        + rest
+    )
+    if is_named or processes.ranks_of(group):
+        first += f" ({processes.name_of(group)})"
+    print(first, *lines[1:], sep="\n")
 
 
 SUBCOMMAND = Subcommand(_HELP, _add_arguments, _run, takes_command=True)

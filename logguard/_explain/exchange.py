@@ -1,86 +1,78 @@
-"""`logguard why`: a folder takes the question to the command's first Python, and brings the answer back."""
+"""The folder through which `why` and `doctor` ask each process of a command.
+
+It holds the request, a marker for each Python that has started, and the replies.
+"""
 
 from __future__ import annotations
 
-import atexit
 import os
-import signal
 
-from .._guard import GUARD
-from .._internal import internal_work
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-VARIABLE = "LOGGUARD_WHY"
-NO_PYTHON = "the command started no Python that has logging-guard installed (and runs without -S)"
+VARIABLE = "LOGGUARD_WHY"  # logguard.pth and _startup.py know it too
 
-
-def ask(folder: str, logger: str, level: str) -> None:
-    _write(folder, "question", f"{level}\0{logger}")
-
-
-def collect(folder: str) -> str:
-    """Raises LookupError, with the reason, if there is no answer."""
-    if answer := _read(folder, "answer"):
-        return answer
-    if _read(folder, "claim"):
-        raise LookupError(
-            _read(folder, "error")
-            or "the Python process was killed before it could answer"
-        )
-    raise LookupError(NO_PYTHON)
+# The kinds of request. The first takes a logger and a level, and the second a text.
+WHY = "why"
+MESSAGE = "message"
+DOCTOR = "doctor"
 
 
-def answer_at_exit(folder: str) -> None:
-    """In the command: watch without acting, if this is its first Python process."""
-    pid = str(os.getpid())
-    try:
-        _write(folder, "claim", pid)
-    except OSError:
-        if _read(folder, "claim") != pid:  # it is ours still after an exec
-            return
-    import logging  # noqa: F401 (first, so that the answer comes before its exit hook closes every handler)
+class Exchange:
+    """One such folder."""
 
-    def answer() -> None:
-        with internal_work:
-            if str(os.getpid()) == pid:
-                from .why import explain
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
 
-                level, _, logger = _read(folder, "question").partition("\0")
-                try:
-                    _write(folder, "answer", explain(logger, level))
-                except ValueError as error:
-                    _write(folder, "error", str(error))
+    def ask(self, kind: str, *arguments: str) -> None:
+        """Write the request."""
+        self._write("request", "\0".join([kind, *arguments]))
 
-    def leave(status: int) -> None:
-        answer()
-        leave_at_once(status)
+    def request(self) -> list[str]:
+        """Return the request's kind and arguments. Raises OSError once it is over."""
+        return self._read("request").split("\0")
 
-    def terminate(number: int, frame: object) -> None:
-        answer()
-        signal.signal(number, signal.SIG_DFL)
-        signal.raise_signal(number)
+    def announce(self) -> None:
+        """Say that this process is going to reply."""
+        self._write(f"{os.getpid()}.started", "")
 
-    if (
-        signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
-    ):  # how a server is usually stopped
-        signal.signal(signal.SIGTERM, terminate)
-    leave.__module__, leave.__qualname__ = "os", "_exit"
-    GUARD.hold("why")
-    atexit.register(answer)
-    leave_at_once, os._exit = os._exit, leave  # type: ignore[assignment]
+    def reply(self, content: dict[str, object]) -> None:
+        """Write this process's reply, in place of any earlier one."""
+        import json
 
+        try:
+            self._write(f"{os.getpid()}.part", json.dumps(content))
+            os.replace(
+                self._path(f"{os.getpid()}.part"), self._path(f"{os.getpid()}.reply")
+            )
+        except OSError:  # the process has outlived its command
+            pass
 
-def _write(folder: str, name: str, text: str) -> None:
-    with open(
-        os.path.join(folder, name), "x", encoding="utf-8", errors="surrogateescape"
-    ) as file:
-        file.write(text)
+    def replies(self) -> list[Any]:
+        """Return the replies so far, by process id."""
+        import json
 
+        return [
+            json.loads(self._read(f"{pid}.reply"))
+            for pid in sorted(self._pids("reply"))
+        ]
 
-def _read(folder: str, name: str) -> str:
-    try:
-        with open(
-            os.path.join(folder, name), encoding="utf-8", errors="surrogateescape"
-        ) as file:
-            return file.read()
-    except OSError:
-        return ""
+    def missing(self) -> set[int]:
+        """Return the processes that have started, and not replied."""
+        return self._pids("started") - self._pids("reply")
+
+    def _pids(self, ending: str) -> set[int]:
+        names = (name.partition(".") for name in os.listdir(self._folder))
+        return {int(pid) for pid, _, rest in names if rest == ending}
+
+    def _path(self, name: str) -> str:
+        return os.path.join(self._folder, name)
+
+    def _write(self, name: str, text: str) -> None:
+        with open(self._path(name), "wb") as file:
+            file.write(os.fsencode(text))
+
+    def _read(self, name: str) -> str:
+        with open(self._path(name), "rb") as file:
+            return os.fsdecode(file.read())

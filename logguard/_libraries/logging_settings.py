@@ -23,6 +23,13 @@ _NEW_CLASS = "every logger created from now on is a {after}"
 _PATCHED = "all logging in the process now uses this package's {target}"
 
 # The settings that other code refers to.
+ROOT_LEVEL = Level(
+    "root.level",
+    Holder.ROOT,
+    "level",
+    "from every logger without a level of its own",
+    default="WARNING",
+)
 ROOT_HANDLERS = RootHandlers(
     "root.handlers", Holder.ROOT, "handlers", "", calls=_HANDLER_CALLS, default="[]"
 )
@@ -51,13 +58,7 @@ MANAGERS_LOGGER_CLASS = Setting(
 _NAMESPACE = Namespace("patched", Holder.NAMESPACE, "", _PATCHED, kept="makeRecord")
 
 SETTINGS = (
-    Level(
-        "root.level",
-        Holder.ROOT,
-        "level",
-        "from every logger without a level of its own",
-        default="WARNING",
-    ),
+    ROOT_LEVEL,
     Flag(
         "root.disabled",
         Holder.ROOT,

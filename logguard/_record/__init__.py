@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .._libraries.logging_settings import LOGGER_HANDLERS
 from .._scopes import innermost
-from .._settings import Change, Items
+from .._settings import Change, Items, holds
 from .first_look import reason_to_ignore
 from .origins import CREATED, Origins
 from .pending import PendingChanges
@@ -77,6 +77,21 @@ class Recorder:
                 now = history.setting.read(history.subject)[history.key]
                 self.enter([history.change(history.value, now)], frame, witnessed=True)
 
+    def origin_now(
+        self, subject: object, key: str, member: object = None
+    ) -> Origin | None:
+        """Return the origin of a value in force, even if its import has not ended."""
+        for write in reversed(self.pending.writes()):
+            change = write.change
+            is_about = change.subject is subject and change.key == key
+            if (
+                is_about
+                and write.is_in_force
+                and (member is None or holds(change.added(), member))
+            ):
+                return write.origin
+        return self.origins.find(subject, key, member)
+
     def note_creation(self, subject: object, frame: FrameType) -> None:
         """Remember where an object was made, or else first fetched."""
         if not self.origins.find(subject, CREATED):
@@ -90,7 +105,8 @@ class Recorder:
         handlers = [
             self.origins.find(root, "handlers", one) for one in root.handlers[:]
         ]
-        ignored = IgnoredConfig(Origin(innermost(frame), frame), handlers)
+        level = self.origins.find(root, "level")
+        ignored = IgnoredConfig(Origin(innermost(frame), frame), handlers, level)
         return ignored if self.origins.ignore_config(ignored) else None
 
     def changes_since(

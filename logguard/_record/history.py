@@ -54,6 +54,11 @@ class Write:
         """Return the scope at whose end it is acted on."""
         return self.blame.root if self.blame else None
 
+    @property
+    def is_in_force(self) -> bool:
+        """Return whether the real value shows it."""
+        return self.state is not State.SUSPENDED
+
     def decide(self, blame: Blame | None) -> None:
         """Mark it as blamed or, with no blame, as standing."""
         self.blame = blame

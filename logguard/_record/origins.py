@@ -6,7 +6,6 @@ import weakref
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-
     from .._settings import Change
     from .steps import Origin
     from .traces import IgnoredConfig, Trace

@@ -38,8 +38,11 @@ class Trace:
 
 
 class IgnoredConfig:
-    """A basicConfig() that did nothing, and where root's handlers had come from."""
+    """A basicConfig() that did nothing, and who had set root's handlers and level."""
 
-    def __init__(self, origin: Origin, handlers: list[Origin | None]) -> None:
+    def __init__(
+        self, origin: Origin, handlers: list[Origin | None], level: Origin | None
+    ) -> None:
+        self.level = level
         self.origin = origin
         self.handlers = handlers

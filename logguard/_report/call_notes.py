@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import TYPE_CHECKING
 
 from .._results import Note
@@ -12,6 +13,8 @@ from .places import place, quoted
 if TYPE_CHECKING:
     from .._config.options import Options
     from .._record.origins import Origins
+    from .._record.steps import Step
+    from .._rules.causes import Cause
     from .._rules.defeats import Defeat
 
 _MOST_DEEDS = 4
@@ -21,32 +24,44 @@ def call_notes(defeats: list[Defeat], origins: Origins, options: Options) -> lis
     """Return one note for each call. What an import or a block did is a finding instead."""
     by_call: dict[object, list[Defeat]] = {}
     for defeat in defeats:
-        caller = defeat.cause.caller
-        if caller and not defeat.cause.origin.in_block:
-            by_call.setdefault((caller.file, caller.line), []).append(defeat)
+        if defeat.cause.call and not defeat.cause.origin.in_block:
+            by_call.setdefault(defeat.cause.call, []).append(defeat)
     return [_note(group, origins, options) for group in by_call.values()]
 
 
-def remedy(defeats: list[Defeat], origins: Origins) -> str | None:
-    """Return the variables that have one call undone, if its function has a name."""
-    name = entry.suggest(defeats, origins)
-    if not name:
-        return None
-    libraries = sorted({defeat.setting.library for defeat in defeats} - {""})
-    watch = f" LOGGUARD_WATCH={','.join(libraries)}" if libraries else ""
-    return f'LOGGUARD_CALLS="{name}"{watch}'
+def variables_for(
+    causes: list[Cause], libraries: list[str], origins: Origins
+) -> str | None:
+    """Return what revert needs to undo one call or import, or None if it cannot.
+
+    `libraries` are those whose settings were changed, with "" for logging.
+    """
+    variables = []
+    if causes[0].caller:
+        name = entry.suggest(causes, origins)
+        if not name:
+            return None
+        variables.append(f'LOGGUARD_CALLS="{name}"')
+    if any(libraries):
+        variables.append(f"LOGGUARD_WATCH={','.join(sorted(set(libraries) - {''}))}")
+    return " ".join(variables)
 
 
 def _note(defeats: list[Defeat], origins: Origins, options: Options) -> Note:
     cause = defeats[0].cause
     assert cause.caller
     lines = []
-    for defeat in defeats[:_MOST_DEEDS]:
+    shown = defeats[:_MOST_DEEDS]
+    for defeat, following in itertools.zip_longest(shown, shown[1:]):
         lines += _deed_lines(defeat)
+        is_shared = following and _place(following.yours) == _place(defeat.yours)
+        if defeat.yours and not is_shared:
+            lines += quoted("  your line", defeat.yours)
     if len(defeats) > _MOST_DEEDS:
         lines.append(f"and {len(defeats) - _MOST_DEEDS} more")
     lines += quoted("your call", cause.caller)
-    variables = remedy(defeats, origins)
+    libraries = [defeat.setting.library for defeat in defeats]
+    variables = variables_for([defeat.cause for defeat in defeats], libraries, origins)
     if not variables:
         lines.append('to have it undone, make the call in a guard("revert") block')
     elif options.undoes:
@@ -63,10 +78,14 @@ def _deed_lines(defeat: Defeat) -> list[str]:
     if defeat.cause.origin.witnessed:
         lines += quoted("  its line", step)
     else:
-        lines.append(f"  its line  in {place(step.file, None)}, where no hook saw it")
+        lines.append(
+            f"  its line  is not known, but came before {_place(step)} was done"
+        )
     for outer in defeat.cause.origin.places()[1:]:
         if outer in defeat.cause.steps:  # the first is then only a helper's
             lines += quoted("  called by", outer)
-    if defeat.yours:
-        lines += quoted("  your line", defeat.yours)
     return lines
+
+
+def _place(step: Step | None) -> str | None:
+    return place(step.file, step.line) if step else None

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _DEEDS = {
     Kind.BLOCKED: "put a handler on root, so your basicConfig() does nothing",
+    Kind.SET_LEVEL: "set the root level, which your basicConfig() then leaves as it is",
     Kind.OVERWROTE: "overwrote your {what}{values}",
     Kind.REMOVED: "removed one of your {what}",
     Kind.DOUBLED: "added a handler on root beside yours, so each line is written twice",

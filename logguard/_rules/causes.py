@@ -9,6 +9,7 @@ from .asked import was_asked
 from .case import code_of
 from .evidence import is_librarys_doing
 from .ownership import CUSTOMIZERS, Owners, Role
+from .packages import locate
 
 if TYPE_CHECKING:
     from .._record.steps import Origin, Step
@@ -22,6 +23,11 @@ class Cause(NamedTuple):
     origin: Origin
     steps: list[Step]  # the library's own, innermost first
     caller: Step | None  # the application's call. There is none for an import.
+
+    @property
+    def call(self) -> tuple[str, int] | None:
+        """Return the place of the application's call."""
+        return (self.caller.file, self.caller.line) if self.caller else None
 
 
 def applications_step(origin: Origin | None, owners: Owners) -> Step | None:
@@ -43,6 +49,8 @@ def cause_of(
     if not origin or _is_deliberate_or_by_chance(origin, owners):
         return None
     importing = Code(*origin.importing) if origin.importing else None
+    if importing and _is_librarys_template(importing, origin, owners):
+        return Cause(importing, origin, list(origin.steps), None)
     is_librarys_import = (
         importing is not None and owners.role(importing) is Role.GUARDED
     )
@@ -65,6 +73,16 @@ def _split(origin: Origin, owners: Owners) -> tuple[list[Step], Step | None]:
         if owners.is_ours(code_of(step)):
             return list(origin.steps[:index]), step
     return list(origin.steps), None
+
+
+def _is_librarys_template(code: Code, origin: Origin, owners: Owners) -> bool:
+    """Return whether a file in the project, run by its path, has called fileConfig().
+
+    That is a library's template, such as the env.py that Alembic copies there.
+    """
+    if "fileConfig" not in origin.routines or locate(*code).base:
+        return False
+    return owners.role(code) is Role.PRESUMED
 
 
 def _is_callback(origin: Origin, caller: Step | None) -> bool:

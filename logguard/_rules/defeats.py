@@ -8,7 +8,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._libraries import handlers
-from .._libraries.logging_settings import CLOSED, LOGGER_DISABLED, ROOT_HANDLERS
+from .._libraries.logging_settings import (
+    CLOSED,
+    LOGGER_DISABLED,
+    ROOT_HANDLERS,
+    ROOT_LEVEL,
+)
 from .._record.origins import CREATED
 from .._settings import MISSING, Holder
 from .case import code_of
@@ -29,6 +34,7 @@ class Kind(enum.Enum):
     """What a library has done to the application's set-up."""
 
     BLOCKED = enum.auto()  # its handler made basicConfig() do nothing
+    SET_LEVEL = enum.auto()  # and the level that it set beside that handler stays
     OVERWROTE = enum.auto()
     REMOVED = enum.auto()
     DOUBLED = enum.auto()
@@ -66,22 +72,27 @@ class Defeats:
         found = [*self._traced(), *self._doubled(), *self._closed(), *self._disabled()]
         return [defeat for defeat in found if not self._is_allowed(defeat)]
 
-    def blocking(self, ignored: IgnoredConfig) -> Defeat | None:
-        """Return the library whose handler made the application's basicConfig() a no-op."""
+    def blocking(self, ignored: IgnoredConfig) -> list[Defeat]:
+        """Return what libraries did that made the application's basicConfig() a no-op."""
         yours = self._yours(ignored.origin)
         # With a handler of the application's there, it would have done nothing anyway.
         if not yours or any(map(self._yours, ignored.handlers)):
-            return None
-        for origin in ignored.handlers:
-            cause = cause_of(origin, ROOT_HANDLERS, "handlers", self._owners)
-            if not cause:
-                continue
-            defeat = Defeat(
-                Kind.BLOCKED, ROOT_HANDLERS, logging.root, "handlers", cause, yours
-            )
-            if not self._is_allowed(defeat):
-                return defeat
-        return None
+            return []
+        suspects = [
+            (Kind.BLOCKED, ROOT_HANDLERS, origin) for origin in ignored.handlers
+        ]
+        found = []
+        for kind, setting, origin in [
+            *suspects,
+            (Kind.SET_LEVEL, ROOT_LEVEL, ignored.level),
+        ]:
+            key = setting.attributes[0]
+            cause = cause_of(origin, setting, key, self._owners)
+            if cause:
+                found.append(Defeat(kind, setting, logging.root, key, cause, yours))
+        found = [defeat for defeat in found if not self._is_allowed(defeat)]
+        calls = [defeat.cause.call for defeat in found if defeat.kind is Kind.BLOCKED]
+        return [defeat for defeat in found if defeat.cause.call in calls]
 
     def is_applications_logger(self, logger: logging.Logger) -> bool:
         """Return whether the user's code made a logger or set it up, or gave it its name."""

@@ -12,19 +12,19 @@ from .._settings import Holder, peek
 if TYPE_CHECKING:
     from .._record.origins import Origins
     from .._record.steps import Origin, Step
-    from .defeats import Defeat
+    from .causes import Cause
 
 # logging.debug() and the like call basicConfig() where root has no handler.
 _LOG_CALLS = {"critical", "debug", "error", "exception", "info", "log", "warning"}
 
 
-def suggest(defeats: list[Defeat], origins: Origins) -> str | None:
+def suggest(causes: list[Cause], origins: Origins) -> str | None:
     """Return the innermost function with a name that held all of one call's changes.
 
     An outer one may never return, as uvicorn.run() does not.
     """
-    first = defeats[0].cause
-    changes = [defeat.cause.origin for defeat in defeats]
+    first = causes[0]
+    changes = [cause.origin for cause in causes]
     changes += _global_changes(origins)
     routes = [_route(origin, first.caller) for origin in changes]
     shared = list(_shared_start([route for route in routes if route]))

@@ -149,7 +149,7 @@ def _restore(history: ValueHistory) -> None:
     """Make the real value that of the writes in force."""
     setting = history.setting
     history.catch_up(setting.read(history.subject).get(history.key, history.value))
-    in_force = [write for write in history.writes if write.state is not State.SUSPENDED]
+    in_force = [write for write in history.writes if write.is_in_force]
     value = history.replay(in_force)
     if not setting.same(value, history.value):
         state_lock.keep_alive(history.value)

@@ -1,6 +1,7 @@
 """Real programs that run the application's code, or instrument it."""
 
 import json
+import re
 import subprocess
 import sys
 import tarfile
@@ -70,6 +71,7 @@ def test_a_notebook(project, way):
         manager.shutdown_kernel(now=True)
     shown = "".join(content.get("text", "") for content in output)
     assert shown.startswith("logguard: noisy 1.0")
+    assert re.search(r"via  In\[\d\]:1 > noisy", shown)
     assert (shown.count("logguard:"), shown.splitlines()[-1]) == (1, "20")
 
 
@@ -177,3 +179,53 @@ def test_cloudpickle_sends_a_scripts_handler_to_a_python_without_logguard(projec
         "warn",
     )
     assert result.out.startswith("closed\n")
+
+
+def test_a_frozen_program(project):
+    project.lib("bare", "logging.disable(5)")
+    project.write("conf.py", "logging.root.setLevel(20)")
+    program = (
+        "import logguard; logguard.install('revert')\nimport conf, noisy, bare, asyncio"
+    )
+    project.write(
+        "main.py", f"{program}\nprint(logging.root.level, logging.root.manager.disable)"
+    )
+    built = project.py(
+        "-m", "PyInstaller", "--copy-metadata=noisy", "main.py", timeout=600
+    )
+    assert built.status == 0, built
+    result = project.call(project.app / "dist" / "main" / "main", PYTHONPATH=None)
+    assert (result.out, result.err.count("logguard:")) == ("20 5\n", 3), result
+    assert "logguard: noisy 1.0 changed" in result.err
+    assert result.err.count("it looks like your own code") == 2
+
+
+def test_dask_applies_the_users_own_configuration_on_import(project, install):
+    from importlib.metadata import version
+
+    helpers = "tblib sortedcontainers zict msgpack jinja2 markupsafe urllib3"
+    install(f"distributed=={version('dask')} {helpers}")
+    project.write("dask/logging.yaml", "logging:\n  version: 1\n  root: {level: INFO}")
+    program = "import distributed\nprint(logging.root.level)"
+    variables = {"DASK_CONFIG": project.app / "dask"}
+    assert project.run(program, "revert", **variables).out == "30\n"
+    allowed = project.run(
+        program, "strict", LOGGUARD_ALLOW="distributed.config", **variables
+    )
+    assert allowed.out == "20\n"
+
+
+@pytest.mark.parametrize(("mode", "level"), [(None, 10), ("revert", 30)])
+def test_only_the_variable_reaches_joblibs_workers(project, mode, level):
+    result = project.run(
+        """
+        import logguard; logguard.install("revert")
+        from joblib import Parallel, delayed
+        def work():
+            import noisy
+            return logging.getLogger().level
+        print(*Parallel(2)([delayed(work)()]))
+        """,
+        mode,
+    )
+    assert result.out == f"{level}\n"

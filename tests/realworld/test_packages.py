@@ -31,7 +31,7 @@ USES = {
     "pyroute2": "assert pyroute2.netlink.nlmsg()['header'] is not None",
     "pynsim": "assert pynsim.Network('net').name == 'net'",
     "metapub": "import metapub.text_mining as m; assert m.find_doi_in_string('a 10.1000/x b') == '10.1000/x'",
-    "kedro": "import kedro.pipeline as p, kedro.io as io; kedro.runner.SequentialRunner().run(p.pipeline([]), io.DataCatalog())",  # noqa: E501
+    "kedro": "import kedro.pipeline as p, kedro.io as io; kedro.runner.SequentialRunner().run(p.pipeline([]), io.DataCatalog())",
     "hta": "hta.configs.config.logger.debug('hello')",
     "pymilvus": "assert pymilvus.FieldSchema('id', pymilvus.DataType.INT64).name == 'id'",
     "logprise": "logprise.logger.debug('hello')",
@@ -59,9 +59,8 @@ with open("stream.log", "w") as file: file.write(stream.getvalue())
 """
 
 
-@pytest.fixture(params=PACKAGES)
-def case(request, project, install):
-    """The package, in a venv that holds nothing else but logguard."""
+def own_venv(project):
+    """Give the project a venv that holds nothing but logguard."""
     venv.create(home := project.root / "venv", symlinks=True)
     site = Path(sysconfig.get_path("purelib", vars={"base": home}))
     (site / "logguard").symlink_to(Path(logguard.__file__).parent)
@@ -69,6 +68,11 @@ def case(request, project, install):
         Path(sysconfig.get_path("purelib"), "logguard.pth")
     )
     project.python = home / "bin" / "python"
+
+
+@pytest.fixture(params=PACKAGES)
+def case(request, project, install):
+    own_venv(project)
     install(PACKAGES[request.param]["requirements"])
     return {"id": request.param, **PACKAGES[request.param]}
 

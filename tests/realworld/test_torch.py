@@ -8,6 +8,11 @@ import pytest
 
 pytestmark = pytest.mark.realworld
 STAGING = "torch.distributed.checkpoint._experimental.staging"
+DEEPSPEED = (
+    "deepspeed==0.18.2 einops==0.8.1 hjson==3.1.0 msgpack==1.1.0 ninja==1.11.1.4 psutil==7.0.0 "
+    "tqdm==4.67.1 py-cpuinfo==9.0.0 pydantic==2.14.4 pydantic_core==2.50.5 annotated-types==0.8.0 "
+    "typing-inspection==0.4.5"
+)
 REQUEST = f"""
 import httpx
 logging.basicConfig()
@@ -81,11 +86,7 @@ def test_why_in_the_replay(project, nightly):
 
 
 def test_why_deepspeed_is_silent(project, install):
-    install(
-        "deepspeed==0.18.2 einops==0.8.1 hjson==3.1.0 msgpack==1.1.0 ninja==1.11.1.4 psutil==7.0.0 "
-        "tqdm==4.67.1 py-cpuinfo==9.0.0 pydantic==2.14.4 pydantic_core==2.50.5 annotated-types==0.8.0 "
-        "typing-inspection==0.4.5"
-    )
+    install(DEEPSPEED)
     project.write(
         "train.py", "logging.basicConfig(level=logging.INFO)\nimport deepspeed"
     )
@@ -154,3 +155,54 @@ def test_torchrun(project):
     merged = project.cli("run", "--mode=revert", "--", *torchrun, timeout=600)
     assert (merged.status, merged.err.count("changed global logging")) == (0, 2)
     assert "only rank 1" in merged.err
+
+
+def test_why_for_ranks_that_differ(project):
+    level = "20 if os.environ['RANK'] == '0' else 30"
+    project.write("train.py", f"logging.basicConfig(level={level})")
+    torchrun = [Path(project.python).with_name("torchrun"), "--standalone"]
+    torchrun += ["--local-addr=127.0.0.1", "--nproc-per-node=2", "train.py"]
+    answer = project.cli("why", "train", "INFO", "--", *torchrun, timeout=600).out
+    assert re.findall(r"(SHOWN|HIDDEN).* \((.*)\)", answer) == [
+        ("SHOWN", "rank 0"),
+        ("HIDDEN", "rank 1"),
+    ]
+    assert project.cli("doctor", "--", *torchrun, timeout=600).status == 0
+
+
+OWN_LOGGERS = {  # what to install, what to import, the logger, and the entry
+    "DeepSpeed": (DEEPSPEED, "deepspeed", "DeepSpeed", "DeepSpeed"),
+    "Lightning": (
+        "lightning==2.5.5 lightning-utilities==0.15.2 torchmetrics==1.8.2 PyYAML==6.0.2 "
+        "tqdm==4.67.1",
+        "lightning",
+        "lightning.pytorch.trainer",
+        "lightning",
+    ),
+    "transformers": (
+        "transformers==4.57.1 huggingface-hub==0.35.3 tokenizers==0.22.1 safetensors==0.6.2 "
+        "regex==2025.9.18 PyYAML==6.0.2 tqdm==4.67.1 requests==2.32.3 urllib3==2.2.3 "
+        "charset-normalizer==3.4.1",
+        "transformers",
+        "transformers.trainer",
+        "transformers",
+    ),
+}
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["set up first", "import first"])
+@pytest.mark.parametrize("name", OWN_LOGGERS)
+def test_a_protected_library_logs_once(project, install, name, order):
+    requirements, module, logger, entry = OWN_LOGGERS[name]
+    install(requirements)
+    set_up = (
+        "logging.basicConfig(level=20, format='app %(message)s', "
+        "handlers=[logging.StreamHandler(), logging.FileHandler('app.log')])"
+    )
+    steps = [set_up, f"import {module}"][::order]
+    program = "\n".join([*steps, f"logging.getLogger({logger!r}).info('needle')"])
+    result = project.run(program, "revert", LOGGUARD_PROTECT=entry, timeout=600)
+    for text in result.out + result.err, (project.app / "app.log").read_text():
+        assert [line for line in text.splitlines() if "needle" in line] == [
+            "app needle"
+        ]

@@ -1,0 +1,227 @@
+"""Reads live loggers into the model. It creates no logger and runs no filter."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+from .._frames import is_machinery_module
+from .._libraries import handlers
+from .._libraries.logging_kinds import is_null
+from .._record.origins import CREATED
+from .._report.places import place, source_line
+from .._settings import peek
+from .._words import describe, level_name
+from . import model
+
+if TYPE_CHECKING:
+    from .._record import Recorder
+    from .._record.steps import Origin, Step
+
+_LOGGER_METHODS = (
+    "isEnabledFor",
+    "getEffectiveLevel",
+    "_log",
+    "handle",
+    "filter",
+    "callHandlers",
+)
+_HANDLER_METHODS = ("handle", "filter")
+
+
+class Capture:
+    """Builds one tree. `at_exit` says that the program has ended."""
+
+    def __init__(self, recorder: Recorder | None, at_exit: bool = False) -> None:
+        self._recorder = recorder
+        self._at_exit = at_exit
+        self._queues = handlers.Queues()
+        self._indexes: dict[int, int] = {}  # of loggers and handlers, by id
+        self._setters: dict[object, model.Setter] = {}
+        manager = logging.root.manager
+        self.tree = model.Tree(
+            loggers=[],
+            handlers=[],
+            disable=int(manager.disable),
+            disable_set=self._set(manager, "disable"),
+            last_resort=None,
+            last_resort_set=self._set(logging, "lastResort"),
+            level_names=[
+                (number, level_name(number)) for number in list(logging._levelToName)
+            ],
+            is_traced=recorder is not None,
+        )
+        self.add(logging.root)
+        if isinstance(logging.lastResort, logging.Handler):
+            self.tree["last_resort"] = self._add_handler(logging.lastResort)
+
+    def add(self, logger: logging.Logger) -> int:
+        """Put a logger and its ancestors in the tree, and return its index."""
+        if id(logger) not in self._indexes:
+            loggers = self.tree["loggers"]
+            self._indexes[id(logger)] = len(loggers)
+            read = self._read_logger(logger)
+            loggers.append(read)
+            if isinstance(logger.parent, logging.Logger):
+                read["parent"] = self.add(logger.parent)
+        return self._indexes[id(logger)]
+
+    def setter(self, origin: Origin | None) -> model.Setter | None:
+        """Return an origin as plain data."""
+        if not origin:
+            return None
+        key = origin.lines(), origin.importing, origin.witnessed
+        if key not in self._setters:
+            self._setters[key] = self._new_setter(origin)
+        return self._setters[key]
+
+    def _new_setter(self, origin: Origin) -> model.Setter:
+        return model.Setter(
+            lines=list(map(line_of, origin.places())),
+            importing=origin.importing[0] if origin.importing else None,
+            by_user=False,
+            remedy=None,
+        )
+
+    def _origin(
+        self, subject: object, key: str, member: object = None
+    ) -> Origin | None:
+        return (
+            self._recorder.origin_now(subject, key, member) if self._recorder else None
+        )
+
+    def _set(
+        self, subject: object, key: str, member: object = None
+    ) -> model.Setter | None:
+        return self.setter(self._origin(subject, key, member))
+
+    def _read_logger(self, logger: logging.Logger) -> model.Logger:
+        attachments = [
+            model.Attachment(
+                handler=self._add_handler(handler),
+                added=self._set(logger, "handlers", handler),
+            )
+            for handler in logger.handlers[:]
+        ]
+        return model.Logger(
+            name=str(logger.name),
+            parent=None,
+            level=int(logger.level),
+            level_set=self._set(logger, "level"),
+            disabled=bool(logger.disabled),
+            disabled_set=self._set(logger, "disabled"),
+            propagate=bool(logger.propagate),
+            propagate_set=self._set(logger, "propagate"),
+            handlers=attachments,
+            handlers_set=self._set(logger, "handlers"),
+            filters=self._read_filters(logger),
+            cached=list(getattr(logger, "_cache", {}).items()),
+            unfollowed=_foreign_method(logger, _LOGGER_METHODS),
+        )
+
+    def _add_handler(self, handler: logging.Handler) -> int:
+        if id(handler) not in self._indexes:
+            self._indexes[id(handler)] = len(self.tree["handlers"])
+            read = self._read_handler(handler)
+            self.tree["handlers"].append(read)
+            self._follow(handler, read)
+        return self._indexes[id(handler)]
+
+    def _read_handler(self, handler: logging.Handler) -> model.Handler:
+        handle = getattr(type(handler), "handle", None)
+        level_set = self._set(handler, "level")
+        if handler.level and not level_set:
+            level_set = self._set(handler, CREATED)
+        return model.Handler(
+            text=describe(handler),
+            level=int(handler.level),
+            level_set=level_set,
+            filters=self._read_filters(handler),
+            destination=handlers.destination(handler),
+            discards=is_null(handler) or handle is logging.NullHandler.handle,
+            is_spent=handlers.drops_records(handler)
+            and not self._is_shut_down(handler),
+            closed=self._set(handler, "closed"),
+            forwards=None,
+            unfollowed=_foreign_method(handler, _HANDLER_METHODS),
+        )
+
+    def _is_shut_down(self, handler: logging.Handler) -> bool:
+        """Return whether the program itself has ended logging, on its way out."""
+        origin = self._origin(handler, "closed")
+        if not self._at_exit or not origin or "shutdown" not in origin.routines:
+            return False
+        is_reconfiguring = "_clearExistingHandlers" in origin.routines
+        by_main = not origin.caller or origin.steps[0].module == "__main__"
+        return not is_reconfiguring and (by_main or not origin.importing)
+
+    def _follow(self, handler: logging.Handler, read: model.Handler) -> None:
+        """Fill in where a queue or a MemoryHandler sends its records."""
+        listeners = self._queues.listeners(handler)
+        if listeners:
+            read["forwards"] = [
+                self._forward(target, bool(listener.respect_handler_level))
+                for listener in listeners
+                for target in listener.handlers
+            ]
+            read["unfollowed"] = read["unfollowed"] or _listener_doubt(listeners)
+        elif handlers.is_a(handler, "QueueHandler"):
+            read["unfollowed"] = (
+                "its queue, which nothing in this process is seen to read"
+            )
+        elif handlers.is_a(handler, "MemoryHandler") and not peek(handler, "_closed"):
+            targets = self._queues.next_handlers(handler)
+            read["forwards"] = [self._forward(target, False) for target in targets]
+
+    def _forward(self, handler: logging.Handler, checks_level: bool) -> model.Forward:
+        return model.Forward(
+            handler=self._add_handler(handler), checks_level=checks_level
+        )
+
+    def _read_filters(self, holder: Any) -> list[model.Filter]:
+        filters = []
+        for member in getattr(holder, "filters", ())[:]:
+            prefix = str(member.name) if type(member) is logging.Filter else None
+            text = (
+                describe(member)
+                if prefix is None
+                else f"{describe(member)}({prefix!r})"
+            )
+            added = self._set(holder, "filters", member)
+            filters.append(model.Filter(text=text, prefix=prefix, added=added))
+        return filters
+
+
+def line_of(step: Step) -> model.Line:
+    """Return a step as plain data."""
+    return line_at(step.module, step.file, step.line)
+
+
+def line_at(module: str, file: str, number: int | None) -> model.Line:
+    """Return a line of a module, with its text."""
+    source = source_line(module, file, number)
+    return model.Line(
+        file=file, number=number, place=place(file, number), source=source
+    )
+
+
+def _foreign_method(subject: object, names: Iterable[str]) -> str | None:
+    """Return a method on a record's way that is not logging's, and may drop it."""
+    for name in names:
+        method: Callable[..., object] = peek(subject, name)
+        function = getattr(method, "__func__", method)
+        module = getattr(function, "__globals__", {}).get("__name__")
+        if not is_machinery_module(str(module)):
+            return f"{describe(function)}, which stands in for {name}()"
+    return None
+
+
+def _listener_doubt(listeners: list[Any]) -> str | None:
+    if len(listeners) > 1:
+        return "its queue, which several listeners share"
+    (listener,) = listeners
+    waiting = peek(listener.queue, "queue")  # the records, in a plain Queue
+    if listener._thread is None and isinstance(waiting, Iterable) and waiting:
+        return "its queue, whose listener is not running"
+    return _foreign_method(listener, ["handle"])

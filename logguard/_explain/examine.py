@@ -1,0 +1,142 @@
+"""Reads all that `doctor` needs into the model, with whose code set each thing."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from .._libraries import handlers
+from .._libraries.logging_kinds import is_null
+from .._libraries.logging_settings import ROOT_HANDLERS
+from .._report.advice import package_name_for
+from .._report.call_notes import variables_for
+from .._report.defeat_words import deed, library_name
+from .._rules.causes import Cause, applications_step, cause_of
+from .._rules.defeats import Defeat, Defeats, Kind
+from .._rules.ownership import Role
+from .._settings import Holder
+from . import model
+from .capture import Capture, line_of
+
+if TYPE_CHECKING:
+    from .._record import Recorder
+    from .._record.steps import Origin
+    from .._record.traces import IgnoredConfig
+    from .._rules.ownership import Owners
+
+
+class Examiner(Capture):
+    """A capture of the whole tree, which also asks the rules about each line."""
+
+    def __init__(self, recorder: Recorder, owners: Owners) -> None:
+        self._origins = recorder.origins
+        self._owners = owners
+        self._defeats = Defeats(recorder.origins, owners)
+        self._remedies: dict[object, str | None] = {}
+        super().__init__(recorder, at_exit=True)
+
+    def examine(self, called: set[str]) -> model.Examination:
+        """Return the examination. `called` are the entries of `calls` that have run."""
+        loggers = handlers.loggers()
+        for logger in filter(_is_configured, loggers):
+            self.add(logger)
+        ignored = map(
+            self._ignored_config, list(self._origins.ignored_configs.values())
+        )
+        overrides = filter(self._is_override, self._defeats.standing())
+        return model.Examination(
+            tree=self.tree,
+            ignored_configs=list(filter(None, ignored)),
+            overrides=list(map(self._override, overrides)),
+            disabled=[
+                self.add(logger) for logger in loggers if self._is_disabled_own(logger)
+            ],
+            entries=list(self._entries(loggers, called)),
+        )
+
+    def _new_setter(self, origin: Origin) -> model.Setter:
+        setter = super()._new_setter(origin)
+        yours = applications_step(origin, self._owners)
+        setter["by_user"] = yours is not None and yours is origin.caller
+        cause = cause_of(origin, ROOT_HANDLERS, "handlers", self._owners)
+        setter["remedy"] = self._remedy(cause) if cause else None
+        return setter
+
+    def _remedy(self, cause: Cause, library: str = "") -> str | None:
+        """Return the variables that undo what a library did."""
+        key = cause.origin.lines(), cause.code, library
+        if key not in self._remedies:
+            variables = variables_for([cause], [library], self._origins)
+            if self._owners.role(cause.code) is Role.PRESUMED:
+                name = package_name_for(cause.code, self._owners.options)
+                variables = f'LOGGUARD_THIRD_PARTY="{name}"'
+            is_possible = variables is not None
+            self._remedies[key] = (
+                f"LOGGUARD=revert {variables}".strip() if is_possible else None
+            )
+        return self._remedies[key]
+
+    def _ignored_config(self, ignored: IgnoredConfig) -> model.Deed | None:
+        yours = applications_step(ignored.origin, self._owners)
+        if not yours or yours is not ignored.origin.caller:
+            return None
+        callers = [
+            origin.caller for origin in ignored.handlers if origin and origin.caller
+        ]
+        if any((step.file, step.line) == (yours.file, yours.line) for step in callers):
+            return None  # the same line has run before, as in a module imported twice
+        origins = list(ignored.handlers)
+        if not applications_step(ignored.level, self._owners):
+            origins.append(ignored.level)
+        causes = list(filter(None, map(self.setter, origins)))
+        return model.Deed(logger="root", text="", causes=causes, yours=line_of(yours))
+
+    def _is_override(self, defeat: Defeat) -> bool:
+        """Return whether no other kind of problem stands for it."""
+        if "_handle_existing_loggers" in defeat.cause.origin.routines:
+            return defeat.key != "disabled"
+        return defeat.kind in (Kind.OVERWROTE, Kind.REMOVED, Kind.DISABLED)
+
+    def _override(self, defeat: Defeat) -> model.Deed:
+        cause = defeat.cause
+        setter = self._new_setter(cause.origin)
+        text = f"{library_name(cause.code)} {deed(defeat)}"
+        if cause.steps and not cause.origin.witnessed:
+            setter["lines"] = [line_of(cause.steps[0])]
+            text += ", at some point before the line below was done"
+        setter["remedy"] = self._remedy(cause, defeat.setting.library)
+        is_on_logger = defeat.setting.holder == Holder.LOGGER
+        return model.Deed(
+            logger=defeat.target if is_on_logger else defeat.setting.library or "root",
+            text=text,
+            causes=[setter],
+            yours=line_of(defeat.yours) if defeat.yours else None,
+        )
+
+    def _is_disabled_own(self, logger: logging.Logger) -> bool:
+        origin = self._origins.find(logger, "disabled") if logger.disabled else None
+        if not origin or "_handle_existing_loggers" not in origin.routines:
+            return False
+        return self._defeats.is_applications_logger(logger)
+
+    def _entries(
+        self, loggers: list[logging.Logger], called: set[str]
+    ) -> Iterator[tuple[str, str, bool]]:
+        options = self._owners.options
+        for name in options.allow:
+            yield "allow", str(name), str(name) in self._owners.matched
+        for name in options.protect:
+            yield (
+                "protect",
+                str(name),
+                any(name.names(logger.name) for logger in loggers),
+            )
+        for call in options.calls:
+            yield "calls", call.text, call.text in called
+
+
+def _is_configured(logger: logging.Logger) -> bool:
+    if logger.level or logger.disabled or logger.filters or not logger.propagate:
+        return True
+    return not all(map(is_null, logger.handlers))

@@ -1,0 +1,158 @@
+"""The logger tree of one process as plain data, which goes through JSON unchanged."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TypedDict
+
+
+class Line(TypedDict):
+    """A line of code."""
+
+    file: str
+    number: int | None
+    place: str  # a short `file:line`
+    source: str
+
+
+class Setter(TypedDict):
+    """Where a value was set. The last two are filled in only for `doctor`."""
+
+    lines: list[Line]  # the caller of logging and then, if it acted for one, that one
+    importing: str | None  # the module whose import was running
+    by_user: bool  # whether the user's own code called logging
+    remedy: str | None  # if a library did it unasked, the variables that undo that
+
+
+class Filter(TypedDict):
+    """A filter. Only a plain `logging.Filter` has a `prefix`, and can be followed."""
+
+    text: str
+    prefix: str | None
+    added: Setter | None
+
+
+class Forward(TypedDict):
+    """A handler that gets its records from a queue or a MemoryHandler."""
+
+    handler: int
+    checks_level: bool
+
+
+class Handler(TypedDict):
+    """A handler. Other parts of the tree refer to it by its index."""
+
+    text: str
+    level: int
+    level_set: Setter | None
+    filters: list[Filter]
+    destination: str | None  # its file, or the console
+    discards: bool
+    is_spent: bool  # whether it is closed, and drops its records
+    closed: Setter | None
+    forwards: list[Forward] | None  # None if it writes records itself
+    unfollowed: str | None  # what may keep a record from getting through
+
+
+class Attachment(TypedDict):
+    """A handler on a logger."""
+
+    handler: int
+    added: Setter | None
+
+
+class Logger(TypedDict):
+    """A logger. Its parent is given by index."""
+
+    name: str
+    parent: int | None
+    level: int
+    level_set: Setter | None
+    disabled: bool
+    disabled_set: Setter | None
+    propagate: bool
+    propagate_set: Setter | None
+    handlers: list[Attachment]
+    handlers_set: Setter | None
+    filters: list[Filter]
+    cached: list[tuple[int, bool]]  # what isEnabledFor() remembers
+    unfollowed: str | None  # a method of its that is not logging's
+
+
+class Tree(TypedDict):
+    """Some loggers, with all their ancestors and handlers. The root logger is first."""
+
+    loggers: list[Logger]
+    handlers: list[Handler]
+    disable: int
+    disable_set: Setter | None
+    last_resort: int | None
+    last_resort_set: Setter | None
+    level_names: list[tuple[int, str]]
+    is_traced: bool  # whether logguard was there to see who set what
+
+
+class Question(TypedDict):
+    """Whether a record of one logger and level is shown."""
+
+    name: str
+    level: int
+    exists: bool
+    nearest: int  # the logger itself or, if it does not exist, its nearest ancestor
+    similar: list[str]  # names that may have been meant
+    tree: Tree
+
+
+class Sighting(TypedDict):
+    """A record whose message was looked for."""
+
+    line: Line
+    message: str
+    question: Question
+
+
+class Deed(TypedDict):
+    """Something that happened to the application's set-up, and is not in the tree."""
+
+    logger: str
+    text: str
+    causes: list[Setter]
+    yours: Line | None
+
+
+class Examination(TypedDict):
+    """All that `doctor` needs of one process."""
+
+    tree: Tree  # the loggers that anyone has configured
+    ignored_configs: list[Deed]
+    overrides: list[Deed]
+    disabled: list[int]  # the application's loggers that disable_existing_loggers hit
+    entries: list[tuple[str, str, bool]]  # an option, an entry, and if it matched
+
+
+def ancestry(tree: Tree, index: int | None) -> Iterator[Logger]:
+    """Yield a logger, then its parent, and so on."""
+    seen = set()
+    while index is not None and index not in seen:
+        seen.add(index)
+        yield tree["loggers"][index]
+        index = tree["loggers"][index]["parent"]
+
+
+def propagation(tree: Tree, index: int) -> Iterator[Logger]:
+    """Yield the loggers whose handlers get a logger's records."""
+    for logger in ancestry(tree, index):
+        yield logger
+        if not logger["propagate"]:
+            return
+
+
+def is_set_up(tree: Tree) -> bool:
+    """Return whether anyone has configured the root logger."""
+    root = tree["loggers"][0]
+    return bool(root["handlers"] or root["level_set"] or root["handlers_set"])
+
+
+def level_name(tree: Tree, level: int) -> str:
+    """Return a level's name in that process, or else its number."""
+    return dict(tree["level_names"]).get(level, str(level))

@@ -1,0 +1,159 @@
+"""Real servers, each with an installed application, on the loopback address."""
+
+import re
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from harness import OFFENCE
+
+pytestmark = pytest.mark.realworld
+BIN = Path(sys.executable).parent
+
+APPLICATION = """
+import shop.log, noisy
+def wsgi(environ, start_response): ...
+async def asgi(scope, receive, send): ...
+application = wsgi
+with open("loaded", "a") as file: print(logging.root.level, len(logging.root.handlers), file=file)
+"""
+
+
+@pytest.fixture(autouse=True)
+def shop(project):
+    project.lib("noisy", OFFENCE)
+    project.lib(
+        "shop.log",
+        "logging.basicConfig(level=20); logging.getLogger('shop').info('up')",
+    )
+    project.lib("shop.web", APPLICATION)
+    project.lib(
+        "shop.tasks", "import celery, shop.web\napp = celery.Celery(broker='memory://')"
+    )
+    project.variables |= {"HOME": project.root, "PATH": f"{BIN}:/usr/bin:/bin"}
+
+
+def serve(project, command, workers=1, settle=1.0, **variables):
+    """Run a server until it has loaded the application, then press Ctrl-C."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    loaded = project.app / "loaded"
+    with subprocess.Popen(
+        command.replace("PORT", str(port)).split(),
+        cwd=project.app,
+        env=project.environ(**variables),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as server:
+        deadline = time.monotonic() + 60
+        while server.poll() is None and time.monotonic() < deadline:
+            if loaded.exists() and len(loaded.read_text().splitlines()) >= workers:
+                break
+            time.sleep(0.1)
+        time.sleep(settle)
+        server.send_signal(signal.SIGINT)
+        out, err = server.communicate(timeout=60)
+    assert loaded.exists(), err
+    return server.returncode, out, err
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "gunicorn --bind 127.0.0.1:PORT shop.web",
+        "gunicorn --bind 127.0.0.1:PORT --config settings.py",
+        "uvicorn --port PORT shop.web:asgi",
+        "python serve.py PORT",
+        "hypercorn --bind 127.0.0.1:PORT shop.web:asgi",
+        "granian --port PORT --interface wsgi --no-log shop.web:wsgi",
+        "waitress-serve --listen 127.0.0.1:PORT shop.web:wsgi",
+        "celery -A shop.tasks worker --pool solo",
+    ],
+)
+def test_the_applications_set_up_stays(project, command):
+    project.write("settings.py", "wsgi_app = 'shop.web:wsgi'")
+    project.write(
+        "serve.py",
+        "import uvicorn; uvicorn.run('shop.web:asgi', port=int(sys.argv[1]))",
+    )
+    _, _, err = serve(project, command, LOGGUARD="revert")
+    assert (project.app / "loaded").read_text() == "20 1\n"
+    assert err.count("logguard:") == err.count("logguard: noisy") == 1
+
+
+@pytest.mark.parametrize(
+    ("command", "workers"),
+    [
+        ("gunicorn --bind 127.0.0.1:PORT -w 2 shop.web", 2),
+        ("uvicorn --port PORT --reload shop.web:asgi", 1),
+    ],
+)
+def test_why_answers_for_the_workers(project, command, workers):
+    status, out, _ = serve(project, f"logguard why shop INFO -- {command}", workers)
+    assert (status, re.findall("SHOWN|HIDDEN", out)) == (0, ["SHOWN"])
+    assert ("(2 processes)" in out) == (workers == 2)
+
+
+FLASK = """
+import flask, logging.config
+logging.config.dictConfig({
+    "version": 1,
+    "handlers": {"wsgi": {"class": "logging.StreamHandler", "stream": "ext://flask.logging.wsgi_errors_stream"}},
+    "root": {"level": "INFO", "handlers": ["wsgi"]},
+})
+app = flask.Flask(__name__)
+app.logger.info("up")
+"""
+DJANGO = """
+SECRET_KEY, ROOT_URLCONF, DEBUG, urlpatterns = "none", __name__, True, []
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": ["console"], "level": "INFO", "propagate": False}},
+}
+"""
+MANAGE = """
+os.environ["DJANGO_SETTINGS_MODULE"] = "site_settings"
+from django.core.management import execute_from_command_line
+execute_from_command_line(sys.argv)
+"""
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "gunicorn --bind 127.0.0.1:PORT -w 2 shop.web",
+        "gunicorn --bind 127.0.0.1:PORT --preload -k uvicorn.workers.UvicornWorker shop.web:asgi",
+        "uvicorn --port PORT shop.web:asgi",
+        "python serve.py PORT",
+        "celery -A shop.tasks worker --concurrency 1 --loglevel INFO",
+        "flask --app site_app run --port PORT",
+        "python manage.py runserver --noreload 127.0.0.1:PORT",
+    ],
+)
+def test_a_program_that_is_set_up_well_has_no_problem_and_no_note(project, command):
+    project.lib("noisy")
+    mark = "\nprint(file=open('loaded', 'a'), flush=True)"
+    project.write("site_app.py", FLASK + mark)
+    project.write("site_settings.py", DJANGO + mark)
+    project.write("manage.py", MANAGE)
+    project.write(
+        "serve.py",
+        "import shop.web, uvicorn; uvicorn.run(shop.web.asgi, port=int(sys.argv[1]))",
+    )
+    variables = {"LOGGUARD": "warn", "LOGGUARD_FIRST_PARTY": "shop", "C_FORCE_ROOT": 1}
+    status, out, err = serve(
+        project, f"logguard doctor -- {command}", settle=3, **variables
+    )
+    assert (status, "logguard: no problem found" in out) == (0, True), out
+    assert "logguard:" not in err
