@@ -1,4 +1,4 @@
-"""The project's tasks. `python noxfile.py -l` lists them, and needs only Python and pip."""
+"""The project's tasks. `python noxfile.py -l` lists them. It needs only pip."""
 
 import os
 import subprocess
@@ -11,7 +11,7 @@ ROOT = Path(__file__).parent.absolute()
 
 
 def run_own_nox():
-    """Install nox under .nox, in a way that needs neither ensurepip nor the right to change this Python."""
+    """Install nox under .nox, without ensurepip or the right to change this Python."""
     home = ROOT / ".nox" / f"runner-{sys.implementation.cache_tag}"
     python = home / ("Scripts" if os.name == "nt" else "bin") / "python"
     if not (home / "ready").exists():
@@ -69,10 +69,10 @@ def demo(session):
             ("off", "unguarded, the message is lost"),
             ("revert", "with LOGGUARD=revert"),
         ):
-            session.log(
-                f"app.py imports penman, calls basicConfig() and logs a message; {outcome}:"
-            )
+            session.log(f"app.py imports penman, sets up logging and logs; {outcome}:")
             session.run("python", "app.py", env={"LOGGUARD": mode})
+        session.log("and what doctor says of it:")
+        session.run("logguard", "doctor", "--", "python", "app.py", success_codes=[1])
 
 
 @nox.session

@@ -1,6 +1,7 @@
-"""What the guard costs, against the same work unguarded. Run by `nox -s bench`; docs/cost.md has the method.
+"""What the guard costs, against the same work unguarded. `nox -s bench` runs it.
 
-Names given as arguments choose rows. The exit status is 1 if a row is over its limit.
+docs/cost.md has the method. Names given as arguments choose rows. The exit status is
+1 if a row is over its limit.
 """
 
 import importlib.util
@@ -12,37 +13,86 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 VALGRIND = shutil.which("valgrind")
-# From 3.13, the cheap test of each checkpoint costs more.
 IMPORT_LIMIT = 1.05 if sys.version_info >= (3, 13) else 1.04
 START = "import logging"
-CALLS = """
-import logging, os, flask
-logging.basicConfig(level=logging.INFO, stream=open(os.devnull, "w"))
+
+SET_UP = {
+    "logging": """
+import flask
+logging.basicConfig(level=logging.INFO, stream=void)
 log = logging.getLogger("app.part")
+""",
+    "loguru": """
+from loguru import logger as log
+log.remove()
+log.add(void, level="INFO")
+""",
+    "structlog": """
+import structlog
+structlog.configure(logger_factory=structlog.WriteLoggerFactory(void))
+log = structlog.get_logger()
+""",
+}
+LOG_CALLS = """
+import logging, os
+void = open(os.devnull, "w")
+{set_up}
 for number in range({count}):
-    log.{method}("request %s", number)
+    log.{method}("request")
 """
 MEMORY = """
 import gc, torch, tracemalloc
 gc.collect()
 print(tracemalloc.get_traced_memory()[0])
 """
+# It prints the time of one call in seconds, and then how many blocks of memory grew.
+GUARDED_CALLS = """
+import logging, sys, time, sdk
+for _ in range(1000):
+    sdk.connect()
+blocks, start = sys.getallocatedblocks(), time.perf_counter()
+for _ in range(1_000_000):
+    sdk.connect()
+print((time.perf_counter() - start) / 1_000_000, sys.getallocatedblocks() - blocks)
+"""
+CHECK = """
+import os, sys
+from logguard._cli.main import main
+if {one_at_a_time}:
+    os.sched_getaffinity = lambda pid: {{0}}
+main(["check", "--installed"])
+"""
+MODULE = """
+import logging
+logging.getLogger(__name__).addHandler(logging.NullHandler())
+logging.getLogger(__name__ + ".part")
+"""
+OFFENCE = """
+logging.root.addHandler(logging.StreamHandler())
+logging.root.setLevel({level})
+"""
 
 
 def python(code, guarded, *, prefix=(), **variables):
+    """Run code in a new interpreter, with as little chance in it as can be."""
     environ = {
-        k: v for k, v in os.environ.items() if not k.startswith(("LOGGUARD", "PYTHON"))
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("LOGGUARD", "PYTHON"))
     }
     environ |= {
         "PYTHONHASHSEED": "0",
         "OPENBLAS_NUM_THREADS": "1",
         "OMP_NUM_THREADS": "1",
-        **variables,
     }
-    environ |= {"LOGGUARD": "revert"} if guarded else {}
+    environ |= variables
+    if guarded:
+        environ["LOGGUARD"] = "revert"
     command = [*prefix, sys.executable, "-c", code]
     return subprocess.run(
         command, env=environ, capture_output=True, text=True, check=True
@@ -50,129 +100,162 @@ def python(code, guarded, *, prefix=(), **variables):
 
 
 def seconds(code, guarded, **variables):
+    """Return the wall time of one run."""
     start = time.perf_counter()
     python(code, guarded, **variables)
     return time.perf_counter() - start
 
 
 def instructions(code, guarded, **variables):
-    prefix = (
-        VALGRIND,
+    """Return how many instructions one run takes."""
+    options = (
         "--tool=cachegrind",
         "--cache-sim=no",
         f"--cachegrind-out-file={os.devnull}",
     )
-    counts = re.findall(
-        r"I +refs: +([\d,]+)", python(code, guarded, prefix=prefix, **variables).stderr
-    )
-    return int(counts[-1].replace(",", ""))
+    printed = python(code, guarded, prefix=(VALGRIND, *options), **variables).stderr
+    return int(re.findall(r"I +refs: +([\d,]+)", printed)[-1].replace(",", ""))
 
 
-def ratio(code, less=None):
-    """Guarded over unguarded, with the cost of `less` taken off each."""
+def ratio(code, less=None, **variables):
+    """Return guarded over unguarded, with the cost of `less` taken off each."""
 
-    def pair(measure):
-        guarded, plain = (
-            measure(code, g) - (measure(less, g) if less else 0) for g in (True, False)
-        )
-        return guarded / plain
+    def cost(measure, guarded):
+        base = measure(less, guarded, **variables) if less else 0
+        return measure(code, guarded, **variables) - base
 
-    python(code, guarded=True)  # writes the .pyc files
-    return (
-        pair(instructions)
-        if VALGRIND
-        else statistics.median(pair(seconds) for _ in range(21))
+    python(code, guarded=True, **variables)  # writes the .pyc files
+    if VALGRIND:
+        return cost(instructions, True) / cost(instructions, False)
+    return statistics.median(
+        cost(seconds, True) / cost(seconds, False) for _ in range(21)
     )
 
 
-def calls(method, count):
-    return ratio(
-        CALLS.format(method=method, count=count),
-        less=CALLS.format(method=method, count=0),
+def log_calls(library, method, count):
+    """Return the ratio for log calls alone, with every library watched."""
+    work, idle = (
+        LOG_CALLS.format(set_up=SET_UP[library], method=method, count=number)
+        for number in (count, 0)
     )
+    return ratio(work, less=idle, LOGGUARD_WATCH="loguru,structlog")
+
+
+def cost_of_package(size, nested):
+    """Return the cost of importing so many modules, of which one in 20 offends."""
+    site = Path(f"{size}-{nested}", "site-packages").absolute()
+    (site / "big").mkdir(parents=True)
+    for number in range(size):
+        offence = OFFENCE.format(level=100 + number) if number % 20 == 0 else ""
+        (site / "big" / f"m{number}.py").write_text(MODULE + offence)
+    loop = f"for n in range({size}): __import__(f'big.m{{n}}')"
+    (site / "big" / "__init__.py").write_text(loop if nested else "")
+    check = f"import logguard; assert len(logguard.findings()) == {size // 10}"
+    code = "\n".join([START, "import big" if nested else loop, check])
+    python(code, True, PYTHONPATH=str(site))  # writes the .pyc files
+
+    def cost(program):
+        if VALGRIND:
+            return instructions(program, True, PYTHONPATH=str(site))
+        return min(seconds(program, True, PYTHONPATH=str(site)) for _ in range(8))
+
+    return cost(code) - cost(START)
 
 
 def growth(nested):
-    """The cost of 5,000 modules, 10,000 loggers and 250 offenders, over that of a tenth of each."""
-    costs = []
-    for size in 5000, 500:
-        site = Path(f"{size}-{nested}", "site-packages").absolute()
-        (site / "big").mkdir(parents=True)
-        for n in range(size):
-            offence = "logging.root.addHandler(logging.StreamHandler())\nlogging.root.setLevel(%d)\n"
-            (site / "big" / f"m{n}.py").write_text(
-                "import logging\nlogging.getLogger(__name__).addHandler(logging.NullHandler())\n"
-                "logging.getLogger(__name__ + '.part')\n"
-                + (offence % (100 + n) if n % 20 == 0 else "")
-            )
-        loop = f"for n in range({size}): __import__(f'big.m{{n}}')\n"
-        (site / "big" / "__init__.py").write_text(loop if nested else "")
-        check = f"import logguard\nassert len(logguard.findings()) == {size // 10}"
-        code = f"{START}\n{'import big' if nested else loop}\n{check}"
-        python(code, True, PYTHONPATH=str(site))  # writes the .pyc files
-        measure, runs = (instructions, 1) if VALGRIND else (seconds, 8)
-        work, start = (
-            min(measure(c, True, PYTHONPATH=str(site)) for _ in range(runs))
-            for c in (code, START)
-        )
-        costs.append(work - start)
-    return costs[0] / costs[1]
+    """Return the cost of 5,000 modules, over that of 500."""
+    return cost_of_package(5000, nested) / cost_of_package(500, nested)
 
 
 def memory():
+    """Return the extra memory after importing torch, in kB."""
     python(MEMORY, guarded=True)
-    guarded, plain = (
-        int(python(MEMORY, g, PYTHONTRACEMALLOC="1").stdout) for g in (True, False)
-    )
+    guarded = int(python(MEMORY, True, PYTHONTRACEMALLOC="1").stdout)
+    plain = int(python(MEMORY, False, PYTHONTRACEMALLOC="1").stdout)
     return (guarded - plain) / 1000
 
 
-ROWS = {  # what it measures, the package that it needs, its limit, and its unit
-    "start-up": (lambda: ratio(START), None, 1.20, "x"),
-    "boto3-flask": (
-        lambda: ratio("import logging, boto3, flask", less=START),
-        "boto3",
-        IMPORT_LIMIT,
-        "x",
+def guarded_call():
+    """Return the microseconds that `calls` adds to a call. Memory must not grow."""
+    Path("sdk.py").write_text("def connect(): pass")
+    guarded, grown = python(
+        GUARDED_CALLS, True, LOGGUARD_CALLS="sdk:connect"
+    ).stdout.split()
+    plain, _ = python(GUARDED_CALLS, False).stdout.split()
+    if int(grown) > 1000:
+        sys.exit(f"a million guarded calls left {grown} more blocks of memory")
+    return (float(guarded) - float(plain)) * 1e6
+
+
+def parallel_check():
+    """Return the wall time of `check --installed`, over that of one at a time."""
+    serial, parallel = (CHECK.format(one_at_a_time=flag) for flag in (True, False))
+    seconds(parallel, guarded=False)  # writes the .pyc files
+    pairs = [(seconds(parallel, False), seconds(serial, False)) for _ in range(3)]
+    return statistics.median(together / apart for together, apart in pairs)
+
+
+class Row(NamedTuple):
+    """One figure. It is measured only if the package that it needs is installed."""
+
+    measure: Callable[[], float]
+    limit: float | None
+    needs: str = "logging"
+    unit: str = "x"
+
+
+def importing(modules):
+    """Return the ratio for some imports, less start-up."""
+    return ratio(f"{START}, {modules}", less=START)
+
+
+ROWS = {
+    "start-up": Row(lambda: ratio(START), 1.20),
+    "boto3-flask": Row(lambda: importing("boto3, flask"), IMPORT_LIMIT, "boto3"),
+    "torch": Row(lambda: importing("torch"), IMPORT_LIMIT, "torch"),
+    "calls-shown": Row(lambda: log_calls("logging", "info", 20_000), 1.005, "flask"),
+    "calls-filtered": Row(
+        lambda: log_calls("logging", "debug", 500_000), 1.005, "flask"
     ),
-    "torch": (
-        lambda: ratio("import logging, torch", less=START),
-        "torch",
-        IMPORT_LIMIT,
-        "x",
+    "calls-loguru": Row(lambda: log_calls("loguru", "info", 10_000), 1.005, "loguru"),
+    "calls-structlog": Row(
+        lambda: log_calls("structlog", "info", 10_000), 1.005, "structlog"
     ),
-    "calls-shown": (lambda: calls("info", 20_000), "flask", 1.005, "x"),
-    "calls-filtered": (lambda: calls("debug", 500_000), "flask", 1.005, "x"),
-    "growth-flat": (lambda: growth(nested=False), None, 15, "x"),
-    "growth-nested": (lambda: growth(nested=True), None, 15, "x"),
-    "memory": (memory, "torch", 1000, " kB"),
+    "growth-flat": Row(lambda: growth(nested=False), 15),
+    "growth-nested": Row(lambda: growth(nested=True), 15),
+    "memory": Row(memory, 1000, "torch", " kB"),
+    "guarded-call": Row(guarded_call, None, unit=" us"),
+    "check-parallel": Row(parallel_check, 0.6),
 }
 
 
 def main(names):
-    if unknown := set(names) - set(ROWS):
+    """Print the chosen rows, or all of them, and return the exit status."""
+    unknown = set(names) - set(ROWS)
+    if unknown:
         sys.exit(f"no row is named {', '.join(unknown)}; choose from {', '.join(ROWS)}")
-    print(
-        f"Python {sys.version.split()[0]}; ratios in {'instructions' if VALGRIND else 'paired wall time'}"
-    )
-    over = False
+    method = "instructions" if VALGRIND else "paired wall time"
+    print(f"Python {sys.version.split()[0]}; ratios in {method}")
+    status = 0
     for name in names or ROWS:
-        measure, package, limit, unit = ROWS[name]
-        if package and not importlib.util.find_spec(package):
-            print(f"{name:15} not measured: {package} is not installed")
+        row = ROWS[name]
+        if not importlib.util.find_spec(row.needs):
+            print(f"{name:16} not measured: {row.needs} is not installed")
             continue
-        value = measure()
-        over |= value > limit
-        print(
-            f"{name:15} {value:9.5g}{unit}   limit {limit}{unit}{'   OVER' * (value > limit)}",
-            flush=True,
-        )
-    return int(over)
+        value = row.measure()
+        line = f"{name:16} {value:9.5g}{row.unit}"
+        if row.limit:
+            line += f"   limit {row.limit}{row.unit}"
+        if row.limit and value > row.limit:
+            line += "   OVER"
+            status = 1
+        print(line, flush=True)
+    return status
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        status = main(sys.argv[1:])
+        exit_status = main(sys.argv[1:])
         os.chdir(Path(scratch).parent)
-    sys.exit(status)
+    sys.exit(exit_status)

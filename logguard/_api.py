@@ -35,7 +35,7 @@ def install(
     quiet: bool | None = None,
     on_finding: Callable[[Finding], object] | None = None,
 ) -> None:
-    """Guard every import from now on: "warn" (the default), "revert", "strict" or "off".
+    """Guard every import from now on: "warn" (default), "revert", "strict" or "off".
 
     What is not given comes from the environment, and then from [tool.logguard] in
     pyproject.toml. Calling it again replaces the options. A bad option raises
@@ -93,8 +93,9 @@ def guard(
 ) -> Guarded:
     """Guard all that this thread does in a `with` block, and act when that ends.
 
-    The options are those of install(), but for `calls`, and add to an installed guard's. `as g` gives
-    `g.findings`. As a decorator, it guards each call of a plain or `async` function.
+    The options are those of install(), but for `calls`, and add to an installed
+    guard's. `as g` gives `g.findings`. As a decorator, it guards each call of a plain
+    or `async` function.
     """
     arguments = _given(
         mode=mode,

@@ -10,6 +10,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 from ._decorate import Function, NewBlock, Runner, in_blocks
+from ._imports import is_imported
 from ._internal import internal_work
 from ._scopes import Block, innermost, open_blocks
 from ._settings import MISSING, peek
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Calls:
-    """The wrappers for one set of options. Each is put on as its module's import ends."""
+    """The wrappers for one set of options, each put on as its module's import ends."""
 
     def __init__(self, options: Options, runner: Runner) -> None:
         self._options = options
@@ -32,11 +33,8 @@ class Calls:
 
     def wrap_imported(self) -> None:
         """Wrap the functions of the modules that are imported already."""
-        for module in self.modules & sys.modules.keys():
-            if not getattr(
-                peek(sys.modules[module], "__spec__"), "_initializing", False
-            ):
-                self.wrap(module)
+        for module in filter(is_imported, sorted(self.modules)):
+            self.wrap(module)
 
     def wrap(self, module: str) -> None:
         """Wrap a module's named functions. One that it lacks is a line on stderr."""
@@ -50,7 +48,7 @@ class Calls:
                 internal_work.say_once(f"{call.source}: {problem}", str(call))
 
     def unwrap(self) -> None:
-        """Put the functions back. A wrapper that someone has kept is idle from now on."""
+        """Put the functions back. A wrapper that someone has kept becomes idle."""
         self._is_on = False
         while self._undo:
             self._undo.pop()()

@@ -109,7 +109,7 @@ class Enforcer:
         return bool(removals) and all(map(self.will_undo, removals))
 
     def make_way(self, setting: Setting, frame: FrameType) -> Callable[[], None] | None:
-        """Suspend what is to be undone in a list, if the code that runs now is innocent.
+        """Suspend what is to be undone in a list, if the running code is innocent.
 
         So a handler that is about to go does not stop the application's basicConfig().
         Returns the function that ends the suspension.
@@ -121,7 +121,7 @@ class Enforcer:
         return functools.partial(self._undoer.resume, suspension)
 
     def notes_on_calls(self, ignored: IgnoredConfig | None) -> ScopeResult | None:
-        """Return the note on one basicConfig() or, with none, on all that still stands."""
+        """Return the note on one basicConfig() or, with none, on all that stands."""
         from ._report.call_notes import call_notes
         from ._rules.defeats import Defeats
 
@@ -196,7 +196,7 @@ class Enforcer:
         return outer
 
     def _make_room_for(self, scope: Scope | None) -> None:
-        """Let a module of the application's run as if no library had touched logging."""
+        """Let an application's module run as if no library had touched logging."""
         host = self._installation.host
         chain = scope.chain() if scope else ()
         has_blame = any(outer.has_blame for outer in chain)

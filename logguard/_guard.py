@@ -149,7 +149,7 @@ class Guard:
             internal_work.report_fault(error)
 
     def end(self, scope: Scope, failed: bool) -> BaseException | None:
-        """Act on a scope's changes, and return the error that strict mode has for it."""
+        """Act on a scope's changes, and return strict mode's error, if any."""
         if isinstance(scope, _LoggingImport):
             if self._users and not failed:
                 self._hook_logging()

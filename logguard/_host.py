@@ -43,7 +43,7 @@ class Host:
         return not a_host_is_starting()
 
     def suspends(self, module: str, scope: Scope) -> bool:
-        """Return whether a module's changes must be out of force in another's import."""
+        """Return whether a module's changes must be out of force in a scope."""
         return False
 
     def show(self, guarded: list[bool]) -> bool:
@@ -70,7 +70,7 @@ class Host:
 
 
 class Installation:
-    """The host and the options of the installed guard. Blocks have their own options."""
+    """The host and the options of the installed guard. Blocks have their own."""
 
     def __init__(self) -> None:
         self.host = Host()

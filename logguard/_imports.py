@@ -138,6 +138,17 @@ def hook(
     return unhook
 
 
+def is_imported(name: str) -> bool:
+    """Return whether a module's import has run to its end."""
+    try:
+        spec = object.__getattribute__(
+            sys.modules[name], "__spec__"
+        )  # wakes no lazy one
+    except (KeyError, AttributeError):
+        return False
+    return not getattr(spec, "_initializing", False)
+
+
 def _unannounced_spec(runner: object, args: tuple[Any, ...]) -> Any:
     """Return the spec of the module that is about to run, unless it is being loaded."""
     try:

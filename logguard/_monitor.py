@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from ._frames import OPTIONAL_NAMES
+from ._imports import is_imported
 from ._internal import internal_work
 from ._libraries.logging_hooks import LoggingHooks
 from ._libraries.logging_settings import LOGGER_HANDLERS, ROOT_HANDLERS
@@ -58,9 +59,8 @@ class Monitor:
         self._hooks.listener = self
         if open_imports or open_blocks:
             self._hooks.report_fetches()
-        for name in OPTIONAL_NAMES:
-            if name in sys.modules:
-                self.hook_library(name)
+        for name in filter(is_imported, OPTIONAL_NAMES):
+            self.hook_library(name)
 
     def hook_library(self, name: str) -> None:
         """Watch one of the optional libraries, which has been imported."""
@@ -93,7 +93,7 @@ class Monitor:
             library.unhook()
 
     def recorder(self) -> Recorder:
-        """Return the record. The first call must come outside the lock, as it imports."""
+        """Return the record. The first call imports, so make it outside the lock."""
         if not self._recorder:
             from ._record import Recorder
 

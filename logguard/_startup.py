@@ -28,7 +28,7 @@ class _Environment:
         return is_plain and len(self.variables) == 1
 
     def file_is_needed_at_once(self) -> bool:
-        """Return whether a pyproject.toml may have options that cannot wait for a change."""
+        """Return whether a pyproject.toml may have options that cannot wait."""
         for folder in upward(self.cwd):
             path = os.path.join(folder, "pyproject.toml")
             if mentions(path, "logguard") and mentions(

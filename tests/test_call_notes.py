@@ -165,3 +165,15 @@ def test_a_note_reaches_run_report_and_pytest_once(project):
         assert (result.status, text.count('LOGGUARD_CALLS="sdk:_set_up"')) == (0, 1), (
             result
         )
+
+
+def test_the_entry_also_holds_a_change_that_no_hook_saw(project):
+    project.lib(
+        "sdk",
+        """
+        def start(): reset()
+        def reset(): logging.root.handlers.clear(); configure()
+        def configure(): logging.basicConfig()
+        """,
+    )
+    assert '"sdk:reset"' in project.run(f"{SET_UP}sdk.start()", "warn").err

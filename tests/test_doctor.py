@@ -229,3 +229,7 @@ def test_colour_on_a_terminal_only(project, no_color):
 def test_it_could_not(project, command):
     result = project.cli("doctor", "--", *command)
     assert (result.status, result.out, len(result.err.splitlines())) == (2, "", 1)
+
+
+def test_it_says_when_the_command_has_failed(project):
+    assert "exited with status 3" in doctor(project, "sys.exit(3)").err

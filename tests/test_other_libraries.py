@@ -192,3 +192,9 @@ def test_a_version_whose_insides_are_not_known_is_one_line(project, name):
         result.err
         == f"logguard: the insides of this {name} are not known, so it is not watched\n"
     )
+
+
+def test_loguru_may_be_what_first_imports_logging(project):
+    project.lib("lib", "import loguru; loguru.logger.remove()")
+    report = project.py("-c", "import loguru, lib", LOGGUARD="warn").err
+    assert report.startswith("logguard: lib 1.0 changed the set-up of loguru")

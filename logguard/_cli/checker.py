@@ -60,7 +60,7 @@ class Checker:
                 suspended=[],
             )
             suspects = self._sweep(job)
-            # Inside one import, the first basicConfig() hides the next. So those imports
+            # In one import, the first basicConfig() hides the next. So those imports
             # are made again with the known offenders suspended, until none is new.
             while (
                 self._submodules
@@ -74,7 +74,7 @@ class Checker:
         return self._outcome
 
     def _sweep(self, job: Job) -> list[str]:
-        """Import a job's modules. Return those that had a finding, and ran others too."""
+        """Import a job's modules. Return those that had a finding and ran others."""
         queue = deque(self._not_hung(job.queue))
         suspects: list[str] = []
         while queue:
@@ -84,7 +84,7 @@ class Checker:
         return suspects
 
     def _follow(self, job: Job, queue: deque[str]) -> list[str]:
-        """Follow one interpreter for as long as it lives, and keep the queue in step."""
+        """Follow one interpreter while it lives, and keep the queue in step."""
         suspects = []
         has_finding = False
         with contextlib.closing(

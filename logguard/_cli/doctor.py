@@ -15,7 +15,7 @@ from .doctor_text import Diagnosis, Found
 from .processes import Reply
 from .subcommand import Subcommand, add_json_flag, print_json
 
-_HELP = """Run a command, then say what is wrong with its logging, and which lines did it.
+_HELP = """Run a command, then say what is wrong with its logging, and who did it.
 
 It changes nothing in the command, and looks at each Python process as that exits.
 Stop a server with Ctrl-C to get the answer.
@@ -56,7 +56,7 @@ def _diagnose(replies: list[Reply]) -> Diagnosis:
         reply["loggers"] = tree_text.entries(reply["tree"])
         reply["problems"] = problems.find(reply["examination"])
     if any(map(_has_root_handlers, replies)):
-        # A master or a helper may import the application, and leave the set-up to others.
+        # A master may import the application, and leave the set-up to its workers.
         for reply in replies:
             if not _has_root_handlers(reply):
                 reply["problems"] = [

@@ -95,7 +95,8 @@ def _isolated(groups: list[list[Reply]]) -> list[str]:
     for group in groups:
         libraries |= problems.isolated_libraries(group[0]["tree"])
     lines = [
-        f'  {name}, cut off {where(setter)}: {setter["remedy"]} LOGGUARD_PROTECT="{name}"'
+        f"  {name}, cut off {where(setter)}: "
+        f'{setter["remedy"]} LOGGUARD_PROTECT="{name}"'
         for name, setter in libraries.items()
     ]
     return _shortened(lines)

@@ -19,7 +19,7 @@ from .probe import Job
 
 Event = dict[str, Any]  # probe.py says which there are
 
-# The working directory joins sys.path only after our own imports, which it could shadow.
+# The working directory could shadow our own imports, so it joins sys.path after them.
 _START = (
     "import sys; sys.path[:] = filter(None, sys.path); "
     "import logguard._cli.probe as probe; probe.main()"

@@ -16,6 +16,7 @@ from . import launch
 Reply = dict[str, Any]  # respond.py says what it holds
 
 _STRAGGLER_SECONDS = 2
+_INTERRUPTED = 130
 
 
 def ask(
@@ -27,7 +28,7 @@ def ask(
     ) as folder:
         exchange = Exchange(folder)
         exchange.ask(*request)
-        launch.run(command, {VARIABLE: folder}, stdout)
+        status = launch.run(command, {VARIABLE: folder}, stdout)
         deadline = time.monotonic() + _STRAGGLER_SECONDS
         while any(map(_is_alive, exchange.missing())) and time.monotonic() < deadline:
             time.sleep(0.02)
@@ -37,6 +38,8 @@ def ask(
     silent = (
         f"{count(missing, 'Python process')} did not answer: killed, or still running"
     )
+    if answers and status not in (0, _INTERRUPTED):
+        say_line(f"the command exited with status {status}, so it may not have got far")
     if answers and missing:
         say_line(silent)
     if answers:

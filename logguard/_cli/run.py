@@ -13,7 +13,7 @@ from .._stderr import say, say_line
 from . import job_report, launch
 from .subcommand import Subcommand
 
-_HELP = """Run a command with all its Python processes guarded, then report once on stderr.
+_HELP = """Run a command with all its Python processes guarded, then report once.
 
 examples:
   logguard run -- python train.py

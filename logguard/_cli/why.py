@@ -10,7 +10,7 @@ from . import colour, processes
 from .processes import Reply
 from .subcommand import Subcommand
 
-_HELP = """Run a command, then say whether a record is shown, and which lines decide that.
+_HELP = """Run a command, then say whether a record is shown, and which lines decide.
 
 Give a logger and a level to ask about each process as it exits. Or give --message,
 with part of a line that you have seen, to learn which code logs it and what would
@@ -77,9 +77,9 @@ def _by_message(text: str, command: list[str]) -> int:
     ]
     if not sightings:
         say_line(
-            f"no record's message holds {text!r}. A record that a level drops is never made, "
-            "and cannot be found this way: use `why LOGGER LEVEL` for that. Nor is what a "
-            "format adds, such as the time, part of the message."
+            f"no record's message holds {text!r}. A record that a level drops is "
+            "never made, and cannot be found this way: use `why LOGGER LEVEL`. "
+            "Leave out what a format adds, such as the time."
         )
         return 1
     groups = processes.grouped(

@@ -157,7 +157,8 @@ def _no_handler(examination: Examination) -> Iterator[Problem]:
         advice, code = "add a handler, for example with", "logging.basicConfig()"
         if last["parent"] is not None:
             causes += _lines("kept from root by", last["propagate_set"])
-            code = f"logging.getLogger({last['name']!r}).addHandler(logging.StreamHandler())"
+            getter = f"logging.getLogger({last['name']!r})"
+            code = f"{getter}.addHandler(logging.StreamHandler())"
         yield Problem("no_handler", name, symptom, causes, advice, code)
 
 
@@ -225,7 +226,7 @@ def _spent_behind(
 
 
 def _levels_in_use(tree: model.Tree) -> set[int]:
-    """Return the ids of the loggers whose level applies to records that reach a handler."""
+    """Return the ids of the loggers whose level governs records that are handled."""
     served = set()
     for index in range(len(tree["loggers"])):
         if any(_has_had_a_handler(tree, logger) for logger in propagation(tree, index)):

@@ -79,7 +79,7 @@ def _examination(fallback: Options) -> dict[str, object]:
 
 
 class _Search:
-    """Looks at every record for a text. It is the only hook on the path of a log call."""
+    """Looks for a text in every record. No other hook is on a log call's path."""
 
     def __init__(self, text: str, link: exchange.Exchange) -> None:
         self._text = text

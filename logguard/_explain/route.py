@@ -22,7 +22,7 @@ class Mark(enum.Enum):
 
 
 class Credit(NamedTuple):
-    """Who did one thing, such as "set" or "added". `is_default` says that none had to."""
+    """Who did one thing, such as "set". `is_default` says that nobody had to."""
 
     verb: str
     setter: Setter | None
@@ -67,7 +67,7 @@ class Route:
 
     @property
     def times(self) -> int:
-        """Return how often the record is written to one place, if every filter passes."""
+        """Return how often the record is written to one place, if filters pass it."""
         return _most_at_one_place(self.deliveries) if self.is_made else 0
 
     @property
@@ -107,7 +107,7 @@ class Route:
             )
         self.steps.append(threshold)
         if remembered != is_enabled:
-            text = "but it goes by an older answer: a level was assigned without setLevel()"
+            text = "but it goes by an older answer: a level was set without setLevel()"
             self._add(_passes(remembered), text)
         doubts = self._through_filters(own["filters"], "the logger") or ()
         return doubts + self._unfollowed(own["unfollowed"])
@@ -183,7 +183,7 @@ class Route:
         checks_level: bool = True,
         passed: tuple[int, ...] = (),
     ) -> None:
-        """Add the steps of a handler. `passed` are those that the record came through."""
+        """Add a handler's steps. `passed` are those that the record came through."""
         handler = self._tree["handlers"][index]
         name = f"handler {handler['text']} {where}"
         if not self._into_handler(handler, name, credits, checks_level):
@@ -245,7 +245,7 @@ class Route:
     def _through_filters(
         self, filters: list[model.Filter], whose: str
     ) -> tuple[str, ...] | None:
-        """Add the filters' steps. Return their doubts, or None if one drops the record."""
+        """Add the filters' steps. Return their doubts, or None if one drops it."""
         doubts = []
         for member in filters:
             name = f"filter {member['text']} on {whose}"

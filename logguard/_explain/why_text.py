@@ -32,7 +32,7 @@ def answer(question: model.Question) -> list[str]:
 
 
 def silencer(question: model.Question, text: str) -> str:
-    """Return the line of code that would hide such records, and as few others as can be."""
+    """Return the line of code that hides such records, and few others."""
     higher = [level for level in _STANDARD_LEVELS if level > question["level"]]
     is_root = question["nearest"] == 0
     logger = (

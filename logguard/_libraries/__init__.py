@@ -40,7 +40,7 @@ if TYPE_CHECKING:
             """A call is about to run that goes by what a list holds."""
 
         def will_put_back(self, member: object) -> bool:
-            """Return whether a member that has just left its list is going to return."""
+            """Return whether a member that has just left its list will return."""
 
         def holds_off(self, change: Change, frame: FrameType) -> bool:
             """Return whether a change that cannot be undone must not happen."""

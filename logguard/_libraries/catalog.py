@@ -4,7 +4,7 @@ from .logging_hooks import LoggingHooks
 from .loguru import LoguruHooks
 from .structlog import StructlogHooks
 
-# Each is hooked once the program has imported it. `_frames.OPTIONAL_NAMES` has the same.
+# Each is hooked once the program imports it. `_frames.OPTIONAL_NAMES` lists the same.
 OPTIONAL = {"loguru": LoguruHooks, "structlog": StructlogHooks}
 
 BY_NAME = {

@@ -15,7 +15,7 @@ CONSOLE = "the console"
 
 
 def destination(handler: logging.Handler) -> str | None:
-    """Return a handler's file, or CONSOLE for stdout and stderr, if it is one of these."""
+    """Return a handler's file, or CONSOLE for stdout and stderr, or else None."""
     file = peek(handler, "baseFilename")
     if isinstance(file, str):
         return None if file == os.devnull else os.path.realpath(file)
@@ -47,7 +47,7 @@ def drops_records(handler: logging.Handler) -> bool:
 
 
 def is_a(value: object, name: str) -> bool:
-    """Return whether a value is of a class in logging.handlers, which may not be loaded."""
+    """Return whether a value is of a class in logging.handlers, if that is loaded."""
     kind = getattr(sys.modules.get("logging.handlers"), name, None)
     return isinstance(kind, type) and issubclass(type(value), kind)
 

@@ -82,7 +82,10 @@ class RootHandlers(Members):
                 "and all records go to this package's handler"
             )
         if self.only_adds(finding):
-            return "all records also go to this package's handler, so some may appear twice"
+            return (
+                "all records also go to this package's handler, "
+                "so some may appear twice"
+            )
         return "records no longer go to just the handlers that you set up"
 
 

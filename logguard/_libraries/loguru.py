@@ -62,7 +62,7 @@ class _Sinks(Members):
 
 
 class _BothPatchers:
-    """Stands in where a package's patcher stays, and the one it replaced is put back."""
+    """A package's patcher, which stays, together with the one that it replaced."""
 
     def __init__(self, patchers: Items) -> None:
         self.patchers = list(patchers)
@@ -169,7 +169,7 @@ class LoguruHooks(Library):
     settings = (_SINKS, _PATCHER, _ACTIVATION, _EXTRA)
 
     def __init__(self, module: Any) -> None:
-        """Hook the imported module. Raises AttributeError if its insides are unknown."""
+        """Hook the module. Raises AttributeError if its insides are not known."""
         super().__init__()
         self._core = module.logger._core
         logger_class, sink_class = type(module.logger), module._handler.Handler

@@ -60,7 +60,7 @@ class StructlogHooks(Library):
     settings = tuple(_BY_ATTRIBUTE.values())
 
     def __init__(self, module: Any) -> None:
-        """Hook the imported module. Raises AttributeError if its insides are unknown."""
+        """Hook the module. Raises AttributeError if its insides are not known."""
         super().__init__()
         self._config = module._config._CONFIG
         for attribute in _BY_ATTRIBUTE:

@@ -37,7 +37,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    """Start the guard if a conftest.py loaded the plugin, too late for the hook above."""
+    """Start the guard if a conftest.py loaded the plugin, after the hook above."""
     if config not in _started:
         _start(config, config.getoption("logguard"))
 
@@ -55,8 +55,8 @@ def _start(config: pytest.Config, mode: str | None) -> None:
         return
     if is_too_old:
         raise pytest.UsageError(
-            f"logguard: the plugin needs pytest {_OLDEST_MAJOR_VERSION} or later, and this "
-            f"is {pytest.__version__}; upgrade it, or run with --logguard=off"
+            f"logguard: the plugin needs pytest {_OLDEST_MAJOR_VERSION} or later, "
+            f"not {pytest.__version__}; upgrade it, or run with --logguard=off"
         )
     from .takeover import take_over
 

@@ -127,7 +127,7 @@ class Gate:
             terminalreporter.line(line)
 
     def pytest_unconfigure(self, config: pytest.Config) -> None:
-        """Have the last word, since pytest's own counts may say that all have passed."""
+        """Have the last word, since pytest's own counts may say that all passed."""
         reporter = config.pluginmanager.get_plugin("terminalreporter")
         if self._has_failed and reporter:
             reporter.line(self._verdict(), red=True, bold=True)

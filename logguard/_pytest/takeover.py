@@ -64,7 +64,7 @@ def take_over(config: pytest.Config, options: Options) -> None:
 
 
 def _imported_by_plugins(options: Options) -> list[str]:
-    """Return the third-party packages that were imported after pytest, and before us."""
+    """Return the third-party packages imported after pytest, and before the guard."""
     owners = Owners(options, Host())
     names = list(sys.modules)  # in the order in which they were imported
     packages = set()

@@ -122,7 +122,7 @@ class Recorder:
         return [Change(setting, subject, key, value, value)]
 
     def follow_if_worthwhile(self, change: Change) -> list[Change]:
-        """Follow a logger for good once it has a handler to lose, as `follow()` does."""
+        """Follow a logger for good once it has a handler to lose. See `follow()`."""
         if change.setting is not LOGGER_HANDLERS or not LOGGER_HANDLERS.counts(change):
             return []
         if not self.hooks.is_named(change.subject):

@@ -125,7 +125,7 @@ def find_caller(
 
 
 def _is_override(frame: FrameType, subject: object) -> bool:
-    """Return whether it is a subclass's setLevel() or close(), acting for its caller."""
+    """Return whether it is a subclass's setLevel() or close(), which only passes on."""
     name = frame.f_code.co_name
     if not name.startswith(_MUTATOR_PREFIXES):
         return False
@@ -133,7 +133,7 @@ def _is_override(frame: FrameType, subject: object) -> bool:
 
 
 def _is_wrapper(frame: FrameType, routines: Iterable[str]) -> bool:
-    """Return whether it stands in for a function such as basicConfig(), and calls it."""
+    """Return whether it wraps a function such as basicConfig(), and is calling it."""
     for name in routines:
         for module in "logging", "logging.config":
             if _runs(frame, getattr(sys.modules.get(module), name, None)):

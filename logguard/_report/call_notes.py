@@ -21,7 +21,7 @@ _MOST_DEEDS = 4
 
 
 def call_notes(defeats: list[Defeat], origins: Origins, options: Options) -> list[Note]:
-    """Return one note for each call. What an import or a block did is a finding instead."""
+    """Return one note for each call. An import or a block gives findings instead."""
     by_call: dict[object, list[Defeat]] = {}
     for defeat in defeats:
         if defeat.cause.call and not defeat.cause.origin.in_block:

@@ -1,4 +1,4 @@
-"""Where results go: findings(), the journal, stderr, the callback, and strict's error."""
+"""Where results go: findings(), the journal, stderr, the callback, strict's error."""
 
 from __future__ import annotations
 

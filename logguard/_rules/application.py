@@ -35,7 +35,7 @@ class Application(NamedTuple):
 
     @property
     def has_launcher(self) -> bool:
-        """Return whether the main program only runs the user's code, as a server does."""
+        """Return whether the main program only runs the user's, as a server does."""
         if self.configured or self.by_argument:
             return True
         return any(map(launchers.is_launcher, [self.command, *self.run]))

@@ -29,7 +29,7 @@ _OF_LOGGING = re.compile(
 
 
 def was_asked(caller: Step, library: list[Step], own_modules: Iterable[str]) -> bool:
-    """Return whether a call speaks of logging. `library` are its steps, innermost first.
+    """Return whether a call speaks of logging. Its steps come innermost first.
 
     It does so in the function's name, in an argument, or through a constant of the
     application's that the function reads, such as Django's LOGGING.

@@ -187,7 +187,7 @@ def enclosing_blame(blame: Blame, installed: Owners | None) -> Blame | None:
 
 
 def is_applications_import(scope: Scope, owners: Owners) -> bool:
-    """Return whether a scope is a module of the application's, free to set up logging."""
+    """Return whether a scope is an application's module, free to set up logging."""
     block = scope.block()
     if block and (scope is block or not block.options.call):
         return False

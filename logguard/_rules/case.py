@@ -41,7 +41,7 @@ class Case:
 
     @cached_property
     def steps(self) -> list[Step]:
-        """Return the steps inside the scope, less those of a loader around its module."""
+        """Return the steps inside the scope, less those of its module's loader."""
         steps = self.stack.steps[self.stack.depths.get(self.scope, 0) :]
         for index, step in enumerate(steps):
             if self._is_top_level(step):

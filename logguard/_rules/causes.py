@@ -86,7 +86,7 @@ def _is_librarys_template(code: Code, origin: Origin, owners: Owners) -> bool:
 
 
 def _is_callback(origin: Origin, caller: Step | None) -> bool:
-    """Return whether an import has called the application. Its importer is no callback."""
+    """Return whether an import has called the application, and not the reverse."""
     return bool(
         caller and origin.importing and origin.steps[-1].module == origin.importing[0]
     )

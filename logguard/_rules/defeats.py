@@ -73,7 +73,7 @@ class Defeats:
         return [defeat for defeat in found if not self._is_allowed(defeat)]
 
     def blocking(self, ignored: IgnoredConfig) -> list[Defeat]:
-        """Return what libraries did that made the application's basicConfig() a no-op."""
+        """Return what libraries did to make the application's basicConfig() a no-op."""
         yours = self._yours(ignored.origin)
         # With a handler of the application's there, it would have done nothing anyway.
         if not yours or any(map(self._yours, ignored.handlers)):
@@ -95,7 +95,7 @@ class Defeats:
         return [defeat for defeat in found if defeat.cause.call in calls]
 
     def is_applications_logger(self, logger: logging.Logger) -> bool:
-        """Return whether the user's code made a logger or set it up, or gave it its name."""
+        """Return whether the user's code made a logger, set it up, or has its name."""
         keys = CREATED, "level", "handlers"
         if any(self._yours(self._origins.find(logger, key)) for key in keys):
             return True
@@ -147,7 +147,7 @@ class Defeats:
         return not is_there and not self._is_set_up_anew(subject, trace, now)
 
     def _is_set_up_anew(self, subject: object, trace: Trace, members: Any) -> bool:
-        """Return whether the application has configured logging again since a removal."""
+        """Return whether the application has set up logging anew since a removal."""
         origins = (self._origins.find(subject, trace.key, member) for member in members)
         return any(
             origin.time > trace.origin.time
@@ -157,7 +157,7 @@ class Defeats:
         )
 
     def _doubled(self) -> Iterator[Defeat]:
-        """Yield each handler on root that writes where one of the application's does."""
+        """Yield each handler on root that writes where the application's does."""
         root = logging.root
         ours: dict[str, Step] = {}
         for handler in root.handlers:

@@ -92,7 +92,7 @@ class Distribution:
         return line_start + b"/" in listing or line_start + b"." in listing
 
     def provides(self, name: str) -> bool:
-        """As `holds()`, for a name that may go on into attributes: `shop.celery.app`."""
+        """As `holds()`, for a name that may end in attributes: `shop.celery.app`."""
         return self.holds(package_in(self._site.path, name))
 
     @cached_property

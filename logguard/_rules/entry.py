@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .._settings import Holder, peek
+from .evidence import find_editor
 
 if TYPE_CHECKING:
     from .._record.origins import Origins
     from .._record.steps import Origin, Step
+    from .._record.traces import Trace
     from .causes import Cause
 
 # logging.debug() and the like call basicConfig() where root has no handler.
@@ -24,9 +26,12 @@ def suggest(causes: list[Cause], origins: Origins) -> str | None:
     An outer one may never return, as uvicorn.run() does not.
     """
     first = causes[0]
-    changes = [cause.origin for cause in causes]
-    changes += _global_changes(origins)
-    routes = [_route(origin, first.caller) for origin in changes]
+    routes = [_route(cause.origin, first.caller) for cause in causes]
+    for trace in _traces_that_matter(causes, origins):
+        route = _route(trace.origin, first.caller)
+        if not trace.origin.witnessed:  # it was found later, perhaps further in
+            route = route[: find_editor(trace.setting, trace.key, route) + 1]
+        routes.append(route)
     shared = list(_shared_start([route for route in routes if route]))
     names = list(filter(None, map(_name, shared)))
     if not names:
@@ -36,11 +41,14 @@ def suggest(causes: list[Cause], origins: Origins) -> str | None:
     return names[0] if is_implied else names[-1]
 
 
-def _global_changes(origins: Origins) -> Iterator[Origin]:
+def _traces_that_matter(causes: list[Cause], origins: Origins) -> Iterator[Trace]:
+    """Yield those of the causes, and of each change that is not to one logger."""
+    own = {cause.origin for cause in causes}
     for _, traces in origins.traces():
         for trace in traces:
-            if trace.setting.holder not in (Holder.LOGGER, Holder.HANDLER):
-                yield trace.origin
+            is_global = trace.setting.holder not in (Holder.LOGGER, Holder.HANDLER)
+            if is_global or trace.origin in own:
+                yield trace
 
 
 def _route(origin: Origin, caller: Step | None) -> list[Step]:
@@ -59,7 +67,7 @@ def _shared_start(routes: list[list[Step]]) -> Iterator[Step]:
 
 
 def _name(step: Step) -> str | None:
-    """Return `module:function`, `module:Class` or `module:Class.method`, if it has one."""
+    """Return the entry that names a step's function, if it has a name."""
     namespace = peek(sys.modules.get(step.module), "__dict__")
     if not isinstance(namespace, dict):
         return None
@@ -75,7 +83,7 @@ def _name(step: Step) -> str | None:
 
 
 def _runs(step: Step, value: object) -> bool:
-    """Return whether a wrapper around the value would hold all that a step's code does."""
+    """Return whether a wrapper around the value would hold all of a step's code."""
     if isinstance(value, (staticmethod, classmethod)):
         value = value.__func__
     if not inspect.isfunction(value) or inspect.isasyncgenfunction(value):

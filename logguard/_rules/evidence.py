@@ -33,6 +33,18 @@ def is_librarys_doing(
     return not any(_edits(code, setting, key) for code in _code_of(application))
 
 
+def find_editor(setting: Setting, key: object, steps: list[Step]) -> int:
+    """Return the index of a step, outermost first, that surely held such a change."""
+    for index, step in enumerate(steps):
+        if step.code and _edits(step.code, setting, key):
+            return index
+    # Then a helper did it, which has returned since.
+    for index in reversed(range(len(steps))):
+        if is_librarys_doing(setting, key, [steps[index]], []):
+            return index
+    return 0
+
+
 def _edits(code: CodeType, setting: Setting, key: object) -> bool:
     if key not in code.co_names:
         return False

@@ -88,7 +88,7 @@ class Owners:
         return self.is_ours(code) and not self.is_launchers(code)
 
     def is_launchers(self, code: Code) -> bool:
-        """Return whether a module is ours only as part of a server or runner being run."""
+        """Return whether a module is ours only as part of a server or a runner."""
         application = self.application()
         if not application.has_launcher and not self.host.owns_guard:
             return False

@@ -89,7 +89,7 @@ class _Inquiry:
         return Owner(False, "nobody else has named or configured the logger")
 
     def _serves_only_own_loggers(self) -> bool:
-        """For a handler that is older than the guard, there is only its place to go by."""
+        """Return whether a handler older than the guard is on the package's loggers."""
         if self.package not in self.recorder.hooks.preloaded:
             return False
         hooks = self.recorder.hooks
@@ -140,7 +140,7 @@ class _Inquiry:
         return self._origins_of(change.key, value)
 
     def _origins_of(self, key: str, value: Any) -> list[Origin | None]:
-        """Return the origin of each thing in a value that a new logger does not have."""
+        """Return the origin of each part of a value that a new logger lacks."""
         if self._is_hosts(key):
             return []
         if key == "handlers":

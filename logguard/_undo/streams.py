@@ -27,7 +27,7 @@ class Swap(NamedTuple):
 
 
 def put_back(package: str, scope: Scope) -> list[Swap]:
-    """Restore each stream that a scope replaced with the package's, or one that logs."""
+    """Restore each stream that is now the package's own, or one that logs."""
     swaps = []
     for name, earlier in ("stdout", scope.stdout), ("stderr", scope.stderr):
         now = getattr(sys, name, None)

@@ -47,7 +47,7 @@ class Undoer:
         self._detached = detached
 
     def suspend(self, is_chosen: Callable[[Write], bool]) -> Suspension:
-        """Take some of the writes that will be undone out of force, until `resume()`."""
+        """Take some writes that will be undone out of force, until `resume()`."""
         with state_lock:
             blamed = [
                 write for write in self._pending.writes() if write.state is State.BLAMED

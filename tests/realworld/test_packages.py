@@ -116,4 +116,4 @@ def test_the_applications_logs_are_as_without_the_import(project, case, order):
 
 def test_the_readme(project, install):
     install(PACKAGES["penman"]["requirements"])
-    assert follow(project, ROOT / "README.md") == 2
+    assert follow(project, ROOT / "README.md") == 3
