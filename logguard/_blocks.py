@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sys
+import weakref
+from types import MethodType
 
 from . import _scopes
 from ._config.options import ENVIRONMENT, INSTALL
@@ -23,12 +25,32 @@ if TYPE_CHECKING:
     Function = TypeVar("Function", bound=Callable[..., object])
 
 
+class _NotingLookup:
+    """A method that keeps a weak reference to each bound copy that is looked up.
+
+    A `with` statement holds its `__exit__` for just as long as it runs. Ctrl-C can
+    come as that method starts, and the reference is then the only sign that the block
+    is over.
+    """
+
+    def __init__(self, function: Callable[..., None]) -> None:
+        self._function = function
+
+    def __get__(self, guard: Guarded | None, owner: type) -> Callable[..., None]:
+        if guard is None:
+            return self._function
+        method = MethodType(self._function, guard)
+        guard.statements[get_ident()] = weakref.ref(method)
+        return method
+
+
 class Guarded:
     """A context manager and decorator. It can be used again, and in several threads."""
 
     def __init__(self, options: Options) -> None:
         self._options = options
         self._open: list[Block] = []
+        self.statements: dict[int, Callable[[], object]] = {}  # see _NotingLookup
         self._last: Block | None = None
 
     @property
@@ -38,27 +60,26 @@ class Guarded:
 
     def __enter__(self) -> Guarded:
         frame = sys._getframe(1)
+        statement = self.statements.pop(get_ident(), None)
         block = self._new_block(module_of(frame), frame.f_code.co_filename, frame)
         if block:
+            block.statement = statement if statement and statement() else None
             self._open.append(block)
             GUARD.begin_block(block)
         return self
 
+    @_NotingLookup
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        frame = sys._getframe(1)
-        blocks = [block for block in self._open if block.thread == get_ident()]
-        # A generator or an ExitStack may leave from another frame, or another thread.
-        blocks = (
-            [block for block in blocks if block.frame is frame] or blocks or self._open
-        )
-        if not blocks:
+        block = self._leaving(sys._getframe(1))
+        if not block:
             return
-        self._last = blocks[-1]
         try:
-            strict_error = GUARD.end_block(blocks[-1], failed=error is not None)
+            block.statement = None  # which has let go of this method by now
+            self._last = block
+            strict_error = GUARD.end_block(block, failed=error is not None)
         finally:
-            blocks[-1].close()  # Ctrl-C may have come before anything else could
-            self._open.remove(blocks[-1])
+            block.close()  # Ctrl-C may have come before anything else could
+            self._open.remove(block)
         if strict_error:
             raise strict_error
 
@@ -73,13 +94,15 @@ class Guarded:
             self._last = self._new_block(module, file, frame)
             return self._last
 
-        return in_blocks(function, GUARD, new_block)  # type: ignore[return-value]
+        return in_blocks(function, GUARD, new_block)  # type: ignore[no-any-return]
 
-    def __del__(self) -> None:
-        # Ctrl-C can come just as __exit__ starts, and leave a block open.
-        for block in self._open:
-            block.close()
-            GUARD.release(block)
+    def _leaving(self, frame: FrameType) -> Block | None:
+        """Return the block that ends. An ExitStack ends it from another frame."""
+        blocks = [block for block in self._open if not block.is_over]
+        in_thread = [block for block in blocks if block.thread == get_ident()]
+        in_frame = [block for block in in_thread if block.frame is frame]
+        candidates = in_frame or in_thread or blocks
+        return candidates[-1] if candidates else None
 
     def _new_block(
         self, module: str, file: str | None, frame: FrameType

@@ -6,7 +6,7 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable
-from types import FrameType
+from types import BuiltinFunctionType, FrameType, FunctionType, MethodType
 from typing import TYPE_CHECKING, Any
 
 from ._decorate import Function, NewBlock, Runner, in_blocks
@@ -66,26 +66,26 @@ class Calls:
             self._wrap_method(value, _constructor_of(value), new_block)
         elif inspect.isclass(owner):
             self._wrap_method(owner, name, new_block)
-        elif inspect.isroutine(value):
+        elif isinstance(value, (FunctionType, MethodType, BuiltinFunctionType)):
             wrapper = in_blocks(value, self._runner, new_block)
             setattr(owner, name, wrapper)
-            _rebind(value, wrapper)
-            self._undo.append(functools.partial(_rebind, wrapper, value))
+            self._rebind_until_unwrapped(value, wrapper)
         else:
-            raise TypeError("it is neither a function nor a class")
+            # A wrapper would lack its methods, such as lru_cache's cache_clear().
+            raise TypeError("it is neither a plain function nor a class")
 
     def _wrap_method(self, owner: type, name: str, new_block: NewBlock) -> None:
         own = vars(owner).get(name, MISSING)
         found = inspect.getattr_static(owner, name)
         function = getattr(found, "__func__", found)
-        if not inspect.isroutine(function):
-            raise TypeError("it is not a method")
+        if not inspect.isfunction(function):
+            raise TypeError("it is not a plain method")
         is_inherited = own is MISSING and not isinstance(found, staticmethod)
         called = _next_in_order(owner, name) if is_inherited else function
-        wrapper: Any = in_blocks(called, self._runner, new_block, like=function)
-        if isinstance(found, (staticmethod, classmethod)):
-            wrapper = type(found)(wrapper)
+        wrapper = in_blocks(called, self._runner, new_block, like=found)
         setattr(owner, name, wrapper)
+        if own is function:  # a module may have it bound, as `run = _instance.run`
+            self._rebind_until_unwrapped(function, wrapper)
 
         def undo() -> None:
             if vars(owner).get(name) is not wrapper:
@@ -96,6 +96,10 @@ class Calls:
                 setattr(owner, name, own)
 
         self._undo.append(undo)
+
+    def _rebind_until_unwrapped(self, function: object, wrapper: object) -> None:
+        _rebind(function, wrapper)
+        self._undo.append(functools.partial(_rebind, wrapper, function))
 
     def _new_block(
         self, options: Options, file: str | None, frame: FrameType
@@ -128,7 +132,7 @@ def _next_in_order(owner: type, name: str) -> Function:
     return inherited
 
 
-def _rebind(old: object, new: object) -> None:
+def _rebind(old: object, new: Any) -> None:
     """Replace a function wherever a module has it, as after `from ... import`."""
     for module in list(sys.modules.values()):
         namespace = peek(module, "__dict__")
@@ -136,3 +140,5 @@ def _rebind(old: object, new: object) -> None:
             for name, value in list(namespace.items()):
                 if value is old:
                     namespace[name] = new
+                elif type(value) is MethodType and value.__func__ is old:
+                    namespace[name] = MethodType(new, value.__self__)

@@ -17,27 +17,28 @@ class Code(NamedTuple):
 
 
 class Blame(NamedTuple):
-    """Who answers for a change. It is acted on when `root` ends.
+    """Who answers for a change. It is acted on when the scope `acts_at` ends.
 
-    `root` is None for code that is only taken as the application's.
+    That is the outermost third-party import, or a block. It is None for code that is
+    only taken as the application's, whose change stays and gets a note.
     """
 
     code: Code
     file: str | None
     line: int | None
     options: Options
-    root: Scope | None = None
+    acts_at: Scope | None = None
     library: str = ""  # whose setting it is, if not logging's
 
     @property
-    def is_note(self) -> bool:
+    def is_unwatched(self) -> bool:
         """Return whether it is only noted, since `watch` does not name its library."""
         return bool(self.library) and self.library not in self.options.watch
 
     @property
     def undoes(self) -> bool:
         """Return whether the change is to be taken out again."""
-        return self.options.undoes and not self.is_note
+        return self.options.undoes and not self.is_unwatched
 
 
 class Decision(NamedTuple):

@@ -31,13 +31,16 @@ def in_blocks(
     function: Function,
     runner: Runner,
     new_block: NewBlock,
-    like: Function | None = None,
-) -> Function:
+    like: Any = None,
+) -> Any:
     """Return a function that calls the given one in a block, and looks `like` it.
 
     Raises TypeError where there can be none.
     """
     like = like or function
+    if isinstance(like, (staticmethod, classmethod)):
+        called = like.__func__ if function is like else function
+        return type(like)(in_blocks(called, runner, new_block, like.__func__))
     if inspect.isclass(like) or not callable(like):
         raise TypeError(f"{like!r} is not a function")
     if inspect.isasyncgenfunction(like):

@@ -12,6 +12,7 @@ from ._decisions import Blame, Decision
 from ._internal import internal_work
 from ._lock import state_lock
 from ._record.call_stack import CallStack
+from ._record.history import State
 from ._results import ScopeResult
 from ._rules import blame as rules
 from ._rules.case import Case
@@ -76,18 +77,21 @@ class Enforcer:
         options = offences[0].blame.options if offences else presumed[0][0].options
         return describe(scope, offences, presumed, self.owners(options), self._left)
 
-    def review(self) -> None:
+    def review(self, of_all_threads: bool = False) -> None:
         """Judge this thread's writes, so that none is left when its import ends."""
         with state_lock:
             writes = [
-                write for write in self._pending.unjudged if write.is_from_this_thread()
+                write
+                for write in self._pending.unjudged
+                if of_all_threads or write.is_from_this_thread()
             ]
         for write in writes:
             blame = None
             with internal_work:  # what cannot be judged stands
                 blame = self._judge(write)
             with state_lock:
-                self._pending.decide(write, blame)
+                if write.state is State.UNJUDGED:  # or another thread was first
+                    self._pending.decide(write, blame)
 
     def will_undo(self, write: Write) -> bool:
         """Return whether a write that has just been recorded is going to be undone."""
@@ -114,7 +118,7 @@ class Enforcer:
         So a handler that is about to go does not stop the application's basicConfig().
         Returns the function that ends the suspension.
         """
-        self.review()
+        self.review(of_all_threads=True)
         if self._would_blame(setting, frame):
             return None
         suspension = self._undoer.suspend(lambda write: write.change.setting is setting)
@@ -161,8 +165,8 @@ class Enforcer:
         blame = decision.blame
         if not blame:
             return None
-        (blame.root or case.scope).has_blame = True
-        if blame.root:
+        (blame.acts_at or case.scope).has_blame = True
+        if blame.acts_at:
             return blame
         if write.change.before is not write.change.after:
             noted = self._presumed.setdefault(case.scope, {})
@@ -177,7 +181,7 @@ class Enforcer:
             return False
         case = self._case(CallStack(scope, frame, None, witnessed=True), None)
         blame = rules.who_answers(case).blame if case else None
-        if not blame or not blame.root:
+        if not blame or not blame.acts_at:
             return False
         return not rules.allowing(blame, setting, setting.target(None, None))
 
@@ -186,13 +190,13 @@ class Enforcer:
         if not blame or blame.undoes:
             return None
         outer = rules.enclosing_blame(blame, self._installed_owners())
-        if not outer or not outer.root:
+        if not outer or not outer.acts_at:
             return None
         if rules.allowing(outer, change.setting, change.target()):
             return None
         if not outer.undoes:
             return self._passed_on(outer, change)
-        outer.root.has_blame = True
+        outer.acts_at.has_blame = True
         return outer
 
     def _make_room_for(self, scope: Scope | None) -> None:
@@ -204,9 +208,7 @@ class Enforcer:
         if not owners:
             return
         if host.follows_scopes:
-            guarded = [
-                not rules.is_applications_import(outer, owners) for outer in chain
-            ]
+            guarded = [rules.is_third_partys(outer, owners) for outer in chain]
             self._have_host_show(guarded)
         if not scope or not has_blame:
             return
@@ -214,7 +216,7 @@ class Enforcer:
 
         def is_in_the_way(write: Write) -> bool:
             if is_applications:
-                return write.root in chain
+                return write.acts_at in chain
             return write.blame is not None and host.suspends(
                 write.blame.code.module, scope
             )
@@ -241,7 +243,7 @@ def _explain(write: Write, decision: Decision) -> None:
     blame = decision.blame
     if not blame:
         outcome = "not a finding"
-    elif blame.is_note or not blame.root:
+    elif blame.is_unwatched or not blame.acts_at:
         outcome = "not a finding, but a note"
     else:
         outcome = "a finding, if it lasts"

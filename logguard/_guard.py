@@ -209,6 +209,7 @@ class Guard:
             return
         if self.monitor and scope.name in OPTIONAL_NAMES:
             self.monitor.hook_library(scope.name)
+            self._be_first_at_exit()
         if self.calls and scope.name in self.calls.modules:
             self.calls.wrap(scope.name)
 
@@ -256,19 +257,24 @@ class Guard:
 
     def _hook_logging(self) -> None:
         with internal_work:
-            import atexit
-
             from ._monitor import Monitor
 
             self._unhook_logging()  # logging may have been reloaded
             self.monitor = Monitor(self.installation, self._detached, self._publish)
-            # Registered anew, so that it runs before logging closes every handler.
-            atexit.unregister(self._at_exit)
-            atexit.register(self._at_exit)
+            self._be_first_at_exit()
+
+    def _be_first_at_exit(self) -> None:
+        """Run before the exit hook of a library, which closes its handlers or sinks."""
+        import atexit
+
+        atexit.unregister(self._at_exit)
+        atexit.register(self._at_exit)
 
     def _at_exit(self) -> None:
         self.note_calls()
         internal_work.mention_recursion()
+        if self.installation.observer:
+            self.installation.observer.finish()
 
     def _unhook_logging(self) -> None:
         monitor, self.monitor = self.monitor, None

@@ -11,11 +11,21 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from types import FrameType
+    from typing import Protocol
 
     from ._config.options import Options
     from ._results import ScopeResult
     from ._scopes import Scope
     from ._settings import Change
+
+    class Observer(Protocol):
+        """What `why` and `doctor` put into each process, beside any guard."""
+
+        def update(self) -> None:
+            """Logging may have changed, outside any import."""
+
+        def finish(self) -> None:
+            """The process is ending."""
 
 
 class Host:
@@ -36,6 +46,10 @@ class Host:
 
     def is_applications(self, file: str) -> bool:
         """Return whether it knows this file to be the application's."""
+        return False
+
+    def is_own(self, module: str) -> bool:
+        """Return whether a module is the host's, whose changes are never findings."""
         return False
 
     def arguments_name_packages(self) -> bool:
@@ -75,6 +89,7 @@ class Installation:
     def __init__(self) -> None:
         self.host = Host()
         self.stderr: object = None  # as it was at the start, for notes on calls
+        self.observer: Observer | None = None
         self.matched: set[str] = set()  # the entries of `allow` that covered a change
         # What is known without pyproject.toml, which is slow to parse.
         self.known: Options | None = None

@@ -84,11 +84,13 @@ class InternalWork:
         An error from a signal handler, as for a timeout, is the program's own. That
         is raised again.
         """
+        if sys.is_finalizing():  # when modules go, in no set order
+            return
         if _is_from_signal_handler(error):
             raise error
         if isinstance(error, RecursionError):
             self.was_too_deep = True  # there is no room to say it here
-        elif not sys.is_finalizing():
+        else:
             text = "internal error, so a change may be missed; the program goes on"
             self.say_once(f"{text}: {error!r}", type(error))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 
 from ._frames import OPTIONAL_NAMES
@@ -10,7 +11,7 @@ from ._internal import internal_work
 from ._libraries.logging_hooks import LoggingHooks
 from ._libraries.logging_settings import LOGGER_HANDLERS, ROOT_HANDLERS
 from ._lock import state_lock
-from ._scopes import innermost, open_blocks, open_imports
+from ._scopes import Block, innermost, open_blocks, open_imports
 from ._snapshot import Snapshot
 
 TYPE_CHECKING = False
@@ -81,6 +82,7 @@ class Monitor:
                 return
             library.listener = self
             self._libraries.append(library)
+        self.checkpoint(sys._getframe())  # for the first look at it
 
     def note_calls(self) -> None:
         """Tell of the calls that have defeated the application's set-up for good."""
@@ -143,6 +145,8 @@ class Monitor:
         if self.snapshot.last_followed > scope.started:
             with internal_work, state_lock:
                 self.snapshot.unfollow(after=scope.started)
+        if self._installation.observer and not isinstance(scope, Block):
+            self._announce_change(sys._getframe())
         return result
 
     def checkpoint(self, frame: FrameType | None) -> None:
@@ -164,27 +168,19 @@ class Monitor:
         if internal_work.is_active():
             return None
 
-        def finish() -> None:
-            frame = sys._getframe(1)  # to hold on to it would make a reference cycle
-            with internal_work:
-                self._written(subject, setting, before, frame)
-                if removes is not None:
-                    recorder.keep_off(removes, subject, frame)
-            with internal_work:
-                state_lock.release(frame)
-                if len(recorder.pending.unjudged) > _MOST_UNJUDGED:
-                    self.enforcer().review()
-            internal_work.end(frame)
-
-        # The mark and the lock last until finish(). So a mutator that also assigns is
-        # one write, and no other thread takes that write for an unseen one.
+        # The mark and the lock last until the write is finished. So a mutator that also
+        # assigns is one write, and no other thread takes it for an unseen one.
         internal_work.begin(frame)
         with internal_work:
             recorder = self.recorder()
+            recorder.first_look.prepare(subject, setting, frame)
             state_lock.acquire(frame)
             before, unseen = self.snapshot.look(subject, setting)
             recorder.enter(unseen, frame, witnessed=False)
-            return finish
+            return functools.partial(
+                self._finish_write, subject, setting, before, removes
+            )
+        # Only a fault, which `internal_work` has swallowed, leads here.
         state_lock.release(frame)
         internal_work.end(frame)
         return None
@@ -251,9 +247,24 @@ class Monitor:
         with internal_work:
             recorder = self.recorder()
             with state_lock:
-                recorder.note_creation(logger, frame)
+                recorder.note_fetch(logger, frame)
                 unseen = self.snapshot.follow(logger)
                 recorder.enter(unseen, frame, witnessed=False)
+
+    def _finish_write(
+        self, subject: object, setting: Setting, before: Reading, removes: object
+    ) -> None:
+        frame = sys._getframe(1)  # the hook's: to hold on to it would make a cycle
+        with internal_work:
+            self._written(subject, setting, before, frame)
+            if removes is not None:
+                self.recorder().keep_off(removes, subject, frame)
+        with internal_work:
+            state_lock.release(frame)
+            if len(self.recorder().pending.unjudged) > _MOST_UNJUDGED:
+                self.enforcer().review()
+        internal_work.end(frame)
+        self._announce_change(frame)
 
     def _written(
         self, subject: object, setting: Setting, before: Reading, frame: FrameType
@@ -271,6 +282,12 @@ class Monitor:
         origins = filter(None, ignored.handlers) if ignored else ()
         if any(origin.crosses_packages() for origin in origins):
             self._note_calls(ignored)
+        self._announce_change(frame)
+
+    def _announce_change(self, frame: FrameType) -> None:
+        """Say that logging may have changed, unless an import is still running."""
+        if self._installation.observer and not innermost(frame):
+            self._installation.observer.update()
 
     def _note_calls(self, ignored: IgnoredConfig | None) -> None:
         if not self._installation.is_on():

@@ -9,7 +9,7 @@ from ._internal import get_ident
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
     from types import FrameType
 
     from ._config.options import Options
@@ -83,6 +83,8 @@ class Block(Scope):
         super().__init__(name, file, frame)
         self.options = options
         self.findings: list[Finding] = []
+        # A weak reference that lives for as long as its `with` statement runs.
+        self.statement: Callable[[], object] | None = None
 
     def open(self) -> None:
         self.chain()  # its frame may return, or yield, before the block ends
@@ -107,7 +109,11 @@ def innermost(frame: FrameType | None, before: int = sys.maxsize) -> Scope | Non
         module = open_imports.get(frame)
         frame = frame.f_back
     for block in reversed(open_blocks[:]):
-        if block.thread == get_ident() and block.started < before:
+        if block.thread != get_ident():
+            continue
+        if block.statement and not block.statement():
+            block.close()  # Ctrl-C has kept it from ending
+        elif block.started < before:
             is_inside_block = module is not None and module.started > block.started
             return module if is_inside_block else block
     return module

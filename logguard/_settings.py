@@ -63,8 +63,9 @@ class Change:
 class Setting:
     """Attributes that hold one value each.
 
+    `attributes` and `mutators` are names, with spaces between them.
     `effect` tells the user what a change does, and may use {after} and {target}.
-    `calls` are the functions that change it other than by an assignment.
+    `mutators` are the functions that change it other than by an assignment.
     `default` is how its value is shown in a new interpreter.
     `target` names it in a finding, where its holder or attribute would not.
     `kept` is an attribute that is never undone, as the package may depend on it.
@@ -80,7 +81,7 @@ class Setting:
         attributes: str,
         effect: str,
         *,
-        calls: str = "",
+        mutators: str = "",
         default: str = "",
         target: str = "",
         kept: str = "",
@@ -89,7 +90,7 @@ class Setting:
         self.holder = holder
         self.attributes = attributes.split()
         self.effect = effect
-        self.calls = calls.split()
+        self.mutators = mutators.split()
         self.default = default
         self.fixed_target = target
         self.kept = kept
@@ -191,7 +192,13 @@ class Setting:
 
 
 class Flag(Setting):
-    """A switch. Its `effect` is that of turning it on, then `|`, then that of off."""
+    """A switch, with one effect when it is turned on and another when it is off."""
+
+    def __init__(
+        self, name: str, holder: str, attribute: str, on: str, off: str, **more: str
+    ) -> None:
+        super().__init__(name, holder, attribute, on, **more)
+        self._off = off
 
     def same(self, first: Any, second: Any) -> bool:
         return bool(first) == bool(second)
@@ -203,8 +210,8 @@ class Flag(Setting):
         return str(bool(value))
 
     def consequence(self, finding: Finding) -> str:
-        on, _, off = super().consequence(finding).partition("|")
-        return off if finding.after == "False" else on
+        effect = self._off if finding.after == "False" else self.effect
+        return effect.format_map(vars(finding))
 
 
 class Items(tuple["Any", ...]):

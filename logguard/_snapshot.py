@@ -92,7 +92,7 @@ class Snapshot:
         if not seen or setting not in seen.readings:
             return setting.read(subject), []
         changes = self._reread(subject, setting)
-        if not setting.replaces_whole and setting is not self._followed_setting:
+        if setting.containers(subject) and setting is not self._followed_setting:
             # The list may be a new one, and a member that left must be free to go.
             self._invalidate()
             for change in changes:

@@ -245,3 +245,17 @@ def test_a_cancelled_coroutine_and_an_abandoned_generator_are_cleaned_up(project
         """
     )
     assert result.out == "30\n1 30\n"
+
+
+def test_a_decorated_static_method(project):
+    result = project.run(
+        """
+        import logguard, sdk
+        class Shop:
+            @logguard.guard("revert")
+            @staticmethod
+            def connect(): sdk.Client()
+        Shop().connect()
+        """
+    )
+    assert result.places == [("sdk", "root.level", 4)]

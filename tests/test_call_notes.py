@@ -76,6 +76,7 @@ def test_each_defeat_is_noted_once_and_its_entry_heals_it(project, code):
         ("setupLogging = sdk.Client; setupLogging()", False),
         ("LOGGING = {}; sdk.Client()", False),
         ("sdk.Client(login='me', catalog='dialog')  # no logging here", True),
+        ("sdk.Client('my-logs-bucket', '/var/log/x.csv', 'how to debug')", True),
         ("logger = sdk.Client()", True),
         ("log.info(sdk.Client())", True),
     ],

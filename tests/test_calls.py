@@ -9,10 +9,12 @@ def connect(host, *, port=1):
     {OFFENCE}
     return port / port
 def call(function): logging.basicConfig(); function()
+cached = __import__("functools").lru_cache(call)
 async def later(): {OFFENCE}
 class Base:
     def __init__(self): {OFFENCE}
     def method(self): logging.disable(40)
+bound = object.__new__(Base).method
 class Client(Base):
     @staticmethod
     def static(): logging.disable(40)
@@ -37,6 +39,7 @@ def sdk(project):
         ("sdk:later", "import asyncio; asyncio.run(later())"),
         ("sdk:Client", "Client()"),
         ("sdk:Client.method", "object.__new__(Client).method()"),
+        ("sdk:Base.method", "bound()"),
         ("sdk:Client.static", "Client.static()"),
         ("sdk:Client.make", "assert Client.make() is Client"),
     ],
@@ -105,7 +108,9 @@ def test_what_the_application_does_inside_stays(project, inside):
     )
 
 
-@pytest.mark.parametrize("entry", ["sdk:missing", "sdk:Client.missing", "sdk:logging"])
+@pytest.mark.parametrize(
+    "entry", ["sdk:missing", "sdk:Client.missing", "sdk:logging", "sdk:cached"]
+)
 def test_an_entry_that_its_module_does_not_have_is_one_line(project, entry):
     result = project.run("import sdk\nprint('runs')", "strict", LOGGUARD_CALLS=entry)
     assert (result.out, len(result.err.splitlines())) == ("runs\n", 1)
@@ -136,7 +141,7 @@ def test_many_calls_do_not_grow_memory(project):
             for _ in range(count): sdk.connect("a")
             gc.collect()
             return sys.getallocatedblocks()
-        first = blocks_after(300)
+        first = blocks_after(1100)  # by when Python 3.10 has made its caches
         print(blocks_after(2000) - first)
         """,
         "revert",

@@ -225,6 +225,7 @@ def test_every_installed_distribution_but_the_installers(project):
     project.lib("pip", OFFENCE)
     project.lib("clean")
     project.lib("yaml2", OFFENCE, distribution="Py-YAML2")
+    project.write("yaml2.py", "sys.exit()")  # only a namesake
     venv.create(project.root / "venv", symlinks=True)
     project.python = project.root / "venv" / "bin" / "python"
     result = project.cli("check", "--installed")
@@ -275,3 +276,15 @@ def test_a_baseline_that_is_missing_or_is_not_one(project, text):
     assert (result.status, result.out) == (2, "")
     assert result.err.startswith("logguard: known.json: ")
     assert not (project.app / "ran").exists()
+
+
+def test_a_distribution_of_one_file_and_one_that_is_damaged(project):
+    project.write(project.site / "solo.py")
+    for name, record in (
+        ("one", "solo.py,,\n__pycache__/solo.pyc,,"),
+        ("two", "gone.pth,,"),
+    ):
+        project.lib(f"{name}_unused", distribution=f"dist-{name}")
+        project.write(project.site / f"dist_{name}-1.0.dist-info" / "RECORD", record)
+    result = project.cli("check", "dist-one", "dist-two", "--json")
+    assert [entry["module"] for entry in result.json["unchecked"]] == ["dist_two"]

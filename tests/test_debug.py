@@ -27,7 +27,7 @@ def test_the_whole_line(project):
         (OFFENCE, {"LOGGUARD_ALLOW": "lib:root.level"}, 'allowed by "lib:root.level"'),
         (OFFENCE, {"LOGGUARD_FIRST_PARTY": "lib"}, "lib is named in first_party"),
         ("logging.getLogger('lib').setLevel(10)", {}, "sets up its own logger"),
-        ("logging.getLogger('Any').setLevel(10)", {}, "nobody else has named"),
+        ("logging.getLogger('Any').disabled = True", {}, "nobody else has named"),
         ("logging.Logger('x').setLevel(10)", {}, "private to its maker"),
         ("logging.getLogger('myapp').addFilter(print)", {}, "never a finding"),
         ("logging.StreamHandler().setLevel(10)", {}, "not one of the root logger's"),
@@ -63,18 +63,23 @@ OWN_LOGGER = [
     "earlier",
     ["", "log.setLevel(0)", "log.level = 30; log.addHandler(logging.Handler())"],
 )
-def test_the_shortcut_for_own_loggers_agrees_with_the_rules(project, earlier):
+@pytest.mark.parametrize("name", ["lib", "Odd Name ", "unclaimed", "other", "app"])
+def test_the_shortcut_for_own_loggers_agrees_with_the_rules(project, earlier, name):
     program = ""
     for number, code in enumerate(OWN_LOGGER):
-        project.lib(f"lib{number}", f"log = logging.getLogger(__name__)\n{code}")
-        program += f"log = logging.getLogger('lib{number}'); {earlier}\n"
+        project.lib(
+            f"lib{number}", f"log = logging.getLogger('{name}{number}')\n{code}"
+        )
+        project.lib(f"other{number}")
+        program += f"log = logging.getLogger('{name}{number}'); {earlier}\n"
         program += f"import lib{number}; print(log, log.handlers, log.propagate)\n"
     switch_off = (
         "import logguard._record.first_look as first_look\n"
-        "first_look.is_plainly_own_logger = lambda *_: False\n"
+        "first_look.FirstLook.is_plainly_own_logger = lambda *_: False\n"
     )
-    quick = project.run(f"\n\n{program}", "revert", LOGGUARD_DEBUG=1)
-    full = project.run(switch_off + program, "revert", LOGGUARD_DEBUG=1)
+    variables = {"LOGGUARD_DEBUG": 1, "LOGGUARD_FIRST_PARTY": "app*"}
+    quick = project.run(f"\n\n{program}", "revert", **variables)
+    full = project.run(switch_off + program, "revert", **variables)
     assert (quick.out, quick.places) == (full.out, full.places)
     assert "sets up its own logger" in quick.err
     assert "sets up its own logger" not in full.err

@@ -86,6 +86,7 @@ def test_the_whole_output(project):
         (f"{QUEUE}logging.getLogger('a').addHandler(logging.StreamHandler())", "duplicate", "a", [7, 6]),
         (f"logging.warning('early')\n{SET_UP}", "ignored_basic_config", "root", [3, 2]),
         (f"{FILE}\n{DICT_CONFIG}({{'version': 1}})", "closed_handler", "root", [3, 2]),
+        (f"{FILE}\nlogging.root.handlers[0].close()\nlogging.error('lost')", "closed_handler", "root", [3, 2]),
         (f"logging.getLogger('mine')\n{DICT_CONFIG}({{'version': 1}})", "disabled_logger", "mine", [3]),
         ("logging.getLogger('mine').setLevel(20)", "no_handler", "mine", [2]),
         (f"{SET_UP}\na = logging.getLogger('a'); a.setLevel(10)\na.propagate = False", "no_handler", "a", [3, 4]),
@@ -126,6 +127,13 @@ def test_a_library_overrides_the_application_and_the_advice_heals_it(
         f"{SET_UP}; sys.exit(3)",
         f"{QUEUE}logging.info('hello'); listener.stop()",
         f"{FILE}; logging.shutdown()",
+        f"{FILE}\nlogging.error('last')\nfor h in logging.root.handlers: h.close()\nprint()",
+        f"{SET_UP}; sys.stdout = open('out.txt', 'w'); logging.root.addHandler(logging.StreamHandler(sys.stdout))",
+        """
+        class Low(logging.StreamHandler):
+            def emit(self, record): record.levelno < 30 and super().emit(record)
+        logging.basicConfig(level=20, handlers=[Low(sys.stdout), logging.lastResort])
+        """,
         f"for _ in 1, 2: {SET_UP}",
         f"{SET_UP}; import sdk; sdk.connect(log_level=10)",
         f"import sdk; {DICT_CONFIG}({{'version': 1}})",
@@ -233,3 +241,21 @@ def test_it_could_not(project, command):
 
 def test_it_says_when_the_command_has_failed(project):
     assert "exited with status 3" in doctor(project, "sys.exit(3)").err
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_terminated_worker_dies_at_once_and_has_still_answered(project, method):
+    code = f"""
+        import itertools, multiprocessing, signal
+        def work(ready):
+            {SET_UP}; logging.root.addHandler(logging.StreamHandler())
+            ready.send(1); sum(itertools.count())
+        if __name__ == "__main__":
+            assert signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+            context = multiprocessing.get_context({method!r})
+            ours, theirs = context.Pipe()
+            worker = context.Process(target=work, args=[theirs])
+            worker.start(); ours.recv(); worker.terminate(); worker.join()
+        """
+    assert problems(project, code) == [("duplicate", "root", ["main.py:4"])]

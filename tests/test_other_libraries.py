@@ -198,3 +198,34 @@ def test_loguru_may_be_what_first_imports_logging(project):
     project.lib("lib", "import loguru; loguru.logger.remove()")
     report = project.py("-c", "import loguru, lib", LOGGUARD="warn").err
     assert report.startswith("logguard: lib 1.0 changed the set-up of loguru")
+
+
+@pytest.mark.parametrize(
+    ("code", "afterwards"),
+    [
+        ("logger.remove(logger.add('lib.log'))", ""),
+        ("logger.remove(); logger.add('lib.log')", "logger.remove(); logger.add(sys.stdout)"),
+        ("structlog.configure(context_class=set); structlog.configure(context_class=dict)", "structlog.configure()"),
+    ],
+)  # fmt: skip
+def test_no_note_on_a_call_of_which_nothing_stands(project, code, afterwards):
+    start = "import structlog; from loguru import logger"
+    project.lib("lib", f"{start}\ndef connect(): {code}")
+    assert (
+        project.run(f"{start}; import lib\nlib.connect()\n{afterwards}", "warn").err
+        == ""
+    )
+
+
+@pytest.mark.parametrize("end", ["", "structlog.configure(processors=found)"])
+def test_processors_that_are_edited_in_place(project, end):
+    edit = (
+        "found = structlog.get_config()['processors']; found.append(lambda *_: 'its')"
+    )
+    project.lib("lib", f"import structlog\n{edit}\n{end}")
+    program = f"{STRUCTLOG}import lib\nlogger.info('hello')"
+    result = project.run(program, "revert", LOGGUARD_WATCH="structlog")
+    assert (result.out, result.places) == (
+        "app hello\n",
+        [("lib", "structlog.config", None)],
+    )

@@ -511,3 +511,17 @@ def test_a_failed_gate_shows_in_the_last_line_and_in_junit(
         f"{1 + failures}",
     )
     assert sum("noisy 1.0" in node.text for node in suite.iter("failure")) == failures
+
+
+def test_a_block_sees_what_it_would_without_the_plugin(project):
+    project.write(
+        "test_it.py",
+        """
+        import logguard
+        @logguard.guard("strict")
+        def test_one(caplog):
+            caplog.set_level(10)
+            logging.warning("implies no basicConfig() here")
+        """,
+    )
+    assert project.pytest("--logguard=strict").ret == 0

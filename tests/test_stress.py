@@ -87,6 +87,7 @@ def test_dict_config_does_not_wait_for_an_import_that_drops_a_handler(project, m
         "importlib.reload(lib)",
         "logging.getLogger('a').setLevel(10); logging.root.addHandler(logging.NullHandler())",
         "with logguard.guard('revert'): logging.root.setLevel(10)",
+        "with reused: pass",
     ],
 )
 def test_after_ctrl_c_at_any_moment_the_next_offender_is_seen(project, work):
@@ -98,7 +99,7 @@ def test_after_ctrl_c_at_any_moment_the_next_offender_is_seen(project, work):
         logguard._lock._GIVE_UP_SECONDS = 600  # so that a leaked lock shows as a hang
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         sys.unraisablehook = id
-        random.seed(1)
+        random.seed(1); reused = logguard.guard("revert")
         def interrupted():
             signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-5, 2e-3))
             for _ in range(200):
@@ -107,9 +108,9 @@ def test_after_ctrl_c_at_any_moment_the_next_offender_is_seen(project, work):
         for _ in range(300):
             try: interrupted()
             except KeyboardInterrupt: pass
-            # Ctrl-C can leak logging's own lock, and importlib's note of a reload.
+            # Ctrl-C can leak logging's own lock, and importlib's state of a reload.
             while logging._lock._is_owned(): logging._lock.release()
-            importlib._RELOADING.clear()
+            importlib._RELOADING.clear(); sys.modules["lib"] = lib
             thread = threading.Thread(target=logging.root.setLevel, args=[30])
             thread.start(); thread.join()
             logging.root.handlers = []

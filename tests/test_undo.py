@@ -305,3 +305,31 @@ def test_a_handler_that_the_application_drops_meanwhile_stays_off(project, drop,
         LOGGUARD_QUIET=1,
     )
     assert (result.out, result.err) == ("[]\n", "not lost\n")
+
+
+def test_basic_config_works_while_another_thread_imports_an_offender(project):
+    project.lib(
+        "lib",
+        "from __main__ import *\nlogging.basicConfig()\ninside.set(); done.wait()",
+    )
+    result = project.run(
+        """
+        import threading
+        inside, done = threading.Event(), threading.Event()
+        thread = threading.Thread(target=__import__, args=["lib"]); thread.start()
+        inside.wait(); logging.basicConfig(level=20, format="app %(message)s"); done.set()
+        thread.join(); logging.info("once")
+        """,
+        "revert",
+        LOGGUARD_QUIET=1,
+    )
+    assert result.err == "app once\n"
+
+
+def test_a_handler_that_a_callback_made_is_the_applications(project):
+    project.lib(
+        "lib", "import __main__\n__main__.set_up()\nlogging.basicConfig(force=True)"
+    )
+    set_up = "def set_up(): logging.basicConfig(filename='app.log', filemode='w', format='%(message)s')"
+    project.run(f"{set_up}\nimport lib\nlogging.error('after')", "revert")
+    assert logs(project) == {"app": ["after"]}

@@ -211,3 +211,13 @@ def test_a_record_that_a_level_drops_cannot_be_found(project):
 def test_a_question_that_is_not_whole(project, arguments):
     result = project.cli("why", *arguments, "--", project.python, "-c", "print('ran')")
     assert (result.status, result.out) == (2, "")
+
+
+def test_handlers_see_the_same_call_stack_during_a_search(project):
+    code = """
+        import traceback
+        class Stack(logging.Handler):
+            def emit(self, record): print([frame.name for frame in traceback.extract_stack()], file=sys.stderr)
+        logging.root.addHandler(Stack()); logging.error("noise")
+        """
+    assert search(project, code, "noise").err == project.py("main.py").err

@@ -89,12 +89,10 @@ def _check(arguments: argparse.Namespace) -> Outcome:
     from . import targets  # importlib.metadata is slow to import
 
     modules = {name.strip(): targets.resolve(name.strip()) for name in arguments.names}
-    chosen = [module for found in modules.values() for module in found]
+    chosen = {module: True for found in modules.values() for module in found}
     if arguments.installed:
-        chosen += targets.installed()
-    outcome = check_all(
-        list(dict.fromkeys(chosen)), arguments.submodules, arguments.timeout
-    )
+        chosen = dict.fromkeys(targets.installed(), False) | chosen
+    outcome = check_all(chosen, arguments.submodules, arguments.timeout)
     for name, found in modules.items():
         if not found:
             outcome.unchecked[name] = (

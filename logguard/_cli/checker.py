@@ -47,7 +47,7 @@ class Checker:
         self._offenders: set[str] = set()  # in the present start state
         self._hung: list[str] = []  # not waited for twice
 
-    def check(self, target: str) -> Outcome:
+    def check(self, target: str, with_cwd: bool) -> Outcome:
         """Check a module and, if they are wanted, those below it."""
         for configured in False, True:
             self._offenders = set()
@@ -58,6 +58,7 @@ class Checker:
                 queue=[target],
                 skip=[],
                 suspended=[],
+                with_cwd=with_cwd,
             )
             suspects = self._sweep(job)
             # In one import, the first basicConfig() hides the next. So those imports

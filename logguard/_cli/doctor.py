@@ -34,9 +34,8 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    load(
-        ENVIRONMENT, {}, os.environ, working_directory()
-    )  # one error, not one per process
+    # So that a bad option is one error now, and not one from each process.
+    load(ENVIRONMENT, {}, os.environ, working_directory())
     stdout = sys.stderr.fileno() if arguments.json else None
     replies = processes.ask(arguments.command, exchange.DOCTOR, stdout=stdout)
     diagnosis = _diagnose(replies)

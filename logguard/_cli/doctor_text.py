@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from .._explain import problems, tree_text
+from .._explain.isolated import isolated_libraries
 from .._explain.model import Setter
 from .._explain.why_text import where
 from .._report.counts import count, first_few
@@ -93,7 +94,7 @@ def _details(problem: problems.Problem) -> list[str]:
 def _isolated(groups: list[list[Reply]]) -> list[str]:
     libraries: dict[str, Setter] = {}
     for group in groups:
-        libraries |= problems.isolated_libraries(group[0]["tree"])
+        libraries |= isolated_libraries(group[0]["tree"])
     lines = [
         f"  {name}, cut off {where(setter)}: "
         f'{setter["remedy"]} LOGGUARD_PROTECT="{name}"'

@@ -12,7 +12,7 @@ from .. import __version__
 from .._guard import GUARD
 from .._stderr import say_line
 from . import check, doctor, report, run, why
-from .subcommand import Subcommand, help_options
+from .subcommand import NoAnswer, Subcommand, help_options
 
 _SUBCOMMANDS: dict[str, Subcommand] = {
     "doctor": doctor.SUBCOMMAND,
@@ -48,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python's last flush fails too
         return 141
-    except (ValueError, LookupError, OSError) as error:
+    except (ValueError, NoAnswer, OSError) as error:
         say_line(str(error))
         return 2
     return status

@@ -13,13 +13,17 @@ from .._stderr import escape
 from .checker import Checker, Outcome
 
 
-def check_all(targets: list[str], submodules: bool, timeout: float) -> Outcome:
-    """Return what checking all the targets has come to, in their order."""
+def check_all(targets: dict[str, bool], submodules: bool, timeout: float) -> Outcome:
+    """Return what checking all the targets has come to, in their order.
+
+    Each says whether it may be found in the working directory.
+    """
     stop = threading.Event()
     progress = _Progress(len(targets))
 
     def check(target: str) -> Outcome:
-        checked = Checker(submodules, timeout, progress.show, stop).check(target)
+        checker = Checker(submodules, timeout, progress.show, stop)
+        checked = checker.check(target, targets[target])
         progress.count_one()
         return checked
 

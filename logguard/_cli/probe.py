@@ -44,6 +44,7 @@ class Job(NamedTuple):
     queue: list[str]
     skip: list[str]
     suspended: list[str]  # known offenders, kept from hiding others
+    with_cwd: bool  # whether the working directory is on the path
 
 
 class _Probe(Host):
@@ -115,7 +116,8 @@ def main() -> None:
     options = load(CHECK, arguments, os.environ, cwd)
     probe = _Probe(job, os.path.join(folder, "events"), options.allow)
     _forget(package)
-    sys.path.insert(0, cwd or "")
+    if job.with_cwd:
+        sys.path.insert(0, cwd or "")
     if not GUARD.hold(probe):
         return
     GUARD.installation.host = probe

@@ -12,41 +12,37 @@ from .._explain.exchange import VARIABLE, Exchange
 from .._report.counts import count, name_ranks
 from .._stderr import say_line
 from . import launch
+from .subcommand import NoAnswer
 
 Reply = dict[str, Any]  # respond.py says what it holds
 
 _STRAGGLER_SECONDS = 2
-_INTERRUPTED = 130
+_ORDINARY_ENDS = (0, 130, 143)  # the last two are Ctrl-C and SIGTERM
 
 
 def ask(
     command: Sequence[str], *request: str, stdout: int | None = None
 ) -> list[Reply]:
-    """Run a command, and return the replies. Raises LookupError if there is none."""
+    """Run a command, and return the replies. Raises NoAnswer if there is none."""
     with tempfile.TemporaryDirectory(
         prefix="logguard-", ignore_cleanup_errors=True
     ) as folder:
         exchange = Exchange(folder)
         exchange.ask(*request)
         status = launch.run(command, {VARIABLE: folder}, stdout)
-        deadline = time.monotonic() + _STRAGGLER_SECONDS
-        while any(map(_is_alive, exchange.missing())) and time.monotonic() < deadline:
-            time.sleep(0.02)
-        missing = len(exchange.missing())
+        _wait_for_stragglers(exchange)
+        has_started = bool(exchange.unfinished())
         replies = exchange.replies()
     answers = [reply for reply in replies if "error" not in reply]
-    silent = (
-        f"{count(missing, 'Python process')} did not answer: killed, or still running"
-    )
-    if answers and status not in (0, _INTERRUPTED):
+    if replies and not answers:
+        raise NoAnswer(replies[0]["error"])
+    if not answers and has_started:
+        raise NoAnswer("the Python process was killed before it had touched logging")
+    if not answers:
+        raise NoAnswer(launch.NO_PYTHON)
+    if status not in _ORDINARY_ENDS:
         say_line(f"the command exited with status {status}, so it may not have got far")
-    if answers and missing:
-        say_line(silent)
-    if answers:
-        return sorted(answers, key=lambda reply: reply["rank"] or 0)
-    if replies:
-        raise LookupError(replies[0]["error"])
-    raise LookupError(silent if missing else launch.NO_PYTHON)
+    return sorted(answers, key=lambda reply: reply["rank"] or 0)
 
 
 def without_bystanders(
@@ -75,6 +71,12 @@ def name_of(group: list[Reply]) -> str:
     """Return a group by its ranks, or else by its size."""
     ranks = ranks_of(group)
     return name_ranks(ranks) if ranks else count(len(group), "process")
+
+
+def _wait_for_stragglers(exchange: Exchange) -> None:
+    deadline = time.monotonic() + _STRAGGLER_SECONDS
+    while time.monotonic() < deadline and any(map(_is_alive, exchange.unfinished())):
+        time.sleep(0.02)
 
 
 def _is_alive(pid: int) -> bool:

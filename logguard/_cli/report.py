@@ -9,7 +9,7 @@ from .._config.options import ENVIRONMENT
 from .._report.merge import Seen
 from .._stderr import say_line
 from . import job_report
-from .subcommand import Subcommand, add_json_flag, print_json
+from .subcommand import NoAnswer, Subcommand, add_json_flag, print_json
 
 _HELP = """Merge the journals that guarded processes wrote to a folder.
 
@@ -33,7 +33,7 @@ def _run(arguments: argparse.Namespace) -> int:
         return 2
     if not merged.processes:
         problem = "no journal (*.jsonl) here, so 0 processes on 0 hosts were guarded"
-        raise LookupError(f"{arguments.folder}: {problem}")
+        raise NoAnswer(f"{arguments.folder}: {problem}")
     if arguments.json:
         job_report.say_notes(merged)
         say_line(job_report.totals(merged))

@@ -8,8 +8,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 
+class NoAnswer(Exception):
+    """A subcommand has nothing to go by. The text says why."""
+
+
 class Subcommand(NamedTuple):
-    """`run` returns the exit status. ValueError, LookupError and OSError give 2."""
+    """`run` returns the exit status. NoAnswer, ValueError and OSError give 2."""
 
     help: str  # a summary line, more text, and then "examples:"
     add_arguments: Callable[[argparse.ArgumentParser], None]

@@ -57,7 +57,10 @@ def installed() -> list[str]:
 
 def _modules_of(distribution: Distribution) -> list[str]:
     declared = (distribution.read_text("top_level.txt") or "").split()
-    return _listed(distribution) or declared or _editable(distribution)
+    try:
+        return _listed(distribution) or declared or _editable(distribution)
+    except (TypeError, ValueError):  # its RECORD is damaged
+        return declared or [normal(distribution.metadata["Name"] or "")]
 
 
 def _find(name: str) -> ModuleSpec | None:
@@ -75,7 +78,8 @@ def _listed(distribution: Distribution) -> list[str]:
     """Return its outermost packages and modules, below any namespace that it shares."""
     modules = set()
     for path in distribution.files or ():
-        if path.name.endswith(tuple(all_suffixes())):
+        is_module = path.name.endswith(tuple(all_suffixes()))
+        if is_module and "__pycache__" not in path.parts:
             stem = path.name.partition(".")[0]
             folders = path.parts[:-1]
             modules.add(folders if stem == "__init__" else (*folders, stem))
@@ -91,9 +95,11 @@ def _editable(distribution: Distribution) -> list[str]:
     """Return the packages in the folders that an editable install's .pth file names."""
     packages = set()
     for path in distribution.files or ():
-        lines = path.read_text().splitlines() if path.suffix == ".pth" else []
+        if path.suffix != ".pth" or not Path(str(path.locate())).is_file():
+            continue
+        lines = path.read_text().splitlines()
         for folder in set(lines) & set(sys.path):
             packages |= {
                 init.parent.name for init in Path(folder).glob("*/__init__.py")
             }
-    return sorted(packages - {"test", "tests"})
+    return sorted(packages - _STRAYS)

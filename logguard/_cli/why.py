@@ -79,7 +79,8 @@ def _by_message(text: str, command: list[str]) -> int:
         say_line(
             f"no record's message holds {text!r}. A record that a level drops is "
             "never made, and cannot be found this way: use `why LOGGER LEVEL`. "
-            "Leave out what a format adds, such as the time."
+            "Leave out what a format adds, such as the time. Only records of "
+            "the logging module are searched, and not loguru's or structlog's."
         )
         return 1
     groups = processes.grouped(

@@ -14,6 +14,7 @@ from .._report.places import place, source_line
 from .._settings import peek
 from .._words import describe, level_name
 from . import model
+from .tidying import is_tidying_up
 
 if TYPE_CHECKING:
     from .._record import Recorder
@@ -144,17 +145,13 @@ class Capture:
             and not self._is_shut_down(handler),
             closed=self._set(handler, "closed"),
             forwards=None,
-            unfollowed=_foreign_method(handler, _HANDLER_METHODS),
+            unfollowed=_handler_doubt(handler),
         )
 
     def _is_shut_down(self, handler: logging.Handler) -> bool:
         """Return whether the program itself has ended logging, on its way out."""
         origin = self._origin(handler, "closed")
-        if not self._at_exit or not origin or "shutdown" not in origin.routines:
-            return False
-        is_reconfiguring = "_clearExistingHandlers" in origin.routines
-        by_main = not origin.caller or origin.steps[0].module == "__main__"
-        return not is_reconfiguring and (by_main or not origin.importing)
+        return self._at_exit and origin is not None and is_tidying_up(origin)
 
     def _follow(self, handler: logging.Handler, read: model.Handler) -> None:
         """Fill in where a queue or a MemoryHandler sends its records."""
@@ -217,11 +214,22 @@ def _foreign_method(subject: object, names: Iterable[str]) -> str | None:
     return None
 
 
+def _handler_doubt(handler: logging.Handler) -> str | None:
+    if peek(peek(handler, "stream"), "closed") is True:
+        return "its stream, which is closed by now"
+    # Most emit()s of a subclass only write, but one that reads the level may choose.
+    code = getattr(getattr(type(handler), "emit", None), "__code__", None)
+    may_choose = code is not None and "levelno" in code.co_names
+    return _foreign_method(
+        handler, [*_HANDLER_METHODS, "emit"] if may_choose else _HANDLER_METHODS
+    )
+
+
 def _listener_doubt(listeners: list[Any]) -> str | None:
     if len(listeners) > 1:
         return "its queue, which several listeners share"
     (listener,) = listeners
-    waiting = peek(listener.queue, "queue")  # the records, in a plain Queue
-    if listener._thread is None and isinstance(waiting, Iterable) and waiting:
+    is_plain = type(listener.queue).__module__ in ("queue", "_queue")
+    if listener._thread is None and is_plain and not listener.queue.empty():
         return "its queue, whose listener is not running"
     return _foreign_method(listener, ["handle"])

@@ -1,11 +1,15 @@
 """The folder through which `why` and `doctor` ask each process of a command.
 
-It holds the request, a marker for each Python that has started, and the replies.
+It holds the request, a marker for each Python that is yet to end, and the replies.
 """
 
 from __future__ import annotations
 
+import io
 import os
+
+from .._internal import get_ident
+from .._paths import read_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,15 +41,21 @@ class Exchange:
         """Say that this process is going to reply."""
         self._write(f"{os.getpid()}.started", "")
 
+    def leave(self) -> None:
+        """Say that this process's reply is its last."""
+        try:
+            os.remove(self._path(f"{os.getpid()}.started"))
+        except OSError:  # a forked child has no marker
+            pass
+
     def reply(self, content: dict[str, object]) -> None:
         """Write this process's reply, in place of any earlier one."""
         import json
 
         try:
-            self._write(f"{os.getpid()}.part", json.dumps(content))
-            os.replace(
-                self._path(f"{os.getpid()}.part"), self._path(f"{os.getpid()}.reply")
-            )
+            part = f"{os.getpid()}.part{get_ident()}"
+            self._write(part, json.dumps(content))
+            os.replace(self._path(part), self._path(f"{os.getpid()}.reply"))
         except OSError:  # the process has outlived its command
             pass
 
@@ -58,9 +68,9 @@ class Exchange:
             for pid in sorted(self._pids("reply"))
         ]
 
-    def missing(self) -> set[int]:
-        """Return the processes that have started, and not replied."""
-        return self._pids("started") - self._pids("reply")
+    def unfinished(self) -> set[int]:
+        """Return the processes that have been killed, or are still running."""
+        return self._pids("started")
 
     def _pids(self, ending: str) -> set[int]:
         names = (name.partition(".") for name in os.listdir(self._folder))
@@ -70,9 +80,8 @@ class Exchange:
         return os.path.join(self._folder, name)
 
     def _write(self, name: str, text: str) -> None:
-        with open(self._path(name), "wb") as file:
+        with io.open(self._path(name), "wb") as file:  # noqa: UP020 (open may be mocked)
             file.write(os.fsencode(text))
 
     def _read(self, name: str) -> str:
-        with open(self._path(name), "rb") as file:
-            return os.fsdecode(file.read())
+        return os.fsdecode(read_bytes(self._path(name)))

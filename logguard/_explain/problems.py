@@ -6,7 +6,6 @@ import logging
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._frames import top_level
 from . import model
 from .model import Examination, Line, Setter, ancestry, propagation
 from .route import Delivery, Route
@@ -72,7 +71,7 @@ def _duplicate(examination: Examination) -> Iterator[Problem]:
         pair = _first_double(tree, index) if logger["handlers"] else None
         if not pair:
             continue
-        first, second = pair
+        first, _ = pair
         name = logger["name"]
         added = [
             delivery.attachment["added"] for delivery in pair if delivery.attachment
@@ -86,11 +85,8 @@ def _duplicate(examination: Examination) -> Iterator[Problem]:
             remedy += f' LOGGUARD_PROTECT="{name}"'
         if remedy:
             advice = "have the library's handler taken off with"
-        elif second.logger is logger:
-            advice = "remove one of the two handlers"
         else:
-            advice = "remove one of the two handlers, or stop the records there with"
-            remedy = f"logging.getLogger({name!r}).propagate = False"
+            advice = "remove the first of these handlers"
         yield Problem(
             "duplicate",
             name,
@@ -170,22 +166,6 @@ _FINDERS = (
     _duplicate,
     _no_handler,
 )
-
-
-def isolated_libraries(tree: model.Tree) -> dict[str, Setter]:
-    """Return, by `protect` entry, where a library cut its logger off from root."""
-    found: dict[str, list[tuple[str, Setter]]] = {}
-    for logger in tree["loggers"] if tree["loggers"][0]["handlers"] else ():
-        setter = logger["propagate_set"]
-        if not logger["propagate"] and setter and setter["remedy"]:
-            found.setdefault(top_level(logger["name"]), []).append(
-                (logger["name"], setter)
-            )
-    entries = {}
-    for package, cut_off in found.items():
-        name, setter = cut_off[0]
-        entries[name if len(cut_off) == 1 else package] = setter
-    return entries
 
 
 def _first_double(tree: model.Tree, index: int) -> tuple[Delivery, Delivery] | None:

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import atexit
 import functools
 import logging
-import os
-import signal
 
-from .._frames import hide_frame
 from .._guard import GUARD
 from .._internal import internal_work
 from . import exchange
+from .reporter import Reporter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,28 +30,18 @@ def start(folder: str, read_options: Callable[[], Options]) -> None:
     except OSError:  # the command has ended, and left this variable behind
         return
     GUARD.hold(link)
-    content: Callable[[], dict[str, object]]
+    if kind == exchange.MESSAGE:
+        _Search(arguments[0], link).start()
+        return
     if kind == exchange.WHY:
-        content = functools.partial(_question, *arguments)
-    elif kind == exchange.MESSAGE:
-        content = _Search(arguments[0], link).content
+        reporter = Reporter(link, functools.partial(_question, *arguments))
     else:
         options = read_options().replace(mode="warn", quiet=True, journal=None)
         if not GUARD.installation.is_on():
             GUARD.install(options)  # only a guard can tell which entries match
-        content = functools.partial(_examination, options)
-    _call_at_the_end(functools.partial(_reply, link, content))
-
-
-def _reply(link: exchange.Exchange, content: Callable[[], dict[str, object]]) -> None:
-    with internal_work:
-        from .._report import ranks
-
-        try:
-            reply = content()
-        except ValueError as error:
-            reply = {"error": str(error)}
-        link.reply({**reply, "rank": ranks.label()})
+        reporter = Reporter(link, functools.partial(_examination, options))
+    reporter.start()
+    GUARD.installation.observer = reporter
 
 
 def _recorder() -> Recorder | None:
@@ -83,24 +70,22 @@ class _Search:
 
     def __init__(self, text: str, link: exchange.Exchange) -> None:
         self._text = text
-        self._link = link
         self._sightings: dict[object, object] = {}
-        original = logging.Logger.handle
+        self._reporter = Reporter(link, self._content)
 
-        @functools.wraps(original)
-        def handle(logger: logging.Logger, record: logging.LogRecord) -> None:
+    def start(self) -> None:
+        # Unlike handle(), filter() has returned when handlers look at the call stack.
+        def filter(logger: logging.Logger, record: logging.LogRecord) -> object:
             if not internal_work.is_active():  # as when an argument's __str__ logs
                 with internal_work:
                     self._look_at(logger, record)
-            try:
-                return original(logger, record)
-            except BaseException as error:
-                hide_frame(error)
-                raise
+            return super(logging.Logger, logger).filter(record)
 
-        logging.Logger.handle = handle  # type: ignore[assignment, method-assign]
+        logging.Logger.filter = filter  # type: ignore[assignment, method-assign]
+        self._reporter.start()
+        GUARD.installation.observer = self._reporter
 
-    def content(self) -> dict[str, object]:
+    def _content(self) -> dict[str, object]:
         return {"sightings": list(self._sightings.values())}
 
     def _look_at(self, logger: logging.Logger, record: logging.LogRecord) -> None:
@@ -123,24 +108,4 @@ class _Search:
             message=cut(message, _MOST_MESSAGE),
             question=ask(logger, record.levelno, _recorder()),
         )
-        _reply(self._link, self.content)  # at once, as the process may be killed
-
-
-def _call_at_the_end(function: Callable[[], None]) -> None:
-    """Call a function at exit, at os._exit(), and at SIGTERM, which stops a server."""
-    exit_at_once = os._exit
-
-    def _exit(status: int) -> None:
-        function()
-        exit_at_once(status)
-
-    def terminate(number: int, frame: object) -> None:
-        function()
-        signal.signal(number, signal.SIG_DFL)
-        signal.raise_signal(number)
-
-    atexit.register(function)  # it runs before logging closes every handler
-    _exit.__module__, _exit.__qualname__ = "os", "_exit"  # so that it pickles
-    os._exit = _exit  # type: ignore[assignment]
-    if signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
-        signal.signal(signal.SIGTERM, terminate)
+        self._reporter.write()  # at once, as the process may be killed

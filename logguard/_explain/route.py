@@ -29,7 +29,7 @@ class Credit(NamedTuple):
     is_default: bool = False
 
 
-class Step(NamedTuple):
+class Stage(NamedTuple):
     """One thing on a record's way."""
 
     mark: Mark
@@ -55,7 +55,7 @@ class Route:
 
     def __init__(self, question: model.Question) -> None:
         self.question = question
-        self.steps: list[Step] = []
+        self.steps: list[Stage] = []
         self.deliveries: list[Delivery] = []
         self._tree = question["tree"]
         self._level = question["level"]
@@ -83,7 +83,7 @@ class Route:
         )
 
     def _add(self, mark: Mark, text: str, *credits: Credit) -> None:
-        self.steps.append(Step(mark, text, credits))
+        self.steps.append(Stage(mark, text, credits))
 
     def _name(self, level: int) -> str:
         return model.level_name(self._tree, level)
@@ -112,15 +112,15 @@ class Route:
         doubts = self._through_filters(own["filters"], "the logger") or ()
         return doubts + self._unfollowed(own["unfollowed"])
 
-    def _floor(self) -> Step:
+    def _floor(self) -> Stage:
         disable = self._tree["disable"]
         if not disable and self._level > 0:
-            return Step(Mark.PASS, "logging.disable() is not in force")
+            return Stage(Mark.PASS, "logging.disable() is not in force")
         text = f"logging.disable() drops {self._name(disable)} and below"
         credit = Credit("set", self._tree["disable_set"])
-        return Step(_passes(self._level > disable), text, (credit,))
+        return Stage(_passes(self._level > disable), text, (credit,))
 
-    def _threshold(self) -> Step:
+    def _threshold(self) -> Stage:
         loggers = list(ancestry(self._tree, self.question["nearest"]))
         source = next((logger for logger in loggers if logger["level"]), loggers[-1])
         level = source["level"]
@@ -128,7 +128,7 @@ class Route:
         default = 30 if source is self._tree["loggers"][0] else 0
         credit = Credit("set", source["level_set"], is_default=level == default)
         text = f"the logger's level is {self._name(level)}, {whose}"
-        return Step(_passes(self._level >= level), text, (credit,))
+        return Stage(_passes(self._level >= level), text, (credit,))
 
     def _through_handlers(self) -> None:
         loggers = list(propagation(self._tree, self.question["nearest"]))

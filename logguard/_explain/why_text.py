@@ -38,7 +38,10 @@ def silencer(question: model.Question, text: str) -> str:
     logger = (
         "logging.getLogger()" if is_root else f"logging.getLogger({question['name']!r})"
     )
-    if is_root or not higher:  # root's level would hide other loggers' records too
+    level_set = question["tree"]["loggers"][question["nearest"]]["level_set"]
+    is_set_later = level_set is not None and not level_set["importing"]
+    # Root's level would hide others' records too, and a call would overwrite this one.
+    if is_root or is_set_later or not higher:
         return f"{logger}.addFilter(lambda record: {text!r} not in record.getMessage())"
     return f"{logger}.setLevel(logging.{_STANDARD_LEVELS[higher[0]]})"
 

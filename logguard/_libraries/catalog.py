@@ -1,5 +1,7 @@
 """Every library that can be watched, and every setting that can be a finding."""
 
+from .._settings import Setting
+from . import Library
 from .logging_hooks import LoggingHooks
 from .loguru import LoguruHooks
 from .structlog import StructlogHooks
@@ -7,9 +9,10 @@ from .structlog import StructlogHooks
 # Each is hooked once the program imports it. `_frames.OPTIONAL_NAMES` lists the same.
 OPTIONAL = {"loguru": LoguruHooks, "structlog": StructlogHooks}
 
-BY_NAME = {
-    setting.name: setting
-    for library in (LoggingHooks, LoguruHooks, StructlogHooks)
-    for setting in library.settings
-    if setting.name
-}
+# Several settings may share a name, as those of "patched" do.
+BY_NAME: dict[str, list[Setting]] = {}
+_LIBRARIES: list[type[Library]] = [LoggingHooks, LoguruHooks, StructlogHooks]
+for _library in _LIBRARIES:
+    for _setting in _library.settings:
+        if _setting.name:
+            BY_NAME.setdefault(_setting.name, []).append(_setting)

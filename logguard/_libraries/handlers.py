@@ -9,9 +9,10 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from .._settings import MISSING, peek
+from .._settings import MISSING, holds, peek
 
 CONSOLE = "the console"
+LOG_CALLS = {"critical", "debug", "error", "exception", "info", "log", "warning"}
 
 
 def destination(handler: logging.Handler) -> str | None:
@@ -19,22 +20,24 @@ def destination(handler: logging.Handler) -> str | None:
     file = peek(handler, "baseFilename")
     if isinstance(file, str):
         return None if file == os.devnull else os.path.realpath(file)
-    stream = peek(handler, "stream")
-    if (
-        stream is MISSING
-    ):  # rich has a console instead, with None for the standard streams
-        stream = peek(peek(handler, "console"), "_file") or sys.stdout
-    if stream is None or stream is MISSING:
-        return None
+    stream = _stream_of(handler)
     name = peek(stream, "name")
-    standard = sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__
-    if any(stream is one for one in standard) or name in ("/dev/stdout", "/dev/stderr"):
+    if name in ("/dev/stdout", "/dev/stderr"):
         return CONSOLE
-    return (
-        os.path.realpath(name)
-        if isinstance(name, str) and os.path.isfile(name)
-        else None
-    )
+    if isinstance(name, str) and os.path.isfile(name):  # sys.stdout may be a file too
+        return os.path.realpath(name)
+    standard = sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__
+    return CONSOLE if stream is not None and holds(standard, stream) else None
+
+
+def _stream_of(handler: logging.Handler) -> object:
+    stream = peek(handler, "stream")
+    if stream is MISSING:  # rich has a console, with None for the standard streams
+        file = peek(peek(handler, "console"), "_file")
+        return sys.stdout if file is None else file
+    if type(stream).__module__ == "werkzeug.local":  # Flask's handler has a proxy
+        return stream._get_current_object()
+    return stream
 
 
 def drops_records(handler: logging.Handler) -> bool:

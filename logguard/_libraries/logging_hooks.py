@@ -30,7 +30,7 @@ _GLOBALS = vars(logging)
 _WRITTEN_BY = {
     (setting.holder, name): setting
     for setting in SETTINGS
-    for name in setting.attributes + setting.calls
+    for name in setting.attributes + setting.mutators
 }
 
 
@@ -51,7 +51,7 @@ class LoggingHooks(Library):
         attributes = {name for setting in SETTINGS for name in setting.attributes}
         for owner in logging.Filterer, logging.Manager:
             self.hook_assignments(owner, attributes, self._assigning)
-        for name in {name for setting in SETTINGS for name in setting.calls}:
+        for name in {name for setting in SETTINGS for name in setting.mutators}:
             self._hook_call(name)
         self.surround(logging, "basicConfig", self._configuring)
         # logging's own classes come first: a later hook would look like a patch.

@@ -31,20 +31,21 @@ ROOT_LEVEL = Level(
     default="WARNING",
 )
 ROOT_HANDLERS = RootHandlers(
-    "root.handlers", Holder.ROOT, "handlers", "", calls=_HANDLER_CALLS, default="[]"
+    "root.handlers", Holder.ROOT, "handlers", "", mutators=_HANDLER_CALLS, default="[]"
 )
 LOGGER_HANDLERS = LoggerHandlers(
     "logger.handlers",
     Holder.LOGGER,
     "handlers",
     "records from {target} go elsewhere",
-    calls=_HANDLER_CALLS,
+    mutators=_HANDLER_CALLS,
 )
 LOGGER_DISABLED = Flag(
     "logger.disabled",
     Holder.LOGGER,
     "disabled",
-    "a disabled logger drops every record|a logger that had been disabled logs again",
+    on="a disabled logger drops every record",
+    off="a logger that had been disabled logs again",
 )
 CLOSED = Closed(
     "handler.closed",
@@ -63,7 +64,8 @@ SETTINGS = (
         "root.disabled",
         Holder.ROOT,
         "disabled",
-        "records logged on the root logger are dropped|the root logger logs again",
+        on="records logged on the root logger are dropped",
+        off="the root logger logs again",
         default="False",
     ),
     ROOT_HANDLERS,
@@ -72,7 +74,7 @@ SETTINGS = (
         Holder.ROOT,
         "filters",
         "the root logger's records are filtered anew",
-        calls=_FILTER_CALLS,
+        mutators=_FILTER_CALLS,
     ),
     Disable("disable", Holder.MANAGER, "disable", "", default="NOTSET"),
     Level("handler.level", Holder.HANDLER, "level", "sent to this handler"),
@@ -83,7 +85,7 @@ SETTINGS = (
         "its records are written in another format",
     ),
     Filters(
-        "handler.filters", Holder.HANDLER, "filters", _FILTERED, calls=_FILTER_CALLS
+        "handler.filters", Holder.HANDLER, "filters", _FILTERED, mutators=_FILTER_CALLS
     ),
     CLOSED,
     Level("logger.level", Holder.LOGGER, "level", "from {target}"),
@@ -92,26 +94,26 @@ SETTINGS = (
         "logger.propagate",
         Holder.LOGGER,
         "propagate",
-        "records from {target} also reach the root logger's handlers"
-        "|records from {target} no longer reach the root logger's handlers",
+        on="records from {target} also reach the root logger's handlers",
+        off="records from {target} no longer reach the root logger's handlers",
     ),
     LOGGER_DISABLED,
     # It has no name, as it is never a finding. why() gives the line that added each.
-    Filters("", Holder.LOGGER, "filters", _FILTERED, calls=_FILTER_CALLS),
+    Filters("", Holder.LOGGER, "filters", _FILTERED, mutators=_FILTER_CALLS),
     LevelNames(
         "level_names",
         Holder.MODULE,
         "",
         "whatever knows a level by name misreads it",
-        calls="addLevelName",
+        mutators="addLevelName",
     ),
     CaptureWarnings(
         "capture_warnings",
         Holder.MODULE,
         "_warnings_showwarning",
-        "warnings go to the py.warnings logger, and vanish if no handler takes them"
-        "|warnings go to stderr, and no longer to your logs",
-        calls="captureWarnings",
+        on="warnings go to the py.warnings logger, and vanish if no handler takes them",
+        off="warnings go to stderr, and no longer to your logs",
+        mutators="captureWarnings",
         default="False",
         target="py.warnings",
     ),
@@ -124,20 +126,13 @@ SETTINGS = (
     ),
     _NAMESPACE,
     Setting("patched", Holder.MANAGER, "root", _PATCHED, target="manager.root"),
-    Setting(
-        "patched",
-        Holder.ROOT,
-        "__class__",
-        _PATCHED,
-        target="root.__class__",
-        kept="makeRecord",
-    ),
+    Setting("patched", Holder.ROOT, "__class__", _PATCHED, target="root.__class__"),
     Setting(
         "logger_class",
         Holder.MODULE,
         "_loggerClass",
         _NEW_CLASS,
-        calls="setLoggerClass",
+        mutators="setLoggerClass",
         default="logging.Logger",
         target="Logger",
     ),
@@ -147,7 +142,7 @@ SETTINGS = (
         Holder.MODULE,
         "_logRecordFactory",
         "every record is now made by {after}",
-        calls="setLogRecordFactory",
+        mutators="setLogRecordFactory",
         default="logging.LogRecord",
         target="LogRecord",
         kept="_logRecordFactory",

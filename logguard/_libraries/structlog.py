@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from operator import is_
 
-from .._settings import Holder, Setting
+from .._settings import Holder, Items, Setting
 from . import Library
 
 TYPE_CHECKING = False
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
+    from .._settings import Reading
     from . import Finish
 
 _EFFECT = "structlog's loggers now follow this package's configuration, not yours"
@@ -28,36 +29,59 @@ class _Option(Setting):
             "structlog.config", Holder.LIBRARY, attribute, _EFFECT, target=target
         )
 
+
+class _Processors(_Option):
+    """The list of processors. get_config() hands it out, to be edited in place.
+
+    Unlike handlers, they only make sense together, and are undone as a whole.
+    """
+
+    def read(self, config: Any) -> Reading:
+        home = config.default_processors
+        return {
+            "default_processors": Items.of(home, home) if type(home) is list else home
+        }
+
+    def containers(self, config: Any) -> list[object]:
+        return [config.default_processors]
+
+    def members(self, value: Any) -> Items | tuple[()]:
+        return value if isinstance(value, Items) else ()
+
     def same(self, first: Any, second: Any) -> bool:
-        # reset_defaults() makes a new list of the same processors.
-        if type(first) is list and type(second) is list:
+        if isinstance(first, Items) and isinstance(second, Items):
             return len(first) == len(second) and all(map(is_, first, second))
-        return super().same(first, second)
+        return first is second
+
+    def write(self, config: Any, key: Any, value: Any) -> None:
+        if isinstance(value, Items):
+            value.home[:] = value
+            value = value.home
+        config.default_processors = value
 
     def show(self, value: Any) -> str:
-        if type(value) is list:
+        if isinstance(value, Items):
             return f"[{', '.join(map(super().show, value))}]"
         return super().show(value)
 
 
-_BY_ATTRIBUTE = {
-    attribute: _Option(attribute)
-    for attribute in (
-        "is_configured",
-        "default_processors",
-        "default_context_class",
-        "default_wrapper_class",
-        "logger_factory",
-        "cache_logger_on_first_use",
-    )
-}
+_PROCESSORS = _Processors("default_processors")
+_SETTINGS = (
+    _Option("is_configured"),
+    _PROCESSORS,
+    _Option("default_context_class"),
+    _Option("default_wrapper_class"),
+    _Option("logger_factory"),
+    _Option("cache_logger_on_first_use"),
+)
+_BY_ATTRIBUTE = {setting.attributes[0]: setting for setting in _SETTINGS}
 
 
 class StructlogHooks(Library):
     """configure() and the like all assign to one object, so that is what is hooked."""
 
     name = "structlog"
-    settings = tuple(_BY_ATTRIBUTE.values())
+    settings = _SETTINGS
 
     def __init__(self, module: Any) -> None:
         """Hook the module. Raises AttributeError if its insides are not known."""
@@ -66,6 +90,9 @@ class StructlogHooks(Library):
         for attribute in _BY_ATTRIBUTE:
             getattr(self._config, attribute)
         self.hook_assignments(type(self._config), set(_BY_ATTRIBUTE), self._assigning)
+
+    def swept(self) -> list[tuple[object, Setting]]:
+        return [(self._config, _PROCESSORS)]
 
     def _assigning(self, subject: object, name: str, frame: FrameType) -> Finish:
         if subject is not self._config or not self.listener:

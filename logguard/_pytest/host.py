@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import pytest
 from typing_extensions import override
 
+from .._frames import within
 from .._guard import GUARD
 from .._host import Host
 from .._scopes import Block
@@ -66,6 +67,10 @@ class PytestHost(Host):
     @override
     def is_applications(self, file: str) -> bool:
         return file in self._test_files or os.path.basename(file) == "conftest.py"
+
+    @override
+    def is_own(self, module: str) -> bool:
+        return within(module, "_pytest")
 
     @override
     def arguments_name_packages(self) -> bool:

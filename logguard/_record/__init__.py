@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from .._libraries.logging_settings import LOGGER_HANDLERS
+from .._libraries.logging_settings import CLOSED, LOGGER_HANDLERS
 from .._scopes import innermost
 from .._settings import Change, Items, holds
-from .first_look import reason_to_ignore
+from .first_look import FirstLook
 from .origins import CREATED, Origins
 from .pending import PendingChanges
 from .steps import Origin
@@ -36,12 +36,12 @@ class Recorder:
         installation: Installation,
         on_ignored: Callable[[Change, Origin, str], None],
     ) -> None:
-        self._installation = installation
         self._on_ignored = on_ignored
         self.hooks = hooks
         self.snapshot = snapshot
         self.origins = Origins()
         self.pending = PendingChanges(self.origins)
+        self.first_look = FirstLook(hooks, self.pending, installation)
 
     def enter(
         self, changes: list[Change], frame: FrameType | None, witnessed: bool
@@ -50,13 +50,13 @@ class Recorder:
         if not changes:
             return []
         scope = innermost(frame)
-        origin = Origin(scope, frame, changes[0].subject, witnessed)
-        options = self._installation.known_options(scope)
+        is_closing = changes[0].setting is CLOSED  # doctor reads what came after it
+        origin = Origin(scope, frame, changes[0].subject, witnessed, is_closing)
         writes = []
         for change in changes:
             if scope and self._only_repeats(change):
                 continue
-            reason = reason_to_ignore(change, scope, self.hooks, self.pending, options)
+            reason = self.first_look.reason_to_ignore(change, scope)
             if scope and not reason:
                 writes.append(self.pending.add(change, origin, scope, frame))
             else:
@@ -93,9 +93,15 @@ class Recorder:
         return self.origins.find(subject, key, member)
 
     def note_creation(self, subject: object, frame: FrameType) -> None:
-        """Remember where an object was made, or else first fetched."""
-        if not self.origins.find(subject, CREATED):
-            self.origins.remember(subject, CREATED, Origin(innermost(frame), frame))
+        """Remember where an object was made."""
+        self.origins.remember(subject, CREATED, Origin(innermost(frame), frame))
+
+    def note_fetch(self, logger: object, frame: FrameType) -> None:
+        """Take a logger as made where it is first fetched, if the user may have."""
+        scope = innermost(frame)
+        is_installed = scope is not None and "-packages" in (scope.file or "")
+        if not is_installed and not self.origins.find(logger, CREATED):
+            self.note_creation(logger, frame)
 
     def note_ignored_config(self, frame: FrameType) -> IgnoredConfig | None:
         """Remember a basicConfig() that is about to do nothing, once for each line."""

@@ -50,9 +50,9 @@ class Write:
         self.blame: Blame | None = None
 
     @property
-    def root(self) -> Scope | None:
+    def acts_at(self) -> Scope | None:
         """Return the scope at whose end it is acted on."""
-        return self.blame.root if self.blame else None
+        return self.blame.acts_at if self.blame else None
 
     @property
     def is_in_force(self) -> bool:
@@ -142,7 +142,7 @@ class ValueHistory:
         for index in reversed(range(end)):
             write = self.writes[index]
             is_judged = write.state in (State.STANDS, State.BLAMED)
-            if write.root is not last.root or not is_judged:
+            if write.acts_at is not last.acts_at or not is_judged:
                 break
             if self.setting.same(write.change.before, last.change.after):
                 del self.writes[index : end + 1]

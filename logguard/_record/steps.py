@@ -10,6 +10,8 @@ from .._frames import (
     callers,
     home_of,
     is_machinery,
+    is_stdlib,
+    is_stdlib_file,
     module_of,
     outward,
     runs_stdlib,
@@ -36,7 +38,6 @@ class Step:
         "file",
         "function",
         "home",
-        "is_stdlib",
         "line",
         "module",
         "offset",
@@ -45,12 +46,16 @@ class Step:
     def __init__(self, frame: FrameType) -> None:
         self.module = module_of(frame)
         self.home = home_of(frame)
-        self.is_stdlib = runs_stdlib(frame)
         self.code: CodeType | None = frame.f_code
         self.offset = frame.f_lasti
         self.function = frame.f_code.co_name
         self.file = frame.f_code.co_filename
         self.line = frame.f_lineno
+
+    @property
+    def is_stdlib(self) -> bool:
+        """Return whether it runs code of the standard library."""
+        return is_stdlib_file(self.file) or is_stdlib(self.module, self.home)
 
 
 class Origin:
@@ -58,6 +63,7 @@ class Origin:
 
     `steps` lead outward, as far as the top level of the module that was running.
     If the change was not `witnessed`, they are those of the moment it was found.
+    With `keeps_code`, they are kept even where they are all one package's.
     `routines` are the functions of logging's own that were on the way.
     """
 
@@ -69,18 +75,20 @@ class Origin:
         frame: FrameType | None,
         subject: object = None,
         witnessed: bool = True,
+        keeps_code: bool = False,
     ) -> None:
         self.importing = (scope.name, scope.file) if scope else None
         self.in_block = bool(scope and open_blocks and scope.block())
         self.witnessed = witnessed
         self.time = next(clock)
         caller, self.routines = find_caller(frame, subject)
-        self.steps = tuple(map(Step, islice(callers(caller), _MOST_STEPS)))
-        if witnessed and self.steps and not self.crosses_packages():
-            # Nobody called another package, so the line says it all. A module's
+        if witnessed and not keeps_code and caller and _is_all_one_package(caller):
+            # Nobody has called another package, so the line says it all. A module's
             # top-level code can be large, and is let go.
-            self.steps = self.steps[:1]
+            self.steps: tuple[Step, ...] = (Step(caller),)
             self.steps[0].code = None
+        else:
+            self.steps = tuple(map(Step, islice(callers(caller), _MOST_STEPS)))
 
     @property
     def caller(self) -> Step | None:
@@ -104,7 +112,13 @@ class Origin:
         """Return the caller and then, if it acted for another package, that one."""
         if not self.caller:
             return []
-        others = [step for step in self.steps if top_level(step.module) != self.package]
+        # In a spawned worker, `__main__` is only the line that has started it.
+        skipped = (
+            {self.package, "__main__"}
+            if self.package == "__mp_main__"
+            else {self.package}
+        )
+        others = [step for step in self.steps if top_level(step.module) not in skipped]
         return [self.caller, *others[:1]]
 
 
@@ -122,6 +136,19 @@ def find_caller(
         elif not module_of(current).startswith("logguard"):
             routines.append(current.f_code.co_name)
     return None, tuple(routines)
+
+
+def _is_all_one_package(caller: FrameType) -> bool:
+    """Return whether one package's code leads from a module's top level to a frame."""
+    if runs_stdlib(caller):
+        return False
+    package = top_level(module_of(caller))
+    for frame in outward(caller):
+        if top_level(module_of(frame)) != package:
+            return False
+        if frame.f_code.co_name == "<module>":
+            break
+    return True
 
 
 def _is_override(frame: FrameType, subject: object) -> bool:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import weakref
+
 from .._settings import MISSING
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from .._settings import Change, Setting
     from .steps import Origin
-
-_PLAIN = (int, str, type(None))
 
 
 class Trace:
@@ -27,14 +29,20 @@ class Trace:
         self.origin = origin
         self.earlier = earlier
         self.is_removal = any(member is value for member in change.removed())
-        self.plain_value = value if isinstance(value, _PLAIN) else MISSING
-        self._identity = id(value), type(value)
+        self.plain_value = MISSING  # one such as a level, which no weak reference takes
+        self._reference: Callable[[], object] | None = None
+        try:
+            self._reference = weakref.ref(value)
+        except TypeError:
+            self.plain_value = value
 
     def is_about(self, value: object) -> bool:
         """Return whether this is the value, or the member, that it is about."""
-        if self.plain_value is not MISSING:
+        if self._reference:
+            return value is not None and self._reference() is value
+        if self.setting.replaces_whole:
             return self.setting.same(self.plain_value, value)
-        return self._identity == (id(value), type(value))
+        return self.plain_value is value
 
 
 class IgnoredConfig:

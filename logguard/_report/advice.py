@@ -133,5 +133,5 @@ def _allow_entries(findings: list[Finding], options: Options) -> list[str]:
 
 
 def _is_never_undone(finding: Finding) -> bool:
-    setting = BY_NAME.get(finding.setting)
-    return setting is None or setting.is_never_undone(finding)
+    settings = BY_NAME.get(finding.setting, [])
+    return any(setting.is_never_undone(finding) for setting in settings)

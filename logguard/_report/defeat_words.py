@@ -51,7 +51,7 @@ def _what(defeat: Defeat) -> str:
 
 
 def _values(defeat: Defeat) -> str:
-    if defeat.before is MISSING or not defeat.setting.replaces_whole:
+    if not isinstance(defeat.before, int):  # a level or a switch
         return ""
     now = defeat.setting.read(defeat.subject).get(defeat.key, MISSING)
     return f": {defeat.setting.show(defeat.before)} -> {defeat.setting.show(now)}"

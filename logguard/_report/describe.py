@@ -33,7 +33,7 @@ def describe(
 
     `left` has, by package, the libraries whose set-up it changed with only a note.
     """
-    noted = [offence for offence in offences if offence.blame.is_note]
+    noted = [offence for offence in offences if offence.blame.is_unwatched]
     for offence in noted:
         left.setdefault(top_level(offence.blame.code.module), set()).add(
             offence.blame.library
@@ -85,7 +85,7 @@ def _report(first: Offence, last: Offence, owners: Owners) -> Reported:
 def _occasion(blame: Blame) -> str:
     if blame.options.call:
         return f"in a call of {blame.options.call}"
-    return "in a guard() block" if isinstance(blame.root, Block) else ""
+    return "in a guard() block" if isinstance(blame.acts_at, Block) else ""
 
 
 def _first_party_entry(offence: Offence) -> str:
@@ -94,7 +94,7 @@ def _first_party_entry(offence: Offence) -> str:
     steps = [step for step in offence.stack.steps if not step.is_stdlib]
     if not all(is_installed(code_of(step)) for step in steps):
         return ""
-    is_known = isinstance(blame.root, Block) or covering(
+    is_known = isinstance(blame.acts_at, Block) or covering(
         blame.code, blame.options.third_party
     )
     return "" if is_known else package_name_for(blame.code, blame.options)
@@ -102,10 +102,10 @@ def _first_party_entry(offence: Offence) -> str:
 
 def _route(offence: Offence, owners: Owners) -> list[Step]:
     """Return the steps from the application's import down to the call into logging."""
-    stack, root = offence.stack, offence.blame.root
+    stack, scope = offence.stack, offence.blame.acts_at
     end = len(stack.steps) if stack.witnessed else stack.depths.get(stack.chain[-1], 0)
-    outside = stack.depths.get(root, 0) if root else 0
-    if isinstance(root, Block):
+    outside = stack.depths.get(scope, 0) if scope else 0
+    if isinstance(scope, Block):
         outside += 1  # the step that has the `with`
     start = None
     for index, step in reversed(list(enumerate(stack.steps[:outside]))):

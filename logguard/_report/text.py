@@ -93,10 +93,10 @@ def _changes(reported: list[Reported]) -> list[str]:
             lines.append(f"  {_many_changes(findings)}")
         else:
             lines += [f"  {_one_change(finding)}" for finding in findings]
-        setting = BY_NAME.get(findings[0].setting)
-        if setting:  # a journal may come from a release that watches more
+        settings = BY_NAME.get(findings[0].setting)
+        if settings:  # a journal may come from a release that watches more
             opening = "for example, " if len(findings) > 1 else ""
-            lines.append(f"    {opening}{setting.consequence(findings[0])}")
+            lines.append(f"    {opening}{settings[0].consequence(findings[0])}")
     return lines
 
 

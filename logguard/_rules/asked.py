@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from .._record.steps import Step
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+# A name, a flag, a log file or logging.ini. Any other string is only data.
+_NOT_DATA = re.compile(r"\w+|-.*|.*\.log|(.*/)?log(ging)?\.\w+")
 _OF_LOGGING = re.compile(
     r"""
     .*logg(er|ing).*                            # logger, setuplogging
@@ -59,7 +61,7 @@ def _words(listing: list[Instruction]) -> Iterator[str]:
     for instruction in listing:
         value = instruction.value
         for part in value if isinstance(value, tuple) else [value]:
-            if isinstance(part, str):
+            if isinstance(part, str) and _NOT_DATA.fullmatch(part):
                 yield part
 
 

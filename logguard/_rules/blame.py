@@ -27,10 +27,10 @@ def judge(case: Case, write: Write) -> Decision:
         return decision
     setting = write.change.setting
     blame = blame._replace(library=setting.library)
-    if blame.is_note and not blame.root:
+    if blame.is_unwatched and not blame.acts_at:
         return Decision(decision.reason)
     entries = allowing(blame, setting, write.change.target())
-    if entries and (blame.is_note or not case.owners.host.undoes_allowed):
+    if entries and (blame.is_unwatched or not case.owners.host.undoes_allowed):
         case.owners.matched.update(map(str, entries))
         return Decision(f'it is allowed by "{entries[0]}"')
     owner = whose(write, blame, case)
@@ -45,8 +45,10 @@ def who_answers(case: Case) -> Decision:
         decision = rule(case)
         if decision:
             return decision
-    root = outermost_guarded(case.stack.chain, case.owners)
-    return Decision(_whose_code(case, case.suspect), case.suspect._replace(root=root))
+    scope = outermost_guarded(case.stack.chain, case.owners)
+    return Decision(
+        _whose_code(case, case.suspect), case.suspect._replace(acts_at=scope)
+    )
 
 
 def _handler_at_work(case: Case) -> Decision | None:
@@ -85,6 +87,13 @@ def _instrumentations_hand(case: Case) -> Decision | None:
     for code in case.hands:
         if case.owners.role(code) is Role.DELIBERATE:
             return Decision(f"{code.module} did it, and is instrumentation")
+    return None
+
+
+def _hosts_hand(case: Case) -> Decision | None:
+    for code in case.hands:
+        if case.owners.host.is_own(code.module):
+            return Decision(f"{code.module} did it, and runs the guard")
     return None
 
 
@@ -147,13 +156,17 @@ def _applications_value(case: Case) -> Decision | None:
 
 
 _RULES = (
+    # Changes for which nobody answers, in an import or in a block.
     _handler_at_work,
     _finalizer,
     _stdlib_import,
     _customizer,
     _never_blamed,
     _instrumentations_hand,
+    _hosts_hand,
+    # It decides every change in a block, so the rules below it are for imports alone.
     _in_a_block,
+    # The application's own changes. Whatever is left is the imported module's.
     _applications_module,
     _applications_callback,
     _applications_value,
@@ -172,9 +185,9 @@ def enclosing_blame(blame: Blame, installed: Owners | None) -> Blame | None:
     A block that only warns leaves the change in place, so an outer guard may still
     undo it.
     """
-    if not isinstance(blame.root, Block):
+    if not isinstance(blame.acts_at, Block):
         return None
-    around = [scope for scope in blame.root.chain()[:-1] if not scope.is_over]
+    around = [scope for scope in blame.acts_at.chain()[:-1] if not scope.is_over]
     if not around:
         return None
     block = around[-1].block()
@@ -182,8 +195,8 @@ def enclosing_blame(blame: Blame, installed: Owners | None) -> Blame | None:
         return _under(block, blame)
     if not installed or installed.role(blame.code) is not Role.GUARDED:
         return None
-    root = outermost_guarded(tuple(around), installed)
-    return blame._replace(root=root, options=installed.options) if root else None
+    scope = outermost_guarded(tuple(around), installed)
+    return blame._replace(acts_at=scope, options=installed.options) if scope else None
 
 
 def is_applications_import(scope: Scope, owners: Owners) -> bool:
@@ -192,6 +205,13 @@ def is_applications_import(scope: Scope, owners: Owners) -> bool:
     if block and (scope is block or not block.options.call):
         return False
     return owners.is_ours(code_of_scope(scope))
+
+
+def is_third_partys(scope: Scope, owners: Owners) -> bool:
+    """Return whether a scope is guarded, and is not just a block of the program's."""
+    if isinstance(scope, Block):
+        return scope.options.call is not None
+    return not is_applications_import(scope, owners)
 
 
 def outermost_guarded(chain: tuple[Scope, ...], owners: Owners) -> Scope | None:
@@ -204,7 +224,7 @@ def outermost_guarded(chain: tuple[Scope, ...], owners: Owners) -> Scope | None:
 def _under(block: Block, blame: Blame) -> Blame | None:
     if covering(blame.code, block.options.exempt):
         return None
-    return blame._replace(root=block, options=block.options)
+    return blame._replace(acts_at=block, options=block.options)
 
 
 def _spare_application(case: Case, suspect: Blame) -> Decision | None:

@@ -11,7 +11,7 @@ from .._decisions import Blame, Code
 from .._frames import is_stdlib
 from .._record.origins import CREATED
 from .._scopes import Block
-from .._settings import peek
+from .._settings import Items, peek
 
 if TYPE_CHECKING:
     from .._record import Recorder
@@ -59,7 +59,7 @@ class Case:
         change = self.change
         if not change or self.stack.witnessed:
             return []
-        values = [change.after] if change.setting.replaces_whole else change.added()
+        values = change.added() if isinstance(change.after, Items) else [change.after]
         return [maker for maker in map(self._maker, values) if maker]
 
     @cached_property
@@ -71,7 +71,7 @@ class Case:
 
     @cached_property
     def suspect(self) -> Blame:
-        """Return the blame, should there be any. It has no root yet."""
+        """Return the blame, should there be any. It has no `acts_at` yet."""
         if isinstance(self.scope, Block):
             return self._suspect_in_block()
         code = code_of_scope(self.scope)
@@ -100,11 +100,8 @@ class Case:
         made = self.recorder.origins.find(value, CREATED)
         if made and made.caller and made.time > self.scope.started:
             return code_of(made.caller)
-        for wrapped in (
-            "_self_wrapper",
-            "__func__",
-            "func",
-        ):  # wrapt, a method, a partial
+        # The function inside a wrapper of wrapt's, a method, or a partial.
+        for wrapped in "_self_wrapper", "__func__", "func":
             if callable(peek(value, wrapped)):
                 value = peek(value, wrapped)
         if type(value) is FunctionType:

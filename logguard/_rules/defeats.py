@@ -18,7 +18,7 @@ from .._record.origins import CREATED
 from .._settings import MISSING, Holder
 from .case import code_of
 from .causes import Cause, applications_step, cause_of
-from .logger_names import importable, is_applications_name, is_own_name
+from .logger_names import is_applications_name, is_own_name, namesake
 from .ownership import Owners, covering
 
 if TYPE_CHECKING:
@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from .._record.traces import IgnoredConfig, Trace
     from .._settings import Setting
 
-_SET_UP_ANEW = {"basicConfig", "dictConfig", "fileConfig"}
+# The functions that set logging up, or loguru, after a library has taken it down.
+_SET_UP_ANEW = {"basicConfig", "dictConfig", "fileConfig", "add"}
 
 
 class Kind(enum.Enum):
@@ -99,9 +100,9 @@ class Defeats:
         keys = CREATED, "level", "handlers"
         if any(self._yours(self._origins.find(logger, key)) for key in keys):
             return True
-        namesake = importable(logger.name)
-        if namesake:
-            return self._owners.is_users(namesake)
+        package = namesake(logger.name)
+        if package:
+            return self._owners.is_users(package)
         return is_applications_name(logger.name, self._owners)
 
     def _yours(self, origin: Origin | None) -> Step | None:
@@ -121,7 +122,8 @@ class Defeats:
     def _defeat_in(self, subject: object, trace: Trace) -> Defeat | None:
         setting, key = trace.setting, trace.key
         yours = self._yours(trace.earlier)
-        if setting is CLOSED or not (yours or setting.library):
+        is_on_default = bool(setting.library) and not trace.earlier
+        if setting is CLOSED or not (yours or is_on_default):
             return None
         now = setting.read(subject).get(key, MISSING)
         origin = (

@@ -53,6 +53,8 @@ class Distribution:
     def has_script(self, path: str) -> bool:
         """Return whether it installed a plain script, as `scripts=` does."""
         folder, name = os.path.split(path)
+        if os.path.basename(folder) not in ("bin", "Scripts"):
+            return False
         entry = f"../{os.path.basename(folder)}/{name},"
         return os.fsencode(entry) in self._listing()
 

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from .._libraries.handlers import LOG_CALLS
 from .._settings import Holder, peek
 from .evidence import find_editor
 
@@ -15,9 +16,6 @@ if TYPE_CHECKING:
     from .._record.steps import Origin, Step
     from .._record.traces import Trace
     from .causes import Cause
-
-# logging.debug() and the like call basicConfig() where root has no handler.
-_LOG_CALLS = {"critical", "debug", "error", "exception", "info", "log", "warning"}
 
 
 def suggest(causes: list[Cause], origins: Origins) -> str | None:
@@ -36,8 +34,9 @@ def suggest(causes: list[Cause], origins: Origins) -> str | None:
     names = list(filter(None, map(_name, shared)))
     if not names:
         return None
-    # Once such a handler is undone, the function's next log call adds another.
-    is_implied = not _LOG_CALLS.isdisjoint(first.origin.routines)
+    # logging.debug() calls basicConfig() where root has no handler. Once that is
+    # undone, the next such line does it again.
+    is_implied = not LOG_CALLS.isdisjoint(first.origin.routines)
     return names[0] if is_implied else names[-1]
 
 

@@ -7,12 +7,12 @@ application by then, or the reverse, either may have done it.
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from types import CodeType, FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from .._bytecode import instructions, with_nested
-from .._frames import is_machinery_module, is_stdlib
+from .._frames import is_machinery_module, is_stdlib, top_level
 
 if TYPE_CHECKING:
     from .._record.steps import Step
@@ -24,13 +24,12 @@ _DEPTH = 3  # how far helpers are followed, since one may have returned already
 
 
 def is_librarys_doing(
-    setting: Setting, key: object, library: Iterable[Step], application: Iterable[Step]
+    setting: Setting, key: object, library: Sequence[Step], application: Sequence[Step]
 ) -> bool:
     """Return whether the library's code could make such a change, and not the other."""
-    could_library = any(_edits(code, setting, key) for code in _code_of(library))
-    if not could_library:
+    if not _could_edit(library, application, setting, key):
         return False
-    return not any(_edits(code, setting, key) for code in _code_of(application))
+    return not _could_edit(application, library, setting, key)
 
 
 def find_editor(setting: Setting, key: object, steps: list[Step]) -> int:
@@ -40,7 +39,7 @@ def find_editor(setting: Setting, key: object, steps: list[Step]) -> int:
             return index
     # Then a helper did it, which has returned since.
     for index in reversed(range(len(steps))):
-        if is_librarys_doing(setting, key, [steps[index]], []):
+        if _could_edit([steps[index]], [], setting, key):
             return index
     return 0
 
@@ -56,34 +55,33 @@ def _edits(code: CodeType, setting: Setting, key: object) -> bool:
     return any(instruction.name in _LIST_INSTRUCTIONS for instruction in listing)
 
 
-def _code_of(steps: Iterable[Step]) -> Iterator[CodeType]:
-    seen: set[int] = set()
-    for step in steps:
-        namespace = getattr(sys.modules.get(step.module), "__dict__", {})
-        if step.code:
-            yield from _with_helpers(step.code, namespace, _DEPTH, seen)
-
-
-def _with_helpers(
-    code: CodeType, namespace: Mapping[str, Any], depth: int, seen: set[int]
-) -> Iterator[CodeType]:
-    """Yield code, and that of the functions of its own package which it names."""
-    if id(code) in seen:
-        return
-    seen.add(id(code))
-    names: set[str] = set()
-    for part in with_nested(code):
-        names.update(part.co_names)
-        yield part
-    for function in _functions_named(names, namespace) if depth else ():
-        yield from _with_helpers(
-            function.__code__, function.__globals__, depth - 1, seen
-        )
+def _could_edit(
+    steps: Sequence[Step], others: Sequence[Step], setting: Setting, key: object
+) -> bool:
+    """Return whether steps or their helpers, less the others' code, edit a value."""
+    own = {top_level(step.module) for step in steps}
+    foreign = {top_level(step.module) for step in others} - own
+    level = [
+        (step.code, getattr(sys.modules.get(step.module), "__dict__", {}))
+        for step in steps
+        if step.code
+    ]
+    for _ in range(_DEPTH + 1):
+        helpers: set[FunctionType] = set()
+        for code, namespace in level:
+            parts = list(with_nested(code))
+            if any(_edits(part, setting, key) for part in parts):
+                return True
+            names = {name for part in parts for name in part.co_names}
+            helpers.update(_functions_named(names, namespace, foreign))
+        level = [(helper.__code__, helper.__globals__) for helper in helpers]
+    return False
 
 
 def _functions_named(
-    names: set[str], namespace: Mapping[str, Any]
+    names: set[str], namespace: Mapping[str, Any], foreign: set[str]
 ) -> Iterator[FunctionType]:
+    """Yield the functions that names lead to, directly or in a module or a class."""
     values = [namespace.get(name) for name in names]
     for value in values[:]:
         if type(value) is ModuleType or issubclass(type(value), type):
@@ -92,8 +90,7 @@ def _functions_named(
         if type(value) is not FunctionType:
             continue
         module = str(value.__globals__.get("__name__"))
-        is_plumbing = is_machinery_module(module) or is_stdlib(
-            module, value.__code__.co_filename
-        )
-        if not is_plumbing:
+        if is_machinery_module(module) or top_level(module) in foreign:
+            continue
+        if not is_stdlib(module, value.__code__.co_filename):
             yield value

@@ -23,26 +23,26 @@ if TYPE_CHECKING:
     from .._record.steps import Origin
 
 
-class Owner(NamedTuple):
+class Belonging(NamedTuple):
     """Whether the changed thing is foreign to the package, and why, in words."""
 
     is_foreign: bool
     reason: str
 
 
-def whose(write: Write, blame: Blame, case: Case) -> Owner:
+def whose(write: Write, blame: Blame, case: Case) -> Belonging:
     """Return whose the logger or handler is that a write has changed."""
     if any(other.blame for other in write.history.writes):
         # So that putting a value back is seen as that.
-        return Owner(True, "an earlier change to it is a finding")
+        return Belonging(True, "an earlier change to it is a finding")
     holder = write.change.setting.holder
     if holder == Holder.LOGGER:
         return _Inquiry(write, blame, case).about_logger()
     if holder == Holder.HANDLER:
         return _Inquiry(write, blame, case).about_handler()
     if holder == Holder.MODULE_NAME and is_own_name(str(write.change.key), blame.code):
-        return Owner(False, "the name is the package's own")
-    return Owner(True, "the setting is global")
+        return Belonging(False, "the name is the package's own")
+    return Belonging(True, "the setting is global")
 
 
 class _Inquiry:
@@ -54,12 +54,12 @@ class _Inquiry:
         self.origin = write.origin
         self.code = blame.code
         self.package = locate(*blame.code).package
-        self.began = (blame.root or case.scope).started
+        self.began = (blame.acts_at or case.scope).started
         self.owners = case.owners
         self.recorder = case.recorder
         self.origins = case.recorder.origins
 
-    def about_handler(self) -> Owner:
+    def about_handler(self) -> Belonging:
         made = self.origins.find(self.subject, CREATED)
         if made:
             is_foreign = self._is_anothers(made, even_on_request=True)
@@ -67,26 +67,30 @@ class _Inquiry:
             has_own_class = within(type(self.subject).__module__, self.package)
             is_foreign = not has_own_class and not self._serves_only_own_loggers()
         if is_foreign:
-            return Owner(True, "the handler is someone else's")
-        return Owner(False, "the handler is the package's own")
+            return Belonging(True, "the handler is someone else's")
+        return Belonging(False, "the handler is the package's own")
 
-    def about_logger(self) -> Owner:
+    def about_logger(self) -> Belonging:
         name = str(self.subject.name)
         if self.owners.options.protects(name):
-            return Owner(True, "the logger is named in protect")
+            return Belonging(True, "the logger is named in protect")
         if is_own_name(name, self.code):
             if self._overwrites_anothers_value():
-                return Owner(True, "it overwrites a value that someone else had set")
-            return Owner(False, "the logger is named after the package")
+                return Belonging(
+                    True, "it overwrites a value that someone else had set"
+                )
+            return Belonging(False, "the logger is named after the package")
         if self._is_disable_existing_loggers():
-            return Owner(True, "it is the work of disable_existing_loggers")
+            return Belonging(True, "it is the work of disable_existing_loggers")
         if self._is_set_up_by_its_namesake(name):
-            return Owner(False, "the library that the logger is named after set it up")
+            return Belonging(
+                False, "the library that the logger is named after set it up"
+            )
         if is_anothers_name(name, self.code, self.owners):
-            return Owner(True, "the logger is named after someone else")
+            return Belonging(True, "the logger is named after someone else")
         if self._was_configured_by_another():
-            return Owner(True, "someone else had configured the logger")
-        return Owner(False, "nobody else has named or configured the logger")
+            return Belonging(True, "someone else had configured the logger")
+        return Belonging(False, "nobody else has named or configured the logger")
 
     def _serves_only_own_loggers(self) -> bool:
         """Return whether a handler older than the guard is on the package's loggers."""
@@ -162,17 +166,27 @@ class _Inquiry:
         With `even_on_request`, what the package did when the application called it
         is the package's own too.
         """
-        if origin is None:
+        if origin is None:  # it is older than the guard, and so may the package be
             return self.package not in self.recorder.hooks.preloaded
-        importing = Code(*origin.importing) if origin.importing else None
-        on_request = importing is None or self.owners.is_ours(importing)
-        if importing and not on_request and are_kin(importing, self.code):
-            return False
-        is_earlier = origin.time < self.began
         caller = code_of(origin.caller) if origin.caller else None
-        if caller and are_kin(caller, self.code):
-            if even_on_request or self.owners.is_ours(self.code):
-                return False
-            return on_request and is_earlier
-        by_application = caller is not None and self.owners.is_ours(caller)
-        return is_earlier or on_request or by_application
+        by_package = caller is not None and are_kin(caller, self.code)
+        is_earlier = origin.time < self.began
+        importing = Code(*origin.importing) if origin.importing else None
+        if importing and not self.owners.is_ours(importing):
+            return self._is_anothers_import(importing, caller, by_package, is_earlier)
+        # The application was running. It set the value, or had some package set it.
+        if not by_package:
+            return True
+        # As in `lib.set_verbosity(ERROR)`, which a later import of lib's must not undo.
+        return is_earlier and not even_on_request and not self.owners.is_ours(self.code)
+
+    def _is_anothers_import(
+        self, importing: Code, caller: Code | None, by_package: bool, is_earlier: bool
+    ) -> bool:
+        """As `_is_anothers()`, for a value that was set during a library's import."""
+        if by_package:
+            return False
+        if caller and self.owners.is_ours(caller):  # in a callback
+            return True
+        # Within one import, libraries may set up each other's loggers.
+        return is_earlier and not are_kin(importing, self.code)

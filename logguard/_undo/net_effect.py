@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from .._settings import Change
 
 
-def lasting_writes(history: ValueHistory, root: Scope) -> list[Write]:
-    """Return the writes blamed under `root`, less those that were cleaned up."""
-    blamed = [write for write in history.writes if write.root is root]
+def lasting_writes(history: ValueHistory, scope: Scope) -> list[Write]:
+    """Return the writes blamed under `scope`, less those that were cleaned up."""
+    blamed = [write for write in history.writes if write.acts_at is scope]
     so_far = history.writes[: history.writes.index(blamed[-1]) + 1]
-    before = history.replay(write for write in so_far if write.root is not root)
+    before = history.replay(write for write in so_far if write.acts_at is not scope)
     after = history.replay(so_far)
     if history.setting.same(before, after):
         return []

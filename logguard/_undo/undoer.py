@@ -53,7 +53,7 @@ class Undoer:
                 write for write in self._pending.writes() if write.state is State.BLAMED
             ]
             writes = [
-                write for write in blamed if _is_undone(write) and is_chosen(write)
+                write for write in blamed if _will_be_undone(write) and is_chosen(write)
             ]
             for write in writes:
                 write.state = State.SUSPENDED
@@ -72,31 +72,35 @@ class Undoer:
         _refresh(writes)
         streams.give_back(suspension.swaps)
 
-    def blamed_under(self, root: Scope) -> list[Write]:
+    def blamed_under(self, scope: Scope) -> list[Write]:
         """Return the writes that are acted on when a scope ends."""
         with state_lock:
-            return [write for write in self._pending.writes() if write.root is root]
+            return [write for write in self._pending.writes() if write.acts_at is scope]
 
     def settle(
-        self, root: Scope, passed_on: Mapping[Write, Blame | None]
+        self, scope: Scope, passed_on: Mapping[Write, Blame | None]
     ) -> list[Offence]:
         """Undo what is blamed under a scope, and return its offences, oldest first.
 
         A write that is only reported then stands, unless `passed_on` has a new blame.
         """
         with state_lock:
-            writes = self.blamed_under(root)
+            writes = self.blamed_under(scope)
             histories = _histories(writes)
             lasting = [
                 write
                 for history in histories
-                for write in lasting_writes(history, root)
+                for write in lasting_writes(history, scope)
             ]
             lasting.sort(key=lambda write: write.origin.time if write.origin else 0)
             offences = list(filter(None, map(_offence, lasting)))
 
-            kept = {write for write in lasting if not _is_undone(write)}
-            undone = [write for write in writes if _undoes(write) and write not in kept]
+            kept = {write for write in lasting if not _will_be_undone(write)}
+            undone = [
+                write
+                for write in writes
+                if _is_in_undoing_mode(write) and write not in kept
+            ]
             for write in undone:
                 write.state = State.SUSPENDED
             self._restore_values(undone)
@@ -121,7 +125,7 @@ class Undoer:
         swaps = []
         for write in writes:
             change, blame = write.change, write.blame
-            if not blame or not blame.root:
+            if not blame or not blame.acts_at:
                 continue
             package = locate(*blame.code).package
             if change.added():
@@ -130,7 +134,7 @@ class Undoer:
                     change.added()
                 )
             if change.setting is ROOT_HANDLERS:
-                swaps += streams.put_back(package, blame.root)
+                swaps += streams.put_back(package, blame.acts_at)
             if change.setting.name == "logger_class" and isinstance(change.after, type):
                 self._reserve_logger_class(change.after, package)
         for swap in swaps:
@@ -166,12 +170,12 @@ def _histories(writes: list[Write]) -> list[ValueHistory]:
     return list(dict.fromkeys(write.history for write in writes))
 
 
-def _undoes(write: Write) -> bool:
+def _is_in_undoing_mode(write: Write) -> bool:
     return write.blame is not None and write.blame.undoes
 
 
-def _is_undone(write: Write) -> bool:
-    return _undoes(write) and not write.change.setting.stays(write.change)
+def _will_be_undone(write: Write) -> bool:
+    return _is_in_undoing_mode(write) and not write.change.setting.stays(write.change)
 
 
 def _is_still_suspended(write: Write) -> bool:
@@ -181,4 +185,4 @@ def _is_still_suspended(write: Write) -> bool:
 def _offence(write: Write) -> Offence | None:
     if not write.blame or not write.stack:
         return None
-    return Offence(write.change, write.blame, write.stack, _is_undone(write))
+    return Offence(write.change, write.blame, write.stack, _will_be_undone(write))

@@ -229,3 +229,11 @@ def test_only_the_variable_reaches_joblibs_workers(project, mode, level):
         mode,
     )
     assert result.out == f"{level}\n"
+
+
+def test_doctor_finds_flasks_own_handler_beside_a_later_one(project):
+    project.write(
+        "main.py", "import flask\nflask.Flask('shop').logger\nlogging.basicConfig()"
+    )
+    result = project.cli("doctor", "--json", "--", project.python, "main.py")
+    assert [problem["kind"] for problem in result.json["problems"]] == ["duplicate"]

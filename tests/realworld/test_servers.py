@@ -93,6 +93,10 @@ def test_the_applications_set_up_stays(project, command):
     ("command", "workers"),
     [
         ("gunicorn --bind 127.0.0.1:PORT -w 2 shop.web", 2),
+        (
+            "gunicorn --bind 127.0.0.1:PORT --graceful-timeout 2 -w 2 -k uvicorn.workers.UvicornWorker shop.web:asgi",
+            2,
+        ),
         ("uvicorn --port PORT --reload shop.web:asgi", 1),
     ],
 )
@@ -133,7 +137,7 @@ execute_from_command_line(sys.argv)
     "command",
     [
         "gunicorn --bind 127.0.0.1:PORT -w 2 shop.web",
-        "gunicorn --bind 127.0.0.1:PORT --preload -k uvicorn.workers.UvicornWorker shop.web:asgi",
+        "gunicorn --bind 127.0.0.1:PORT --graceful-timeout 2 --preload -k uvicorn.workers.UvicornWorker shop.web:asgi",
         "uvicorn --port PORT shop.web:asgi",
         "python serve.py PORT",
         "celery -A shop.tasks worker --concurrency 1 --loglevel INFO",
