@@ -133,7 +133,7 @@ class Enforcer:
         if not owners:
             return None
         origins = self._recorder.origins
-        defeats = Defeats(origins, owners)
+        defeats = Defeats(origins, owners.fixed())
         found = defeats.blocking(ignored) if ignored else defeats.standing()
         notes = call_notes(found, origins, owners.options)
         # A notebook's stderr is set up after LOGGUARD has started the guard.

@@ -59,7 +59,14 @@ class Owners:
         self.options = options
         self.host = host
         self._application: Application | None = None
+        self._is_fixed = False
         self._known: dict[Code, Ownership] = {}
+
+    def fixed(self) -> Owners:
+        """Return a copy that looks at the program once, for many questions."""
+        copy = Owners(self.options, self.host, self.matched)
+        copy._is_fixed = True
+        return copy
 
     def of(self, code: Code) -> Ownership:
         """Return whose code a module is, and why."""
@@ -101,6 +108,8 @@ class Owners:
 
     def application(self) -> Application:
         """Return what is known of the program now, and forget what that outdates."""
+        if self._is_fixed and self._application:
+            return self._application
         application = identify(self.options.cwd)
         if application.by_argument and not self.host.arguments_name_packages():
             application = application._replace(by_argument=frozenset())
