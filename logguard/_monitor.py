@@ -87,6 +87,7 @@ class Monitor:
     def note_calls(self) -> None:
         """Tell of the calls that have defeated the application's set-up for good."""
         if self._recorder and self._recorder.origins.is_contested:
+            self._recorder.origins.is_contested = False
             self._note_calls(None)
 
     def unhook(self) -> None:

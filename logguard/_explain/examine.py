@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from .._libraries import handlers
 from .._libraries.logging_kinds import is_null
-from .._libraries.logging_settings import ROOT_HANDLERS
+from .._libraries.logging_settings import NEW_LOGGER, ROOT_HANDLERS
 from .._report.advice import package_name_for
 from .._report.call_notes import variables_for
 from .._report.defeat_words import deed, library_name
@@ -137,6 +137,9 @@ class Examiner(Capture):
 
 
 def _is_configured(logger: logging.Logger) -> bool:
-    if logger.level or logger.disabled or logger.filters or not logger.propagate:
+    has_default_values = all(
+        getattr(logger, key) == NEW_LOGGER[key] for key in NEW_LOGGER
+    )
+    if logger.filters or not has_default_values:
         return True
     return not all(map(is_null, logger.handlers))

@@ -139,12 +139,8 @@ def _no_handler(examination: Examination) -> Iterator[Problem]:
     for index, logger in enumerate(tree["loggers"]):
         setter = logger["level_set"]
         is_lowered = 0 < logger["level"] < logging.WARNING
-        if (
-            not is_lowered
-            or not setter
-            or not setter["by_user"]
-            or id(logger) in served
-        ):
+        is_users = setter is not None and setter["by_user"]
+        if not is_lowered or not is_users or id(logger) in served:
             continue
         name, level = logger["name"], model.level_name(tree, logger["level"])
         symptom = f"logger {name} has level {level}, but its records reach no handler"
@@ -180,8 +176,10 @@ def _first_double(tree: model.Tree, index: int) -> tuple[Delivery, Delivery] | N
         tree=tree,
     )
     route = Route(question)
+    if not route.is_made:
+        return None
     own: dict[object, Delivery] = {}
-    for delivery in route.deliveries if route.is_made else ():
+    for delivery in route.deliveries:
         if delivery.doubts:
             continue
         if delivery.destination in own:

@@ -8,6 +8,7 @@ from . import model
 from .model import Logger, Setter, Tree
 from .why_text import where
 
+_MOST_INDENT = 6
 _MOST_ALIKE = 3  # loggers that the same lines have set up, before the rest is counted
 
 
@@ -100,8 +101,9 @@ def _handler_settings(tree: Tree, handler: model.Handler, indent: str) -> Iterat
         yield _credited(f"{indent}drops its records", handler["closed"], "closed")
     for member in handler["filters"]:
         yield _credited(f"{indent}filter {member['text']}", member["added"], "added")
-    is_deep = len(indent) > 6  # handlers may feed each other in a circle
-    for forward in [] if is_deep else handler["forwards"] or []:
+    if len(indent) > _MOST_INDENT:  # handlers may feed each other in a circle
+        return
+    for forward in handler["forwards"] or ():
         target = tree["handlers"][forward["handler"]]
         yield f"{indent}feeds {target['text']}"
         yield from _handler_settings(tree, target, f"{indent}  ")

@@ -82,7 +82,8 @@ class Origin:
         self.witnessed = witnessed
         self.time = next(clock)
         caller, self.routines = find_caller(frame, subject)
-        if witnessed and not keeps_code and caller and _is_all_one_package(caller):
+        needs_stack = keeps_code or not witnessed
+        if caller and not needs_stack and _is_all_one_package(caller):
             # Nobody has called another package, so the line says it all. A module's
             # top-level code can be large, and is let go.
             self.steps: tuple[Step, ...] = (Step(caller),)

@@ -60,7 +60,8 @@ def _words(listing: list[Instruction]) -> Iterator[str]:
     """Yield the names, keywords and strings that some instructions use."""
     for instruction in listing:
         value = instruction.value
-        for part in value if isinstance(value, tuple) else [value]:
+        parts = value if isinstance(value, tuple) else [value]
+        for part in parts:
             if isinstance(part, str) and _NOT_DATA.fullmatch(part):
                 yield part
 

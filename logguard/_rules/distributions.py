@@ -210,13 +210,13 @@ def installed(code: Code) -> Distribution | None:
 
 def editable(file: str | None) -> Distribution | None:
     """Return the innermost editable distribution whose source folder holds a file."""
+    if not file:
+        return None
+    folders = [entry for entry in map(str, sys.path) if in_site_packages(entry)]
     holders = {}
-    for entry in sys.path[:]:
-        site = (
-            _site(entry) if isinstance(entry, str) and in_site_packages(entry) else None
-        )
-        for found in site.editables if site else ():
-            if file and found.source and inside(file, found.source):
+    for site in filter(None, map(_site, folders)):
+        for found in site.editables:
+            if found.source and inside(file, found.source):
                 holders[found.source] = found
     return holders[max(holders, key=len)] if holders else None
 

@@ -33,9 +33,11 @@ def is_source(source: str, starts: Iterable[str]) -> bool:
 def setuptools_name(start: str) -> str | None:
     """Return the name that the project's setup.py or setup.cfg spells out."""
     folder = _buildable_around(start)
-    for file, pattern in _NAME_PATTERNS.items() if folder else ():
+    if not folder:
+        return None
+    for file, pattern in _NAME_PATTERNS.items():
         try:
-            match = re.search(pattern, read_bytes(os.path.join(folder or "", file)))
+            match = re.search(pattern, read_bytes(os.path.join(folder, file)))
         except OSError:
             continue
         if match:
