@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import _thread
+import gc
 import sys
 from time import monotonic, sleep
 
@@ -23,13 +25,15 @@ _GIVE_UP_SECONDS = 2
 class StateLock:
     """A lock that is held only while logguard's own code runs.
 
-    Python may run a finalizer or a signal handler anywhere, and Ctrl-C may skip any
-    release. So a thread that has to wait looks at what the holder is doing, and
-    takes the lock from one that is in other code.
+    What is let go of under it is kept alive until it is free, and where there are
+    threads the collector waits too. Python can still run a signal handler or a
+    property there, and Ctrl-C may skip any release. So a thread that has to wait looks
+    at what the holder is doing, and takes the lock from one that is in other code.
     """
 
     def __init__(self) -> None:
         self._slot: dict[None, Holder] = {}  # setdefault() tests and sets in one step
+        self._has_paused_collector = False
         self._kept: list[object] = []
         self._deferred: list[Callable[[], object]] = []
 
@@ -45,7 +49,12 @@ class StateLock:
         started = monotonic()
         while True:
             holder = self._slot.setdefault(None, ours)
-            if holder is ours or is_running(holder[1]):
+            if holder is ours:
+                self._pause_collector()
+                if self._slot.get(None) is ours:  # a collection may have come first
+                    return
+                continue
+            if is_running(holder[1]):
                 return
             if _is_worth_waiting_for(holder, monotonic() - started):
                 sleep(_POLL_SECONDS)
@@ -58,10 +67,19 @@ class StateLock:
         if holder and holder[1] is frame:
             kept, self._kept = self._kept, []
             deferred, self._deferred = self._deferred, []
+            if self._has_paused_collector:
+                self._has_paused_collector = False
+                gc.enable()
             self._slot.pop(None, None)
             kept.clear()
             for function in deferred:
                 function()
+
+    def recover(self) -> None:
+        """Do the release that Ctrl-C or a fork has skipped, if there is one."""
+        if self._has_paused_collector:
+            with self:
+                pass
 
     def keep_alive(self, value: object) -> None:
         """Hold a value until the lock is free, as dropping it may run a finalizer."""
@@ -70,6 +88,12 @@ class StateLock:
     def defer(self, function: Callable[[], object]) -> None:
         """Call a function once the lock is free."""
         self._deferred.append(function)
+
+    def _pause_collector(self) -> None:
+        # Collecting a handler waits for logging's lock, whose holder may wait for ours.
+        if _thread._count() and gc.isenabled():
+            self._has_paused_collector = True
+            gc.disable()
 
 
 def _is_worth_waiting_for(holder: Holder, waited: float) -> bool:

@@ -90,6 +90,10 @@ class Monitor:
             self._recorder.origins.is_contested = False
             self._note_calls(None)
 
+    def forked(self) -> None:
+        """Go on in a child process, where the other threads are gone."""
+        state_lock.recover()
+
     def unhook(self) -> None:
         """Take the hooks off every library."""
         for library in self._libraries:
@@ -143,6 +147,7 @@ class Monitor:
         scope.close()
         if not (open_imports or open_blocks):
             self._hooks.stop_reporting_fetches()
+            state_lock.recover()
         if self.snapshot.last_followed > scope.started:
             with internal_work, state_lock:
                 self.snapshot.unfollow(after=scope.started)

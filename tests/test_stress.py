@@ -95,10 +95,11 @@ def test_after_ctrl_c_at_any_moment_the_next_offender_is_seen(project, work):
     project.lib("later", "logging.disable(40)")
     result = project.run(
         f"""
-        import importlib, random, signal, threading, logguard, logguard._lock, lib, later
+        import gc, importlib, random, signal, threading, logguard, logguard._lock, lib, later
         logguard._lock._GIVE_UP_SECONDS = 600  # so that a leaked lock shows as a hang
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         sys.unraisablehook = id
+        threading.Thread(target=threading.Event().wait, daemon=True).start()
         random.seed(1); reused = logguard.guard("revert")
         def interrupted():
             signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-5, 2e-3))
@@ -115,7 +116,7 @@ def test_after_ctrl_c_at_any_moment_the_next_offender_is_seen(project, work):
             thread.start(); thread.join()
             logging.root.handlers = []
             importlib.reload(later)
-            assert logging.root.manager.disable == 0
+            assert logging.root.manager.disable == 0 and gc.isenabled()
         """,
         "revert",
         LOGGUARD_QUIET=1,
@@ -163,3 +164,35 @@ def test_near_the_recursion_limit_a_change_does_not_stay_in_silence(project, roo
         assert result.err.count("near its recursion limit") == 1
     else:
         assert result.out == "30\n"
+
+
+def test_threads_that_import_while_dict_config_runs_and_handlers_are_collected(project):
+    for number in range(120):
+        project.lib(
+            f"lib{number}",
+            """
+            logging.basicConfig(force=True, level=10, handlers=[logging.Handler()])
+            logging.getLogger("asyncio").setLevel(50)
+            """,
+        )
+    result = project.run(
+        """
+        import gc, logging.config, threading, time
+        sys.setswitchinterval(1e-5); gc.set_threshold(50)
+        class Slow(logging.Handler):
+            def flush(self): time.sleep(0.002)
+        def load(first):
+            for number in range(first, 120, 4): __import__(f"lib{number}")
+        threads = [threading.Thread(target=load, args=[first]) for first in range(4)]
+        for thread in threads: thread.start()
+        root = {"level": "ERROR", "handlers": ["slow"]}
+        config = {"version": 1, "handlers": {"slow": {"()": Slow}}, "root": root}
+        while any(thread.is_alive() for thread in threads):
+            garbage = Slow(); garbage.cycle = garbage
+            logging.config.dictConfig(config)
+        print(logging.root.level, logging.getLogger("asyncio").level, gc.isenabled())
+        """,
+        "revert",
+        LOGGUARD_QUIET=1,
+    )
+    assert result.out == "40 0 True\n"
