@@ -48,10 +48,8 @@ def is_stdlib_file(file: str) -> bool:
 
 def is_stdlib(module: str, file: str | None) -> bool:
     """Return whether a module is part of the standard library."""
-    if module == "__main__":
-        return file is not None and is_stdlib_file(file)
     if module.partition(".")[0] not in sys.stdlib_module_names:
-        return False
+        return module == "__main__" and file is not None and is_stdlib_file(file)
     # A script may be called calendar.py, so the name is not enough. But a frozen
     # program keeps all of its modules in one place.
     return file is None or is_stdlib_file(file) or is_frozen()

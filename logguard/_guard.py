@@ -231,7 +231,7 @@ class Guard:
     def _prepare(self, spec: ModuleSpec) -> Scope | None:
         """Return the scope for a module that is about to run, if it is watched."""
         try:
-            name = str(spec.name)
+            name = f"{spec.name}"
             file = spec.origin if type(spec.origin) is str else None
             if file and is_stdlib(name, file):
                 return _LoggingImport(name, file, None) if name == "logging" else None

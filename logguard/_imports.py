@@ -79,7 +79,7 @@ def hook(
         getattr(call, "__globals__", None) is namespace and not call.__closure__
     )
     # The wrappers get importlib's globals, and reach ours only as closure variables.
-    runners = exec, _imp.create_dynamic, _imp.exec_dynamic
+    runners = {id(exec), id(_imp.create_dynamic), id(_imp.exec_dynamic)}
     unannounced_spec = _unannounced_spec
     bind_to_parent = _bind_to_parent
 
@@ -102,10 +102,12 @@ def hook(
 
     def run_module(f: Callable[..., object], *args: Any, **kwds: Any) -> object:
         # reload(), LazyLoader and plug-in loaders run a module without load_module.
-        spec = unannounced_spec(f, args) if f in runners else None
+        spec = id(f) in runners and unannounced_spec(f, args)
         token = prepare(spec) if spec else None
         if token is None:
-            return f(*args, **kwds) if is_pristine else call(f, *args, **kwds)
+            if is_pristine and not kwds:
+                return f(*args)
+            return call(f, *args, **kwds)
         try:
             begin(token)
             result = call(f, *args, **kwds)

@@ -54,9 +54,10 @@ class Snapshot:
         if asked to, or if wrapt, which makes such proxies, is in use.
         """
         try:
-            parts, earlier = get_referents(*self._containers), self._parts
+            earlier = self._parts
             if earlier is None or self._lists != self._copies:
                 return False
+            parts = get_referents(*self._containers)
             if exactly or "wrapt" in sys.modules:
                 return len(parts) == len(earlier) and all(map(is_, parts, earlier))
             return parts == earlier

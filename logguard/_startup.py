@@ -62,9 +62,9 @@ class _Environment:
 def _install(environment: _Environment) -> None:
     if not environment.variables.get("LOGGUARD", "").strip():
         return
-    known = (
-        None if environment.has_only_a_mode() else environment.options(with_file=False)
-    )
+    known = None
+    if not environment.has_only_a_mode():
+        known = environment.options(with_file=False)
     if known and known.mode == "off":
         return
     if environment.file_is_needed_at_once():

@@ -128,7 +128,7 @@ def test_a_long_running_program_does_not_grow(project, work, where):
             importlib.reload(empty)  # which has the changes that still wait judged
             gc.collect(); gc.collect()
             return sys.getallocatedblocks()
-        first = blocks_after(600)
+        first = blocks_after(1500)  # by when Python 3.10 has made its caches
         print(blocks_after(3000) - first)
         """
     project.lib("lib", loop)

@@ -71,10 +71,9 @@ class Examiner(Capture):
             if self._owners.role(cause.code) is Role.PRESUMED:
                 name = package_name_for(cause.code, self._owners.options)
                 variables = f'LOGGUARD_THIRD_PARTY="{name}"'
-            is_possible = variables is not None
-            self._remedies[key] = (
-                f"LOGGUARD=revert {variables}".strip() if is_possible else None
-            )
+            if variables is not None:
+                variables = f"LOGGUARD=revert {variables}".strip()
+            self._remedies[key] = variables
         return self._remedies[key]
 
     def _ignored_config(self, ignored: IgnoredConfig) -> model.Deed | None:

@@ -35,9 +35,8 @@ def silencer(question: model.Question, text: str) -> str:
     """Return the line of code that hides such records, and few others."""
     higher = [level for level in _STANDARD_LEVELS if level > question["level"]]
     is_root = question["nearest"] == 0
-    logger = (
-        "logging.getLogger()" if is_root else f"logging.getLogger({question['name']!r})"
-    )
+    name = "" if is_root else repr(question["name"])
+    logger = f"logging.getLogger({name})"
     level_set = question["tree"]["loggers"][question["nearest"]]["level_set"]
     is_set_later = level_set is not None and not level_set["importing"]
     # Root's level would hide others' records too, and a call would overwrite this one.

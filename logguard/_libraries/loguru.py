@@ -209,7 +209,13 @@ class LoguruHooks(Library):
                 if listener and self._is_undone(handler_id):
                     _SINKS.undone_ids.remove(handler_id)
                     return None
-                return original(logger, handler_id)
+                if not listener or handler_id is not None:
+                    return original(logger, handler_id)
+                # One by one: up to 0.7.2, removing all edits the sinks in place.
+                for each_id in list(self._core.handlers):
+                    if each_id in self._core.handlers:
+                        original(logger, each_id)
+                return None
             except BaseException as error:
                 hide_frame(error)
                 raise

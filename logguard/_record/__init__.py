@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import logging
+
 from .._libraries.logging_settings import CLOSED, LOGGER_HANDLERS
 from .._scopes import innermost
 from .._settings import Change, Items, holds
@@ -94,7 +96,12 @@ class Recorder:
 
     def note_creation(self, subject: object, frame: FrameType) -> None:
         """Remember where an object was made."""
-        self.origins.remember(subject, CREATED, Origin(innermost(frame), frame))
+        scope = innermost(frame)
+        if isinstance(subject, logging.Logger):  # there may be very many
+            origin = Origin(scope, frame, most_steps=1)
+        else:
+            origin = Origin(scope, frame)
+        self.origins.remember(subject, CREATED, origin)
 
     def note_fetch(self, logger: object, frame: FrameType) -> None:
         """Take a logger as made where it is first fetched, if the user may have."""

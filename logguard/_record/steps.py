@@ -76,6 +76,7 @@ class Origin:
         subject: object = None,
         witnessed: bool = True,
         keeps_code: bool = False,
+        most_steps: int = _MOST_STEPS,
     ) -> None:
         self.importing = (scope.name, scope.file) if scope else None
         self.in_block = bool(scope and open_blocks and scope.block())
@@ -89,7 +90,7 @@ class Origin:
             self.steps: tuple[Step, ...] = (Step(caller),)
             self.steps[0].code = None
         else:
-            self.steps = tuple(map(Step, islice(callers(caller), _MOST_STEPS)))
+            self.steps = tuple(map(Step, islice(callers(caller), most_steps)))
 
     @property
     def caller(self) -> Step | None:

@@ -43,7 +43,8 @@ def variables_for(
             return None
         variables.append(f'LOGGUARD_CALLS="{name}"')
     if any(libraries):
-        variables.append(f"LOGGUARD_WATCH={','.join(sorted(set(libraries) - {''}))}")
+        watched = sorted(set(filter(None, libraries)))
+        variables.append(f"LOGGUARD_WATCH={','.join(watched)}")
     return " ".join(variables)
 
 

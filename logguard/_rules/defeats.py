@@ -126,9 +126,9 @@ class Defeats:
         if setting is CLOSED or not (yours or is_on_default):
             return None
         now = setting.read(subject).get(key, MISSING)
-        origin = (
-            self._origins.find(subject, key) if setting.replaces_whole else trace.origin
-        )
+        origin: Origin | None = trace.origin
+        if setting.replaces_whole:  # whoever wrote last answers for it
+            origin = self._origins.find(subject, key)
         if not self._stands(subject, trace, now):
             return None
         cause = cause_of(origin, setting, key, self._owners)
