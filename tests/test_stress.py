@@ -171,7 +171,8 @@ def test_threads_that_import_while_dict_config_runs_and_handlers_are_collected(p
         project.lib(
             f"lib{number}",
             """
-            logging.basicConfig(force=True, level=10, handlers=[logging.Handler()])
+            from __main__ import spare
+            logging.basicConfig(force=True, level=10, handlers=[spare.pop()])
             logging.getLogger("asyncio").setLevel(50)
             """,
         )
@@ -181,6 +182,8 @@ def test_threads_that_import_while_dict_config_runs_and_handlers_are_collected(p
         sys.setswitchinterval(1e-5); gc.set_threshold(50)
         class Slow(logging.Handler):
             def flush(self): time.sleep(0.002)
+        # Made here, as dictConfig() fails on a handler that a thread has half built.
+        spare = [logging.Handler() for _ in range(120)]
         def load(first):
             for number in range(first, 120, 4): __import__(f"lib{number}")
         threads = [threading.Thread(target=load, args=[first]) for first in range(4)]

@@ -41,7 +41,7 @@ def ask(
     if not answers:
         raise NoAnswer(launch.NO_PYTHON)
     if status not in _ORDINARY_ENDS:
-        say_line(f"the command exited with status {status}, so it may not have got far")
+        say_line(f"the command exited with status {status}")
     return sorted(answers, key=lambda reply: reply["rank"] or 0)
 
 

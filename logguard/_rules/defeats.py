@@ -150,13 +150,11 @@ class Defeats:
 
     def _is_set_up_anew(self, subject: object, trace: Trace, members: Any) -> bool:
         """Return whether the application has set up logging anew since a removal."""
-        origins = (self._origins.find(subject, trace.key, member) for member in members)
-        return any(
-            origin.time > trace.origin.time
-            and not _SET_UP_ANEW.isdisjoint(origin.routines)
-            and self._yours(origin)
-            for origin in filter(None, origins)
-        )
+        origins = [self._origins.find(subject, trace.key, member) for member in members]
+        if not all(map(self._yours, origins)):
+            return False
+        later = [one for one in origins if one and one.time > trace.origin.time]
+        return any(not _SET_UP_ANEW.isdisjoint(origin.routines) for origin in later)
 
     def _doubled(self) -> Iterator[Defeat]:
         """Yield each handler on root that writes where the application's does."""

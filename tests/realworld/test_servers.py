@@ -160,4 +160,5 @@ def test_a_program_that_is_set_up_well_has_no_problem_and_no_note(project, comma
         project, f"logguard doctor -- {command}", settle=3, **variables
     )
     assert (status, "logguard: no problem found" in out) == (0, True), out
-    assert "logguard:" not in err
+    # Celery exits with 1 after Ctrl-C, and doctor says that.
+    assert err.count("logguard:") == err.count("logguard: the command exited")
