@@ -47,12 +47,16 @@ def resolve(name: str) -> list[str]:
 
 
 def installed() -> list[str]:
-    """Return the modules of every distribution in this environment."""
-    modules = set()
+    """Return the modules of every distribution in this environment.
+
+    The largest come first, so that no core is left idle while one of them ends.
+    """
+    sizes = {}
     for distribution in importlib.metadata.distributions():
         if normal(distribution.metadata["Name"] or "") not in _TOOLS:
-            modules.update(_modules_of(distribution))
-    return sorted(modules - _STRAYS)
+            size = len(distribution.read_text("RECORD") or "")
+            sizes.update(dict.fromkeys(_modules_of(distribution), size))
+    return sorted(sizes.keys() - _STRAYS, key=lambda module: (-sizes[module], module))
 
 
 def _modules_of(distribution: Distribution) -> list[str]:
