@@ -42,6 +42,7 @@ LOG_CALLS = """
 import logging, os
 void = open(os.devnull, "w")
 {set_up}
+ballast = [bytes(size) for size in range(1024) for _ in range({layout})]
 for number in range({count}):
     log.{method}("request")
 """
@@ -134,11 +135,15 @@ def ratio(code, less=None, **variables):
 
 def log_calls(library, method, count):
     """Return the ratio for log calls alone, with every library watched."""
-    work, idle = (
-        LOG_CALLS.format(set_up=SET_UP[library], method=method, count=number)
-        for number in (count, 0)
-    )
-    return ratio(work, less=idle, LOGGUARD_WATCH="loguru,structlog")
+
+    def in_layout(layout):
+        fields = {"set_up": SET_UP[library], "method": method, "layout": layout}
+        work = LOG_CALLS.format(count=count, **fields)
+        idle = LOG_CALLS.format(count=0, **fields)
+        return ratio(work, less=idle, LOGGUARD_WATCH="loguru,structlog")
+
+    # Where the heap happens to end moves the allocator's work by as much as the limit.
+    return statistics.median(in_layout(layout) for layout in range(3))
 
 
 def cost_of_package(size, nested):
