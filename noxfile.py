@@ -97,6 +97,13 @@ def oldest(session):
     pytest(session, *(f"tests/test_{name}.py" for name in names))
 
 
+@nox.session(python="3.14t")
+def threads(session):
+    """Run the tests of threads and signals without the GIL."""
+    session.install(".", *group("tests"))
+    pytest(session, "tests/test_stress.py", "tests/test_properties.py")
+
+
 @nox.session
 def lint(session):
     """Run ruff on all code."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from . import _scopes
 from ._decisions import Blame, Decision
 from ._internal import internal_work
-from ._lock import state_lock
+from ._lock import logging_lock
 from ._record.call_stack import CallStack
 from ._record.history import State
 from ._results import ScopeResult
@@ -79,7 +79,7 @@ class Enforcer:
 
     def review(self, of_all_threads: bool = False) -> None:
         """Judge this thread's writes, so that none is left when its import ends."""
-        with state_lock:
+        with logging_lock():
             writes = [
                 write
                 for write in self._pending.unjudged
@@ -89,7 +89,7 @@ class Enforcer:
             blame = None
             with internal_work:  # what cannot be judged stands
                 blame = self._judge(write)
-            with state_lock:
+            with logging_lock():
                 if write.state is State.UNJUDGED:  # or another thread was first
                     self._pending.decide(write, blame)
 
@@ -103,7 +103,7 @@ class Enforcer:
     def will_put_back(self, member: object) -> bool:
         """Return whether a member's removal from its list is going to be undone."""
         self.review()
-        with state_lock:
+        with logging_lock():
             removals = [
                 write
                 for write in self._pending.writes()
@@ -227,7 +227,7 @@ class Enforcer:
                 self._suspensions.setdefault(scope, []).append(suspension)
 
     def _have_host_show(self, guarded: list[bool]) -> None:
-        with state_lock:
+        with logging_lock():
             if self._installation.host.show(guarded):
                 self._recorder.snapshot.sweep()  # what the host did is no change
 

@@ -287,8 +287,6 @@ class Guard:
 
     def _forked(self) -> None:
         _scopes.close_after_fork()
-        if self.monitor:
-            self.monitor.forked()
         will_exec = "subprocess" in map(module_of, outward(sys._getframe()))
         if self._users and not will_exec:
             for journal in self.journals.values():

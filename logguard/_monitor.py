@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import functools
+import os
 import sys
 
 from ._frames import OPTIONAL_NAMES
@@ -10,7 +10,7 @@ from ._imports import is_imported
 from ._internal import internal_work
 from ._libraries.logging_hooks import LoggingHooks
 from ._libraries.logging_settings import LOGGER_HANDLERS, ROOT_HANDLERS
-from ._lock import state_lock
+from ._lock import logging_lock
 from ._scopes import Block, innermost, open_blocks, open_imports
 from ._snapshot import Snapshot
 
@@ -53,7 +53,7 @@ class Monitor:
         self._enforcer: Enforcer | None = None
         self._hooks = LoggingHooks()
         self._libraries: list[Library] = [self._hooks]
-        with state_lock:
+        with logging_lock():
             self.snapshot = Snapshot(self._libraries, LOGGER_HANDLERS)
             for logger in self._hooks.loggers_with_handlers():
                 self.snapshot.follow(logger, for_good=True)
@@ -90,10 +90,6 @@ class Monitor:
             self._recorder.origins.is_contested = False
             self._note_calls(None)
 
-    def forked(self) -> None:
-        """Go on in a child process, where the other threads are gone."""
-        state_lock.recover()
-
     def unhook(self) -> None:
         """Take the hooks off every library."""
         for library in self._libraries:
@@ -103,6 +99,9 @@ class Monitor:
         """Return the record. The first call imports, so make it outside the lock."""
         if not self._recorder:
             from ._record import Recorder
+
+            if "LOGGUARD_DEBUG" in os.environ:  # `_explain()` runs under the lock
+                from ._report import debug  # noqa: F401
 
             recorder = Recorder(
                 self._hooks, self.snapshot, self._installation, self._explain
@@ -147,19 +146,18 @@ class Monitor:
         scope.close()
         if not (open_imports or open_blocks):
             self._hooks.stop_reporting_fetches()
-            state_lock.recover()
         if self.snapshot.last_followed > scope.started:
-            with internal_work, state_lock:
+            with internal_work, logging_lock():
                 self.snapshot.unfollow(after=scope.started)
         if self._installation.observer and not isinstance(scope, Block):
-            self._announce_change(sys._getframe())
+            self.wrote(sys._getframe())
         return result
 
     def checkpoint(self, frame: FrameType | None) -> None:
         """Record what no hook has seen, for the scope that `frame` runs in."""
         with internal_work:
             recorder = self.recorder()
-            with state_lock:
+            with logging_lock():
                 recorder.enter(self.snapshot.sweep(), frame, witnessed=False)
 
     # What the hooks report. `Listener` says what each call means.
@@ -170,26 +168,20 @@ class Monitor:
         setting: Setting,
         frame: FrameType,
         removes: object = None,
-    ) -> Finish:
+    ) -> HookedWrite | None:
         if internal_work.is_active():
             return None
-
-        # The mark and the lock last until the write is finished. So a mutator that also
-        # assigns is one write, and no other thread takes it for an unseen one.
-        internal_work.begin(frame)
-        with internal_work:
+        with internal_work:  # all that may import is done here, before the lock
             recorder = self.recorder()
             recorder.first_look.prepare(subject, setting, frame)
-            state_lock.acquire(frame)
-            before, unseen = self.snapshot.look(subject, setting)
-            recorder.enter(unseen, frame, witnessed=False)
-            return functools.partial(
-                self._finish_write, subject, setting, before, removes
-            )
-        # Only a fault, which `internal_work` has swallowed, leads here.
-        state_lock.release(frame)
-        internal_work.end(frame)
+            if len(recorder.pending.unjudged) > _MOST_UNJUDGED:
+                self.enforcer().review()
+            return HookedWrite(recorder, subject, setting, removes)
         return None
+
+    def wrote(self, frame: FrameType) -> None:
+        if self._installation.observer and not innermost(frame):
+            self._installation.observer.update()
 
     def holds_off(self, change: Change, frame: FrameType) -> bool:
         if internal_work.is_active():
@@ -198,12 +190,12 @@ class Monitor:
             if self._installation.host.keeps_open(change.subject):
                 return True
             recorder = self.recorder()
-            with state_lock:
+            with logging_lock():
                 writes = recorder.enter([change], frame, witnessed=True)
             if writes and self.enforcer().will_undo(writes[0]):
                 return True
             if not writes or not writes[0].blame:
-                with state_lock:
+                with logging_lock():
                     recorder.keep_off(change.subject, None, frame)
         return False
 
@@ -212,7 +204,7 @@ class Monitor:
             return
         with internal_work:
             recorder = self.recorder()
-            with state_lock:
+            with logging_lock():
                 recorder.enter(changes, frame, witnessed=True)
 
     def will_put_back(self, member: object) -> bool:
@@ -252,48 +244,17 @@ class Monitor:
             return
         with internal_work:
             recorder = self.recorder()
-            with state_lock:
+            with logging_lock():
                 recorder.note_fetch(logger, frame)
                 unseen = self.snapshot.follow(logger)
                 recorder.enter(unseen, frame, witnessed=False)
-
-    def _finish_write(
-        self, subject: object, setting: Setting, before: Reading, removes: object
-    ) -> None:
-        frame = sys._getframe(1)  # the hook's: to hold on to it would make a cycle
-        with internal_work:
-            self._written(subject, setting, before, frame)
-            if removes is not None:
-                self.recorder().keep_off(removes, subject, frame)
-        with internal_work:
-            state_lock.release(frame)
-            if len(self.recorder().pending.unjudged) > _MOST_UNJUDGED:
-                self.enforcer().review()
-        internal_work.end(frame)
-        self._announce_change(frame)
-
-    def _written(
-        self, subject: object, setting: Setting, before: Reading, frame: FrameType
-    ) -> None:
-        recorder = self.recorder()
-        changes = recorder.changes_since(before, subject, setting)
-        self._installation.host.written(changes, frame)
-        recorder.enter(changes, frame, witnessed=True)
-        for change in changes:
-            unseen = recorder.follow_if_worthwhile(change)
-            recorder.enter(unseen, frame, witnessed=False)
 
     def _ignored_config(self, frame: FrameType) -> None:
         ignored = self.recorder().note_ignored_config(frame)
         origins = filter(None, ignored.handlers) if ignored else ()
         if any(origin.crosses_packages() for origin in origins):
             self._note_calls(ignored)
-        self._announce_change(frame)
-
-    def _announce_change(self, frame: FrameType) -> None:
-        """Say that logging may have changed, unless an import is still running."""
-        if self._installation.observer and not innermost(frame):
-            self._installation.observer.update()
+        self.wrote(frame)
 
     def _note_calls(self, ignored: IgnoredConfig | None) -> None:
         if not self._installation.is_on():
@@ -305,15 +266,48 @@ class Monitor:
 
     def _explain(self, change: Change, origin: Origin, reason: str) -> None:
         """For LOGGUARD_DEBUG, tell of a change that will not be judged."""
-
-        def tell() -> None:
+        options = self._installation.known_options(innermost(None))
+        if options and options.debug:
             from ._report.debug import explain
 
             explain(change, origin, f"not a finding: {reason}")
 
-        options = self._installation.known_options(innermost(None))
-        if options and options.debug:
-            state_lock.defer(tell)
+
+class HookedWrite:
+    """Reads one setting before and after a write, and records the difference.
+
+    The hook enters it under logging's lock, so no other thread takes the write for one
+    that no hook saw. Meanwhile the hooks are idle, so a function such as
+    removeHandler(), which may also assign, is one write.
+    """
+
+    def __init__(
+        self, recorder: Recorder, subject: object, setting: Setting, removes: object
+    ) -> None:
+        self._recorder = recorder
+        self._subject = subject
+        self._setting = setting
+        self._removes = removes
+        self._before: Reading | None = None
+
+    def __enter__(self) -> None:
+        frame = sys._getframe(1)  # the hook's: to hold on to it would make a cycle
+        internal_work.begin(frame)
+        with internal_work:
+            self._before = self._recorder.before_write(
+                self._subject, self._setting, frame
+            )
+
+    def __exit__(self, *error: object) -> None:
+        frame = sys._getframe(1)
+        with internal_work:
+            if self._before is not None:
+                self._recorder.after_write(
+                    self._subject, self._setting, self._before, frame
+                )
+            if self._removes is not None:
+                self._recorder.keep_off(self._removes, self._subject, frame)
+        internal_work.end(frame)
 
 
 def _internally(*steps: Finish) -> Finish:

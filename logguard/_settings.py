@@ -158,7 +158,7 @@ class Setting:
             setattr(subject, key, value)
 
     def refresh(self) -> None:
-        """Make written values take effect. It runs without logguard's lock."""
+        """Make written values take effect."""
 
     # Describing.
 

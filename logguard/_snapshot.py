@@ -6,7 +6,6 @@ import sys
 from gc import get_referents
 from operator import is_
 
-from ._lock import state_lock
 from ._scopes import clock
 
 TYPE_CHECKING = False
@@ -156,15 +155,13 @@ class Snapshot:
             self._copies[key] = members.home[:]
         if then is None:
             return []
-        state_lock.keep_alive(then)
         return setting.diff(subject, then, now)
 
     def _invalidate(self) -> None:
         """Make the next checkpoint sweep."""
-        state_lock.keep_alive((self._containers, self._parts))
         self._parts = None
         self._containers = ()
 
     def _forget(self, key: int) -> None:
         for table in self._since, self._lists, self._copies, self._seen:
-            state_lock.keep_alive(table.pop(key, None))
+            table.pop(key, None)

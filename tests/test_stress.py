@@ -7,45 +7,122 @@ from harness import OFFENCE
 
 posix = pytest.mark.skipif(os.name == "nt", reason="uses POSIX timers")
 
-# Each has others' code, `wait()`, run in the middle of a write.
-IN_THE_MIDDLE = {
-    "a handler's finalizer": """
-        class Slow(logging.Handler):
-            def __del__(self): wait()
-        logging.root.addHandler(Slow()); logging.root.handlers = []
-        """,
-    "a formatter's finalizer": """
-        class Slow(logging.Formatter):
-            def __del__(self): wait()
-        handler = logging.Handler(); handler.formatter = Slow(); handler.formatter = None
-        """,
-    "a property": """
-        class Slow(logging.Handler):
-            level = property(lambda self: 0, lambda self, level: level and wait())
-        Slow().setLevel(10)
-        """,
-}
 
-
-@pytest.mark.parametrize("code", IN_THE_MIDDLE)
-def test_no_thread_waits_for_others_code(project, code):
-    project.lib(
-        "slow", IN_THE_MIDDLE[code].replace("wait()", "__import__('__main__').wait()")
-    )
+@posix
+@pytest.mark.parametrize("is_on", [True, False])
+def test_the_collector_is_left_as_the_program_set_it(project, is_on):
     result = project.run(
-        """
-        import threading, logguard._lock
-        logguard._lock._GIVE_UP_SECONDS = 600  # so that a wait shows as a hang
-        inside, done = threading.Event(), threading.Event()
-        def wait(): inside.set(); print(done.wait(20))
-        thread = threading.Thread(target=__import__, args=["slow"]); thread.start()
-        inside.wait(20)
-        logging.getLogger("myapp").propagate = False
-        done.set(); thread.join()
+        f"""
+        import gc, threading, time
+        sys.setswitchinterval(1e-5)
+        done = threading.Event()
+        def set_levels():
+            while not done.is_set():
+                logging.root.setLevel(10)
+        thread = threading.Thread(target=set_levels)
+        thread.start()
+        seen = set()
+        for _ in range(100):
+            gc.enable()
+            time.sleep(0.001)
+            if not {is_on}:
+                gc.disable()
+            time.sleep(0.001)
+            seen.add(gc.isenabled())
+        done.set()
+        print(seen)
         """,
         "warn",
     )
-    assert result.out == "True\n"
+    assert result.out == f"{{{is_on}}}\n"
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        "self.setFormatter(logging.Formatter())",
+        "inner.setLevel(10)",
+        "log.disabled = False",
+    ],
+)
+def test_a_handler_that_writes_as_it_emits_does_not_deadlock_dict_config(
+    project, write
+):
+    result = project.run(
+        f"""
+        import logging.config, threading, time
+        log, inner = logging.getLogger("myapp"), logging.NullHandler()
+        emitting = threading.Event()
+        class Busy(logging.Handler):
+            def emit(self, record):
+                emitting.set()
+                time.sleep(0.3)  # until dictConfig() waits for this handler's lock
+                {write}
+                print(record.msg)
+        log.addHandler(Busy())
+        threading.Thread(target=log.error, args=["written"]).start()
+        emitting.wait(20)
+        logging.config.dictConfig({{"version": 1}})
+        """,
+        "warn",
+        timeout=60,
+    )
+    assert result.out == "written\n"
+
+
+@pytest.mark.parametrize("debug", [None, 1])
+def test_nothing_is_imported_under_loggings_lock(project, debug):
+    project.lib(
+        "lib",
+        f"""
+        logging.getLogger("Odd Name").setLevel(10)
+        logging.root.addHandler(logging.StreamHandler())
+        logging.raiseExceptions = False
+        {OFFENCE}
+        def connect():
+            logging.root.setLevel(50)
+        """,
+    )
+    result = project.run(
+        """
+        def audit(event, arguments):
+            if event == "import" and logging._lock._is_owned():
+                print(arguments[0])
+        sys.addaudithook(audit)
+        logging.root.setLevel(20)
+        import lib
+        lib.connect()
+        """,
+        "revert",
+        LOGGUARD_DEBUG=debug,
+    )
+    assert (result.out, len(result.findings)) == ("", 3)
+
+
+def test_a_handler_removed_beside_a_guarded_force_stays_off(project):
+    result = project.run(
+        """
+        import logguard, threading, time
+        sys.setswitchinterval(1e-5)
+        done = threading.Event()
+        def wreck():
+            while not done.is_set():
+                with logguard.guard("revert", quiet=True):
+                    logging.basicConfig(force=True)
+        thread = threading.Thread(target=wreck)
+        thread.start()
+        for number in range(300):
+            handler = logging.NullHandler()
+            logging.root.addHandler(handler)
+            time.sleep(number % 5 / 10_000)
+            logging.root.removeHandler(handler)
+        done.set()
+        thread.join()
+        print(logging.root.handlers)
+        """,
+        "revert",
+    )
+    assert result.out == "[]\n"
 
 
 @pytest.mark.parametrize("mode", ["warn", "revert"])
@@ -62,8 +139,7 @@ def test_dict_config_does_not_wait_for_an_import_that_drops_a_handler(project, m
     project.lib("other")
     project.run(
         """
-        import logging.config, threading, time, logguard._lock
-        logguard._lock._GIVE_UP_SECONDS = 600  # so that a deadlock shows as a hang
+        import logging.config, threading, time
         importing, flushing = threading.Event(), threading.Event()
         class Slow(logging.Handler):
             def flush(self): flushing.set(); time.sleep(0.3)
@@ -95,8 +171,7 @@ def test_after_ctrl_c_at_any_moment_the_next_offender_is_seen(project, work):
     project.lib("later", "logging.disable(40)")
     result = project.run(
         f"""
-        import gc, importlib, random, signal, threading, logguard, logguard._lock, lib, later
-        logguard._lock._GIVE_UP_SECONDS = 600  # so that a leaked lock shows as a hang
+        import gc, importlib, random, signal, threading, logguard, lib, later
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         sys.unraisablehook = id
         threading.Thread(target=threading.Event().wait, daemon=True).start()
@@ -136,7 +211,7 @@ def test_a_signal_handlers_own_error_is_not_swallowed(project):
             level = property(read, lambda self, level: None)
         handler = Mine()
         def trace(frame, event, argument):
-            if frame.f_code.co_name == "changes_since": signal.raise_signal(signal.SIGALRM)
+            if frame.f_code.co_name == "after_write": signal.raise_signal(signal.SIGALRM)
         sys.settrace(trace)
         try: handler.setLevel(10)
         except TimeoutError: print("timed out")

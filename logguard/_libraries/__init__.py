@@ -5,21 +5,23 @@ from __future__ import annotations
 import functools
 import sys
 import weakref
-from types import SimpleNamespace
+from types import MethodType, SimpleNamespace
 
 from .._frames import hide_frame, within
 from .._internal import internal_work
+from .._lock import logging_lock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
+    from contextlib import AbstractContextManager
     from types import FrameType
     from typing import Any, Protocol
 
     from .._settings import Change, Setting
 
     Finish = Callable[[], None] | None  # to be called once the hooked code has run
-    Begin = Callable[[Any, Any, FrameType], Finish]  # takes args, kwargs and a frame
+    Recording = AbstractContextManager[None] | None  # to be entered around a write
 
     class Listener(Protocol):
         """What the hooks report to. Each `frame` is that of the hook itself."""
@@ -30,8 +32,11 @@ if TYPE_CHECKING:
             setting: Setting,
             frame: FrameType,
             removes: object = None,
-        ) -> Finish:
+        ) -> Recording:
             """A setting is about to be written, perhaps to remove a member."""
+
+        def wrote(self, frame: FrameType) -> None:
+            """That write is over, and the hook has let go of the lock."""
 
         def changed(self, changes: list[Change], frame: FrameType) -> None:
             """A call has made these changes."""
@@ -101,59 +106,22 @@ class Library:
         self._patched.setdefault(owner, set()).add(name)
 
     def surround(
-        self,
-        owner: object,
-        name: str,
-        begin: Begin,
-        lock: Callable[[], Any] | None = None,
+        self, owner: object, name: str, begin: Callable[[Any, FrameType], Finish]
     ) -> None:
         """Hook a function: call `begin` before it, and what that returns after it.
 
-        `lock` returns a lock that the function takes. That is taken first, so that
-        nobody waits for it while holding logguard's.
+        `begin` takes the keyword arguments, and the hook's frame.
         """
         original = getattr(owner, name)
 
         def hook(*args: object, **kwargs: object) -> object:
-            with lock() if lock else _NO_LOCK:
-                finish = None
-                try:
-                    if self.listener:
-                        finish = begin(args, kwargs, sys._getframe())
-                except RecursionError:
-                    internal_work.was_too_deep = True
-                try:
-                    return original(*args, **kwargs)
-                except BaseException as error:
-                    hide_frame(error)
-                    raise
-                finally:
-                    if finish:
-                        finish()
-
-        self.patch(owner, name, hook)
-
-    def hook_assignments(
-        self,
-        owner: type[Any],
-        names: set[str],
-        begin: Callable[[Any, str, FrameType], Finish],
-    ) -> None:
-        """Hook assignments to some attributes of a class's objects, as `surround()`."""
-        original = vars(owner).get("__setattr__")
-
-        def __setattr__(subject: Any, name: str, value: object) -> None:
             finish = None
             try:
-                if name in names and self.listener:
-                    finish = begin(subject, name, sys._getframe())
+                finish = begin(kwargs, sys._getframe())
             except RecursionError:
                 internal_work.was_too_deep = True
             try:
-                if original:
-                    original(subject, name, value)
-                else:
-                    super(owner, subject).__setattr__(name, value)
+                return original(*args, **kwargs)
             except BaseException as error:
                 hide_frame(error)
                 raise
@@ -161,18 +129,77 @@ class Library:
                 if finish:
                     finish()
 
+        self.patch(owner, name, hook)
+
+    def hook_writes(
+        self,
+        owner: object,
+        name: str,
+        begin: Callable[[Any, Any, FrameType], Recording],
+    ) -> None:
+        """Hook a function that writes a setting, and have the write recorded.
+
+        `begin` takes the arguments, the keyword arguments and the hook's frame.
+        """
+        original = getattr(owner, name)
+
+        def hook(*args: object, **kwargs: object) -> object:
+            recording = None
+            try:
+                recording = begin(args, kwargs, sys._getframe())
+            except RecursionError:
+                internal_work.was_too_deep = True
+            try:
+                if not recording:
+                    return original(*args, **kwargs)
+                with logging_lock(), recording:
+                    return original(*args, **kwargs)
+            except BaseException as error:
+                hide_frame(error)
+                raise
+            finally:
+                if recording and self.listener:
+                    self.listener.wrote(sys._getframe())
+
+        self.patch(owner, name, hook)
+
+    def hook_assignments(
+        self,
+        owner: type[Any],
+        names: set[str],
+        begin: Callable[[Any, str, FrameType], Recording],
+    ) -> None:
+        """Hook assignments to some attributes of a class's objects.
+
+        It is `hook_writes()` with a short way for every other attribute.
+        """
+        original = vars(owner).get("__setattr__")
+
+        def __setattr__(subject: Any, name: str, value: object) -> object:
+            recording = None
+            try:
+                if name in names and self.listener:
+                    recording = begin(subject, name, sys._getframe())
+            except RecursionError:
+                internal_work.was_too_deep = True
+            assign: Callable[[str, object], object]
+            try:
+                if original:
+                    assign = MethodType(original, subject)
+                else:
+                    assign = super(owner, subject).__setattr__
+                if not recording:
+                    return assign(name, value)
+                with logging_lock(), recording:
+                    return assign(name, value)
+            except BaseException as error:
+                hide_frame(error)
+                raise
+            finally:
+                if recording and self.listener:
+                    self.listener.wrote(sys._getframe())
+
         self.patch(owner, "__setattr__", __setattr__)
-
-
-class _NoLock:
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, *error: object) -> None:
-        pass
-
-
-_NO_LOCK = _NoLock()
 
 
 def _restore(owner: object, name: str) -> None:

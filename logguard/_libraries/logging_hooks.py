@@ -20,10 +20,9 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .._settings import Setting
-    from . import Finish
+    from . import Finish, Recording
 
 _CO_COROUTINE = 0x80
-_TAKE_LOGGINGS_LOCK = ("addHandler", "removeHandler", "addLevelName")
 _GLOBALS = vars(logging)
 
 # The setting that an attribute or a function changes, by its holder and its name.
@@ -157,13 +156,17 @@ class LoggingHooks(Library):
 
     def _writing(
         self, subject: object, name: str, frame: FrameType, removes: object = None
-    ) -> Finish:
+    ) -> Recording:
         setting = _WRITTEN_BY.get((self._holder_of(subject), name))
         if not setting or not self.listener:
             return None
+        # Many an emit() sets a formatter. That is never a finding, and it must not wait
+        # for logging's lock: dictConfig() holds that while it waits for the handler's.
+        if _is_seen_only_by_hooks(setting) and _is_handling_a_record(frame):
+            return None
         return self.listener.writing(subject, setting, frame, removes)
 
-    def _assigning(self, subject: object, name: str, frame: FrameType) -> Finish:
+    def _assigning(self, subject: object, name: str, frame: FrameType) -> Recording:
         caller = frame.f_back
         if not caller or caller.f_globals is not _GLOBALS:
             return self._writing(subject, name, frame)
@@ -179,7 +182,7 @@ class LoggingHooks(Library):
             self.listener.created(subject, frame)
         return None
 
-    def _configuring(self, args: Any, kwargs: Any, frame: FrameType) -> Finish:
+    def _configuring(self, kwargs: Any, frame: FrameType) -> Finish:
         force = bool(kwargs.get("force"))
         return self.listener.configuring(force, frame) if self.listener else None
 
@@ -187,17 +190,14 @@ class LoggingHooks(Library):
         """Hook a function of the module, or a method of loggers."""
         owner = _definer(logging.RootLogger, name) or logging
 
-        def begin(args: Any, kwargs: Any, frame: FrameType) -> Finish:
+        def begin(args: Any, kwargs: Any, frame: FrameType) -> Recording:
             if owner is logging or not args:
                 return self._writing(logging, name, frame)
             values = [*args[1:], *kwargs.values()]
             removes = values[0] if values and name.startswith("remove") else None
             return self._writing(args[0], name, frame, removes)
 
-        if name in _TAKE_LOGGINGS_LOCK:
-            self.surround(owner, name, begin, lock=lambda: _GLOBALS["_lock"])
-        else:
-            self.surround(owner, name, begin)
+        self.hook_writes(owner, name, begin)
 
     def _hook_close(self, kind: type[object]) -> None:
         """Hook a class's own close(), which does its harm before Handler.close()."""
@@ -247,6 +247,19 @@ def _handlers_in_use() -> list[logging.Handler]:
     for logger in logging.root, *logging.Logger.manager.loggerDict.copy().values():
         handlers += getattr(logger, "handlers", ())
     return [handler for handler in handlers if isinstance(handler, logging.Handler)]
+
+
+def _is_seen_only_by_hooks(setting: Setting) -> bool:
+    """Return whether no later look would find a change, and blame the wrong code."""
+    return setting.replaces_whole and setting.holder in (Holder.HANDLER, Holder.LOGGER)
+
+
+def _is_handling_a_record(frame: FrameType | None) -> bool:
+    while frame and frame.f_code.co_name != "<module>":
+        if frame.f_globals is _GLOBALS and frame.f_code.co_name == "handle":
+            return True
+        frame = frame.f_back
+    return False
 
 
 def _asks_for_its_own(name: str) -> bool:

@@ -235,20 +235,9 @@ def is_null(handler: object) -> bool:
 
 
 def clear_level_caches() -> None:
-    """Make loggers forget which levels they let through.
-
-    The wait for logging's lock is limited, since an import's lock may be held.
-    """
-    lock = _logging._lock
-    try:
-        lock.acquire(True, 0.5)
-        for logger in logging.root, *logging.Logger.manager.loggerDict.copy().values():
-            getattr(logger, "_cache", {}).clear()
-    finally:
-        try:
-            lock.release()
-        except RuntimeError:  # it was not taken
-            pass
+    """Make loggers forget which levels they let through. Call it under the lock."""
+    for logger in logging.root, *logging.Logger.manager.loggerDict.values():
+        getattr(logger, "_cache", {}).clear()
 
 
 def _replaced_value(change: Change) -> object:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from .._findings import Finding
     from .._settings import Change, Reading
-    from . import Finish
+    from . import Finish, Recording
 
 _CORE_ATTRIBUTES = (
     "activation_list",
@@ -182,12 +182,12 @@ class LoguruHooks(Library):
         self._hook_remove(logger_class)
         self._hook_stop(sink_class)
 
-    def _assigning(self, subject: object, name: str, frame: FrameType) -> Finish:
+    def _assigning(self, subject: object, name: str, frame: FrameType) -> Recording:
         if subject is not self._core or not self.listener:
             return None
         return self.listener.writing(subject, _BY_ATTRIBUTE[name], frame)
 
-    def _configuring(self, args: Any, kwargs: Any, frame: FrameType) -> Finish:
+    def _configuring(self, kwargs: Any, frame: FrameType) -> Finish:
         """Compare `extra` around configure(), which edits that in place."""
         before = _EXTRA.read(self._core)
 

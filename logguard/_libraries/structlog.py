@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .._settings import Reading
-    from . import Finish
+    from . import Recording
 
 _EFFECT = "structlog's loggers now follow this package's configuration, not yours"
 
@@ -94,7 +94,7 @@ class StructlogHooks(Library):
     def swept(self) -> list[tuple[object, Setting]]:
         return [(self._config, _PROCESSORS)]
 
-    def _assigning(self, subject: object, name: str, frame: FrameType) -> Finish:
+    def _assigning(self, subject: object, name: str, frame: FrameType) -> Recording:
         if subject is not self._config or not self.listener:
             return None
         return self.listener.writing(subject, _BY_ATTRIBUTE[name], frame)

@@ -11,6 +11,7 @@ from .first_look import FirstLook
 from .origins import CREATED, Origins
 from .pending import PendingChanges
 from .steps import Origin
+from .traces import IgnoredConfig
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from .._settings import Reading, Setting
     from .._snapshot import Snapshot
     from .history import Write
-    from .traces import IgnoredConfig
 
 
 class Recorder:
@@ -39,6 +39,7 @@ class Recorder:
         on_ignored: Callable[[Change, Origin, str], None],
     ) -> None:
         self._on_ignored = on_ignored
+        self._installation = installation
         self.hooks = hooks
         self.snapshot = snapshot
         self.origins = Origins()
@@ -112,8 +113,6 @@ class Recorder:
 
     def note_ignored_config(self, frame: FrameType) -> IgnoredConfig | None:
         """Remember a basicConfig() that is about to do nothing, once for each line."""
-        from .traces import IgnoredConfig
-
         root = self.hooks.root
         handlers = [
             self.origins.find(root, "handlers", one) for one in root.handlers[:]
@@ -122,10 +121,28 @@ class Recorder:
         ignored = IgnoredConfig(Origin(innermost(frame), frame), handlers, level)
         return ignored if self.origins.ignore_config(ignored) else None
 
-    def changes_since(
+    def before_write(
+        self, subject: object, setting: Setting, frame: FrameType
+    ) -> Reading:
+        """Return the values of a setting that a hook is about to write."""
+        before, unseen = self.snapshot.look(subject, setting)
+        self.enter(unseen, frame, witnessed=False)
+        return before
+
+    def after_write(
+        self, subject: object, setting: Setting, before: Reading, frame: FrameType
+    ) -> None:
+        """Record what a hook's write has done to a setting."""
+        changes = self._changes_since(before, subject, setting)
+        self._installation.host.written(changes, frame)
+        self.enter(changes, frame, witnessed=True)
+        if any(map(self._gives_a_handler_to_lose, changes)):
+            unseen = self.snapshot.follow(subject, for_good=True)
+            self.enter(unseen, frame, witnessed=False)
+
+    def _changes_since(
         self, before: Reading, subject: object, setting: Setting
     ) -> list[Change]:
-        """Return what a write has done to one setting of one object."""
         now, _ = self.snapshot.look(subject, setting)
         changes = setting.diff(subject, before, now)
         if changes or not setting.replaces_whole or len(before) != 1:
@@ -134,13 +151,10 @@ class Recorder:
         ((key, value),) = before.items()
         return [Change(setting, subject, key, value, value)]
 
-    def follow_if_worthwhile(self, change: Change) -> list[Change]:
-        """Follow a logger for good once it has a handler to lose. See `follow()`."""
+    def _gives_a_handler_to_lose(self, change: Change) -> bool:
         if change.setting is not LOGGER_HANDLERS or not LOGGER_HANDLERS.counts(change):
-            return []
-        if not self.hooks.is_named(change.subject):
-            return []
-        return self.snapshot.follow(change.subject, for_good=True)
+            return False
+        return self.hooks.is_named(change.subject)
 
     def _only_repeats(self, change: Change) -> bool:
         """Return whether it sets a value again, which leaves that with its origin."""

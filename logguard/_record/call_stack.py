@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from .._frames import is_machinery, outward
 from .steps import Step, find_caller
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
 

@@ -6,28 +6,27 @@ without it, which keeps what others did in between.
 
 from __future__ import annotations
 
-import enum
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
-
 from .._internal import get_ident
-from .._lock import state_lock
 from .._settings import Change, holds
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
     from .._decisions import Blame
     from .._scopes import Scope
     from .call_stack import CallStack
     from .steps import Origin
 
 
-class State(enum.Enum):
-    """Where a write is on its way."""
+class State:
+    """Where a write is on its way. It is no Enum, as those are slow to make."""
 
-    UNJUDGED = enum.auto()
-    STANDS = enum.auto()  # nobody answers for it
-    BLAMED = enum.auto()  # it is in force until its import ends
-    SUSPENDED = enum.auto()  # it is blamed, and out of force for a while
+    UNJUDGED = "unjudged"
+    STANDS = "stands"  # nobody answers for it
+    BLAMED = "blamed"  # it is in force until its import ends
+    SUSPENDED = "suspended"  # it is blamed, and out of force for a while
 
 
 class Write:
@@ -121,7 +120,6 @@ class ValueHistory:
 
     def drop_moot(self, write: Write) -> None:
         """Forget the writes that a newly judged one has made moot."""
-        state_lock.keep_alive(self.writes[:])
         if write.state is State.STANDS and self.setting.replaces_whole:
             del self.writes[: self.writes.index(write)]
         else:
@@ -129,7 +127,6 @@ class ValueHistory:
 
     def fold(self) -> list[Write]:
         """Move the first writes into the base while they stand, and return them."""
-        state_lock.keep_alive((self.base, self.writes[:]))
         folded = []
         while self.writes and self.writes[0].state is State.STANDS:
             folded.append(self.writes.pop(0))

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import weakref
 
+from .traces import Trace
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .._settings import Change
     from .steps import Origin
-    from .traces import IgnoredConfig, Trace
+    from .traces import IgnoredConfig
 
 CREATED = "created"  # the key for where a handler or a logger was made
 
@@ -76,8 +78,6 @@ class Origins:
         replaces_another = earlier is not None and earlier.package != origin.package
         if not is_call and not replaces_another:
             return
-        from .traces import Trace  # most programs never get here
-
         if is_call and (replaces_another or change.setting.may_defeat(change)):
             self.is_contested = True
         traces = self._traces.setdefault(id(change.subject), {})

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from .._lock import state_lock
+from .call_stack import CallStack
+from .history import ValueHistory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from .._decisions import Blame
     from .._scopes import Scope
     from .._settings import Change, Setting
-    from .history import ValueHistory, Write
+    from .history import Write
     from .origins import Origins
     from .steps import Origin
 
@@ -45,10 +46,6 @@ class PendingChanges:
         self, change: Change, origin: Origin, scope: Scope, frame: FrameType | None
     ) -> Write:
         """Add a change that has happened, and is yet to be judged."""
-        # Most programs never get here.
-        from .call_stack import CallStack
-        from .history import ValueHistory
-
         stack = CallStack(scope, frame, change.subject, origin.witnessed)
         key = id(change.subject), change.setting, change.key
         history = self.histories.get(key) or ValueHistory(change)
@@ -59,7 +56,6 @@ class PendingChanges:
 
     def add_standing(self, change: Change, origin: Origin) -> None:
         """Add a change that has happened, and for which nobody answers."""
-        state_lock.keep_alive(change)
         history = self.history(change.subject, change.setting, change.key)
         if history:
             self.decide(history.add(change, origin, None), None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from .. import _words  # noqa: F401 (which `show()` would import under the lock)
 from .._stderr import say_line
 from .places import place
 

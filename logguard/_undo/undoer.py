@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .._internal import internal_work
 from .._libraries.logging_settings import MANAGERS_LOGGER_CLASS, ROOT_HANDLERS
-from .._lock import state_lock
+from .._lock import logging_lock
 from .._record.history import State
 from .._rules.packages import locate
 from . import logger_class, streams
@@ -48,7 +48,7 @@ class Undoer:
 
     def suspend(self, is_chosen: Callable[[Write], bool]) -> Suspension:
         """Take some writes that will be undone out of force, until `resume()`."""
-        with state_lock:
+        with logging_lock():
             blamed = [
                 write for write in self._pending.writes() if write.state is State.BLAMED
             ]
@@ -62,19 +62,18 @@ class Undoer:
 
     def resume(self, suspension: Suspension) -> None:
         """Put suspended writes in force again, where nobody has overwritten them."""
-        with state_lock:
+        with logging_lock():
             writes = [
                 write for write in suspension.writes if _is_still_suspended(write)
             ]
             for write in writes:
                 write.state = State.BLAMED
             self._restore_values(writes)
-        _refresh(writes)
         streams.give_back(suspension.swaps)
 
     def blamed_under(self, scope: Scope) -> list[Write]:
         """Return the writes that are acted on when a scope ends."""
-        with state_lock:
+        with logging_lock():
             return [write for write in self._pending.writes() if write.acts_at is scope]
 
     def settle(
@@ -84,7 +83,7 @@ class Undoer:
 
         A write that is only reported then stands, unless `passed_on` has a new blame.
         """
-        with state_lock:
+        with logging_lock():
             writes = self.blamed_under(scope)
             histories = _histories(writes)
             lasting = [
@@ -118,10 +117,11 @@ class Undoer:
             with internal_work:  # one value's fault must not keep the others wrong
                 _restore(history)
             self._recorder.snapshot.look(history.subject, history.setting)
+        for setting in {write.change.setting for write in writes}:
+            setting.refresh()
 
     def _care_for_offender(self, writes: list[Write]) -> list[streams.Swap]:
         """Keep the package working, now that these writes of its are out of force."""
-        _refresh(writes)
         swaps = []
         for write in writes:
             change, blame = write.change, write.blame
@@ -142,7 +142,7 @@ class Undoer:
         return swaps
 
     def _reserve_logger_class(self, kind: type, package: str) -> None:
-        with state_lock:
+        with logging_lock():
             logger_class.reserve(kind, package)
             self._recorder.snapshot.look(
                 self._recorder.hooks.manager, MANAGERS_LOGGER_CLASS
@@ -156,14 +156,8 @@ def _restore(history: ValueHistory) -> None:
     in_force = [write for write in history.writes if write.is_in_force]
     value = history.replay(in_force)
     if not setting.same(value, history.value):
-        state_lock.keep_alive(history.value)
         setting.write(history.subject, history.key, value)
         history.value = value
-
-
-def _refresh(writes: list[Write]) -> None:
-    for setting in {write.change.setting for write in writes}:
-        setting.refresh()
 
 
 def _histories(writes: list[Write]) -> list[ValueHistory]:
