@@ -101,7 +101,8 @@ def oldest(session):
 def threads(session):
     """Run the tests of threads and signals without the GIL."""
     session.install(".", *group("tests"))
-    pytest(session, "tests/test_stress.py", "tests/test_properties.py")
+    names = "stress", "timeouts", "properties"
+    pytest(session, *(f"tests/test_{name}.py" for name in names))
 
 
 @nox.session

@@ -10,6 +10,7 @@ from types import BuiltinFunctionType, FrameType, FunctionType, MethodType
 from typing import TYPE_CHECKING, Any
 
 from ._decorate import Function, NewBlock, Runner, in_blocks
+from ._frames import raise_if_programs
 from ._imports import is_imported
 from ._internal import internal_work
 from ._scopes import Block, innermost, open_blocks
@@ -44,6 +45,7 @@ class Calls:
             try:
                 self._wrap(call)
             except Exception as error:
+                raise_if_programs(error)
                 problem = f'"{call}" is not guarded: {error}'
                 internal_work.say_once(f"{call.source}: {problem}", str(call))
 

@@ -24,6 +24,8 @@ _MACHINERY = {
     "zipimport",
 }
 
+_CO_VARARGS = 0x04
+
 
 def _stdlib_folders() -> tuple[str, ...]:
     """Return where the standard library is kept, be it in folders or in a zip."""
@@ -128,3 +130,40 @@ def hide_frame(error: BaseException) -> None:
     """Take the frame that has caught an error out of its traceback."""
     if error.__traceback__:
         error.__traceback__ = error.__traceback__.tb_next
+
+
+def raise_if_programs(error: Exception) -> None:
+    """Raise an error again if it is meant for the program. Call it before swallowing.
+
+    A signal handler can raise at any instruction, as for a timeout, and so can another
+    thread. Such an error only passes through logguard. Any other is logguard's to deal
+    with, even if it came from the program's code, such as a property that we read.
+    """
+    frames = []
+    traceback = error.__traceback__
+    while traceback:
+        frames.append(traceback.tb_frame)
+        traceback = traceback.tb_next
+    called = [frame for frame in frames if not within(module_of(frame), "logguard")]
+    if any(map(_may_be_signal_handler, called)):
+        raise error
+    # Neither logguard nor the standard library raises an error of the program's class.
+    home = top_level(str(type(error).__module__))
+    is_foreign = home != "logguard" and home not in sys.stdlib_module_names
+    if is_foreign and all(map(runs_stdlib, called)):
+        raise error
+
+
+def _may_be_signal_handler(frame: FrameType) -> bool:
+    """Return whether a function was given a frame, as Python gives a signal handler."""
+    code = frame.f_code
+    count = code.co_argcount + code.co_kwonlyargcount
+    if code.co_flags & _CO_VARARGS:
+        count += 1
+    arguments: list[object] = []
+    for name in code.co_varnames[:count]:
+        if name not in frame.f_locals:  # as after `del signum, frame`
+            return True
+        value = frame.f_locals[name]
+        arguments += value if type(value) is tuple else [value]
+    return any(type(argument) is type(frame) for argument in arguments)

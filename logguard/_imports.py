@@ -6,7 +6,7 @@ import _imp
 import builtins
 import sys
 
-from ._frames import module_of, outward
+from ._frames import module_of, outward, raise_if_programs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -161,7 +161,8 @@ def _unannounced_spec(runner: object, args: tuple[Any, ...]) -> Any:
         else:
             spec = args[0].__spec__
         return None if getattr(spec, "_initializing", False) else spec
-    except Exception:
+    except Exception as error:
+        raise_if_programs(error)
         return None
 
 

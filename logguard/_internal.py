@@ -5,7 +5,7 @@ from __future__ import annotations
 import _thread
 import sys
 
-from ._frames import STDLIB_FOLDERS, is_running
+from ._frames import STDLIB_FOLDERS, is_running, raise_if_programs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,9 +38,11 @@ class InternalWork:
 
     def __exit__(self, kind: object, error: object, traceback: object) -> bool:
         try:
-            if isinstance(error, Exception):
-                self.report_fault(error)
-            self.end(sys._getframe(1))
+            try:
+                if isinstance(error, Exception):
+                    self.report_fault(error)
+            finally:
+                self.end(sys._getframe(1))
         except RecursionError:
             self.was_too_deep = True
         return isinstance(error, Exception)
@@ -81,13 +83,11 @@ class InternalWork:
     def report_fault(self, error: Exception) -> None:
         """Say, once for each type of error, that logguard itself has failed.
 
-        An error from a signal handler, as for a timeout, is the program's own. That
-        is raised again.
+        An error that is meant for the program is raised again.
         """
         if sys.is_finalizing():  # when modules go, in no set order
             return
-        if _is_from_signal_handler(error):
-            raise error
+        raise_if_programs(error)
         if isinstance(error, RecursionError):
             self.was_too_deep = True  # there is no room to say it here
         else:
@@ -107,19 +107,10 @@ class InternalWork:
             from ._stderr import say_line
 
             say_line(text)
-        except Exception:
+        except Exception as error:
+            raise_if_programs(error)
             return
         self._said.add(topic)
-
-
-def _is_from_signal_handler(error: Exception) -> bool:
-    signal = sys.modules["_signal"]  # not `signal`, which may not be loaded
-    handlers = map(signal.getsignal, range(1, signal.NSIG))
-    codes = [getattr(handler, "__code__", None) for handler in handlers]
-    traceback = error.__traceback__
-    while traceback and traceback.tb_frame.f_code not in codes:
-        traceback = traceback.tb_next
-    return traceback is not None
 
 
 internal_work = InternalWork()

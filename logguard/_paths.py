@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from io import FileIO
 
+from ._frames import raise_if_programs
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -14,7 +16,8 @@ def working_directory() -> str | None:
     """Return the working directory, or None if it is gone."""
     try:
         return os.getcwd()
-    except OSError:
+    except OSError as error:
+        raise_if_programs(error)
         return None
 
 
@@ -54,6 +57,7 @@ def mentions(path: str, *words: str) -> bool:
     """Return whether a text file exists and holds one of the words."""
     try:
         data = read_bytes(path).replace(b"\0", b"")  # it may be in UTF-16
-    except OSError:
+    except OSError as error:
+        raise_if_programs(error)
         return False
     return any(word.encode() in data for word in words)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from operator import is_
 
+from ._frames import raise_if_programs
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -276,7 +278,10 @@ def peek(subject: object, name: str) -> Any:
     """Read an attribute without running `__getattr__`: the object may be half built."""
     try:
         return object.__getattribute__(subject, name)
-    except Exception:
+    except AttributeError:
+        return MISSING
+    except Exception as error:  # from a property
+        raise_if_programs(error)
         return MISSING
 
 

@@ -6,6 +6,7 @@ import sys
 from gc import get_referents
 from operator import is_
 
+from ._frames import raise_if_programs
 from ._scopes import clock
 
 TYPE_CHECKING = False
@@ -60,7 +61,8 @@ class Snapshot:
             if exactly or "wrapt" in sys.modules:
                 return len(parts) == len(earlier) and all(map(is_, parts, earlier))
             return parts == earlier
-        except Exception:
+        except Exception as error:
+            raise_if_programs(error)
             return False
 
     def sweep(self) -> list[Change]:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import sys
 
+from ._frames import raise_if_programs
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -17,8 +19,8 @@ def say(text: str, stream: Any = None) -> None:
         _write(f"{text}\n", stream)
     except RecursionError:
         raise  # the caller can try again later
-    except Exception:
-        pass
+    except Exception as error:
+        raise_if_programs(error)
 
 
 def say_line(text: str, stream: Any = None) -> None:

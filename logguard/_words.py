@@ -6,6 +6,8 @@ import logging
 import sys
 from types import BuiltinFunctionType, FunctionType
 
+from ._frames import raise_if_programs
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -104,5 +106,6 @@ def _text(subject: object, name: str) -> str | None:
 def _attribute(subject: object, name: str) -> object:
     try:
         return object.__getattribute__(subject, name)
-    except Exception:
+    except Exception as error:
+        raise_if_programs(error)
         return None

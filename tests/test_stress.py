@@ -199,28 +199,6 @@ def test_after_ctrl_c_at_any_moment_the_next_offender_is_seen(project, work):
     assert [finding.module for finding in result.findings].count("later") == 301
 
 
-@posix
-def test_a_signal_handlers_own_error_is_not_swallowed(project):
-    result = project.run(
-        """
-        import signal
-        def expire(number, frame): raise TimeoutError
-        signal.signal(signal.SIGALRM, expire)
-        class Mine(logging.Handler):
-            def read(self): return 0
-            level = property(read, lambda self, level: None)
-        handler = Mine()
-        def trace(frame, event, argument):
-            if frame.f_code.co_name == "after_write": signal.raise_signal(signal.SIGALRM)
-        sys.settrace(trace)
-        try: handler.setLevel(10)
-        except TimeoutError: print("timed out")
-        """,
-        "warn",
-    )
-    assert result.out == "timed out\n"
-
-
 @pytest.mark.parametrize("room", range(12, 40, 4))
 def test_near_the_recursion_limit_a_change_does_not_stay_in_silence(project, room):
     project.lib("lib", OFFENCE)

@@ -8,6 +8,7 @@ import os
 import sys
 from typing import Any, NamedTuple
 
+from .._frames import raise_if_programs
 from .._paths import mentions, read_bytes, upward
 
 
@@ -60,6 +61,7 @@ def _read(path: str) -> dict[str, Any]:
     try:
         return _parse(read_bytes(path))
     except OSError as error:
+        raise_if_programs(error)
         raise ValueError(f"{path}: cannot be read: {error.strerror}") from None
     except ValueError as error:
         raise ValueError(f"{path}: not valid TOML: {error}") from None

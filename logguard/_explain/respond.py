@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import logging
 
+from .._frames import raise_if_programs
 from .._guard import GUARD
 from .._internal import internal_work
 from . import exchange
@@ -94,7 +95,8 @@ class _Search:
             return
         try:
             message = record.getMessage()
-        except Exception:  # logging will report that itself
+        except Exception as error:  # logging will report that itself
+            raise_if_programs(error)
             return
         if self._text not in message:
             return

@@ -7,7 +7,7 @@ import sys
 from gc import get_referents
 from types import FunctionType
 
-from .._frames import hide_frame
+from .._frames import hide_frame, raise_if_programs
 from .._settings import Holder, peek
 from . import Library
 from .logging_kinds import is_null
@@ -223,8 +223,8 @@ class LoggingHooks(Library):
 
         try:
             self.patch(owner, "close", close)
-        except Exception:  # its metaclass forbids it
-            pass
+        except Exception as error:  # its metaclass forbids it
+            raise_if_programs(error)
 
     def _holds_off_close(self, handler: object, frame: FrameType) -> bool:
         is_harmless = is_null(handler) or handler is logging.lastResort

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import weakref
 
 from .traces import Trace
@@ -17,14 +18,23 @@ CREATED = "created"  # the key for where a handler or a logger was made
 _MOST_TRACES = 32  # for each subject, and for calls of basicConfig()
 
 
+class _Entry:
+    """What is known of one subject."""
+
+    __slots__ = ("origins", "reference", "traces")
+
+    def __init__(self, reference: weakref.ref[object]) -> None:
+        self.reference = reference
+        self.origins: dict[object, Origin] = {}
+        self.traces: dict[object, Trace] = {}
+
+
 class Origins:
     """The origin of each value and each member of a list, and who replaced whose."""
 
     def __init__(self) -> None:
         # By id, as a handler's class may define equality, or no hash.
-        self._tables: dict[int, dict[object, Origin]] = {}
-        self._traces: dict[int, dict[object, Trace]] = {}
-        self._references: dict[int, weakref.ref[object]] = {}
+        self._entries: dict[int, _Entry] = {}
         self.ignored_configs: dict[object, IgnoredConfig] = {}
         # Whether a call may have defeated someone. If not, no rule need be loaded.
         self.is_contested = False
@@ -33,16 +43,18 @@ class Origins:
         self, subject: object, key: object, member: object = None
     ) -> Origin | None:
         """Return the origin of an attribute's value, or of one member of its list."""
-        table = self._tables.get(id(subject), {})
-        return table.get(key if member is None else (key, id(member)))
+        entry = self._entries.get(id(subject))
+        if not entry:
+            return None
+        return entry.origins.get(key if member is None else (key, id(member)))
 
     def remember(self, subject: object, key: object, origin: Origin) -> None:
         """Keep an origin for as long as its subject lives."""
-        self._table(subject)[key] = origin
+        self._entry(subject).origins[key] = origin
 
     def commit(self, change: Change, origin: Origin) -> None:
         """Keep the origin of a change that stands."""
-        table = self._table(change.subject)
+        table = self._entry(change.subject).origins
         if change.setting.replaces_whole:
             self._trace(change, origin, table.get(change.key), change.before)
         table[change.key] = origin
@@ -56,11 +68,10 @@ class Origins:
     def traces(self) -> list[tuple[object, list[Trace]]]:
         """Return each subject that has traces, with those, oldest first."""
         found = []
-        for number, traces in list(self._traces.items()):
-            reference = self._references.get(number)
-            subject = reference() if reference else None
-            if subject is not None:
-                found.append((subject, list(traces.values())))
+        for entry in list(self._entries.values()):
+            subject = entry.reference()
+            if entry.traces and subject is not None:
+                found.append((subject, list(entry.traces.values())))
         return found
 
     def ignore_config(self, ignored: IgnoredConfig) -> bool:
@@ -80,21 +91,16 @@ class Origins:
             return
         if is_call and (replaces_another or change.setting.may_defeat(change)):
             self.is_contested = True
-        traces = self._traces.setdefault(id(change.subject), {})
+        traces = self._entry(change.subject).traces
         trace = Trace(change, origin, earlier, value)
         key = change.key, trace.is_removal, origin.lines(), earlier and earlier.lines()
         if traces.pop(key, None) or len(traces) < _MOST_TRACES:
             traces[key] = trace
 
-    def _table(self, subject: object) -> dict[object, Origin]:
+    def _entry(self, subject: object) -> _Entry:
         number = id(subject)
-
-        def forget(reference: object) -> None:
-            self._tables.pop(number, None)
-            self._traces.pop(number, None)
-            self._references.pop(number, None)
-
-        if number not in self._tables:
-            self._references[number] = weakref.ref(subject, forget)
-            self._tables[number] = {}
-        return self._tables[number]
+        if number not in self._entries:
+            # No Python code may run as the subject goes: a timeout there would be lost.
+            forget = functools.partial(self._entries.pop, number)
+            self._entries[number] = _Entry(weakref.ref(subject, forget))
+        return self._entries[number]

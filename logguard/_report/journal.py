@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable, Mapping
 from io import FileIO  # not open(), which a test may have mocked
 
+from .._frames import raise_if_programs
 from .._internal import internal_work
 from . import ranks
 
@@ -56,6 +57,7 @@ class Journal:
         try:
             self._append("".join(lines).encode())
         except OSError as error:
+            raise_if_programs(error)
             self._is_broken = True
             problem = f"cannot write to {self._folder}: {error.strerror}"
             internal_work.say_once(f"LOGGUARD_REPORT: {problem}", Journal)

@@ -8,6 +8,9 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
+from .._frames import raise_if_programs
+from .._paths import working_directory
+
 if TYPE_CHECKING:
     from .._record.steps import Step
 
@@ -28,9 +31,8 @@ def shorten(file: str) -> str:
     installed = re.match(r".*(?:site|dist)-packages[/\\](.+)", file)
     if installed:
         return installed.group(1)
-    try:
-        cwd = os.getcwd()
-    except OSError:
+    cwd = working_directory()
+    if not cwd:
         return file
     entries = [entry for entry in sys.path if isinstance(entry, str) and entry]
     return _relative(file, [cwd]) or _relative(file, entries) or file
@@ -45,7 +47,8 @@ def source_line(module: str, file: str | None, line: int | None) -> str:
         # The module's loader can read from a zip.
         namespace = getattr(sys.modules.get(module), "__dict__", None)
         return cut(linecache.getline(file, line, namespace).strip(), MOST_SOURCE)
-    except Exception:
+    except Exception as error:
+        raise_if_programs(error)
         return ""
 
 
@@ -68,7 +71,8 @@ def _cell(file: str) -> str | None:
     try:
         shell = sys.modules["IPython"].get_ipython()
         _, name = shell.compile.format_code_name(file)
-    except Exception:  # there is no such shell, or the file is no cell
+    except Exception as error:  # there is no such shell, or the file is no cell
+        raise_if_programs(error)
         return None
     return str(name)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from .._config.options import ENVIRONMENT
 from .._findings import Finding, LoggingMutationError, identity
+from .._frames import raise_if_programs
 from .._host import a_host_is_starting
 from .._internal import internal_work
 from .._scopes import Block
@@ -124,6 +125,7 @@ def _call_back(result: ScopeResult, finding: Finding) -> None:
     try:
         result.options.on_finding(finding)
     except Exception as error:
+        raise_if_programs(error)
         if not result.options.quiet:
             with internal_work:
                 problem = f"on_finding raised {error!r} for {finding.module}"

@@ -15,6 +15,7 @@ from typing import Any
 
 from .._config.names import normal
 from .._decisions import Code
+from .._frames import raise_if_programs
 from .._paths import in_site_packages, inside, read_bytes, upward
 from .packages import is_package, locate, package_in
 
@@ -129,7 +130,8 @@ class Distribution:
     def _read(self, name: str, size: int = -1) -> bytes:
         try:
             return self._site.read(f"{self._folder}/{name}", size)
-        except (OSError, KeyError):
+        except (OSError, KeyError) as error:
+            raise_if_programs(error)
             return b""
 
 
@@ -247,7 +249,8 @@ def _site(path: str) -> _Site | None:
     existing = next(filter(os.path.exists, upward(path)), path)
     try:
         return _read_site(path, existing, os.stat(existing).st_mtime_ns)
-    except OSError:
+    except OSError as error:
+        raise_if_programs(error)
         return None
 
 

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterable
 
+from .._frames import raise_if_programs
 from .._paths import read_bytes, upward
 
 # `name="shop"` in setup.py, or `name = shop` on a line of setup.cfg.
@@ -38,7 +39,8 @@ def setuptools_name(start: str) -> str | None:
     for file, pattern in _NAME_PATTERNS.items():
         try:
             match = re.search(pattern, read_bytes(os.path.join(folder, file)))
-        except OSError:
+        except OSError as error:
+            raise_if_programs(error)
             continue
         if match:
             return match.group(1).decode()
