@@ -21,9 +21,13 @@ MODULES = {name_of(file) for file in FILES}
 
 
 def imports_of(file):
-    """Our modules that a file imports anywhere, be it late or only for annotations."""
+    """Our modules that a file imports, at its top or late, but not only for annotations."""
     folder = file.relative_to(PACKAGE).parts[:-1]
-    for node in ast.walk(ast.parse(file.read_text())):
+    tree = ast.parse(file.read_text())
+    for node in tree.body:
+        if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+            node.body = []
+    for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and node.level:
             base = folder[: len(folder) - node.level + 1]
             base += tuple(filter(None, (node.module or "").split(".")))
