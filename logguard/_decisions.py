@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from ._config.options import Options
+    from ._record.steps import Step
     from ._scopes import Scope
 
 
@@ -19,8 +20,9 @@ class Code(NamedTuple):
 class Blame(NamedTuple):
     """Who answers for a change. It is acted on when the scope `acts_at` ends.
 
-    That is the outermost third-party import, or a block. It is None for code that is
-    only taken as the application's, whose change stays and gets a note.
+    That is the outermost third-party import, or a block. It is None where the change
+    stays and gets a note: the code is only taken as the application's, or it had
+    called a function of the application's, `callback`, which may have done it instead.
     """
 
     code: Code
@@ -29,6 +31,7 @@ class Blame(NamedTuple):
     options: Options
     acts_at: Scope | None = None
     library: str = ""  # whose setting it is, if not logging's
+    callback: Step | None = None
 
     @property
     def is_unwatched(self) -> bool:

@@ -47,8 +47,8 @@ class Enforcer:
         self._undoer = Undoer(recorder, detached)
         self._left: dict[str, set[str]] = {}  # as describe() keeps it
         self._suspensions: dict[Scope, list[Suspension]] = {}
-        # By scope and module: what code that is taken as the application's changed.
-        self._presumed: dict[Scope, dict[str, tuple[Blame, list[str]]]] = {}
+        # By scope, and then once for each kind: the changes that stay with a note.
+        self._noted: dict[Scope, dict[object, tuple[Blame, Change]]] = {}
 
     def began(self, scope: Scope) -> None:
         """Prepare for a scope that has just been opened."""
@@ -69,13 +69,13 @@ class Enforcer:
             offences = self._undoer.settle(scope, passed_on)
         self._make_room_for(scope.parent())
 
-        presumed = list(self._presumed.pop(scope, {}).values())
-        if not offences and not presumed:
+        noted = list(self._noted.pop(scope, {}).values())
+        if not offences and not noted:
             return None
         from ._report.describe import describe
 
-        options = offences[0].blame.options if offences else presumed[0][0].options
-        return describe(scope, offences, presumed, self.owners(options), self._left)
+        options = offences[0].blame.options if offences else noted[0][0].options
+        return describe(scope, offences, noted, self.owners(options), self._left)
 
     def review(self, of_all_threads: bool = False) -> None:
         """Judge this thread's writes, so that none is left when its import ends."""
@@ -169,10 +169,9 @@ class Enforcer:
         if blame.acts_at:
             return blame
         if write.change.before is not write.change.after:
-            noted = self._presumed.setdefault(case.scope, {})
-            _, settings = noted.setdefault(blame.code.module, (blame, []))
-            if write.change.setting.name not in settings:
-                settings.append(write.change.setting.name)
+            kind = blame.code.module, write.change.setting.name, blame.callback is None
+            noted = self._noted.setdefault(case.scope, {})
+            noted.setdefault(kind, (blame, write.change))
         return None
 
     def _would_blame(self, setting: Setting, frame: FrameType) -> bool:

@@ -174,6 +174,8 @@ class Monitor:
         with internal_work:  # all that may import is done here, before the lock
             recorder = self.recorder()
             recorder.first_look.prepare(subject, setting, frame)
+            if innermost(frame) and not self.snapshot.is_unchanged(exactly=False):
+                self.checkpoint(frame)  # while a callback that did it is still running
             if len(recorder.pending.unjudged) > _MOST_UNJUDGED:
                 self.enforcer().review()
             return HookedWrite(recorder, subject, setting, removes)

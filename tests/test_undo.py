@@ -240,7 +240,7 @@ def test_a_worker_forked_in_a_block_or_an_import_can_close_a_handler(project, st
     "clear",
     ["logging.root.handlers.clear()", "del logging.root.handlers[:]", "tool.reset()"],
 )
-def test_handlers_cleared_just_before_a_callback(project, clear, callback):
+def test_handlers_cleared_just_before_a_callback_get_a_note(project, clear, callback):
     project.lib("other")
     project.lib("lib.tool", "def reset(): logging.getLogger().handlers.clear()")
     project.lib(
@@ -255,27 +255,82 @@ def test_handlers_cleared_just_before_a_callback(project, clear, callback):
         """,
         "revert",
     )
-    assert result.places == [("lib", "root.handlers", None)]
-    assert logs(project) == {"app": ["after"]}
+    assert (result.findings, logs(project)) == ([], {"app": []})
+    assert result.err.count("logguard:") == 1
+    assert "either lib did that, or your __main__.set_up()" in result.err
+    assert "lib was at  lib/__init__.py:5" in result.err
+    assert "you were at  main.py:3" in result.err
 
 
-@pytest.mark.parametrize("clear", ["logging.root.handlers.clear()", "reset()"])
-def test_handlers_that_the_callback_itself_clears_stay_off(project, clear):
+@pytest.mark.parametrize(
+    ("set_up", "variables"),
+    [("", {}), ("logging.basicConfig()", {"LOGGUARD_ALLOW": "lib"})],
+    ids=["the handler is the library's", "allowed"],
+)
+def test_that_note_is_only_for_a_handler_of_the_applications(
+    project, set_up, variables
+):
     project.lib(
         "lib",
-        "import __main__\nfor h in logging.root.handlers: [].append(h)\n__main__.set_up()",
+        """
+        import __main__
+        logging.basicConfig()
+        logging.root.handlers.clear()
+        __main__.later()
+        """,
+    )
+    program = f"{set_up}\ndef later(): logging.basicConfig()\nimport lib"
+    assert "taken off" not in project.run(program, "revert", **variables).err
+
+
+@pytest.mark.parametrize(
+    "clear", ["logging.root.handlers.clear()", "reset()", "logs.reset()"]
+)
+@pytest.mark.parametrize("start", ["import lib.loading", "lib.start()"])
+def test_handlers_that_the_callback_itself_clears_stay_off(project, clear, start):
+    project.lib("lib.loading", "import lib\nlib.start()")
+    project.lib(
+        "lib",
+        """
+        import __main__
+        def start():
+            seen = []
+            seen.extend(logging.root.handlers)
+            __main__.set_up()
+        """,
     )
     result = project.run(
         f"""
         logging.basicConfig(filename="old.log")
         def reset(): logging.root.handlers.clear()
+        class Logs:
+            def reset(self): logging.root.handlers.clear()
+        logs = Logs()
         def set_up(): {clear}; logging.basicConfig(filename="new.log", format="%(message)s")
         import lib
+        {start}
         logging.error("after")
         """,
         "strict",
+        LOGGUARD_CALLS="lib:start" if start == "lib.start()" else None,
     )
     assert (result.findings, logs(project)) == ([], {"old": [], "new": ["after"]})
+
+
+def test_a_callback_that_clears_root_and_sets_up_another_logger(project):
+    project.lib("lib", "import __main__\n__main__.set_up()")
+    result = project.run(
+        """
+        logging.basicConfig()
+        def set_up():
+            logging.root.handlers.clear()
+            logging.getLogger("myapp").setLevel(10)
+        import lib
+        print(logging.root.handlers)
+        """,
+        "strict",
+    )
+    assert result.out == "[]\n"
 
 
 @pytest.mark.parametrize(

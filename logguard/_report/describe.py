@@ -13,19 +13,20 @@ from .._rules.ownership import Owners, covering, is_installed
 from .._scopes import Block
 from .._settings import without
 from .advice import package_name_for
-from .places import place, source_line
+from .places import place, quoted, source_line
 
 if TYPE_CHECKING:
     from .._decisions import Blame
     from .._record.steps import Step
     from .._scopes import Scope
+    from .._settings import Change
     from .._undo.undoer import Offence
 
 
 def describe(
     scope: Scope,
     offences: list[Offence],
-    presumed: list[tuple[Blame, list[str]]],
+    staying: list[tuple[Blame, Change]],
     owners: Owners,
     left: dict[str, set[str]],
 ) -> ScopeResult:
@@ -49,7 +50,7 @@ def describe(
         item = _report(group[0], group[-1], owners)
         standing = left.get(top_level(item.finding.module), ())
         reported.append(item._replace(left=tuple(sorted(standing))))
-    notes = [_own_code_note(blame, settings) for blame, settings in presumed]
+    notes = _notes_on_what_stays(staying)
     if noted:
         from .library_notes import library_notes
 
@@ -115,6 +116,33 @@ def _route(offence: Offence, owners: Owners) -> list[Step]:
         elif start is not None and not step.is_stdlib:
             break
     return stack.steps[start:end]
+
+
+def _notes_on_what_stays(staying: list[tuple[Blame, Change]]) -> list[Note]:
+    notes = []
+    own_code: dict[str, tuple[Blame, list[str]]] = {}
+    for blame, change in staying:
+        if blame.callback:
+            notes.append(_unsure_note(blame, blame.callback, change))
+        else:
+            _, settings = own_code.setdefault(blame.code.module, (blame, []))
+            settings.append(change.setting.name)
+    return notes + [_own_code_note(*one) for one in own_code.values()]
+
+
+def _unsure_note(blame: Blame, callback: Step, change: Change) -> Note:
+    library = blame.code.module
+    function = f"{callback.module}.{callback.function}()"
+    return Note(
+        f"a handler of yours was taken off logger {change.target()}, and stays off",
+        (
+            f"either {library} did that, or your {function}, which it called",
+            f"{library} was at  {place(blame.file, blame.line)}",
+            *quoted("you were at", callback),
+            "if you did not mean it, add the handler again; "
+            "if you did, use removeHandler()",
+        ),
+    )
 
 
 def _own_code_note(blame: Blame, settings: list[str]) -> Note:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from .._decisions import Blame, Decision
+from .._libraries.logging_kinds import is_null
+from .._record.origins import CREATED
 from .._scopes import Block
 from .case import Case, code_of, code_of_scope
-from .evidence import is_librarys_doing
+from .causes import applications_step
 from .ownership import CUSTOMIZERS, Owners, Role, covering
 from .whose_logger import whose
 
@@ -141,11 +143,22 @@ def _callback_among(steps: list[Step], case: Case) -> Decision | None:
             continue
         if case.stack.witnessed or not case.change:
             return decision
-        setting, key = case.change.setting, case.change.key
-        if is_librarys_doing(setting, key, steps[:index], steps[index:]):
-            return None  # it did so before it called the application
-        return Decision(f"no hook saw it, and {step.module} may have done it")
+        reason = f"no hook saw it, and {step.module} may have done it"
+        if index > 0 and _removes_applications_handler(case):
+            return Decision(reason, case.blame_for(steps[0])._replace(callback=step))
+        return Decision(reason)
     return None
+
+
+def _removes_applications_handler(case: Case) -> bool:
+    if not case.change or case.change.key != "handlers":
+        return False
+    for handler in case.change.removed():
+        made = case.recorder.origins.find(handler, CREATED)
+        is_older_than_the_guard = made is None and not is_null(handler)
+        if is_older_than_the_guard or applications_step(made, case.owners):
+            return True
+    return False
 
 
 def _applications_value(case: Case) -> Decision | None:

@@ -1,7 +1,8 @@
 """Who can have made a change that no hook saw, going by the code that was running.
 
 `root.handlers.clear()` shows only at the next look. If a library has called the
-application by then, or the reverse, either may have done it.
+application by then, or the reverse, either may have done it. This is a guess from
+bytecode: it is good enough for a note on a call, and nothing is undone by it.
 """
 
 from __future__ import annotations
