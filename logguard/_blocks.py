@@ -10,7 +10,7 @@ from . import _scopes
 from ._config.options import ENVIRONMENT, INSTALL
 from ._frames import module_of
 from ._guard import GUARD
-from ._internal import get_ident
+from ._internal import current_thread
 from ._scopes import Block
 
 TYPE_CHECKING = False
@@ -40,7 +40,7 @@ class _NotingLookup:
         if guard is None:
             return self._function
         method = MethodType(self._function, guard)
-        guard.statements[get_ident()] = weakref.ref(method)
+        guard.statements[current_thread()] = weakref.ref(method)
         return method
 
 
@@ -60,7 +60,7 @@ class Guarded:
 
     def __enter__(self) -> Guarded:
         frame = sys._getframe(1)
-        statement = self.statements.pop(get_ident(), None)
+        statement = self.statements.pop(current_thread(), None)
         block = self._new_block(module_of(frame), frame.f_code.co_filename, frame)
         if block:
             block.statement = statement if statement and statement() else None
@@ -99,7 +99,7 @@ class Guarded:
     def _leaving(self, frame: FrameType) -> Block | None:
         """Return the block that ends. An ExitStack ends it from another frame."""
         blocks = [block for block in self._open if not block.is_over]
-        in_thread = [block for block in blocks if block.thread == get_ident()]
+        in_thread = [block for block in blocks if block.thread == current_thread()]
         in_frame = [block for block in in_thread if block.frame is frame]
         candidates = in_frame or in_thread or blocks
         return candidates[-1] if candidates else None

@@ -13,10 +13,25 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from types import FrameType
 
-# One for the whole package, since gevent may replace it between our own imports.
-get_ident = _thread.get_ident
+_get_ident = _thread.get_ident  # bound now, as gevent may replace it later
 
 _TOO_DEEP = "the program was near its recursion limit, so a change may be missed"
+
+
+def current_thread() -> int:
+    """Return a number for the running thread or, under gevent or eventlet, greenlet.
+
+    A thread's first greenlet counts as the thread, since gevent may be imported in the
+    middle of a block.
+    """
+    if "gevent" in sys.modules or "eventlet" in sys.modules:
+        try:
+            greenlet = sys.modules["greenlet"].getcurrent()
+        except (KeyError, AttributeError, RuntimeError):  # as it loads, or at exit
+            return _get_ident()
+        if greenlet.parent is not None:
+            return id(greenlet)
+    return _get_ident()
 
 
 class InternalWork:
@@ -49,20 +64,20 @@ class InternalWork:
 
     def is_active(self) -> bool:
         """Return whether this thread is at work for logguard."""
-        mark = self._marks.get(get_ident()) if self._marks else None
+        mark = self._marks.get(current_thread()) if self._marks else None
         return mark is not None and is_running(mark)
 
     def begin(self, frame: FrameType) -> None:
         """Mark all that `frame` calls from now on as internal."""
         if not self.is_active():
-            self._marks[get_ident()] = frame
+            self._marks[current_thread()] = frame
 
     def end(self, frame: FrameType) -> None:
         """Take off the mark that `begin()` put on this frame."""
-        if self._marks.get(get_ident()) is not frame:
+        if self._marks.get(current_thread()) is not frame:
             return
         self.mention_recursion()
-        del self._marks[get_ident()]
+        del self._marks[current_thread()]
         while self._borrowed_names:
             sys.modules.pop(self._borrowed_names.pop(), None)
 

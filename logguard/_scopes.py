@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+import itertools
 import sys
 
 from ._frames import module_of, outward
-from ._internal import get_ident
+from ._internal import current_thread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable
     from types import FrameType
 
     from ._config.options import Options
     from ._findings import Finding
 
 # Orders scopes and changes across threads: each next() gives a higher number.
-clock: Iterator[int] = iter(range(1, sys.maxsize))
+clock = itertools.count(1)
 
 # An import is found by its hook's frame, so that greenlets are told apart too.
 open_imports: dict[FrameType | None, Scope] = {}
@@ -35,7 +36,7 @@ class Scope:
         self.file = file
         self.frame = frame
         self.started = next(clock)
-        self.thread = get_ident()
+        self.thread = current_thread()
         self.stdout: object = getattr(sys, "stdout", None)
         self.stderr: object = getattr(sys, "stderr", None)
 
@@ -88,7 +89,7 @@ class Block(Scope):
 
     def open(self) -> None:
         self.chain()  # its frame may return, or yield, before the block ends
-        self.thread = get_ident()  # and a generator may go on in another thread
+        self.thread = current_thread()  # and a generator may go on in another thread
         open_blocks.append(self)
 
     def pause(self) -> None:
@@ -109,7 +110,7 @@ def innermost(frame: FrameType | None, before: int = sys.maxsize) -> Scope | Non
         module = open_imports.get(frame)
         frame = frame.f_back
     for block in reversed(open_blocks[:]):
-        if block.thread != get_ident():
+        if block.thread != current_thread():
             continue
         if block.statement and not block.statement():
             block.close()  # Ctrl-C has kept it from ending
@@ -127,5 +128,5 @@ def close_after_fork() -> None:
     modules = map(module_of, outward(sys._getframe()))
     is_worker = any(module.endswith(".popen_fork") for module in modules)
     for scope in [*open_imports.values(), *open_blocks]:
-        if is_worker or scope.thread != get_ident() or isinstance(scope, Block):
+        if is_worker or scope.thread != current_thread() or isinstance(scope, Block):
             scope.close()

@@ -8,7 +8,7 @@ from __future__ import annotations
 import io
 import os
 
-from .._internal import get_ident
+from .._internal import current_thread
 from .._paths import read_bytes
 
 TYPE_CHECKING = False
@@ -53,7 +53,7 @@ class Exchange:
         import json
 
         try:
-            part = f"{os.getpid()}.part{get_ident()}"
+            part = f"{os.getpid()}.part{current_thread()}"
             self._write(part, json.dumps(content))
             os.replace(self._path(part), self._path(f"{os.getpid()}.reply"))
         except OSError:  # the process has outlived its command

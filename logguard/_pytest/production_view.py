@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._frames import is_machinery, module_of, outward
-from .._internal import get_ident
+from .._internal import current_thread
 from .._settings import without
 from .provoked import Provoked
 from .stand_ins import Handlers, Level, is_pytests
@@ -43,14 +43,14 @@ class ProductionView:
 
     def hides(self, handler: object) -> bool:
         """Return whether this thread's code is not supposed to know of a handler."""
-        return get_ident() in self._threads and is_pytests(handler)
+        return current_thread() in self._threads and is_pytests(handler)
 
     def adjust(self, guarded: list[bool]) -> bool:
         """Do what `Host.show()` says."""
         if guarded and guarded[-1]:
-            self._threads.add(get_ident())
+            self._threads.add(current_thread())
         else:
-            self._threads.discard(get_ident())
+            self._threads.discard(current_thread())
         has_changed = False
         if not self._threads and not any(guarded):
             has_changed = self._provoked.take_back()

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from .._bytecode import up_to
 from .._frames import callers, outward
-from .._internal import get_ident
+from .._internal import current_thread
 from .._libraries.logging_kinds import clear_level_caches
 from .._settings import Change
 from .branches import dependence
@@ -52,8 +52,8 @@ class Provoked:
 
     def configuring(self) -> Callable[[], None]:
         """Take all of this thread's changes as provoked, until the result is called."""
-        self._configuring.add(get_ident())
-        return functools.partial(self._configuring.discard, get_ident())
+        self._configuring.add(current_thread())
+        return functools.partial(self._configuring.discard, current_thread())
 
     def note(self, change: Change, frame: FrameType) -> bool:
         """Hear of a change, and return whether it will be taken back."""
@@ -88,7 +88,7 @@ class Provoked:
             self._questions.setdefault(asker, set()).add(question)
 
     def _is_provoked(self, change: Change, frame: FrameType) -> bool:
-        is_provoked = get_ident() in self._configuring
+        is_provoked = current_thread() in self._configuring
         for asker in outward(frame):
             for question in self._questions.get(asker, ()):
                 found = dependence(asker.f_code, *question, asker.f_lasti)

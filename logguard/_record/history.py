@@ -6,7 +6,7 @@ without it, which keeps what others did in between.
 
 from __future__ import annotations
 
-from .._internal import get_ident
+from .._internal import current_thread
 from .._settings import Change, holds
 
 TYPE_CHECKING = False
@@ -65,7 +65,9 @@ class Write:
 
     def is_from_this_thread(self) -> bool:
         """Return whether it was made in a scope of the thread that asks."""
-        return self.stack is not None and self.stack.chain[-1].thread == get_ident()
+        return (
+            self.stack is not None and self.stack.chain[-1].thread == current_thread()
+        )
 
 
 class ValueHistory:

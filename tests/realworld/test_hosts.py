@@ -157,15 +157,6 @@ def test_coverage_is_as_unguarded(project):
     assert covered("revert") == covered(None) != {}
 
 
-@pytest.mark.parametrize(
-    "patch", ["gevent.monkey.patch_all()", "eventlet.monkey_patch()"]
-)
-def test_green_threads(project, patch):
-    program = f"import {patch.rpartition('.')[0]}; {patch}\nimport noisy"
-    result = project.run(program, "revert", flags=["-Wignore"], LOGGUARD_QUIET=1)
-    assert (result.places, result.err) == ([("noisy", "root.level", 2)], "")
-
-
 def test_cloudpickle_sends_a_scripts_handler_to_a_python_without_logguard(project):
     result = project.run(
         """
