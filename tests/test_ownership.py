@@ -228,6 +228,22 @@ def test_namespace_packages_of_two_distributions_are_told_apart(project):
     ]
 
 
+@pytest.mark.parametrize("other", ["tool-adapters", "tool"])
+def test_a_file_belongs_to_the_distribution_that_lists_it(project, other):
+    command = "[console_scripts]\ntool = tool.tracking:main"
+    project.lib("tool.adapters", "logging.disable(10)", distribution=other)
+    project.lib("tool.tracking", SET_UP, distribution="tool-core", entry_points=command)
+    with open(project.site / "tool_core-1.0.dist-info" / "RECORD", "a") as record:
+        record.write("tool/__init__.py,,\n")
+    imported = project.run("import tool.tracking, tool.adapters", "warn")
+    assert [finding.distribution for finding in imported.findings] == [
+        "tool-core",
+        other,
+    ]
+    script = project.write("../bin/tool", f"import logging, tool.tracking\n{END}")
+    assert_ours(project.py(script, LOGGUARD="revert"))
+
+
 def test_a_real_venv_inside_the_project(project):
     project.write("pyproject.toml", "[project]\nname = 'shop'")
     venv.create(home := project.app / ".venv", symlinks=True)

@@ -94,6 +94,12 @@ class Distribution:
         line_start = b"\n" + os.fsencode(package.replace(".", "/"))
         return line_start + b"/" in listing or line_start + b"." in listing
 
+    @functools.lru_cache(maxsize=4096)  # noqa: B019 (it lives as long as the process)
+    def has_file(self, path: str) -> bool:
+        """Return whether its RECORD lists a file, given from site-packages down."""
+        line_start = b"\n" + os.fsencode(path.replace(os.sep, "/")) + b","
+        return line_start in b"\n" + self._listing()
+
     def provides(self, name: str) -> bool:
         """As `holds()`, for a name that may end in attributes: `shop.celery.app`."""
         return self.holds(package_in(self._site.path, name))
@@ -154,11 +160,21 @@ class _Site:
     def read(self, name: str, size: int) -> bytes:
         return read_bytes(os.path.join(self.path, name), size)
 
-    def owner(self, package: str) -> Distribution | None:
-        likely = self._by_name.get(normal(package))
-        if likely and (likely.holds(package) or not likely.top_level):
-            return likely
-        candidates = self._by_top_level.get(package.partition(".")[0], ())
+    def owner(self, package: str, file: str) -> Distribution | None:
+        """Return the distribution that lists a file, or else one that has its package.
+
+        Several may share a package, as dbt-core and dbt-adapters do.
+        """
+        path = os.path.relpath(file, self.path)
+        namesake = self._by_name.get(normal(package))
+        if namesake and namesake.has_file(path):
+            return namesake  # the usual case, which spares reading every RECORD
+        candidates = self._by_top_level.get(package.partition(".")[0], [])
+        for found in candidates:
+            if found.has_file(path):
+                return found
+        if namesake and (namesake.holds(package) or not namesake.top_level):
+            return namesake
         return next((found for found in candidates if found.holds(package)), None)
 
     @cached_property
@@ -207,7 +223,7 @@ def installed(code: Code) -> Distribution | None:
         if match:
             base, package = match.groups()
     site = _site(base) if base else None
-    return site.owner(package) if site else None
+    return site.owner(package, code.file) if site and code.file else None
 
 
 def editable(file: str | None) -> Distribution | None:
