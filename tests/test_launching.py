@@ -32,6 +32,7 @@ def shop(project):
         "shop.web:make('a')",
         "shop.web.main",
         "--app=shop",
+        "--include=other,shop.web",
     ],
 )
 def test_an_argument_launches_what_is_imported_by_name(project, argument):

@@ -13,7 +13,12 @@ from .._paths import upward
 from . import launchers
 from .packages import is_package, locate
 
-_VARIABLES = ("DJANGO_SETTINGS_MODULE", "CELERY_APP", "FLASK_APP")
+_VARIABLES = (
+    "DJANGO_SETTINGS_MODULE",
+    "CELERY_APP",
+    "CELERY_CONFIG_MODULE",
+    "FLASK_APP",
+)
 
 # The end of the __main__.py that `zipapp --main` writes.
 _ZIPAPP_MAIN = re.compile(r"^import ([\w.]+)\n\1\.[\w.]+\(\)\n?\Z", re.MULTILINE)

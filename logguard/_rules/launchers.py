@@ -14,17 +14,24 @@ from .._bytecode import up_to
 from .._frames import top_level, within
 from .._imports import Importer
 
-# By package, the functions through which a server imports the application.
+# By package, the functions through which a server imports the application or its
+# configuration.
 _LOADERS = {
     "awslambdaric": {"_get_handler"},
-    "celery": {"find_app"},
+    "celery": {
+        "_import_config_module",
+        "config_from_object",
+        "find_app",
+        "find_related_module",
+        "import_task_module",
+    },
     "daphne": {"import_by_path"},
     "flask": {"locate_app"},
     "granian": {"load_module"},
-    "gunicorn": {"import_app"},
-    "hypercorn": {"load_application"},
+    "gunicorn": {"get_config_from_module_name", "import_app"},
+    "hypercorn": {"from_object", "load_application"},
     "uvicorn": {"import_from_string"},
-    "waitress": {"resolve", "resolve_wsgi_app"},
+    "waitress": {"resolve", "resolve_wsgi_app", "run"},  # 3.0.2 has only the last
 }
 
 # Other programs that run the user's code, by package or command.
@@ -62,7 +69,10 @@ def by_loader(importers: dict[str, Importer]) -> set[str]:
 
 def by_argument(importers: dict[str, Importer], arguments: Iterable[str]) -> set[str]:
     """Return the modules that were imported by a name which an argument gives."""
-    names = list(filter(None, map(_name_in, arguments)))
+    parts = [
+        part for argument in arguments for part in {argument, *argument.split(",")}
+    ]
+    names = list(filter(None, map(_name_in, parts)))
     return {
         module
         for module, importer in importers.items()
@@ -88,8 +98,6 @@ def _has_loader(importer: Importer) -> bool:
 
 
 def _may_be_launched(module: str, importer: Importer) -> bool:
-    if (
-        top_level(module) in _LOADERS
-    ):  # as in `gunicorn -k uvicorn.workers.UvicornWorker`
+    if top_level(module) in _LOADERS:  # as in `gunicorn -k uvicorn.workers.Worker`
         return False
     return up_to(importer.code, importer.offset)[-1].is_call

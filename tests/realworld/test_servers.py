@@ -89,6 +89,48 @@ def test_the_applications_set_up_stays(project, command):
     assert err.count("logguard:") == err.count("logguard: noisy") == 1
 
 
+CELERY = "celery -A work worker --pool solo"
+
+
+@pytest.mark.parametrize(
+    ("command", "set_up", "variables"),
+    [
+        ("gunicorn --bind 127.0.0.1:PORT -c python:shop.web work", "", {}),
+        ("hypercorn --bind 127.0.0.1:PORT -c python:shop.web work", "", {}),
+        ("python serve.py PORT", "", {}),
+        (f"{CELERY} -I json,shop.web", "", {}),
+        (CELERY, "app.conf.include = ['shop.web']", {}),
+        (CELERY, "app.config_from_object('shop.web')", {}),
+        (CELERY, "app.autodiscover_tasks(['shop'], 'web')", {}),
+        (CELERY, "", {"CELERY_CONFIG_MODULE": "shop.web"}),
+    ],
+)
+def test_what_a_server_loads_beside_the_application_is_the_users(
+    project, command, set_up, variables
+):
+    project.lib("shop.log", "logging.logThreads = False")
+    project.write(
+        "work.py",
+        f"""
+        import celery
+        app = celery.Celery(broker="memory://")
+        {set_up}
+        def application(environ, start_response): ...
+        """,
+    )
+    project.write(
+        "serve.py",
+        """
+        import waitress.runner
+        waitress.runner.run(["", f"--listen=127.0.0.1:{sys.argv[1]}", "shop.web:wsgi"])
+        """,
+    )
+    journal = project.root / "journal"  # Celery takes stderr away
+    serve(project, command, LOGGUARD="revert", LOGGUARD_REPORT=journal, **variables)
+    findings = project.cli("report", journal, "--json").json["findings"]
+    assert [finding["module"] for finding in findings] == ["noisy"]
+
+
 @pytest.mark.parametrize(
     ("command", "workers"),
     [
