@@ -131,6 +131,25 @@ def test_a_project_without_pyproject(project, file, text, source):
     assert_ours(project.run("import shop.web", "revert"), notes=1)
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"pyproject.toml": "[project]\nname = 'shop'"},
+        {"pyproject.toml": "[project]\nname = 'workspace'", "src/shop/log.py": ""},
+        {"setup.py": "setup(name='shop')"},
+        {"setup.py": "setup(name=NAME)", "src/shop/__init__.py": ""},
+    ],
+)
+def test_a_librarys_wheel_in_dist_is_not_the_projects(project, files):
+    for file, text in files.items():
+        project.write(file, text)
+    for name in "shop", "noisy":
+        wheel = project.app / "dist" / f"{name}-1.0-py3-none-any.whl"
+        record = json.dumps({"url": wheel.as_uri(), "archive_info": {}})
+        project.write(project.site / f"{name}-1.0.dist-info/direct_url.json", record)
+    assert_ours(project.run("import shop.web", "revert"), notes=1)
+
+
 def test_where_only_installed_code_led_there_the_report_has_an_entry_to_paste(project):
     project.lib("runtime")
     project.write(project.site / "runtime" / "__main__.py", "import shop.log")

@@ -224,7 +224,7 @@ def _is_the_named_project(facts: _Facts) -> bool:
 
 def _is_built_from_the_project(facts: _Facts) -> bool:
     source = facts.distribution.source if facts.distribution else None
-    return source is not None and project.is_source(source, facts.starts)
+    return source is not None and project.is_source(source, facts.package, facts.starts)
 
 
 def _is_frozen_without_metadata(facts: _Facts) -> bool:

@@ -7,8 +7,9 @@ import os
 import re
 from collections.abc import Iterable
 
-from .._frames import raise_if_programs
+from .._frames import raise_if_programs, top_level
 from .._paths import read_bytes, upward
+from .packages import is_package
 
 # `name="shop"` in setup.py, or `name = shop` on a line of setup.cfg.
 _NAME_PATTERNS = {
@@ -22,12 +23,32 @@ def folders(starts: Iterable[str]) -> set[str]:
     return {_nearest_with(start, "pyproject.toml", ".git") or start for start in starts}
 
 
-def is_source(source: str, starts: Iterable[str]) -> bool:
-    """Return whether a distribution's source is the project, or a wheel built there."""
+def is_source(source: str, package: str, starts: Iterable[str]) -> bool:
+    """Return whether a package's source is the project, or a wheel built there."""
+    projects = {_buildable_around(start) for start in starts}
     source = os.path.realpath(source)
-    if os.path.basename(os.path.dirname(source)) == "dist":
-        source = os.path.dirname(os.path.dirname(source))
-    return source in {_buildable_around(start) for start in starts}
+    if source in projects:
+        return True
+    project, folder = os.path.split(os.path.dirname(source))
+    return folder == "dist" and project in projects and _may_build(project, package)
+
+
+def _may_build(project: str, package: str) -> bool:
+    """`pip wheel -w dist .` also puts the wheel of every dependency into dist/."""
+    name = top_level(package)
+    places = [os.path.join(project, folder) for folder in ("", "src", "lib")]
+    paths = [
+        os.path.join(place, entry)
+        for place in filter(os.path.isdir, places)
+        for entry in os.listdir(place)
+    ]
+    if any(os.path.basename(path) in (name, f"{name}.py") for path in paths):
+        return True
+    # With no name and no package in sight, nothing tells the project's wheel apart.
+    is_nameless = not setuptools_name(project)
+    has_setup_script = os.path.isfile(os.path.join(project, "setup.py"))
+    packages = {os.path.basename(path) for path in paths if is_package(path)}
+    return has_setup_script and is_nameless and packages <= {"test", "tests"}
 
 
 @functools.lru_cache(maxsize=16)
