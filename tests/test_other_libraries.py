@@ -229,3 +229,22 @@ def test_processors_that_are_edited_in_place(project, end):
         "app hello\n",
         [("lib", "structlog.config", None)],
     )
+
+
+def test_two_threads_can_each_remove_every_sink(project):
+    result = project.run(
+        """
+        import threading
+        from loguru import logger
+        for _ in range(20):
+            for _ in range(3):
+                logger.add(os.devnull, enqueue=True)
+            threads = [threading.Thread(target=logger.remove) for _ in range(2)]
+            for thread in threads:
+                thread.start()
+            for thread in threads:
+                thread.join()
+        """,
+        "warn",
+    )
+    assert result.err == ""

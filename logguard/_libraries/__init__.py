@@ -87,6 +87,10 @@ class Library:
         """Return objects, beyond the settings' own, whose parts hint at a change."""
         return ()
 
+    def to_store(self, name: str, value: Any) -> object:
+        """Return what a recorded assignment stores in place of a value."""
+        return value
+
     def unhook(self) -> None:
         """Put the originals back. A hook that someone has wrapped stays, but idle."""
         self.listener = None
@@ -191,7 +195,7 @@ class Library:
                 if not recording:
                     return assign(name, value)
                 with logging_lock(), recording:
-                    return assign(name, value)
+                    return assign(name, self.to_store(name, value))
             except BaseException as error:
                 hide_frame(error)
                 raise

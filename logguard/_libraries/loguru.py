@@ -182,6 +182,10 @@ class LoguruHooks(Library):
         self._hook_remove(logger_class)
         self._hook_stop(sink_class)
 
+    def to_store(self, name: str, value: Any) -> object:
+        # Up to 0.7.2, remove() goes on editing this dict, where no hook would see it.
+        return value.copy() if name == "handlers" else value
+
     def _assigning(self, subject: object, name: str, frame: FrameType) -> Recording:
         if subject is not self._core or not self.listener:
             return None
@@ -209,13 +213,7 @@ class LoguruHooks(Library):
                 if listener and self._is_undone(handler_id):
                     _SINKS.undone_ids.remove(handler_id)
                     return None
-                if not listener or handler_id is not None:
-                    return original(logger, handler_id)
-                # One by one: up to 0.7.2, removing all edits the sinks in place.
-                for each_id in list(self._core.handlers):
-                    if each_id in self._core.handlers:
-                        original(logger, each_id)
-                return None
+                return original(logger, handler_id)
             except BaseException as error:
                 hide_frame(error)
                 raise
