@@ -248,3 +248,30 @@ def test_two_threads_can_each_remove_every_sink(project):
         "warn",
     )
     assert result.err == ""
+
+
+def test_a_spawned_worker_is_guarded_after_reinstall(project):
+    project.lib("lib", "import loguru\nloguru.logger.remove()")
+    project.run(
+        """
+        import multiprocessing
+        from loguru import logger
+        def work(parents):
+            if hasattr(parents, "reinstall"):
+                parents.reinstall()
+            else:  # before 0.8
+                logger._core = parents._core
+            import lib
+            logger.info("from the worker")
+        if __name__ == "__main__":
+            spawn = multiprocessing.get_context("spawn")
+            logger.remove()
+            logger.add("app.log", format="{message}", enqueue=True, context=spawn)
+            worker = spawn.Process(target=work, args=[logger])
+            worker.start()
+            worker.join()
+        """,
+        "revert",
+        LOGGUARD_WATCH="loguru",
+    )
+    assert (project.app / "app.log").read_text() == "from the worker\n"

@@ -171,7 +171,7 @@ class LoguruHooks(Library):
     def __init__(self, module: Any) -> None:
         """Hook the module. Raises AttributeError if its insides are not known."""
         super().__init__()
-        self._core = module.logger._core
+        self._logger = module.logger
         logger_class, sink_class = type(module.logger), module._handler.Handler
         for attribute in _CORE_ATTRIBUTES:
             getattr(self._core, attribute)
@@ -181,6 +181,10 @@ class LoguruHooks(Library):
         self.surround(logger_class, "configure", self._configuring)
         self._hook_remove(logger_class)
         self._hook_stop(sink_class)
+
+    @property
+    def _core(self) -> Any:
+        return self._logger._core  # which reinstall() replaces in a spawned worker
 
     def to_store(self, name: str, value: Any) -> object:
         # Up to 0.7.2, remove() goes on editing this dict, where no hook would see it.
