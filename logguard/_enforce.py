@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from . import _scopes
 from ._decisions import Blame, Decision
@@ -39,7 +39,7 @@ class Enforcer:
         self,
         recorder: Recorder,
         installation: Installation,
-        detached: dict[object, object],
+        detached: dict[object, Any],
     ) -> None:
         self._recorder = recorder
         self._pending = recorder.pending

@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from importlib.machinery import ModuleSpec
+    from typing import Any
 
     from ._calls import Calls
     from ._config.options import Options
@@ -53,7 +54,7 @@ class Guard:
         self._unhook_imports: Callable[[], None] | None = None
         self._publisher: Publisher | None = None
         # What was taken out of logging. It is kept, as dropping a handler can close it.
-        self._detached: dict[object, object] = {}
+        self._detached: dict[object, Any] = {}
         internal_work.is_quiet = self._is_quiet
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._forked)

@@ -18,6 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from types import FrameType
+    from typing import Any
 
     from ._enforce import Enforcer
     from ._host import Installation
@@ -43,7 +44,7 @@ class Monitor:
     def __init__(
         self,
         installation: Installation,
-        detached: dict[object, object],
+        detached: dict[object, Any],
         tell: Callable[[ScopeResult], object],
     ) -> None:
         self._installation = installation

@@ -75,6 +75,7 @@ class Setting:
 
     library = ""  # its name in `watch`, for a setting that is not logging's
     replaces_whole = True  # whether a write leaves nothing of the earlier value
+    shares_members = True  # whether others may still use a member that is taken out
 
     def __init__(
         self,
@@ -158,6 +159,9 @@ class Setting:
             delattr(subject, key)
         else:
             setattr(subject, key, value)
+
+    def let_go(self, member: Any) -> None:
+        """Have a member that was taken out for good write what it was given."""
 
     def refresh(self) -> None:
         """Make written values take effect."""

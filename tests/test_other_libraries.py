@@ -275,3 +275,76 @@ def test_a_spawned_worker_is_guarded_after_reinstall(project):
         LOGGUARD_WATCH="loguru",
     )
     assert (project.app / "app.log").read_text() == "from the worker\n"
+
+
+@pytest.mark.parametrize("enqueue", [False, True])
+def test_an_undone_sink_writes_what_it_was_given(project, enqueue):
+    project.lib(
+        "lib",
+        f"""
+        from loguru import logger
+        logger.add("lib.log", format="{{message}}", buffering=9999, enqueue={enqueue})
+        logger.info("during")
+        """,
+    )
+    program = "import lib\nlib.logger.info('after')\nprint(open('lib.log').read())"
+    assert project.run(program, "revert", LOGGUARD_WATCH="loguru").out == "during\n\n"
+
+
+def test_stopping_an_undone_sink_harms_nothing_that_others_use(project):
+    project.lib(
+        "lib",
+        """
+        from loguru import logger
+        async def show(message):
+            print(message.record["message"])
+        logger.add(logging.root.handlers[0], level="ERROR")
+        logger.add(show)
+        logger.info("during")
+        """,
+    )
+    result = project.run(
+        """
+        import asyncio
+        logging.basicConfig(filename="app.log", filemode="w", format="%(message)s")
+        async def main():
+            import lib
+            await asyncio.sleep(0)
+        asyncio.run(main())
+        logging.error("after")
+        """,
+        "revert",
+        LOGGUARD_WATCH="loguru",
+    )
+    assert seen(project, result) == ("during\n", "after\n")
+
+
+def test_undoing_a_calls_sink_again_and_again_leaves_no_thread_or_file(project):
+    project.lib(
+        "lib",
+        """
+        from loguru import logger
+        def connect():
+            logger.remove()
+            logger.add("lib.log", format="{message}", enqueue=True)
+            logger.info("connected")
+        """,
+    )
+    result = project.run(
+        """
+        import threading, lib
+        def next_descriptor():
+            with open(os.devnull) as file:
+                return file.fileno()
+        lib.connect()
+        first = next_descriptor()
+        for _ in range(49):
+            lib.connect()
+        print(threading.active_count(), next_descriptor() <= first)
+        """,
+        "revert",
+        LOGGUARD_WATCH="loguru",
+        LOGGUARD_CALLS="lib:connect",
+    )
+    assert result.out == "1 True\n"
+    assert (project.app / "lib.log").read_text() == "connected\n" * 50

@@ -388,3 +388,28 @@ def test_a_handler_that_a_callback_made_is_the_applications(project):
     set_up = "def set_up(): logging.basicConfig(filename='app.log', filemode='w', format='%(message)s')"
     project.run(f"{set_up}\nimport lib\nlogging.error('after')", "revert")
     assert logs(project) == {"app": ["after"]}
+
+
+@pytest.mark.parametrize(
+    "handler", ["MemoryHandler(9, target=logging.StreamHandler(sys.stdout))", "Final()"]
+)
+def test_each_handler_that_a_repeated_call_adds_writes_what_it_was_given(
+    project, handler
+):
+    project.lib(
+        "lib",
+        f"""
+        from logging.handlers import MemoryHandler
+        class Final(logging.Handler):
+            def emit(self, record):
+                self.line = record.msg
+            def close(self):
+                print(self.line)
+        def connect(name):
+            logging.root.addHandler({handler})
+            logging.warning(name)
+        """,
+    )
+    program = "import lib\nfor name in 'abc': lib.connect(name)"
+    result = project.run(program, "revert", LOGGUARD_CALLS="lib:connect")
+    assert result.out == "a\nb\nc\n"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from gc import get_referents
 
+from .._frames import within
 from .._settings import (
     MISSING,
     Change,
@@ -13,6 +14,7 @@ from .._settings import (
     Items,
     Members,
     Setting,
+    holds,
     peek,
     without,
 )
@@ -69,7 +71,19 @@ class Disable(Level):
         return f"every logger drops records of level {finding.after} and below"
 
 
-class RootHandlers(Members):
+class _Handlers(Members):
+    def let_go(self, handler: Any) -> None:
+        from .handlers import in_use
+
+        if peek(peek(handler, "stream"), "closed") is not True:
+            handler.flush()
+        # Some handlers write only as they close. logging's own need no more than that.
+        has_own_close = not within(type(handler).close.__module__, "logging")
+        if has_own_close and not holds(in_use(), handler):
+            handler.close()
+
+
+class RootHandlers(_Handlers):
     """The root logger's handlers, where even a NullHandler stops basicConfig()."""
 
     def may_defeat(self, change: Change) -> bool:
@@ -89,7 +103,7 @@ class RootHandlers(Members):
         return "records no longer go to just the handlers that you set up"
 
 
-class LoggerHandlers(Members):
+class LoggerHandlers(_Handlers):
     """A named logger's handlers, where a NullHandler changes nothing."""
 
     def counts(self, change: Change) -> bool:

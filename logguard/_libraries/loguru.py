@@ -37,6 +37,7 @@ _MOST_UNDONE_IDS = 1000
 
 class _Sinks(Members):
     library = "loguru"
+    shares_members = False  # whoever adds a sink gets only its id
 
     def __init__(self) -> None:
         effect = "loguru's records no longer go to just the sinks that you set up"
@@ -56,6 +57,16 @@ class _Sinks(Members):
                 sink.update_format(level)
         core.min_level = min((sink.levelno for sink in sinks), default=float("inf"))
         core.handlers = {sink._id: sink for sink in sinks}
+
+    def let_go(self, sink: Any) -> None:
+        """Stop a sink, which drains its queue, ends its thread and closes its file."""
+        target = sink._sink
+        if hasattr(target, "_handler"):  # one of logging's, which may be in use there
+            target.stop = target._handler.flush
+        elif hasattr(target, "_tasks"):  # a coroutine's, which stop() would cancel
+            target.stop = lambda: None
+        if not sink._stopped:
+            sink.stop()
 
     def show(self, sinks: Items) -> str:
         return f"[{', '.join(str(sink._name) for sink in sinks)}]"

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._internal import internal_work
 from .._libraries.logging_settings import MANAGERS_LOGGER_CLASS, ROOT_HANDLERS
 from .._lock import logging_lock
 from .._record.history import State
 from .._rules.packages import locate
+from .._settings import without
 from . import logger_class, streams
 from .net_effect import lasting_writes
 
@@ -41,7 +42,7 @@ class Suspension(NamedTuple):
 class Undoer:
     """Sets each value to what its history gives without some of the writes."""
 
-    def __init__(self, recorder: Recorder, detached: dict[object, object]) -> None:
+    def __init__(self, recorder: Recorder, detached: dict[object, Any]) -> None:
         self._recorder = recorder
         self._pending = recorder.pending
         self._detached = detached
@@ -110,7 +111,28 @@ class Undoer:
             for history in histories:
                 self._pending.fold(history)
         self._care_for_offender(undone)
+        for write in undone:
+            self._detach(write)
         return offences
+
+    def _detach(self, write: Write) -> None:
+        """See to it that the members which an undone write had added lose no record.
+
+        A handler may serve the library's own logger too, so it is kept open until exit.
+        A call that is undone again and again keeps only its last.
+        """
+        change, blame = write.change, write.blame
+        members = change.added()
+        if not members or not blame:
+            return
+        if change.setting.shares_members:
+            place = blame.file, blame.line, id(change.subject)
+            earlier = self._detached.get(place, ())
+            self._detached[place] = members
+            members = without(earlier, members)
+        for member in without(members, change.setting.members(write.history.value)):
+            with internal_work:
+                change.setting.let_go(member)
 
     def _restore_values(self, writes: list[Write]) -> None:
         for history in _histories(writes):
@@ -128,11 +150,6 @@ class Undoer:
             if not blame or not blame.acts_at:
                 continue
             package = locate(*blame.code).package
-            if change.added():
-                # By place, so that a block in a loop keeps only its last.
-                self._detached[blame.file, blame.line, id(change.subject)] = (
-                    change.added()
-                )
             if change.setting is ROOT_HANDLERS:
                 swaps += streams.put_back(package, blame.acts_at)
             if change.setting.name == "logger_class" and isinstance(change.after, type):
