@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 import weakref
 from types import MethodType
@@ -89,12 +90,18 @@ class Guarded:
 
         module = str(getattr(function, "__module__", ""))
         file = getattr(sys.modules.get(module), "__file__", None)
-
-        def new_block(frame: FrameType) -> Block | None:
-            self._last = self._new_block(module, file, frame)
-            return self._last
-
+        new_block = functools.partial(self._block_for_call, module, file)
         return in_blocks(function, GUARD, new_block)  # type: ignore[no-any-return]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickle without the blocks. cloudpickle sends a script's function whole."""
+        return Guarded, (self._options,)
+
+    def _block_for_call(
+        self, module: str, file: str | None, frame: FrameType
+    ) -> Block | None:
+        self._last = self._new_block(module, file, frame)
+        return self._last
 
     def _leaving(self, frame: FrameType) -> Block | None:
         """Return the block that ends. An ExitStack ends it from another frame."""

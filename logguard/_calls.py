@@ -32,6 +32,10 @@ class Calls:
         self.modules = {call.module for call in options.calls}
         self.called: set[str] = set()  # the entries whose function has run
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickle without the wrappers. cloudpickle sends a script's function whole."""
+        return Calls, (self._options, self._runner)
+
     def wrap_imported(self) -> None:
         """Wrap the functions of the modules that are imported already."""
         for module in filter(is_imported, sorted(self.modules)):

@@ -59,6 +59,10 @@ class Guard:
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._forked)
 
+    def __reduce__(self) -> str:
+        """Pickle by name, so that a guarded function uses the guard where it arrives."""
+        return "GUARD"
+
     # Turning the hooks on and off.
 
     def install(

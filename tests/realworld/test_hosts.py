@@ -172,6 +172,25 @@ def test_cloudpickle_sends_a_scripts_handler_to_a_python_without_logguard(projec
     assert result.out.startswith("closed\n")
 
 
+@pytest.mark.parametrize("way", ["@logguard.guard('revert')", "calls"])
+def test_cloudpickle_sends_a_scripts_guarded_function(project, way):
+    project.lib("sdk", f"def connect(): {OFFENCE}")
+    result = project.run(
+        f"""
+        import cloudpickle, logguard, subprocess, sdk
+        {way * way.startswith("@")}
+        def work():
+            sdk.connect()
+            return "worked"
+        logguard.install("revert", calls=["__main__:work"] * {way == "calls"})
+        work()
+        there = "import logging, pickle, sys; print(pickle.load(sys.stdin.buffer)(), logging.root.level)"
+        subprocess.run([sys.executable, "-c", there], input=cloudpickle.dumps(work), check=True)
+        """
+    )
+    assert result.out == "worked 30\n"
+
+
 def test_a_frozen_program(project):
     project.lib("bare", "logging.disable(5)")
     project.write("conf.py", "logging.root.setLevel(20)")
