@@ -5,7 +5,8 @@ from __future__ import annotations
 import functools
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from types import BuiltinFunctionType, FrameType, FunctionType, MethodType
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,14 @@ from ._settings import MISSING, peek
 if TYPE_CHECKING:
     from ._config.names import Call
     from ._config.options import Options
+
+_YET_TO_RUN = (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    AsyncGenerator,
+    Awaitable,
+    Generator,
+)
 
 
 class Calls:
@@ -50,8 +59,7 @@ class Calls:
                 self._wrap(call)
             except Exception as error:
                 raise_if_programs(error)
-                problem = f'"{call}" is not guarded: {error}'
-                internal_work.say_once(f"{call.source}: {problem}", str(call))
+                _refuse(call, error)
 
     def unwrap(self) -> None:
         """Put the functions back. A wrapper that someone has kept becomes idle."""
@@ -69,25 +77,30 @@ class Calls:
             self._new_block, self._options.replace(call=call), file
         )
         if inspect.isclass(value):
-            self._wrap_method(value, _constructor_of(value), new_block)
+            self._wrap_method(value, _constructor_of(value), call, new_block)
         elif inspect.isclass(owner):
-            self._wrap_method(owner, name, new_block)
+            self._wrap_method(owner, name, call, new_block)
         elif isinstance(value, (FunctionType, MethodType, BuiltinFunctionType)):
-            wrapper = in_blocks(value, self._runner, new_block)
+            called = _checking_result(value, value, call)
+            wrapper = in_blocks(called, self._runner, new_block, like=value)
             setattr(owner, name, wrapper)
             self._rebind_until_unwrapped(value, wrapper)
         else:
             # A wrapper would lack its methods, such as lru_cache's cache_clear().
             raise TypeError("it is neither a plain function nor a class")
 
-    def _wrap_method(self, owner: type, name: str, new_block: NewBlock) -> None:
+    def _wrap_method(
+        self, owner: type, name: str, call: Call, new_block: NewBlock
+    ) -> None:
         own = vars(owner).get(name, MISSING)
         found = inspect.getattr_static(owner, name)
         function = getattr(found, "__func__", found)
         if not inspect.isfunction(function):
             raise TypeError("it is not a plain method")
-        is_inherited = own is MISSING and not isinstance(found, staticmethod)
-        called = _next_in_order(owner, name) if is_inherited else function
+        called: Function = function
+        if own is MISSING and not isinstance(found, staticmethod):
+            called = _next_in_order(owner, name, isinstance(found, classmethod))
+        called = _checking_result(called, function, call)
         wrapper = in_blocks(called, self._runner, new_block, like=found)
         setattr(owner, name, wrapper)
         if own is function:  # a module may have it bound, as `run = _instance.run`
@@ -129,13 +142,48 @@ def _constructor_of(kind: type) -> str:
     raise TypeError("the class has no constructor that is written in Python")
 
 
-def _next_in_order(owner: type, name: str) -> Function:
+def _next_in_order(owner: type, name: str, takes_class: bool) -> Function:
     """Return a method that calls the inherited one, which a subclass may yet change."""
 
-    def inherited(first: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return getattr(super(owner, first), name)(*args, **kwargs)
+    def inherited(*args: Any, **kwargs: Any) -> Any:
+        if args and (takes_class or owner in type(args[0]).__mro__):
+            return getattr(super(owner, args[0]), name)(*args[1:], **kwargs)
+        # It is used as a plain function, as in `Child.__init__(other)`.
+        return getattr(super(owner, owner), name)(*args, **kwargs)
 
     return inherited
+
+
+def _runs_later(function: object) -> bool:
+    """Return whether calling a function only makes a generator or a coroutine."""
+    return (
+        inspect.isgeneratorfunction(function)
+        or inspect.iscoroutinefunction(function)
+        or inspect.isasyncgenfunction(function)
+    )
+
+
+def _checking_result(function: Function, like: Function, call: Call) -> Function:
+    """Return the function, made to say so if its code turns out to run after the call.
+
+    That is the case under `@contextmanager`. Another decorator may run the generator
+    or the coroutine to its end, so only the result can tell.
+    """
+    if _runs_later(like) or not _runs_later(inspect.unwrap(like)):
+        return function
+
+    def checking(*args: Any, **kwargs: Any) -> Any:
+        result = function(*args, **kwargs)
+        if issubclass(type(result), _YET_TO_RUN):
+            _refuse(call, "its code runs only after the call has returned")
+        return result
+
+    return checking
+
+
+def _refuse(call: Call, reason: object) -> None:
+    problem = f'"{call}" is not guarded: {reason}'
+    internal_work.say_once(f"{call.source}: {problem}", str(call))
 
 
 def _rebind(old: object, new: Any) -> None:

@@ -69,8 +69,17 @@ def in_blocks(
     if inspect.iscoroutinefunction(like):
         return functools.update_wrapper(coroutine, like)
     if inspect.isgeneratorfunction(like):
+        if _is_awaitable_generator(like):
+            types.coroutine(generator)
         return functools.update_wrapper(generator, like)
     return functools.update_wrapper(plain, like)
+
+
+def _is_awaitable_generator(function: Any) -> bool:
+    """Return whether a generator function was marked with `types.coroutine`."""
+    while isinstance(function, functools.partial):
+        function = function.func
+    return bool(function.__code__.co_flags & inspect.CO_ITERABLE_COROUTINE)
 
 
 class _Run:

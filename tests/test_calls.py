@@ -117,6 +117,68 @@ def test_an_entry_that_its_module_does_not_have_is_one_line(project, entry):
     assert result.err.startswith(f'logguard: LOGGUARD_CALLS: "{entry}" is not guarded')
 
 
+@pytest.mark.parametrize(
+    ("decorator", "use", "is_guarded"),
+    [
+        ("contextlib.contextmanager", "with lib.connect(): pass", False),
+        ("passing_on", "list(lib.connect())", False),
+        ("running", "lib.connect()", True),
+    ],
+)
+def test_a_decorated_generator_is_guarded_or_refused(
+    project, decorator, use, is_guarded
+):
+    project.lib(
+        "lib",
+        f"""
+        import contextlib, functools
+        def passing_on(function):
+            return functools.wraps(function)(lambda: function())
+        def running(function):
+            return functools.wraps(function)(lambda: list(function()))
+        @{decorator}
+        def connect():
+            {OFFENCE}
+            yield
+        """,
+    )
+    program = f"import lib\n{use}\n{use}\n{STATE}"
+    result = project.run(program, "revert", LOGGUARD_CALLS="lib:connect")
+    assert result.out == ("30 0\n" if is_guarded else "10 0\n")
+    assert result.err.count('"lib:connect" is not guarded') == (not is_guarded)
+
+
+def test_a_generator_that_can_be_awaited_stays_so(project):
+    project.lib(
+        "lib",
+        f"""
+        @__import__("types").coroutine
+        def connect():
+            {OFFENCE}
+            yield
+            return "connected"
+        """,
+    )
+    result = project.run(
+        f"""
+        import asyncio, lib
+        async def main():
+            print(await lib.connect())
+        asyncio.run(main())
+        {STATE}
+        """,
+        "revert",
+        LOGGUARD_CALLS="lib:connect",
+    )
+    assert result.out == "connected\n30 0\n"
+
+
+@pytest.mark.parametrize("argument", ["other", "self=other", "None"])
+def test_an_inherited_method_still_takes_any_object(project, argument):
+    program = f"import sdk\nother = object()\nsdk.Client.__init__({argument})\n{STATE}"
+    assert project.run(program, "revert", LOGGUARD_CALLS="sdk:Client").out == "30 0\n"
+
+
 def test_uninstall_puts_the_functions_back(project):
     result = project.run(
         f"""
