@@ -61,6 +61,24 @@ for _ in range(1_000_000):
     sdk.connect()
 print((time.perf_counter() - start) / 1_000_000, sys.getallocatedblocks() - blocks)
 """
+# It prints the time of one call in seconds.
+SET_LEVELS = """
+import logging, timeit
+log = logging.getLogger("app")
+print(min(timeit.repeat(lambda: log.setLevel(10), number=10_000)) / 10_000)
+"""
+COROUTINES = """
+import asyncio, logging, logguard
+@logguard.guard("revert", quiet=True)
+async def connect():
+    logging.root.addHandler(logging.StreamHandler())
+    await asyncio.sleep(0)
+async def main(count):
+    await asyncio.gather(*[connect() for _ in range(count)])
+asyncio.run(main(2))  # which loads the rules
+asyncio.run(main({count}))
+assert not logging.root.handlers
+"""
 CHECK = """
 import os, sys
 from logguard._cli.main import main
@@ -118,6 +136,13 @@ def instructions(code, guarded, **variables):
     return int(re.findall(r"I +refs: +([\d,]+)", printed)[-1].replace(",", ""))
 
 
+def cost_of(code, **variables):
+    """Return the cost of one guarded run."""
+    if VALGRIND:
+        return instructions(code, True, **variables)
+    return min(seconds(code, True, **variables) for _ in range(8))
+
+
 def ratio(code, less=None, **variables):
     """Return guarded over unguarded, with the cost of `less` taken off each."""
 
@@ -158,18 +183,26 @@ def cost_of_package(size, nested):
     check = f"import logguard; assert len(logguard.findings()) == {size // 10}"
     code = "\n".join([START, "import big" if nested else loop, check])
     python(code, True, PYTHONPATH=str(site))  # writes the .pyc files
-
-    def cost(program):
-        if VALGRIND:
-            return instructions(program, True, PYTHONPATH=str(site))
-        return min(seconds(program, True, PYTHONPATH=str(site)) for _ in range(8))
-
-    return cost(code) - cost(START)
+    path = str(site)
+    return cost_of(code, PYTHONPATH=path) - cost_of(START, PYTHONPATH=path)
 
 
 def growth(nested):
     """Return the cost of 5,000 modules, over that of 500."""
     return cost_of_package(5000, nested) / cost_of_package(500, nested)
+
+
+def growth_of_coroutines():
+    """Return the cost of 400 guarded coroutines at once, over that of 40."""
+    python(COROUTINES.format(count=0), guarded=True)  # writes the .pyc files
+    none, few, many = (cost_of(COROUTINES.format(count=n)) for n in (0, 40, 400))
+    return (many - none) / (few - none)
+
+
+def set_level():
+    """Return the microseconds that the hook adds to a setLevel()."""
+    guarded, plain = (float(python(SET_LEVELS, flag).stdout) for flag in (True, False))
+    return (guarded - plain) * 1e6
 
 
 def memory():
@@ -228,7 +261,9 @@ ROWS = {
     ),
     "growth-flat": Row(lambda: growth(nested=False), 15),
     "growth-nested": Row(lambda: growth(nested=True), 15),
+    "growth-tasks": Row(growth_of_coroutines, 40),
     "memory": Row(memory, 1000, "torch", " kB"),
+    "set-level": Row(set_level, None, unit=" us"),
     "guarded-call": Row(guarded_call, None, unit=" us"),
     "check-parallel": Row(parallel_check, 0.6),
 }

@@ -60,7 +60,7 @@ class Guard:
             os.register_at_fork(after_in_child=self._forked)
 
     def __reduce__(self) -> str:
-        """Pickle by name, so that a guarded function uses the guard where it arrives."""
+        """Pickle by name, so that a function uses the guard where it arrives."""
         return "GUARD"
 
     # Turning the hooks on and off.

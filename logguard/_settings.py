@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     Reading = dict[Any, Any]  # the values of one setting of one object, by key
 
 MISSING: Any = object()
+_SHOWN_AT_EACH_END = 20  # of a long list
 
 
 class Holder:
@@ -34,7 +35,7 @@ class Holder:
 class Change:
     """One value of one object went from `before` to `after`."""
 
-    __slots__ = ("after", "before", "key", "setting", "subject")
+    __slots__ = ("_is_append", "after", "before", "key", "setting", "subject")
 
     def __init__(
         self, setting: Setting, subject: Any, key: Any, before: Any, after: Any
@@ -44,6 +45,7 @@ class Change:
         self.key = key
         self.before = before
         self.after = after
+        self._is_append: bool | None = None
 
     def target(self) -> str:
         """Return which logger, handler or attribute was changed."""
@@ -51,15 +53,24 @@ class Change:
 
     def added(self) -> list[Any]:
         """Return the members that came, if the value is a list."""
-        return without(
-            self.setting.members(self.after), self.setting.members(self.before)
-        )
+        return self._only_in(self.after, self.before)
 
     def removed(self) -> list[Any]:
         """Return the members that went, if the value is a list."""
-        return without(
-            self.setting.members(self.before), self.setting.members(self.after)
-        )
+        return self._only_in(self.before, self.after)
+
+    def is_append(self) -> bool:
+        """Return whether a list has only got one new member, at its end."""
+        if self._is_append is None:  # each replay asks again
+            self._is_append = (
+                self.before.home is self.after.home
+                and len(self.added()) == 1
+                and self.setting.same(self.before, self.after[:-1])
+            )
+        return self._is_append
+
+    def _only_in(self, value: Any, other: Any) -> list[Any]:
+        return without(self.setting.members(value), self.setting.members(other))
 
 
 class Setting:
@@ -152,6 +163,10 @@ class Setting:
     def apply(self, value: Any, change: Change) -> Any:
         """Return what a change would have made of another starting value."""
         return change.after
+
+    def replay(self, value: Any, changes: list[Change]) -> Any:
+        """Return what `apply()` makes of a value, with one change after another."""
+        return changes[-1].after if changes else value
 
     def write(self, subject: Any, key: Any, value: Any) -> None:
         """Give an object a value that `read()` or `apply()` returned."""
@@ -262,13 +277,33 @@ class Members(Setting):
         kept = without(value, change.removed())
         return Items.of(kept + without(change.added(), kept), home)
 
+    def replay(self, value: Items, changes: list[Change]) -> Items:
+        # Hundreds of coroutines may each have appended a handler, so an append must not
+        # go through the whole list.
+        members, ids, home = list(value), set(map(id, value)), value.home
+        for change in changes:
+            if not change.is_append():
+                value = self.apply(Items.of(members, home), change)
+                members, ids, home = list(value), set(map(id, value)), value.home
+            elif id(change.after[-1]) not in ids:
+                members.append(change.after[-1])
+                ids.add(id(change.after[-1]))
+        return Items.of(members, home)
+
     def write(self, subject: Any, key: Any, value: Items) -> None:
         home = value.home if isinstance(value.home, list) else []
         home[:] = value
         setattr(subject, key, home)
 
     def show(self, value: Items) -> str:
-        return f"[{', '.join(map(super().show, value))}]"
+        from ._words import describe
+
+        if len(value) <= 2 * _SHOWN_AT_EACH_END:
+            return f"[{', '.join(map(describe, value))}]"
+        first = map(describe, value[:_SHOWN_AT_EACH_END])
+        last = map(describe, value[-_SHOWN_AT_EACH_END:])
+        rest = f"({len(value) - 2 * _SHOWN_AT_EACH_END} more)"
+        return f"[{', '.join([*first, rest, *last])}]"
 
     def only_adds(self, finding: Finding) -> bool:
         """Return whether a finding's list has lost no member."""

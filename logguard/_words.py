@@ -106,6 +106,8 @@ def _text(subject: object, name: str) -> str | None:
 def _attribute(subject: object, name: str) -> object:
     try:
         return object.__getattribute__(subject, name)
-    except Exception as error:
+    except AttributeError:
+        return None
+    except Exception as error:  # from a property
         raise_if_programs(error)
         return None

@@ -259,3 +259,26 @@ def test_a_decorated_static_method(project):
         """
     )
     assert result.places == [("sdk", "root.level", 4)]
+
+
+def test_many_coroutines_that_each_add_a_handler(project):
+    result = project.run(
+        """
+        import asyncio, logguard, random
+        random.seed(1)
+        @logguard.guard("revert", quiet=True)
+        async def connect():
+            logging.root.addHandler(logging.StreamHandler())
+            for _ in range(random.randrange(9)):
+                await asyncio.sleep(0)
+        async def configure(name):
+            await asyncio.sleep(0)
+            logging.root.addHandler(logging.NullHandler())
+            logging.root.handlers[-1].name = name
+        async def main():
+            await asyncio.gather(configure("a"), *[connect() for _ in range(60)], configure("b"))
+        asyncio.run(main())
+        print([handler.name for handler in logging.root.handlers])
+        """
+    )
+    assert result.out == "['a', 'b']\n"

@@ -89,10 +89,7 @@ class ValueHistory:
 
     def replay(self, writes: Iterable[Write]) -> Any:
         """Return what these writes alone make of the base."""
-        value = self.base
-        for write in writes:
-            value = self.setting.apply(value, write.change)
-        return value
+        return self.setting.replay(self.base, [write.change for write in writes])
 
     def has_lost(self, member: object) -> bool:
         """Return whether a member is gone that only pending writes have removed."""
