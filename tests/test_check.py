@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import sysconfig
 import time
 import venv
@@ -288,3 +289,21 @@ def test_a_distribution_of_one_file_and_one_that_is_damaged(project):
         project.write(project.site / f"dist_{name}-1.0.dist-info" / "RECORD", record)
     result = project.cli("check", "dist-one", "dist-two", "--json")
     assert [entry["module"] for entry in result.json["unchecked"]] == ["dist_two"]
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="needs lazy imports")
+@pytest.mark.parametrize(
+    ("code", "variable"),
+    [
+        ("lazy import between.part", None),
+        ("lazy import missing\nlazy from between.part import sys", None),
+        ("import between.part", "all"),
+    ],
+)
+def test_a_lazy_import_is_run(project, code, variable):
+    project.lib("chatty", "logging.disable(10)")
+    project.lib("between.part", code.replace("between.part", "chatty"))
+    project.lib("lib", code)
+    result = project.cli("check", "lib", "--json", PYTHON_LAZY_IMPORTS=variable)
+    assert [finding["module"] for finding in result.json["findings"]] == ["chatty"]
+    assert (result.status, result.json["unchecked"]) == (1, [])

@@ -26,7 +26,12 @@ _START = (
 )
 _START_UP_SECONDS = 60
 _POLL_SECONDS = 0.01
-_UNWANTED_VARIABLES = ("LOGGUARD", "LOGGUARD_REPORT", "LOGGUARD_WHY")
+_UNWANTED_VARIABLES = (
+    "LOGGUARD",
+    "LOGGUARD_REPORT",
+    "LOGGUARD_WHY",
+    "PYTHON_LAZY_IMPORTS",
+)
 
 
 def events(job: Job, timeout: float, stop: threading.Event) -> Generator[Event]:

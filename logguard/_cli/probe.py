@@ -6,6 +6,7 @@ It tells of each step in a file, as one JSON object with one of these keys:
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import json
 import logging
@@ -59,6 +60,7 @@ class _Probe(Host):
         self._events = events
         self._allowed = allowed
         self._pid = os.getpid()
+        self._lazy_tried = set(getattr(sys, "lazy_modules", ()))
         self.may_suspend = bool(job.suspended)
 
     def takes(self, result: ScopeResult) -> bool:
@@ -80,6 +82,7 @@ class _Probe(Host):
         reason = None
         try:
             module = importlib.import_module(name)
+            self._run_lazy_imports()
             if self._job.descend:
                 children = submodules(name, module)
         except SystemExit as error:
@@ -93,6 +96,16 @@ class _Probe(Host):
             {"ended": name, "children": children, "reason": reason, "alone": alone}
         )
         return children
+
+    def _run_lazy_imports(self) -> None:
+        """Import what `lazy import` has put off, as a program's first use would."""
+        while names := set(getattr(sys, "lazy_modules", ())) - self._lazy_tried:
+            self._lazy_tried |= names
+            for name in sorted(names):
+                # A name may be no module, or an optional one that is not installed.
+                if top_level(name) not in sys.stdlib_module_names:
+                    with contextlib.suppress(Exception, SystemExit):
+                        importlib.import_module(name)
 
     def _is_allowed(self, finding: Finding) -> bool:
         entries = covering(Code(finding.module, finding.file), self._allowed)
