@@ -1,5 +1,6 @@
 """The pytest gate, in real pytest runs."""
 
+import os
 import py_compile
 import re
 from xml.etree import ElementTree
@@ -511,6 +512,26 @@ def test_a_failed_gate_shows_in_the_last_line_and_in_junit(
         f"{1 + failures}",
     )
     assert sum("noisy 1.0" in node.text for node in suite.iter("failure")) == failures
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs /dev/stdout")
+def test_junit_can_go_to_a_pipe(project):
+    project.write("test_it.py", f"import noisy\n{PASSING}")
+    flags = "--logguard=strict", "--junitxml=/dev/stdout"
+    result = project.py("-m", "pytest", *flags, timeout=60)
+    (document,) = re.findall(r"<testsuites.*?</testsuites>", result.out, re.DOTALL)
+    _, gate = ElementTree.fromstring(document).iter("testcase")
+    assert (gate.get("classname"), gate.get("name")) == ("logguard", "strict")
+    assert gate.find("failure").get("message").endswith("this run fails: 1 finding")
+    assert result.status == 1
+
+
+def test_junit_has_a_finding_from_the_end_of_the_session(project):
+    project.write("conftest.py", "def pytest_sessionfinish(): import noisy")
+    project.write("test_it.py", PASSING)
+    assert project.pytest("--logguard=strict", "--junitxml=junit.xml").ret == 1
+    (suite,) = ElementTree.parse(project.app / "junit.xml").getroot()
+    assert (suite.get("failures"), suite.get("tests")) == ("1", "2")
 
 
 def test_a_block_sees_what_it_would_without_the_plugin(project):

@@ -97,6 +97,12 @@ class Gate:
         """Give the mode, and what cannot be checked."""
         return [f"logguard: {self._options.mode}", *self._blind_spot()]
 
+    @pytest.hookimpl(specname="pytest_sessionfinish", tryfirst=True)
+    def pytest_before_the_xml_is_written(self, session: pytest.Session) -> None:
+        """Have a failure in the XML from the start, since a pipe is written once."""
+        if self._leads():
+            self._fail_if_due(session.config)
+
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """Fail a run that would have passed or, in a worker, pass the entries on."""
@@ -104,14 +110,10 @@ class Gate:
         if hasattr(session.config, "workeroutput"):
             session.config.workeroutput["logguard"] = self._entries
             return
-        merged = self._gather()
-        self._has_failed = self._fails(merged)
-        if not self._has_failed:
-            return
-        if session.exitstatus == pytest.ExitCode.OK:
+        if not self._has_failed and self._fail_if_due(session.config):
+            junit.write_again(session.config)  # a plugin has imported as it finished
+        if self._has_failed and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
-        with internal_work:
-            junit.add_failure(session.config, self._verdict(), self._render(merged))
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         """List the findings and notes."""
@@ -131,6 +133,14 @@ class Gate:
         reporter = config.pluginmanager.get_plugin("terminalreporter")
         if self._has_failed and reporter:
             reporter.line(self._verdict(), red=True, bold=True)
+
+    def _fail_if_due(self, config: pytest.Config) -> bool:
+        merged = self._gather()
+        self._has_failed = self._fails(merged)
+        if self._has_failed:
+            with internal_work:
+                junit.add_failure(config, self._verdict(), self._render(merged))
+        return self._has_failed
 
     def _verdict(self) -> str:
         findings = count(len(self._gather().findings), "finding")

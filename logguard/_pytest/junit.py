@@ -1,26 +1,36 @@
-"""Shows a failed gate in the JUnit XML file that pytest has written."""
+"""Shows a failed gate in the JUnit XML that pytest writes."""
 
 from __future__ import annotations
 
 import os
-from xml.etree import ElementTree
+from types import SimpleNamespace
+from typing import Any
 
 import pytest
+from _pytest.junitxml import xml_key
+
+
+class _Failure(str):
+    """A report, with the one line that pytest puts in the `message` attribute."""
+
+    reprcrash: SimpleNamespace
 
 
 def add_failure(config: pytest.Config, summary: str, report: str) -> None:
-    """Add one failed test case, if there is such a file."""
-    name = config.getoption("xmlpath", None)
-    if not name:
+    """Give pytest's writer of XML, if there is one, a failed test case."""
+    writer = config.stash.get(xml_key, None)
+    if not writer:
         return
-    expanded = os.path.expanduser(os.path.expandvars(name))
-    path = config.invocation_params.dir / expanded
-    tree = ElementTree.parse(path)
-    suite = next(tree.iter("testsuite"))
-    for counter in "tests", "failures":
-        suite.set(counter, str(int(suite.get(counter, "0")) + 1))
-    case = ElementTree.SubElement(
-        suite, "testcase", classname="logguard", name="strict", time="0"
+    failure: Any = _Failure(report)
+    failure.reprcrash = SimpleNamespace(message=summary)
+    place = "logguard", None, "strict"
+    writer.pytest_runtest_logreport(
+        pytest.TestReport("logguard::strict", place, {}, "failed", failure, "call")
     )
-    ElementTree.SubElement(case, "failure", message=summary).text = report
-    tree.write(path, encoding="utf-8", xml_declaration=True)
+
+
+def write_again(config: pytest.Config) -> None:
+    """Replace the XML that has been written, unless it went to a pipe or the like."""
+    writer = config.stash.get(xml_key, None)
+    if writer and os.path.isfile(writer.logfile):
+        writer.pytest_sessionfinish()
