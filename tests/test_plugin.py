@@ -3,6 +3,7 @@
 import os
 import py_compile
 import re
+from textwrap import indent
 from xml.etree import ElementTree
 
 import pytest
@@ -316,6 +317,51 @@ def test_what_only_the_hidden_handlers_provoked_is_taken_back(project, mode, cod
         """,
     )
     project.pytest(f"--logguard={mode}").assert_outcomes(passed=1)
+
+
+IS_STREAM = "isinstance(h, logging.StreamHandler) for h in root.handlers"
+ONLY_IF_EMPTY = [
+    "if not (count := len(root.handlers)): ADD",
+    "count = len(root.handlers)\nis_empty = count == 0\nif is_empty:\n    ADD",
+    "if (\n    len(root.handlers)\n    == 0\n):\n    ADD",
+    "root.handlers or ADD",
+    f"if not any([{IS_STREAM}]): ADD",
+    f"if not any(\n    [\n        {IS_STREAM}\n    ]\n):\n    ADD",
+    f"has = any({IS_STREAM})\nif not has:\n    ADD",
+    f"if not (has := any({IS_STREAM})): ADD",
+    "if not [h for h in root.handlers if isinstance(h, logging.StreamHandler)]: ADD",
+]
+EITHER_WAY = [
+    "if root.hasHandlers():\n    print()\nADD",
+    "count = len(root.handlers)\nif sys.argv:\n    ADD",
+    "for _ in range(len(root.handlers)):\n    pass\nif sys.argv:\n    ADD",
+    f"has = any([{IS_STREAM}])\nfor h in 'a':\n    if h:\n        ADD",
+]
+
+
+@pytest.mark.parametrize("place", ["top level", "function"])
+def test_each_spelling_leaves_the_handlers_of_a_plain_run(project, place):
+    for number, code in enumerate(ONLY_IF_EMPTY + EITHER_WAY):
+        code = code.replace("ADD", "root.addHandler(logging.NullHandler())")
+        if place == "function":
+            code = f"def set_up():\n{indent(code, '    ')}\nset_up()"
+        project.lib(f"lib{number}", f"root = logging.root\n{code}")
+    project.write(
+        "test_it.py",
+        f"""
+        import pytest
+        @pytest.mark.parametrize("number", range({len(ONLY_IF_EMPTY + EITHER_WAY)}))
+        def test_one(number):
+            before = logging.root.handlers[:]
+            __import__(f"lib{{number}}")
+            added = [one for one in logging.root.handlers if one not in before]
+            for handler in added:
+                logging.root.removeHandler(handler)
+            assert len(added) == (number >= {len(ONLY_IF_EMPTY)})
+        """,
+    )
+    assert project.pytest().ret == 0
+    assert project.pytest("--logguard=warn").ret == 0
 
 
 @pytest.mark.parametrize(

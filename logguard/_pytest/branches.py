@@ -1,8 +1,17 @@
-"""Which code runs only for one answer to a question, going by the bytecode."""
+"""Which code runs only for one answer to a question, going by the bytecode.
+
+Watching what happens cannot tell. Each of these is told that there are no handlers,
+and then adds one. Only the first would not have added it in a plain pytest run:
+
+    if not log.handlers:               if log.handlers:
+        log.addHandler(handler)            log.handlers.clear()
+                                       log.addHandler(handler)
+"""
 
 from __future__ import annotations
 
 import functools
+from collections.abc import Iterator
 from types import CodeType
 from typing import NamedTuple
 
@@ -23,13 +32,11 @@ class Dependence(NamedTuple):
     has_alternative: bool  # whether the other answer would have called something
 
 
-def dependence(
-    code: CodeType, question: int, is_search: bool, offset: int
-) -> Dependence:
+def dependence(code: CodeType, question: int, offset: int) -> Dependence:
     """Return how the instruction at `offset` stands to the one at `question`."""
     running = up_to(code, offset)[-1].offset
     calls = {step.offset for step in instructions(code) if step.is_call}
-    for branch in _branches(code, question, is_search):
+    for branch in _branches(code, question):
         for taken, other in branch, branch[::-1]:
             if running in taken:
                 return Dependence(True, has_alternative=bool(calls & other))
@@ -37,33 +44,44 @@ def dependence(
 
 
 @functools.lru_cache(maxsize=256)
-def _branches(code: CodeType, question: int, is_search: bool) -> list[Branch]:
-    """Return the tests of an answer: at once, or later by way of a variable."""
+def _branches(code: CodeType, question: int) -> list[Branch]:
     asking = up_to(code, question)[-1]
     after = [step for step in instructions(code) if step.offset >= asking.offset]
-    if is_search:
-        # any() may be compiled into a loop, whose own tests come first.
-        tests = [step for step in after if step.is_branch and step.line == asking.line]
-        if tests:
-            return [_sides(code, tests[-1])]
-    use = _use_of_value(after)
-    if not use:
-        return []
-    if use.is_branch:
-        return [_sides(code, use)]
-    loads = [index for index, step in enumerate(after) if _loads(step, use.value)]
-    uses = filter(None, (_use_of_value(after[index:]) for index in loads))
-    return [_sides(code, test) for test in uses if test.is_branch]
+    return [_sides(code, test) for test in _tests(after)]
 
 
-def _use_of_value(listing: list[Instruction]) -> Instruction | None:
-    """Return the test or the assignment that takes the value being worked out."""
+def _tests(listing: list[Instruction]) -> Iterator[Instruction]:
+    """Yield the tests of a value: in its own statement, or later through a variable."""
+    previous = listing[0]
+    for step in _rest_of_statement(listing):
+        if step.is_branch:
+            yield step
+            return
+        # After a SWAP, it is only a comprehension that puts its variable back.
+        if step.name.startswith("STORE") and previous.name != "SWAP":
+            for index, later in enumerate(listing):
+                if later.offset > step.offset and _loads(later, step.value):
+                    yield from _tests(listing[index:])
+        previous = step
+
+
+def _rest_of_statement(listing: list[Instruction]) -> Iterator[Instruction]:
+    """Yield what runs until the first instruction's statement ends, without loops."""
+    last_line = 0
+    may_have_ended = False
+    resume_at = 0
     for step in listing:
-        if step.is_branch or step.name.startswith("STORE"):
-            return step
-        if step.name == "POP_TOP" or not step.falls_through:
-            return None
-    return None
+        if step.offset < resume_at:
+            continue
+        if may_have_ended and (step.line or 0) > last_line:
+            return
+        last_line = max(last_line, step.line or 0)
+        yield step
+        may_have_ended |= step.name.startswith(("STORE", "POP_TOP", "FOR_ITER"))
+        if step.target is not None and step.target > step.offset:
+            resume_at = step.target
+        elif not step.falls_through:
+            return
 
 
 def _loads(step: Instruction, variable: object) -> bool:

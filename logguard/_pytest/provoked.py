@@ -9,28 +9,24 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable
 from types import CodeType, FrameType
-from typing import NamedTuple
 
-from .._bytecode import up_to
+from .._bytecode import instructions, up_to
 from .._frames import callers, outward
 from .._internal import current_thread
 from .._libraries.logging_kinds import clear_level_caches
 from .._settings import Change
 from .branches import dependence
 
-
-class _Question(NamedTuple):
-    """An instruction whose answer the hiding has changed."""
-
-    offset: int
-    is_search: bool
+_COMPREHENSIONS = ("<genexpr>", "<listcomp>")
+_LOADS_OF_NAMES = ("LOAD_ATTR", "LOAD_GLOBAL", "LOAD_NAME")
 
 
 class Provoked:
     """Collects the changes that follow from a misleading answer."""
 
     def __init__(self) -> None:
-        self._questions: dict[FrameType, set[_Question]] = {}
+        # By frame, the offsets of the instructions whose answer the hiding changed.
+        self._questions: dict[FrameType, set[int]] = {}
         self._searches: set[tuple[FrameType, int]] = set()
         self._configuring: set[int] = set()  # threads in a basicConfig() let through
         self._changes: list[Change] = []
@@ -40,15 +36,15 @@ class Provoked:
         """Hear that code was told that a logger has no handlers."""
         # list(handlers) asks for the length too, but only to make room.
         if (frame, frame.f_lasti) not in self._searches:
-            self._misled(frame, is_search=False)
+            self._misled(frame)
 
     def searched(self, frame: FrameType, hidden: list[object]) -> None:
         """Hear that code goes through a logger's handlers."""
         self._searches.add((frame, frame.f_lasti))
         for asker in callers(frame):
-            self._questions.get(asker, set()).discard(_Question(asker.f_lasti, False))
+            self._questions.get(asker, set()).discard(asker.f_lasti)
         if _would_have_found(frame, hidden):
-            self._misled(frame, is_search=True)
+            self._misled(frame)
 
     def configuring(self) -> Callable[[], None]:
         """Take all of this thread's changes as provoked, until the result is called."""
@@ -82,16 +78,15 @@ class Provoked:
             clear_level_caches()
         return bool(changes)
 
-    def _misled(self, frame: FrameType, is_search: bool) -> None:
+    def _misled(self, frame: FrameType) -> None:
         for asker in callers(frame):  # the answer may be returned to any of them
-            question = _Question(asker.f_lasti, is_search)
-            self._questions.setdefault(asker, set()).add(question)
+            self._questions.setdefault(asker, set()).add(asker.f_lasti)
 
     def _is_provoked(self, change: Change, frame: FrameType) -> bool:
         is_provoked = current_thread() in self._configuring
         for asker in outward(frame):
             for question in self._questions.get(asker, ()):
-                found = dependence(asker.f_code, *question, asker.f_lasti)
+                found = dependence(asker.f_code, question, asker.f_lasti)
                 # Two ways differ in their handlers, and tend to set the same level.
                 if found.has_alternative and change.key == "level":
                     return False
@@ -110,21 +105,24 @@ def _would_have_found(frame: FrameType, hidden: list[object]) -> bool:
     search, nothing says that the hiding changed its answer.
     """
     classes = {kind.__name__ for handler in hidden for kind in type(handler).__mro__}
-    test = _test_of_search(frame)
-    names = set(test.co_names) - {"logging"} if test else set()
-    return (
-        "isinstance" in names and len(names) > 1 and names <= {"isinstance", *classes}
-    )
+    names = _names_in_search(frame) - {"logging"}
+    return {"isinstance"} < names <= {"isinstance", *classes}
 
 
-def _test_of_search(frame: FrameType) -> CodeType | None:
-    """Return the generator expression that a frame is in, or is starting."""
+def _names_in_search(frame: FrameType) -> set[object]:
+    """Return the names in the comprehension that a frame is in, or is starting."""
     code = frame.f_code
-    if code.co_name == "<genexpr>":
-        return code
+    if code.co_name in _COMPREHENSIONS:
+        return set(code.co_names)
     for step in reversed(up_to(code, frame.f_lasti)):
-        if isinstance(step.value, CodeType) and step.value.co_name == "<genexpr>":
-            return step.value
+        if isinstance(step.value, CodeType) and step.value.co_name in _COMPREHENSIONS:
+            return set(step.value.co_names)
         if step.name == "POP_TOP" or step.name.startswith("STORE") or step.is_branch:
-            return None
-    return None
+            break
+    # From 3.12 a list comprehension is a loop in the code around it.
+    rest = [step for step in instructions(code) if step.offset >= frame.f_lasti]
+    end = next((step.target for step in rest if step.name == "FOR_ITER"), None)
+    loop = [step for step in rest if step.offset < (end or 0)]
+    if not any(step.name == "LIST_APPEND" for step in loop):
+        return set()
+    return {step.value for step in loop if step.name in _LOADS_OF_NAMES}
