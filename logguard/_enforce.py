@@ -11,8 +11,8 @@ from . import _scopes
 from ._decisions import Blame, Decision
 from ._internal import internal_work
 from ._lock import logging_lock
-from ._record.call_stack import CallStack
 from ._record.history import State
+from ._record.steps import CallStack
 from ._results import ScopeResult
 from ._rules import blame as rules
 from ._rules.case import Case
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from ._host import Host, Installation
     from ._record import Recorder
     from ._record.history import Write
-    from ._record.traces import IgnoredConfig
+    from ._record.origins import IgnoredConfig
     from ._scopes import Scope
     from ._settings import Change, Setting
 

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from ._host import Installation
     from ._libraries import Finish, Library
     from ._record import Recorder
+    from ._record.origins import IgnoredConfig
     from ._record.steps import Origin
-    from ._record.traces import IgnoredConfig
     from ._results import ScopeResult
     from ._scopes import Scope
     from ._settings import Change, Reading, Setting

@@ -21,8 +21,8 @@ from .capture import Capture, line_of
 
 if TYPE_CHECKING:
     from .._record import Recorder
+    from .._record.origins import IgnoredConfig
     from .._record.steps import Origin
-    from .._record.traces import IgnoredConfig
     from .._rules.ownership import Owners
 
 

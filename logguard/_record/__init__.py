@@ -8,10 +8,9 @@ from .._libraries.logging_settings import CLOSED, LOGGER_HANDLERS
 from .._scopes import innermost
 from .._settings import Change, Items, holds
 from .first_look import FirstLook
-from .origins import CREATED, Origins
-from .pending import PendingChanges
+from .history import PendingChanges
+from .origins import CREATED, IgnoredConfig, Origins
 from .steps import Origin
-from .traces import IgnoredConfig
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

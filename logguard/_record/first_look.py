@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .._libraries.logging_hooks import LoggingHooks
     from .._scopes import Scope
     from .._settings import Change, Setting
-    from .pending import PendingChanges
+    from .history import PendingChanges
     from .steps import Origin
 
 

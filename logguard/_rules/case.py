@@ -15,8 +15,7 @@ from .._settings import Items, peek
 
 if TYPE_CHECKING:
     from .._record import Recorder
-    from .._record.call_stack import CallStack
-    from .._record.steps import Step
+    from .._record.steps import CallStack, Step
     from .._scopes import Scope
     from .._settings import Change
     from .ownership import Owners

@@ -22,9 +22,8 @@ from .logger_names import is_applications_name, is_own_name, namesake
 from .ownership import Owners, covering
 
 if TYPE_CHECKING:
-    from .._record.origins import Origins
+    from .._record.origins import IgnoredConfig, Origins, Trace
     from .._record.steps import Origin, Step
-    from .._record.traces import IgnoredConfig, Trace
     from .._settings import Setting
 
 # The functions that set logging up, or loguru, after a library has taken it down.

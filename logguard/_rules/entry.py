@@ -12,9 +12,8 @@ from .._settings import Holder, peek
 from .evidence import find_editor
 
 if TYPE_CHECKING:
-    from .._record.origins import Origins
+    from .._record.origins import Origins, Trace
     from .._record.steps import Origin, Step
-    from .._record.traces import Trace
     from .causes import Cause
 
 

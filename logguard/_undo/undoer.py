@@ -17,8 +17,8 @@ from .net_effect import lasting_writes
 if TYPE_CHECKING:
     from .._decisions import Blame
     from .._record import Recorder
-    from .._record.call_stack import CallStack
     from .._record.history import ValueHistory, Write
+    from .._record.steps import CallStack
     from .._scopes import Scope
     from .._settings import Change
 
