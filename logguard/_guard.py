@@ -143,7 +143,7 @@ class Guard:
 
     def begin(self, scope: Scope) -> None:
         """Take the changes that this thread makes from now on as the scope's."""
-        if isinstance(scope, _LoggingImport):
+        if type(scope) is _LoggingImport:
             return
         try:
             if self.monitor:
@@ -155,7 +155,7 @@ class Guard:
 
     def end(self, scope: Scope, failed: bool) -> BaseException | None:
         """Act on a scope's changes, and return strict mode's error, if any."""
-        if isinstance(scope, _LoggingImport):
+        if type(scope) is _LoggingImport:
             if self._users and not failed:
                 self._hook_logging()
             return None

@@ -6,7 +6,7 @@ import _imp
 import builtins
 import sys
 
-from ._frames import module_of, outward, raise_if_programs
+from ._frames import module_of, outward
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -79,8 +79,8 @@ def hook(
         getattr(call, "__globals__", None) is namespace and not call.__closure__
     )
     # The wrappers get importlib's globals, and reach ours only as closure variables.
-    runners = {id(exec), id(_imp.create_dynamic), id(_imp.exec_dynamic)}
-    unannounced_spec = _unannounced_spec
+    extension_runners = {id(_imp.create_dynamic), id(_imp.exec_dynamic)}
+    spec_of_extension = _spec_of_extension
     bind_to_parent = _bind_to_parent
 
     def load_module(spec: ModuleSpec) -> object:
@@ -102,8 +102,15 @@ def hook(
 
     def run_module(f: Callable[..., object], *args: Any, **kwds: Any) -> object:
         # reload(), LazyLoader and plug-in loaders run a module without load_module.
-        spec = id(f) in runners and unannounced_spec(f, args)
-        token = prepare(spec) if spec else None
+        token = None
+        if (
+            f is exec and len(args) == 2
+        ):  # every module comes this way, so it is kept short
+            spec = args[1].get("__spec__")
+        else:
+            spec = id(f) in extension_runners and spec_of_extension(f, args[0])
+        if spec and not getattr(spec, "_initializing", False):
+            token = prepare(spec)
         if token is None:
             if is_pristine and not kwds:
                 return f(*args)
@@ -151,19 +158,10 @@ def is_imported(name: str) -> bool:
     return not getattr(spec, "_initializing", False)
 
 
-def _unannounced_spec(runner: object, args: tuple[Any, ...]) -> Any:
-    """Return the spec of the module that is about to run, unless it is being loaded."""
-    try:
-        if runner is exec:
-            spec = args[1]["__spec__"]
-        elif runner is _imp.create_dynamic:
-            spec = args[0]
-        else:
-            spec = args[0].__spec__
-        return None if getattr(spec, "_initializing", False) else spec
-    except Exception as error:
-        raise_if_programs(error)
-        return None
+def _spec_of_extension(runner: object, argument: Any) -> Any:
+    if runner is _imp.create_dynamic:
+        return argument
+    return getattr(argument, "__spec__", None)
 
 
 def _bind_to_parent(name: str, module: object) -> None:

@@ -16,7 +16,7 @@ from ._snapshot import Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sized
     from types import FrameType
     from typing import Any
 
@@ -52,6 +52,7 @@ class Monitor:
         self._detached = detached
         self._recorder: Recorder | None = None
         self._enforcer: Enforcer | None = None
+        self._histories: Sized = ()  # the recorder's, of changes that may be undone
         self._hooks = LoggingHooks()
         self._libraries: list[Library] = [self._hooks]
         with logging_lock():
@@ -108,6 +109,7 @@ class Monitor:
                 self._hooks, self.snapshot, self._installation, self._explain
             )
             self._recorder = self._recorder or recorder  # a thread may have been first
+            self._histories = self._recorder.pending.histories
         return self._recorder
 
     def enforcer(self) -> Enforcer:
@@ -129,8 +131,7 @@ class Monitor:
         scope.open()
         if is_first:
             self._hooks.report_fetches()
-        has_pending = self._recorder and self._recorder.pending.histories
-        if has_pending or self._installation.host.follows_scopes:
+        if self._histories or self._installation.host.follows_scopes:
             with internal_work:
                 self.enforcer().began(scope)
 
@@ -140,8 +141,7 @@ class Monitor:
         if not self.snapshot.is_unchanged(is_outer):
             self.checkpoint(scope.frame)
         result = None
-        has_pending = self._recorder and self._recorder.pending.histories
-        if has_pending or scope.has_blame or self._installation.host.follows_scopes:
+        if self._histories or scope.has_blame or self._installation.host.follows_scopes:
             with internal_work:
                 result = self.enforcer().ended(scope)
         scope.close()
@@ -212,7 +212,7 @@ class Monitor:
 
     def will_put_back(self, member: object) -> bool:
         with internal_work:
-            if self.recorder().pending.histories:
+            if self._histories:
                 return self.enforcer().will_put_back(member)
         return False
 
@@ -220,7 +220,7 @@ class Monitor:
         if internal_work.is_active():
             return None
         with internal_work:
-            if self.recorder().pending.histories:
+            if self.recorder().pending.histories:  # loaded before the call's lock
                 return _internally(self.enforcer().make_way(setting, frame))
         return None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import sys
 
-from ._frames import module_of, outward
+from ._frames import is_running, module_of, outward
 from ._internal import current_thread
 
 TYPE_CHECKING = False
@@ -29,6 +29,7 @@ class Scope:
 
     has_blame = False  # whether there is something to settle when it ends
     is_over = False
+    thread: int | None = None  # set by `chain()`, which few imports need
     _chain: tuple[Scope, ...] = ()
 
     def __init__(self, name: str, file: str | None, frame: FrameType | None) -> None:
@@ -36,7 +37,6 @@ class Scope:
         self.file = file
         self.frame = frame
         self.started = next(clock)
-        self.thread = current_thread()
         self.stdout: object = getattr(sys, "stdout", None)
         self.stderr: object = getattr(sys, "stderr", None)
 
@@ -50,6 +50,7 @@ class Scope:
             parent = innermost(caller, self.started)
             around = parent.chain() if parent else ()
             self._chain = (*around, self)
+            self.thread = current_thread()
         return self._chain
 
     def parent(self) -> Scope | None:
@@ -128,5 +129,6 @@ def close_after_fork() -> None:
     modules = map(module_of, outward(sys._getframe()))
     is_worker = any(module.endswith(".popen_fork") for module in modules)
     for scope in [*open_imports.values(), *open_blocks]:
-        if is_worker or scope.thread != current_thread() or isinstance(scope, Block):
+        is_running_here = scope.frame is not None and is_running(scope.frame)
+        if is_worker or not is_running_here or isinstance(scope, Block):
             scope.close()
