@@ -93,7 +93,7 @@ def oldest(session):
     """Test with the oldest pytest, loguru and structlog that are supported."""
     pins = "pytest==7.4.0", "loguru==0.7.2", "structlog==22.3.0"
     session.install(".", *group("tests"), *pins)
-    names = "plugin", "options", "other_libraries"
+    names = "pytest", "config", "watch_libraries"
     pytest(session, *(f"tests/test_{name}.py" for name in names))
 
 
@@ -101,7 +101,7 @@ def oldest(session):
 def threads(session):
     """Run the tests of threads and signals without the GIL."""
     session.install(".", *group("tests"))
-    names = "stress", "timeouts", "properties"
+    names = "runtime_threads", "runtime_timeouts", "undo_properties"
     pytest(session, *(f"tests/test_{name}.py" for name in names))
 
 

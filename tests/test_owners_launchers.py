@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import OFFENCE
-from test_ownership import END, SET_UP, assert_ours
+from test_owners import END, SET_UP, assert_ours
 
 import logguard
 
