@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import sys
 
-from ._blocks import Guarded
+from ._base.frames import module_of
+from ._base.paths import working_directory
 from ._config.load import load
 from ._config.options import BLOCK, INSTALL
-from ._frames import module_of
-from ._guard import GUARD
-from ._paths import working_directory
+from ._runtime.blocks import Guarded
+from ._runtime.guard import GUARD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -138,7 +138,7 @@ def _given(**arguments: object) -> dict[str, object]:
 
 
 def _mention_earlier_changes() -> None:
-    from ._stderr import say_line
+    from ._base.stderr import say_line
 
     values = GUARD.monitor.snapshot.values() if GUARD.monitor else []
     changed = dict.fromkeys(

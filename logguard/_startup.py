@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from ._guard import GUARD
-from ._internal import internal_work
-from ._paths import mentions, upward, working_directory
+from ._base.internal import internal_work
+from ._base.paths import mentions, upward, working_directory
+from ._runtime.guard import GUARD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class _Environment:
         )
 
     def _complain(self, error: ValueError) -> None:
-        from ._stderr import say_line
+        from ._base.stderr import say_line
 
         if str(error) not in self._errors:
             self._errors.add(str(error))

@@ -51,7 +51,12 @@ def test_a_clean_program_loads_nothing_heavy(project):
         return set(project.py("-c", code, LOGGUARD=mode).out.split())
 
     clean = loaded("clean", "revert")
-    only_for_findings = {"logguard._rules", "logguard._undo", "logguard._report"}
+    only_for_findings = {
+        "logguard._owners",
+        "logguard._blame",
+        "logguard._undo",
+        "logguard._report",
+    }
     assert "logguard" in clean
     assert only_for_findings <= loaded("noisy", "revert") - clean
     extra = {name for name in clean - loaded("clean", None) if "logguard" not in name}

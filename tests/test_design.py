@@ -68,6 +68,23 @@ def test_a_file_imports_only_from_its_row_and_those_above(file):
     assert all(rows[(*name, "__init__")[0]] <= own for name in imports_of(file))
 
 
-def test_only_the_plugin_and_the_host_know_of_pytest():
-    knowing = {name_of(file)[:1] for file in FILES if "pytest" in file.read_text()}
-    assert knowing <= {("_pytest",), ("_host",), ()}
+@pytest.mark.parametrize("file", FILES, ids=lambda file: str(file.relative_to(PACKAGE)))
+def test_only_the_plugin_imports_pytest(file):
+    imports = re.findall(
+        r"^ *(?:import|from) _?pytest\b", file.read_text(), re.MULTILINE
+    )
+    assert not imports or file.parent.name == "_pytest"
+
+
+def test_only_the_ways_in_and_the_finding_lie_loose():
+    loose = {file.stem for file in PACKAGE.glob("*.py")}
+    assert loose == {"__init__", "__main__", "_api", "_findings", "_startup"}
+
+
+@pytest.mark.parametrize(
+    "file", sorted(PACKAGE.rglob("__init__.py")), ids=lambda file: file.parent.name
+)
+def test_a_folder_says_what_it_is_for_and_holds_no_class(file):
+    tree = ast.parse(file.read_text())
+    assert ast.get_docstring(tree)
+    assert not any(isinstance(node, ast.ClassDef) for node in tree.body)

@@ -68,7 +68,7 @@ def test_links_lead_somewhere(page):
 def test_watching_one_more_setting(project):
     copy = Path(shutil.copytree(ROOT / "logguard", project.site / "logguard"))
     ((_, entry),) = blocks(ROOT / "CONTRIBUTING.md")
-    table = copy / "_libraries" / "logging_settings.py"
+    table = copy / "_watch" / "logging_settings.py"
     table.write_text(
         table.read_text().replace("\nSETTINGS = (\n", f"\nSETTINGS = (\n{entry}")
     )

@@ -6,10 +6,10 @@ import argparse
 import os
 import sys
 
+from .._base.paths import working_directory
 from .._config.load import load
 from .._config.options import ENVIRONMENT
 from .._explain import exchange, model, problems, tree_text
-from .._paths import working_directory
 from . import doctor_text, processes
 from .doctor_text import Diagnosis, Found
 from .processes import Reply

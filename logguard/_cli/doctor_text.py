@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from .._base.counts import count, first_few
+from .._base.stderr import escape
 from .._explain import problems, tree_text
 from .._explain.isolated import isolated_libraries
 from .._explain.model import Setter
 from .._explain.why_text import where
-from .._report.counts import count, first_few
-from .._stderr import escape
 from . import colour, processes
 from .processes import Reply
 

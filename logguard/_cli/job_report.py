@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from .._base.counts import count, first_few, name_ranks, plural
+from .._base.paths import working_directory
+from .._base.stderr import say, say_line
 from .._config import pyproject
 from .._config.options import Options, Way
-from .._paths import working_directory
-from .._report.counts import count, first_few, name_ranks, plural
 from .._report.merge import Merged, Seen
 from .._report.text import render_note
-from .._stderr import say, say_line
 
 _MOST_PROBLEMS = 10
 _MOST_HOSTS = 8

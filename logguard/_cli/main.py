@@ -9,9 +9,10 @@ import sys
 from collections.abc import Sequence
 
 from .. import __version__
-from .._guard import GUARD
-from .._stderr import say_line
-from . import check, doctor, report, run, why
+from .._base.stderr import say_line
+from .._runtime.guard import GUARD
+from . import doctor, report, run, why
+from .check import command as check
 from .subcommand import NoAnswer, Subcommand, help_options
 
 _SUBCOMMANDS: dict[str, Subcommand] = {

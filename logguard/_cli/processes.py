@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
+from .._base.counts import count, name_ranks
+from .._base.stderr import say_line
 from .._explain.exchange import VARIABLE, Exchange
-from .._report.counts import count, name_ranks
-from .._stderr import say_line
 from . import launch
 from .subcommand import NoAnswer
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 import dataclasses
 
+from .._base.stderr import say_line
 from .._config.options import ENVIRONMENT
 from .._report.merge import Seen
-from .._stderr import say_line
 from . import job_report
 from .subcommand import NoAnswer, Subcommand, add_json_flag, print_json
 

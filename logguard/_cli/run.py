@@ -6,10 +6,10 @@ import argparse
 import os
 import tempfile
 
+from .._base.paths import working_directory
+from .._base.stderr import say, say_line
 from .._config.load import load
 from .._config.options import Options, Way
-from .._paths import working_directory
-from .._stderr import say, say_line
 from . import job_report, launch
 from .subcommand import Subcommand
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 
+from .._base.stderr import escape, say_line
 from .._explain import exchange, model, why_text
-from .._stderr import escape, say_line
 from . import colour, processes
 from .processes import Reply
 from .subcommand import Subcommand

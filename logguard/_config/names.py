@@ -6,8 +6,8 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 
-from .._frames import OPTIONAL_NAMES, within
-from .._paths import inside
+from .._base.frames import OPTIONAL_NAMES, within
+from .._base.paths import inside
 
 
 class Name:
@@ -123,7 +123,7 @@ def _allowance(text: str, source: str, base: str | None) -> Name:
     # The guard loads the libraries as logging's import ends, so that has to come first.
     import logging  # noqa: F401
 
-    from .._libraries.catalog import BY_NAME
+    from .._watch.catalog import BY_NAME
 
     setting = rest[0].lower().replace("-", "_")
     if setting not in BY_NAME:

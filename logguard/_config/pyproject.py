@@ -8,8 +8,8 @@ import os
 import sys
 from typing import Any, NamedTuple
 
-from .._frames import raise_if_programs
-from .._paths import mentions, read_bytes, upward
+from .._base.frames import raise_if_programs
+from .._base.paths import mentions, read_bytes, upward
 
 
 class Pyproject(NamedTuple):

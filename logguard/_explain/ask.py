@@ -5,12 +5,12 @@ from __future__ import annotations
 import logging
 from typing import TYPE_CHECKING
 
-from .._libraries import handlers
+from .._watch import handlers
 from . import model
 from .capture import Capture
 
 if TYPE_CHECKING:
-    from .._record import Recorder
+    from .._record.recorder import Recorder
 
 _MOST_SIMILAR = 3
 

@@ -6,19 +6,19 @@ import logging
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
-from .._frames import is_machinery_module
-from .._libraries import handlers
-from .._libraries.logging_kinds import is_null
+from .._base.frames import is_machinery_module
+from .._base.words import describe, level_name
 from .._record.origins import CREATED
 from .._report.places import place, source_line
-from .._settings import peek
-from .._words import describe, level_name
+from .._watch import handlers
+from .._watch.logging_kinds import is_null
+from .._watch.setting_types import peek
 from . import model
 from .tidying import is_tidying_up
 
 if TYPE_CHECKING:
-    from .._record import Recorder
-    from .._record.steps import Origin, Step
+    from .._record.recorder import Recorder
+    from .._record.stacks import Origin, Step
 
 _LOGGER_METHODS = (
     "isEnabledFor",

@@ -6,24 +6,25 @@ import logging
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from .._libraries import handlers
-from .._libraries.logging_kinds import is_null
-from .._libraries.logging_settings import NEW_LOGGER, ROOT_HANDLERS
+from .._call_notes.causes import Cause, applications_step, cause_of
+from .._call_notes.notes import variables_for
+from .._call_notes.overrides import Defeat, Defeats, Kind
+from .._call_notes.words import deed
+from .._owners.distributions import library_name
+from .._owners.ownership import Role
 from .._report.advice import package_name_for
-from .._report.call_notes import variables_for
-from .._report.defeat_words import deed, library_name
-from .._rules.causes import Cause, applications_step, cause_of
-from .._rules.defeats import Defeat, Defeats, Kind
-from .._rules.ownership import Role
-from .._settings import Holder
+from .._watch import handlers
+from .._watch.logging_kinds import is_null
+from .._watch.logging_settings import NEW_LOGGER, ROOT_HANDLERS
+from .._watch.setting_types import Holder
 from . import model
 from .capture import Capture, line_of
 
 if TYPE_CHECKING:
-    from .._record import Recorder
+    from .._owners.ownership import Owners
     from .._record.origins import IgnoredConfig
-    from .._record.steps import Origin
-    from .._rules.ownership import Owners
+    from .._record.recorder import Recorder
+    from .._record.stacks import Origin
 
 
 class Examiner(Capture):

@@ -8,8 +8,8 @@ from __future__ import annotations
 import io
 import os
 
-from .._internal import current_thread
-from .._paths import read_bytes
+from .._base.internal import current_thread
+from .._base.paths import read_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

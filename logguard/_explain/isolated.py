@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._frames import top_level
+from .._base.frames import top_level
 from .model import Setter, Tree
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import time
 
-from .._internal import internal_work
+from .._base.internal import internal_work
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

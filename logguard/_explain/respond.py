@@ -5,9 +5,9 @@ from __future__ import annotations
 import functools
 import logging
 
-from .._frames import raise_if_programs
-from .._guard import GUARD
-from .._internal import internal_work
+from .._base.frames import raise_if_programs
+from .._base.internal import internal_work
+from .._runtime.guard import GUARD
 from . import exchange
 from .reporter import Reporter
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from .._config.options import Options
-    from .._record import Recorder
+    from .._record.recorder import Recorder
 
 _MOST_SIGHTINGS = 50
 _MOST_MESSAGE = 200  # characters

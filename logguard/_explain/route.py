@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .._frames import within
+from .._base.frames import within
 from . import model
 from .model import Setter, ancestry, propagation
 

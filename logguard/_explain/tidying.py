@@ -6,11 +6,11 @@ import sys
 from types import FunctionType
 from typing import TYPE_CHECKING
 
-from .._bytecode import instructions, reachable, up_to
-from .._libraries.handlers import LOG_CALLS
+from .._base.bytecode import instructions, reachable, up_to
+from .._watch.handlers import LOG_CALLS
 
 if TYPE_CHECKING:
-    from .._record.steps import Origin, Step
+    from .._record.stacks import Origin, Step
 
 
 def is_tidying_up(closing: Origin) -> bool:

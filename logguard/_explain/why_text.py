@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._stderr import escape
+from .._base.stderr import escape
 from . import model
 from .route import Credit, Route
 

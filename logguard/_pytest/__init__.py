@@ -10,10 +10,10 @@ import weakref
 
 import pytest
 
+from .._base.paths import working_directory
+from .._base.stderr import escape
 from .._config.load import load
 from .._config.options import Options, Way
-from .._paths import working_directory
-from .._stderr import escape
 
 _PYTEST = Way("--logguard", "undo it with --logguard=revert")
 _OLDEST_MAJOR_VERSION = 7

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import NamedTuple
 
-from .._bytecode import Instruction, instructions, reachable, up_to
+from .._base.bytecode import Instruction, instructions, reachable, up_to
 
 
 class Branch(NamedTuple):

@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from .._guard import GUARD
-from .._internal import internal_work
-from .._report.counts import count
+from .._base.counts import count
+from .._base.internal import internal_work
+from .._base.stderr import escape, say
 from .._report.entries import Entry, to_entries
 from .._report.journal import Journal
 from .._report.merge import Merged
 from .._report.places import shorten
-from .._stderr import escape, say
+from .._runtime.guard import GUARD
 from . import junit
 
 if TYPE_CHECKING:
     from .._config.options import Options
     from .._findings import Finding
-    from .._results import ScopeResult
+    from .._report.results import ScopeResult
 
 
 class Gate:

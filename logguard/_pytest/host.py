@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import pytest
 from typing_extensions import override
 
-from .._frames import within
-from .._guard import GUARD
-from .._host import Host
-from .._scopes import Block
+from .._base.frames import within
+from .._runtime.guard import GUARD
+from .._runtime.installation import Host
+from .._watch.scopes import Block
 from .production_view import ProductionView
 
 if TYPE_CHECKING:
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from types import FrameType
 
     from .._config.options import Options
-    from .._results import ScopeResult
-    from .._settings import Change
+    from .._report.results import ScopeResult
+    from .._watch.setting_types import Change
     from .gate import Gate
 
 

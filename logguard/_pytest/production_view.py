@@ -6,16 +6,16 @@ import logging
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._frames import is_machinery, module_of, outward
-from .._internal import current_thread
-from .._settings import without
+from .._base.frames import is_machinery, module_of, outward
+from .._base.internal import current_thread
+from .._watch.setting_types import without
 from .provoked import Provoked
 from .stand_ins import Handlers, Level, is_pytests
 
 if TYPE_CHECKING:
     from types import FrameType
 
-    from .._settings import Change
+    from .._watch.setting_types import Change
 
 _TEST_TOOLS = ("_pytest.", "unittest._log")
 _RESTORING = ("__exit__", "_finalize")  # where a test tool puts a value back

@@ -10,11 +10,11 @@ import functools
 from collections.abc import Callable
 from types import CodeType, FrameType
 
-from .._bytecode import instructions, up_to
-from .._frames import callers, outward
-from .._internal import current_thread
-from .._libraries.logging_kinds import clear_level_caches
-from .._settings import Change
+from .._base.bytecode import instructions, up_to
+from .._base.frames import callers, outward
+from .._base.internal import current_thread
+from .._watch.logging_kinds import clear_level_caches
+from .._watch.setting_types import Change
 from .branches import dependence
 
 _COMPREHENSIONS = ("<genexpr>", "<listcomp>")

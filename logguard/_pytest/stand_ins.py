@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from typing_extensions import Self, override
 
-from .._frames import module_of, within
-from .._internal import internal_work
+from .._base.frames import module_of, within
+from .._base.internal import internal_work
 
 if TYPE_CHECKING:
     from .provoked import Provoked

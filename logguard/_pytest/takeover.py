@@ -6,16 +6,18 @@ import sys
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from .._base import words  # noqa: F401
+from .._base.frames import top_level
+from .._config.options import ENVIRONMENT
+from .._owners.ownership import Owners, Role
+from .._owners.packages import Code
+from .._report import describe  # noqa: F401
+
 # pytest opens each of our modules to rewrite it, which a test's mock of open() would
 # see. So those that are otherwise loaded at the first finding are loaded now.
-from .. import _enforce, _words  # noqa: F401
-from .._config.options import ENVIRONMENT
-from .._decisions import Code
-from .._frames import top_level
-from .._guard import GUARD
-from .._host import Host
-from .._report import describe  # noqa: F401
-from .._rules.ownership import Owners, Role
+from .._runtime import enforcer  # noqa: F401
+from .._runtime.guard import GUARD
+from .._runtime.installation import Host
 from .gate import Gate
 from .host import PytestHost
 

@@ -8,23 +8,23 @@ from __future__ import annotations
 import logging
 import sys
 
-from .._frames import top_level, within
-from .._libraries.logging_kinds import is_null
-from .._libraries.logging_settings import CLOSED, NEW_LOGGER, ROOT_HANDLERS
-from .._scopes import Block, innermost, open_blocks
-from .._settings import Holder, holds, peek
+from .._base.frames import top_level, within
+from .._watch.logging_kinds import is_null
+from .._watch.logging_settings import CLOSED, NEW_LOGGER, ROOT_HANDLERS
+from .._watch.scopes import Block, innermost, open_blocks
+from .._watch.setting_types import Holder, holds, peek
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-    from .._host import Installation
-    from .._libraries.logging_hooks import LoggingHooks
-    from .._scopes import Scope
-    from .._settings import Change, Setting
+    from .._runtime.installation import Installation
+    from .._watch.logging_hooks import LoggingHooks
+    from .._watch.scopes import Scope
+    from .._watch.setting_types import Change, Setting
     from .history import PendingChanges
-    from .steps import Origin
+    from .stacks import Origin
 
 
 class FirstLook:
@@ -47,7 +47,7 @@ class FirstLook:
         self._unclaimed = None
         if top_level(name) in sys.modules or not innermost(frame):
             return
-        from .._logger_names import is_unclaimed
+        from .logger_names import is_unclaimed
 
         options = self._installation.options()
         self._unclaimed = name if options and is_unclaimed(name, options) else None

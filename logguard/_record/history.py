@@ -6,9 +6,9 @@ without it, which keeps what others did in between.
 
 from __future__ import annotations
 
-from .._internal import current_thread
-from .._settings import Change, holds
-from .steps import CallStack
+from .._base.internal import current_thread
+from .._watch.setting_types import Change, holds
+from .stacks import CallStack
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,11 +16,11 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-    from .._decisions import Blame
-    from .._scopes import Scope
-    from .._settings import Setting
+    from .._blame.decisions import Blame
+    from .._watch.scopes import Scope
+    from .._watch.setting_types import Setting
     from .origins import Origins
-    from .steps import Origin
+    from .stacks import Origin
 
 
 class State:

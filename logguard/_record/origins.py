@@ -5,14 +5,14 @@ from __future__ import annotations
 import functools
 import weakref
 
-from .._settings import MISSING
+from .._watch.setting_types import MISSING
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from .._settings import Change, Setting
-    from .steps import Origin
+    from .._watch.setting_types import Change, Setting
+    from .stacks import Origin
 
 CREATED = "created"  # the key for where a handler or a logger was made
 

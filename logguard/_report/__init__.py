@@ -1,1 +1,1 @@
-"""Tells the user: as text, in the journal, and merged over many processes."""
+"""Step 6: tells the user, as text, in the journal, and merged over processes."""

@@ -8,17 +8,16 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
+from .._base.paths import inside
+from .._base.words import listed
 from .._config.pyproject import nearest
-from .._decisions import Code
-from .._libraries.catalog import BY_NAME
-from .._paths import inside
-from .._rules.packages import locate
-from .._words import listed
+from .._owners.packages import Code, locate
+from .._watch.catalog import BY_NAME
 
 if TYPE_CHECKING:
     from .._config.options import Options
     from .._findings import Finding
-    from .._results import Reported
+    from .results import Reported
 
 _MOST_TARGETS = 3
 

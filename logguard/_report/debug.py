@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .. import _words  # noqa: F401 (which `show()` would import under the lock)
-from .._stderr import say_line
+from .._base import words  # noqa: F401 (which `show()` would import under the lock)
+from .._base.stderr import say_line
 from .places import place
 
 if TYPE_CHECKING:
-    from .._record.steps import Origin
-    from .._settings import Change
+    from .._record.stacks import Origin
+    from .._watch.setting_types import Change
 
 
 def explain(change: Change, origin: Origin | None, decision: str) -> None:

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .._frames import top_level
-from .._paths import in_site_packages
-from .._results import Note, Reported, ScopeResult
-from .._rules import distributions
-from .._rules.case import code_of
-from .._rules.ownership import Owners, covering, is_installed
-from .._scopes import Block
-from .._settings import without
+from .._base.frames import top_level
+from .._base.paths import in_site_packages
+from .._blame.case import code_of
+from .._owners import distributions
+from .._owners.ownership import Owners, covering, is_installed
+from .._watch.scopes import Block
+from .._watch.setting_types import without
 from .advice import package_name_for
 from .places import place, quoted, source_line
+from .results import Note, Reported, ScopeResult
 
 if TYPE_CHECKING:
-    from .._decisions import Blame
-    from .._record.steps import Step
-    from .._scopes import Scope
-    from .._settings import Change
+    from .._blame.decisions import Blame
+    from .._record.stacks import Step
     from .._undo.undoer import Offence
+    from .._watch.scopes import Scope
+    from .._watch.setting_types import Change
 
 
 def describe(

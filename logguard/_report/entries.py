@@ -8,8 +8,8 @@ from types import NoneType
 from typing import Any
 
 from .._findings import Finding
-from .._results import Note, Reported, ScopeResult
 from .places import cut
+from .results import Note, Reported, ScopeResult
 
 Entry = dict[str, Any]
 

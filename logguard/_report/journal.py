@@ -7,8 +7,8 @@ import os
 from collections.abc import Iterable, Mapping
 from io import FileIO  # not open(), which a test may have mocked
 
-from .._frames import raise_if_programs
-from .._internal import internal_work
+from .._base.frames import raise_if_programs
+from .._base.internal import internal_work
 from . import ranks
 
 FORMAT = 1

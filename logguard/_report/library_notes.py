@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .._results import Note
-from .defeat_words import library_name
+from .._owners.distributions import library_name
 from .places import place, source_line
+from .results import Note
 
 if TYPE_CHECKING:
     from .._undo.undoer import Offence

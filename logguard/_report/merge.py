@@ -13,7 +13,7 @@ from .journal import FORMAT
 
 if TYPE_CHECKING:
     from .._config.options import Options
-    from .._results import Note, Reported
+    from .results import Note, Reported
 
 _MOST_LINE_BYTES = 16 * 1024 * 1024
 

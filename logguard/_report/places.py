@@ -8,11 +8,11 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
-from .._frames import raise_if_programs
-from .._paths import working_directory
+from .._base.frames import raise_if_programs
+from .._base.paths import working_directory
 
 if TYPE_CHECKING:
-    from .._record.steps import Step
+    from .._record.stacks import Step
 
 MOST_SOURCE = 200  # characters of one line
 

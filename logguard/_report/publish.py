@@ -5,19 +5,18 @@ from __future__ import annotations
 import atexit
 from typing import TYPE_CHECKING
 
+from .._base.frames import raise_if_programs
+from .._base.internal import internal_work
+from .._base.stderr import say, say_line
 from .._config.options import ENVIRONMENT
 from .._findings import Finding, LoggingMutationError, identity
-from .._frames import raise_if_programs
-from .._host import a_host_is_starting
-from .._internal import internal_work
-from .._scopes import Block
-from .._stderr import say, say_line
+from .._watch.scopes import Block
 from . import entries, ranks, text
 
 if TYPE_CHECKING:
-    from .._host import Installation
-    from .._results import ScopeResult
+    from .._runtime.installation import Installation
     from .journal import Journal
+    from .results import ScopeResult
 
 
 class Publisher:
@@ -84,7 +83,9 @@ class Publisher:
     def _is_left_to_a_host(self, result: ScopeResult) -> bool:
         if self._installation.host.takes(result):
             return True
-        if result.options.way is not ENVIRONMENT or not a_host_is_starting():
+        if result.options.way is not ENVIRONMENT:
+            return False
+        if not self._installation.host.awaits_another():
             return False
         if not self._withheld:
             atexit.register(self._tell_withheld)  # the host may never come for it

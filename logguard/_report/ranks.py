@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Iterable
 
-from .._frames import module_of, outward
+from .._base.frames import module_of, outward
 
 # Each launcher's variables for the rank and the local rank. Launchers nest, and the
 # innermost comes first: under mpirun in a Slurm job, Slurm's are those of a daemon.

@@ -1,1 +1,1 @@
-"""Takes blamed changes out of force, and keeps the offending package working."""
+"""Step 5: takes a blamed change out again, and keeps its package working."""

@@ -11,8 +11,8 @@ import logging
 import sys
 from typing import Any, ClassVar, NamedTuple
 
-from .._frames import callers, module_of, within
-from .._paths import in_site_packages
+from .._base.frames import callers, module_of, within
+from .._base.paths import in_site_packages
 
 
 class _Reserved(NamedTuple):

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .._record.history import ValueHistory, Write
-    from .._scopes import Scope
-    from .._settings import Change
+    from .._watch.scopes import Scope
+    from .._watch.setting_types import Change
 
 
 def lasting_writes(history: ValueHistory, scope: Scope) -> list[Write]:

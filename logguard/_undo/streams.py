@@ -11,11 +11,11 @@ import sys
 from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, NamedTuple
 
-from .._frames import within
-from .._settings import peek
+from .._base.frames import within
+from .._watch.setting_types import peek
 
 if TYPE_CHECKING:
-    from .._scopes import Scope
+    from .._watch.scopes import Scope
 
 
 class Swap(NamedTuple):

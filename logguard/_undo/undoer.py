@@ -5,22 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._internal import internal_work
-from .._libraries.logging_settings import MANAGERS_LOGGER_CLASS, ROOT_HANDLERS
-from .._lock import logging_lock
+from .._base.internal import internal_work
+from .._owners.packages import locate
 from .._record.history import State
-from .._rules.packages import locate
-from .._settings import without
+from .._watch.lock import logging_lock
+from .._watch.logging_settings import MANAGERS_LOGGER_CLASS, ROOT_HANDLERS
+from .._watch.setting_types import without
 from . import logger_class, streams
 from .net_effect import lasting_writes
 
 if TYPE_CHECKING:
-    from .._decisions import Blame
-    from .._record import Recorder
+    from .._blame.decisions import Blame
     from .._record.history import ValueHistory, Write
-    from .._record.steps import CallStack
-    from .._scopes import Scope
-    from .._settings import Change
+    from .._record.recorder import Recorder
+    from .._record.stacks import CallStack
+    from .._watch.scopes import Scope
+    from .._watch.setting_types import Change
 
 
 class Offence(NamedTuple):

@@ -1,0 +1,63 @@
+"""Questions about files and folders."""
+
+from __future__ import annotations
+
+import os
+from io import FileIO
+
+from .frames import raise_if_programs
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+
+def working_directory() -> str | None:
+    """Return the working directory, or None if it is gone."""
+    try:
+        return os.getcwd()
+    except OSError as error:
+        raise_if_programs(error)
+        return None
+
+
+def upward(folder: str | None) -> Iterator[str]:
+    """Yield a folder, then its parent, and so on."""
+    while folder:
+        yield folder
+        parent = os.path.dirname(folder)
+        if parent == folder:
+            return
+        folder = parent
+
+
+def inside(file: str, folder: str) -> bool:
+    """Return whether a file is in a folder, but not in an environment kept there."""
+    for resolve in os.path.normpath, os.path.realpath:
+        path = os.path.normcase(resolve(file))
+        prefix = os.path.join(os.path.normcase(resolve(folder)), "")
+        if path.startswith(prefix):
+            return not in_site_packages(path[len(prefix) :])
+    return False
+
+
+def in_site_packages(path: str) -> bool:
+    """Return whether a path leads through a package manager's folder."""
+    parts = path.split(os.sep)
+    return "site-packages" in parts or "dist-packages" in parts
+
+
+def read_bytes(path: str, size: int = -1) -> bytes:
+    """Return a file's content. It avoids open(), which a test may have mocked."""
+    with FileIO(path) as file:
+        return file.read(size)
+
+
+def mentions(path: str, *words: str) -> bool:
+    """Return whether a text file exists and holds one of the words."""
+    try:
+        data = read_bytes(path).replace(b"\0", b"")  # it may be in UTF-16
+    except OSError as error:
+        raise_if_programs(error)
+        return False
+    return any(word.encode() in data for word in words)

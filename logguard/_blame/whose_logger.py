@@ -1,0 +1,192 @@
+"""Whether what a package changed was someone else's.
+
+A package's own loggers and handlers are its own business.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .._base.frames import within
+from .._owners.distributions import are_kin
+from .._owners.packages import Code, locate
+from .._record.origins import CREATED
+from .._watch.logging_kinds import is_null
+from .._watch.logging_settings import NEW_LOGGER, held_by
+from .._watch.setting_types import Holder, holds
+from .case import Case, code_of
+from .decisions import Blame
+from .logger_names import is_anothers_name, is_own_name
+
+if TYPE_CHECKING:
+    from .._record.history import Write
+    from .._record.stacks import Origin
+
+
+class Belonging(NamedTuple):
+    """Whether the changed thing is foreign to the package, and why, in words."""
+
+    is_foreign: bool
+    reason: str
+
+
+def whose(write: Write, blame: Blame, case: Case) -> Belonging:
+    """Return whose the logger or handler is that a write has changed."""
+    if any(other.blame for other in write.history.writes):
+        # So that putting a value back is seen as that.
+        return Belonging(True, "an earlier change to it is a finding")
+    holder = write.change.setting.holder
+    if holder == Holder.LOGGER:
+        return _Inquiry(write, blame, case).about_logger()
+    if holder == Holder.HANDLER:
+        return _Inquiry(write, blame, case).about_handler()
+    if holder == Holder.MODULE_NAME and is_own_name(str(write.change.key), blame.code):
+        return Belonging(False, "the name is the package's own")
+    return Belonging(True, "the setting is global")
+
+
+class _Inquiry:
+    """One write, and the package that made it."""
+
+    def __init__(self, write: Write, blame: Blame, case: Case) -> None:
+        self.change = write.change
+        self.subject = write.change.subject
+        self.origin = write.origin
+        self.code = blame.code
+        self.package = locate(*blame.code).package
+        self.began = (blame.acts_at or case.scope).started
+        self.owners = case.owners
+        self.recorder = case.recorder
+        self.origins = case.recorder.origins
+
+    def about_handler(self) -> Belonging:
+        made = self.origins.find(self.subject, CREATED)
+        if made:
+            is_foreign = self._is_anothers(made, even_on_request=True)
+        else:
+            has_own_class = within(type(self.subject).__module__, self.package)
+            is_foreign = not has_own_class and not self._serves_only_own_loggers()
+        if is_foreign:
+            return Belonging(True, "the handler is someone else's")
+        return Belonging(False, "the handler is the package's own")
+
+    def about_logger(self) -> Belonging:
+        name = str(self.subject.name)
+        if self.owners.options.protects(name):
+            return Belonging(True, "the logger is named in protect")
+        if is_own_name(name, self.code):
+            if self._overwrites_anothers_value():
+                return Belonging(
+                    True, "it overwrites a value that someone else had set"
+                )
+            return Belonging(False, "the logger is named after the package")
+        if self._is_disable_existing_loggers():
+            return Belonging(True, "it is the work of disable_existing_loggers")
+        if self._is_set_up_by_its_namesake(name):
+            return Belonging(
+                False, "the library that the logger is named after set it up"
+            )
+        if is_anothers_name(name, self.code, self.owners):
+            return Belonging(True, "the logger is named after someone else")
+        if self._was_configured_by_another():
+            return Belonging(True, "someone else had configured the logger")
+        return Belonging(False, "nobody else has named or configured the logger")
+
+    def _serves_only_own_loggers(self) -> bool:
+        """Return whether a handler older than the guard is on the package's loggers."""
+        if self.package not in self.recorder.hooks.preloaded:
+            return False
+        hooks = self.recorder.hooks
+        loggers: list[Any] = [hooks.root, *hooks.manager.loggerDict.copy().values()]
+        names = [
+            logger.name
+            for logger in loggers
+            if holds(getattr(logger, "handlers", ()), self.subject)
+        ]
+        return bool(names) and all(is_own_name(name, self.code) for name in names)
+
+    def _is_disable_existing_loggers(self) -> bool:
+        routines = self.origin.routines if self.origin else ()
+        return self.change.key == "disabled" and "_handle_existing_loggers" in routines
+
+    def _is_set_up_by_its_namesake(self, name: str) -> bool:
+        """A library that sets up its logger on first use does so for itself."""
+        caller = self.origin.caller if self.origin else None
+        if not caller or self._overwritten():
+            return False
+        return within(name.lower(), locate(*code_of(caller)).package.lower())
+
+    def _overwrites_anothers_value(self) -> bool:
+        key = self.change.key
+        origins = self._overwritten()
+        # To set a default counts too, but dictConfig() sets `disabled` everywhere.
+        if self.change.setting.replaces_whole and key != "disabled":
+            origin = self.origins.find(self.subject, key)
+            if origin and origin.caller and not self._is_hosts(key):
+                origins = [origin]
+        return any(
+            self._is_anothers(origin, even_on_request=False) for origin in origins
+        )
+
+    def _was_configured_by_another(self) -> bool:
+        origins = []
+        for setting in held_by(Holder.LOGGER):
+            for key in setting.attributes:
+                value = self.recorder.pending.standing(self.subject, setting, key)
+                origins += self._origins_of(key, value)
+        return any(
+            self._is_anothers(origin, even_on_request=True) for origin in origins
+        )
+
+    def _overwritten(self) -> list[Origin | None]:
+        change = self.change
+        value = change.before if change.setting.replaces_whole else change.removed()
+        return self._origins_of(change.key, value)
+
+    def _origins_of(self, key: str, value: Any) -> list[Origin | None]:
+        """Return the origin of each part of a value that a new logger lacks."""
+        if self._is_hosts(key):
+            return []
+        if key == "handlers":
+            handlers = [handler for handler in value if not is_null(handler)]
+            return [self._origin_of_handler(handler) for handler in handlers]
+        is_default = value == NEW_LOGGER.get(key, value)
+        return [] if is_default else [self.origins.find(self.subject, key)]
+
+    def _origin_of_handler(self, handler: object) -> Origin | None:
+        added = self.origins.find(self.subject, "handlers", handler)
+        return added or self.origins.find(handler, CREATED)
+
+    def _is_hosts(self, key: str) -> bool:
+        return self.owners.host.has_set(self.subject, key)
+
+    def _is_anothers(self, origin: Origin | None, even_on_request: bool) -> bool:
+        """Return whether a value was set by someone other than the package.
+
+        With `even_on_request`, what the package did when the application called it
+        is the package's own too.
+        """
+        if origin is None:  # it is older than the guard, and so may the package be
+            return self.package not in self.recorder.hooks.preloaded
+        caller = code_of(origin.caller) if origin.caller else None
+        by_package = caller is not None and are_kin(caller, self.code)
+        is_earlier = origin.time < self.began
+        importing = Code(*origin.importing) if origin.importing else None
+        if importing and not self.owners.is_ours(importing):
+            return self._is_anothers_import(importing, caller, by_package, is_earlier)
+        # The application was running. It set the value, or had some package set it.
+        if not by_package:
+            return True
+        # As in `lib.set_verbosity(ERROR)`, which a later import of lib's must not undo.
+        return is_earlier and not even_on_request and not self.owners.is_ours(self.code)
+
+    def _is_anothers_import(
+        self, importing: Code, caller: Code | None, by_package: bool, is_earlier: bool
+    ) -> bool:
+        """As `_is_anothers()`, for a value that was set during a library's import."""
+        if by_package:
+            return False
+        if caller and self.owners.is_ours(caller):  # in a callback
+            return True
+        # Within one import, libraries may set up each other's loggers.
+        return is_earlier and not are_kin(importing, self.code)

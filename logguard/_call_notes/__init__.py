@@ -1,0 +1,1 @@
+"""The notes on library calls that have overridden the application's set-up."""

@@ -1,0 +1,1 @@
+"""`logguard check`: imports packages in fresh interpreters, under the guard."""

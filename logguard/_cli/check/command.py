@@ -1,0 +1,148 @@
+"""`logguard check`."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import dataclasses
+import math
+import os
+import signal
+import sys
+
+from ..._base.counts import count
+from ..._base.paths import working_directory
+from ..._base.stderr import escape
+from ..._config.load import load
+from ..._config.options import Options
+from ..job_report import say_notes
+from ..subcommand import Subcommand, add_json_flag, print_json
+from . import baseline
+from .checker import Outcome
+from .parallel import check_all
+from .probe import CHECK
+
+_HELP = """Say whether importing a package changes global logging.
+
+Checking a package runs its code, with your rights: check only what you would import.
+With --installed, that is the code of every package in this environment.
+Each module is imported in fresh interpreters, with logging untouched and configured.
+
+examples:
+  logguard check penman
+  logguard check torch.backends --submodules --timeout 120
+  logguard check --installed --json > baseline.json
+  logguard check --installed --baseline baseline.json
+
+exit status: 0 clean, 1 findings, 2 could not check"""
+
+
+def _add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("names", nargs="*", metavar="MODULE", help="a module, or a distribution")
+    add(
+        "--submodules",
+        action="store_true",
+        help="also each module in it, except __main__",
+    )
+    add(
+        "--timeout",
+        type=_seconds,
+        default=60.0,
+        metavar="S",
+        help="for each module (default: 60)",
+    )
+    add(
+        "--installed",
+        action="store_true",
+        help="every distribution, but for installers",
+    )
+    add("--baseline", metavar="FILE", help="leave out what an earlier --json has")
+    add_json_flag(parser)
+    parser.set_defaults(usage_error=parser.error)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    if not arguments.names and not arguments.installed:
+        arguments.usage_error("give a MODULE, or --installed")
+    options = load(CHECK, {"mode": "revert"}, os.environ, working_directory())
+    known = baseline.Baseline()
+    if arguments.baseline is not None:
+        known = baseline.read(arguments.baseline)
+    _exit_on_signals()
+    outcome = _check(arguments)
+    findings = outcome.merged.findings
+    old = [key for key, seen in findings.items() if known.has(seen.finding)]
+    for key in old:
+        del findings[key]
+    if arguments.json:
+        say_notes(outcome.merged)
+        _print_json(outcome)
+    else:
+        _print_text(outcome, options, len(old))
+    if findings:
+        return 1
+    return 2 if outcome.unchecked.keys() - known.unchecked else 0
+
+
+def _check(arguments: argparse.Namespace) -> Outcome:
+    from . import targets  # importlib.metadata is slow to import
+
+    modules = {name.strip(): targets.resolve(name.strip()) for name in arguments.names}
+    chosen = {module: True for found in modules.values() for module in found}
+    if arguments.installed:
+        chosen = dict.fromkeys(targets.installed(), False) | chosen
+    outcome = check_all(chosen, arguments.submodules, arguments.timeout)
+    for name, found in modules.items():
+        if not found:
+            outcome.unchecked[name] = (
+                "no module or distribution of that name is installed"
+            )
+    return outcome
+
+
+def _print_json(outcome: Outcome) -> None:
+    findings = outcome.merged.findings.values()
+    print_json(
+        findings=[dataclasses.asdict(seen.finding) for seen in findings],
+        unchecked=[
+            {"module": module, "reason": reason}
+            for module, reason in outcome.unchecked.items()
+        ],
+    )
+
+
+def _print_text(outcome: Outcome, options: Options, known: int) -> None:
+    report = outcome.merged.render(options)
+    if report:
+        print(report)
+    for module, reason in outcome.unchecked.items():
+        print(escape(f"logguard: {module} is unchecked: {reason}"))
+    findings = count(len(outcome.merged.findings), "finding")
+    checked = count(len(outcome.modules - set(outcome.unchecked)), "module")
+    totals = f"logguard: {findings} in {checked} checked"
+    if outcome.unchecked:
+        totals += f", {len(outcome.unchecked)} unchecked"
+    if known:
+        totals += f"; {known} more in the baseline"
+    print(totals)
+
+
+def _exit_on_signals() -> None:
+    """End on these as on Ctrl-C, which takes the interpreters along."""
+    for name in "SIGTERM", "SIGHUP":
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, lambda caught, _: sys.exit(128 + caught))
+
+
+def _seconds(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(
+        f"{text!r} is not valid; use a number of seconds above 0"
+    )
+
+
+SUBCOMMAND = Subcommand(_HELP, _add_arguments, _run)

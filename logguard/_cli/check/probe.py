@@ -1,0 +1,158 @@
+"""The fresh interpreter in which `logguard check` imports modules.
+
+It tells of each step in a file, as one JSON object with one of these keys:
+"started" and "ended" for a module, "offender" for a finding, and "note".
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import json
+import logging
+import os
+import sys
+from collections import deque
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..._base.frames import is_stdlib, top_level, within
+from ..._base.paths import working_directory
+from ..._config.load import load
+from ..._config.options import Way
+from ..._owners.ownership import covering
+from ..._owners.packages import Code
+from ..._report.entries import finding_entry, note_entry
+from ..._runtime.guard import GUARD
+from ..._runtime.installation import Host
+from .submodules import submodules
+
+if TYPE_CHECKING:
+    from ..._config.names import Name
+    from ..._findings import Finding
+    from ..._report.results import ScopeResult
+    from ..._watch.scopes import Scope
+
+CHECK = Way("{}", "a program can undo it with LOGGUARD=revert", is_trial=True)
+_APPLICATION = "myapp"
+
+
+class Job(NamedTuple):
+    """What one interpreter is to do."""
+
+    target: str
+    configured: bool  # whether logging is set up first
+    descend: bool  # whether submodules join the queue
+    queue: list[str]
+    skip: list[str]
+    suspended: list[str]  # known offenders, kept from hiding others
+    with_cwd: bool  # whether the working directory is on the path
+
+
+class _Probe(Host):
+    """Tells of findings. Allowed ones are undone too, or they would hide the next."""
+
+    owns_guard = True
+    presumes = False
+    undoes_allowed = True
+
+    def __init__(self, job: Job, events: str, allowed: tuple[Name, ...]) -> None:
+        self._job = job
+        self._events = events
+        self._allowed = allowed
+        self._pid = os.getpid()
+        self._lazy_tried = set(getattr(sys, "lazy_modules", ()))
+        self.may_suspend = bool(job.suspended)
+
+    def takes(self, result: ScopeResult) -> bool:
+        for item in result.reported:
+            entry = {} if self._is_allowed(item.finding) else finding_entry(item)
+            self._tell({"offender": item.finding.module, **entry})
+        for note in result.notes:
+            self._tell(note_entry(note))
+        return False
+
+    def suspends(self, module: str, scope: Scope) -> bool:
+        return module in self._job.suspended and module != scope.name
+
+    def check(self, name: str) -> list[str]:
+        """Import a module, and return its submodules if they are wanted."""
+        self._tell({"started": name})
+        loaded = {name, *sys.modules}
+        children = []
+        reason = None
+        try:
+            module = importlib.import_module(name)
+            self._run_lazy_imports()
+            if self._job.descend:
+                children = submodules(name, module)
+        except SystemExit as error:
+            reason = f"it exits on import, with status {error.code!r}"
+        except BaseException as error:
+            reason = f"its import fails: {type(error).__name__}: {error}"
+            reason = reason.strip().splitlines()[0]
+        packages = set(map(top_level, set(sys.modules) - loaded))
+        alone = packages <= {"logguard", *sys.stdlib_module_names}
+        self._tell(
+            {"ended": name, "children": children, "reason": reason, "alone": alone}
+        )
+        return children
+
+    def _run_lazy_imports(self) -> None:
+        """Import what `lazy import` has put off, as a program's first use would."""
+        while names := set(getattr(sys, "lazy_modules", ())) - self._lazy_tried:
+            self._lazy_tried |= names
+            for name in sorted(names):
+                # A name may be no module, or an optional one that is not installed.
+                if top_level(name) not in sys.stdlib_module_names:
+                    with contextlib.suppress(Exception, SystemExit):
+                        importlib.import_module(name)
+
+    def _is_allowed(self, finding: Finding) -> bool:
+        entries = covering(Code(finding.module, finding.file), self._allowed)
+        return any(entry.allows(finding.setting, finding.target) for entry in entries)
+
+    def _tell(self, event: dict[str, object]) -> None:
+        if os.getpid() != self._pid:  # the module has forked
+            os._exit(0)
+        with open(self._events, "a", encoding="ascii") as file:
+            file.write(json.dumps(event) + "\n")
+
+
+def main() -> None:
+    """Do the job in the folder that the last argument names."""
+    folder = sys.argv.pop()
+    with open(os.path.join(folder, "job"), encoding="ascii") as file:
+        job = Job(*json.load(file))
+    cwd = working_directory()
+    package = top_level(job.target)
+    arguments = {"mode": "revert", "quiet": True, "third_party": package}
+    options = load(CHECK, arguments, os.environ, cwd)
+    probe = _Probe(job, os.path.join(folder, "events"), options.allow)
+    _forget(package)
+    if job.with_cwd:
+        sys.path.insert(0, cwd or "")
+    if not GUARD.hold(probe):
+        return
+    GUARD.installation.host = probe
+    GUARD.install(options.replace(callers=(_APPLICATION,)))
+    if job.configured:
+        logging.basicConfig(level=logging.INFO)
+        logging.getLogger(_APPLICATION)
+
+    queue = deque(job.queue)
+    while queue:
+        children = probe.check(queue.popleft())
+        logging.setLogRecordFactory(logging.LogRecord)  # revert leaves it
+        queue.extendleft(child for child in reversed(children) if child not in job.skip)
+    os._exit(0)  # without waiting for the package's threads
+
+
+def _forget(package: str) -> None:
+    """Unload a package that start-up has imported, since it would not run again."""
+    spec = getattr(sys.modules.get(package), "__spec__", None)
+    file = getattr(spec, "origin", None)
+    if not file or is_stdlib(package, file) or package == "logguard":
+        return
+    for name in list(sys.modules):
+        if within(name, package):
+            del sys.modules[name]

@@ -1,0 +1,165 @@
+"""What the command line and the environment say about which program this is."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+import sys
+from typing import NamedTuple
+
+from .._base.paths import upward
+from .._watch.imports import importers
+from . import launchers
+from .packages import is_package, locate
+
+_VARIABLES = (
+    "DJANGO_SETTINGS_MODULE",
+    "CELERY_APP",
+    "CELERY_CONFIG_MODULE",
+    "FLASK_APP",
+)
+
+# The end of the __main__.py that `zipapp --main` writes.
+_ZIPAPP_MAIN = re.compile(r"^import ([\w.]+)\n\1\.[\w.]+\(\)\n?\Z", re.MULTILINE)
+
+
+class Application(NamedTuple):
+    """The program that is running. Each module makes its package the application's."""
+
+    run: frozenset[str]  # the modules that were started as the program
+    configured: frozenset[str]  # those that a variable names, or a server has loaded
+    by_argument: frozenset[str]  # those that were launched by an argument's name
+    command: str  # which may be a console script
+    scripts: tuple[str, ...]  # the paths of the main program
+
+    @property
+    def modules(self) -> frozenset[str]:
+        """Return all the modules that are known to be the application's."""
+        return self.run | self.configured | self.by_argument
+
+    @property
+    def has_launcher(self) -> bool:
+        """Return whether the main program only runs the user's, as a server does."""
+        if self.configured or self.by_argument:
+            return True
+        return any(map(launchers.is_launcher, [self.command, *self.run]))
+
+    @property
+    def folders(self) -> list[str]:
+        """Return where the main program lies."""
+        return [
+            path if os.path.isdir(path) else os.path.dirname(path)
+            for path in self.scripts
+        ]
+
+
+class _Clues(NamedTuple):
+    argv: tuple[str, ...]
+    variables: tuple[str, ...]
+    main_name: str | None
+    main_file: str | None
+    cwd: str | None
+    importer_count: int
+
+
+def identify(cwd: str | None) -> Application:
+    """Return the program. runpy, multiprocessing and servers change it as they run."""
+    main = getattr(sys.modules.get("__main__"), "__dict__", {})
+    clues = _Clues(
+        argv=tuple(map(str, getattr(sys, "argv", None) or [""])),
+        variables=tuple(os.environ.get(name, "") for name in _VARIABLES),
+        main_name=getattr(main.get("__spec__"), "name", None),
+        main_file=main.get("__file__"),
+        cwd=cwd,
+        importer_count=len(importers),
+    )
+    return _identify(clues)
+
+
+@functools.lru_cache(maxsize=1)
+def _identify(clues: _Clues) -> Application:
+    scripts = _scripts(clues)
+    run = [clues.main_name, _run_with_m(clues.argv), _zipapp_entry()]
+    run += map(_package_around, scripts)
+    configured = {_module_in(value) for value in clues.variables if value.strip()}
+    known_importers = importers.copy()
+    # A program may have edited sys.argv, and a worker has its parent's only there.
+    arguments = [*clues.argv[1:], *sys.orig_argv[1:]]
+    return Application(
+        run=frozenset(filter(None, run)),
+        configured=frozenset(configured | launchers.by_loader(known_importers)),
+        by_argument=frozenset(launchers.by_argument(known_importers, arguments)),
+        command=_command(clues.argv[0]),
+        scripts=scripts,
+    )
+
+
+def _scripts(clues: _Clues) -> tuple[str, ...]:
+    scripts = []
+    for name in filter(None, [clues.argv[0], clues.main_file]):
+        path = os.path.normpath(os.path.join(clues.cwd or "", name))
+        if os.path.exists(path):
+            scripts += [path, os.path.realpath(path)]
+    return tuple(dict.fromkeys(scripts))
+
+
+def _command(path: str) -> str:
+    """Return a command's name, without what Windows adds to a console script's."""
+    return re.sub(r"(-script\.pyw?|\.exe)$", "", os.path.basename(path))
+
+
+def _run_with_m(argv: tuple[str, ...]) -> str | None:
+    """Return the module after the interpreter's own `-m`.
+
+    While `-m pkg.mod` imports `pkg`, nothing else names it.
+    """
+    # On Windows a console script stands first in both, with all arguments its own.
+    if not sys.orig_argv or _command(sys.orig_argv[0]) == _command(argv[0]):
+        return None
+    arguments = iter(sys.orig_argv[1:])
+    for argument in arguments:
+        if argument == "--check-hash-based-pycs":
+            next(arguments, None)
+            continue
+        if not argument.startswith("-") or argument in ("-", "--"):
+            return None
+        with_value = re.fullmatch(r"-[a-zA-Z]*?([cmWX])(.*)", argument, re.DOTALL)
+        if not with_value:
+            continue
+        letter, value = with_value.group(1), with_value.group(2) or next(arguments, "")
+        if letter in "cm":
+            return value if letter == "m" else None
+    return None
+
+
+def _zipapp_entry() -> str | None:
+    """Return the module whose function a zipapp runs."""
+    loader = getattr(sys.modules.get("__main__"), "__loader__", None)
+    if not loader or type(loader).__name__ != "zipimporter":
+        return None
+    match = _ZIPAPP_MAIN.search(loader.get_source("__main__") or "")
+    return match.group(1) if match else None
+
+
+def _package_around(script: str) -> str | None:
+    """Return the package that a script lies in."""
+    names = [os.path.splitext(os.path.basename(script))[0]]
+    for folder in upward(os.path.dirname(script)):
+        if not is_package(folder):
+            break
+        names.insert(0, os.path.basename(folder))
+    # Below site-packages, a folder without __init__.py is a namespace package.
+    for entry in map(str, sys.path[1:]):
+        if entry.endswith("-packages") and script.startswith(entry + os.sep):
+            relative = os.path.relpath(script, entry)
+            names = os.path.splitext(relative)[0].split(os.sep)
+    return locate(".".join(names), script).package if len(names) > 1 else None
+
+
+def _module_in(value: str) -> str:
+    """Return the module that a variable names. Flask also takes a path."""
+    name = re.sub(r":[^/\\]*$", "", value.strip()).removesuffix(".py")
+    if os.sep not in name:
+        return name
+    return _package_around(os.path.abspath(f"{name}.py")) or os.path.basename(name)

@@ -1,0 +1,268 @@
+"""Whose code a module is. The first of `_RULES` that fits decides."""
+
+from __future__ import annotations
+
+import enum
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from .._base.frames import is_frozen, is_stdlib, top_level, within
+from .._base.paths import in_site_packages, inside, working_directory
+from .._config.names import Name, normal
+from . import distributions, project
+from .application import Application, identify
+from .packages import Code, locate
+
+if TYPE_CHECKING:
+    from .._config.options import Options
+    from .._runtime.installation import Host
+
+INSTRUMENTATION = {
+    "ddtrace",
+    "elasticapm",
+    "instana",
+    "newrelic",
+    "opentelemetry",
+    "sentry_sdk",
+}
+CUSTOMIZERS = {"sitecustomize", "usercustomize"}
+_MOST_REMEMBERED = 512
+
+
+class Role(enum.Enum):
+    """What a module is to the guard."""
+
+    GUARDED = enum.auto()
+    APPLICATION = enum.auto()
+    PRESUMED = enum.auto()  # taken as the application's, with a note
+    DELIBERATE = enum.auto()  # instrumentation
+    STDLIB = enum.auto()
+
+
+class Ownership(NamedTuple):
+    """A role, and the reason for it in words that follow the module's name."""
+
+    role: Role
+    reason: str
+
+
+class Owners:
+    """Says whose code each module is, under one set of options."""
+
+    def __init__(
+        self, options: Options, host: Host, matched: set[str] | None = None
+    ) -> None:
+        self.matched = set() if matched is None else matched  # entries of `allow`
+        self.options = options
+        self.host = host
+        self._application: Application | None = None
+        self._is_fixed = False
+        self._known: dict[Code, Ownership] = {}
+
+    def fixed(self) -> Owners:
+        """Return a copy that looks at the program once, for many questions."""
+        copy = Owners(self.options, self.host, self.matched)
+        copy._is_fixed = True
+        return copy
+
+    def of(self, code: Code) -> Ownership:
+        """Return whose code a module is, and why."""
+        if is_stdlib(*code):
+            return Ownership(Role.STDLIB, "is in the standard library")
+        if code.file and self.host.is_applications(code.file):
+            return Ownership(Role.APPLICATION, "is one of the tests")
+        application = self.application()
+        if code not in self._known:
+            ownership = _decide(_Facts(code, self.options, application))
+            if ownership.role is Role.PRESUMED and not self.host.presumes:
+                ownership = Ownership(Role.GUARDED, "is being checked")
+            self._known[code] = ownership
+        return self._known[code]
+
+    def role(self, code: Code) -> Role:
+        """Return whose code a module is."""
+        return self.of(code).role
+
+    def is_ours(self, code: Code) -> bool:
+        """Return whether a module is the application's, or is taken to be."""
+        return self.role(code) in (Role.APPLICATION, Role.PRESUMED)
+
+    def is_users(self, code: Code) -> bool:
+        """Return whether a module is the application's, and not just its launcher's."""
+        return self.is_ours(code) and not self.is_launchers(code)
+
+    def is_launchers(self, code: Code) -> bool:
+        """Return whether a module is ours only as part of a server or a runner."""
+        application = self.application()
+        if not application.has_launcher and not self.host.owns_guard:
+            return False
+        if self.role(code) is not Role.APPLICATION or not is_installed(code):
+            return False
+        if code.module == "__main__":
+            return True
+        launched = application._replace(run=frozenset(), command="", scripts=())
+        return _decide(_Facts(code, self.options, launched)).role is Role.GUARDED
+
+    def application(self) -> Application:
+        """Return what is known of the program now, and forget what that outdates."""
+        if self._is_fixed and self._application:
+            return self._application
+        application = identify(self.options.cwd)
+        if application.by_argument and not self.host.arguments_name_packages():
+            application = application._replace(by_argument=frozenset())
+        if application != self._application or len(self._known) > _MOST_REMEMBERED:
+            self._application = application
+            self._known = {}
+        return application
+
+    def named_modules(self) -> set[str]:
+        """Return the modules that are known by name to be the application's."""
+        return {*self.application().modules, *self.options.callers}
+
+
+def covering(code: Code, names: Iterable[Name]) -> list[Name]:
+    """Return the entries that name a module, its distribution or its folder."""
+    return [name for name in names if _covers(name, code)]
+
+
+def is_installed(code: Code) -> bool:
+    """Return whether a package manager put a module, or a script, where it is."""
+    if not code.file:
+        return True
+    if code.module == "__main__" and _is_in_scripts_folder(code.file):
+        return True
+    return in_site_packages(code.file) or distributions.installed(code) is not None
+
+
+def _covers(name: Name, code: Code) -> bool:
+    if name.names(code.module) or (code.file and name.holds(code.file)):
+        return True
+    distribution = distributions.find(code)
+    return distribution is not None and name.names_distribution(distribution.name)
+
+
+def _is_in_scripts_folder(file: str) -> bool:
+    folder = os.path.dirname(file)
+    if os.path.basename(folder) not in ("bin", "Scripts"):
+        return False
+    pythons = (os.path.join(folder, name) for name in ("python3", "python.exe"))
+    return any(map(os.path.exists, pythons))
+
+
+class _Facts:
+    """What the rules may ask about one module."""
+
+    def __init__(self, code: Code, options: Options, application: Application) -> None:
+        self.module = code.module
+        self.file = None
+        if code.file and not code.file.startswith("<"):
+            self.file = os.path.join(working_directory() or "", code.file)
+        self.code = Code(self.module, self.file)
+        self.package = locate(*self.code).package
+        self.options = options
+        self.application = application
+        self.named = {*application.modules, *options.callers}
+
+    @cached_property
+    def distribution(self) -> distributions.Distribution | None:
+        return distributions.find(self.code)
+
+    @cached_property
+    def starts(self) -> list[str]:
+        """Return the folders from which the project is looked for."""
+        folders = *self.application.folders, self.options.cwd, working_directory()
+        return list(filter(None, folders))
+
+
+def _in_third_party(facts: _Facts) -> bool:
+    return bool(covering(facts.code, facts.options.third_party))
+
+
+def _is_main(facts: _Facts) -> bool:
+    return facts.module in ("__main__", "__mp_main__")
+
+
+def _in_first_party(facts: _Facts) -> bool:
+    return bool(covering(facts.code, facts.options.first_party))
+
+
+def _is_run(facts: _Facts) -> bool:
+    return any(within(name, facts.package) for name in facts.named)
+
+
+def _provides_the_command(facts: _Facts) -> bool:
+    distribution = facts.distribution
+    if not distribution:
+        return False
+    if facts.application.command in distribution.commands:
+        return True
+    return any(map(distribution.has_script, facts.application.scripts))
+
+
+def _shares_a_distribution(facts: _Facts) -> bool:
+    # `first_party = ["lib.sub"]` speaks of one module, and not of its package.
+    listed = [name.text for name in facts.options.first_party if "." not in name.text]
+    distribution = facts.distribution
+    if not distribution:
+        return False
+    return any(map(distribution.provides, [*facts.named, *listed]))
+
+
+def _is_instrumentation(facts: _Facts) -> bool:
+    return top_level(facts.module) in INSTRUMENTATION | CUSTOMIZERS
+
+
+def _is_the_named_project(facts: _Facts) -> bool:
+    name = facts.distribution.name if facts.distribution else facts.package
+    cwd = facts.options.cwd
+    named = facts.options.project or (cwd and project.setuptools_name(cwd))
+    return normal(name) == normal(named or "")
+
+
+def _is_built_from_the_project(facts: _Facts) -> bool:
+    source = facts.distribution.source if facts.distribution else None
+    return source is not None and project.is_source(source, facts.package, facts.starts)
+
+
+def _is_frozen_without_metadata(facts: _Facts) -> bool:
+    return is_frozen() and not facts.distribution
+
+
+def _is_installed(facts: _Facts) -> bool:
+    return is_installed(facts.code)
+
+
+def _is_in_the_project(facts: _Facts) -> bool:
+    return any(
+        inside(facts.file or "", folder) for folder in project.folders(facts.starts)
+    )
+
+
+def _is_editable(facts: _Facts) -> bool:
+    return distributions.editable(facts.file) is not None
+
+
+_RULES = (
+    (_in_third_party, Role.GUARDED, "is named in third_party"),
+    (_is_main, Role.APPLICATION, "is the main program"),
+    (_in_first_party, Role.APPLICATION, "is named in first_party"),
+    (_is_run, Role.APPLICATION, "is in a package that is run or launched"),
+    (_provides_the_command, Role.APPLICATION, "provides the command being run"),
+    (_shares_a_distribution, Role.APPLICATION, "is in the application's distribution"),
+    (_is_instrumentation, Role.DELIBERATE, "is instrumentation"),
+    (_is_the_named_project, Role.PRESUMED, "has the project's name"),
+    (_is_built_from_the_project, Role.PRESUMED, "was installed from the project"),
+    (_is_frozen_without_metadata, Role.PRESUMED, "is frozen without any metadata"),
+    (_is_installed, Role.GUARDED, "was installed by a package manager"),
+    (_is_in_the_project, Role.PRESUMED, "lies in the project's folder"),
+    (_is_editable, Role.PRESUMED, "is an editable install"),
+)
+
+
+def _decide(facts: _Facts) -> Ownership:
+    for fits, role, reason in _RULES:
+        if fits(facts):
+            return Ownership(role, reason)
+    return Ownership(Role.GUARDED, "lies outside the project")

@@ -1,0 +1,132 @@
+"""What the guard runs under: its options, and a host such as a test runner."""
+
+from __future__ import annotations
+
+import sys
+
+from .._base.frames import module_of, outward
+from .._watch.scopes import open_blocks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType
+    from typing import Protocol
+
+    from .._config.options import Options
+    from .._report.results import ScopeResult
+    from .._watch.scopes import Scope
+    from .._watch.setting_types import Change
+
+    class Observer(Protocol):
+        """What `why` and `doctor` put into each process, beside any guard."""
+
+        def update(self) -> None:
+            """Logging may have changed, outside any import."""
+
+        def finish(self) -> None:
+            """The process is ending."""
+
+
+class Host:
+    """A program that runs the guard for a whole session. This default does nothing."""
+
+    owns_guard = False  # whether install() and uninstall() must leave it running
+    follows_scopes = False  # whether it needs `show()` as each scope starts and ends
+    may_suspend = False  # whether `suspends()` is worth asking
+    undoes_allowed = False  # whether it gets allowed changes as findings too
+    presumes = True  # whether the project's files are taken as the application's
+
+    def extend(self, options: Options) -> None:
+        """Take in the options of an install() that came while it owns the guard."""
+
+    def takes(self, result: ScopeResult) -> bool:
+        """Hear of new findings. Returning True keeps them from stderr and errors."""
+        return False
+
+    def is_applications(self, file: str) -> bool:
+        """Return whether it knows this file to be the application's."""
+        return False
+
+    def is_own(self, module: str) -> bool:
+        """Return whether a module is the host's, whose changes are never findings."""
+        return False
+
+    def awaits_another(self) -> bool:
+        """Return whether pytest is loading its plugins, and so may yet load ours."""
+        return any(
+            frame.f_code.co_name == "_prepareconfig"
+            and module_of(frame) == "_pytest.config"
+            for frame in outward(sys._getframe())
+        )
+
+    def arguments_name_packages(self) -> bool:
+        """Return whether an argument of the command can name the application."""
+        return not self.awaits_another()
+
+    def suspends(self, module: str, scope: Scope) -> bool:
+        """Return whether a module's changes must be out of force in a scope."""
+        return False
+
+    def show(self, guarded: list[bool]) -> bool:
+        """Show logging as this thread's code should see it. Return whether it changed.
+
+        `guarded` says, for each scope that the thread is in, if it is third-party.
+        """
+        return False
+
+    def written(self, changes: list[Change], frame: FrameType) -> None:
+        """Hear of changes that a hook has seen."""
+
+    def configuring(self, force: bool) -> Callable[[], None] | None:
+        """Hear that basicConfig() is starting. What it returns is called at its end."""
+        return None
+
+    def keeps_open(self, handler: object) -> bool:
+        """Return whether a handler is its own, which the running code may not close."""
+        return False
+
+    def has_set(self, logger: object, key: str) -> bool:
+        """Return whether a logger's value is the host's, and so nobody's."""
+        return False
+
+
+class Installation:
+    """The host and the options of the installed guard. Blocks have their own."""
+
+    def __init__(self) -> None:
+        self.host = Host()
+        self.stderr: object = None  # as it was at the start, for notes on calls
+        self.observer: Observer | None = None
+        self.matched: set[str] = set()  # the entries of `allow` that covered a change
+        # What is known without pyproject.toml, which is slow to parse.
+        self.known: Options | None = None
+        self.read_all: Callable[[], Options] | None = None
+
+    def set(
+        self, known: Options | None, read_all: Callable[[], Options] | None = None
+    ) -> None:
+        """Replace the options. `read_all` gives the whole, when it is first needed."""
+        self.known = known
+        self.read_all = read_all
+
+    def is_on(self) -> bool:
+        """Return whether a guard is installed."""
+        return bool(self.known or self.read_all)
+
+    def options(self) -> Options | None:
+        """Return the whole options, or None if no guard is installed."""
+        read_all = self.read_all
+        if read_all:
+            self.set(read_all())
+        return self.known
+
+    def options_in(self, scope: Scope) -> Options | None:
+        """Return the options that apply in a scope: its block's, if it is in one."""
+        block = scope.block()
+        return block.options if block else self.options()
+
+    def known_options(self, scope: Scope | None) -> Options | None:
+        """Return what `options_in()` would, as far as is known without the file."""
+        block = scope.block() if scope and open_blocks else None
+        return block.options if block else self.known

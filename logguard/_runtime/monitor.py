@@ -1,0 +1,324 @@
+"""Hears from the hooks, and takes each change to the record and then to the rules."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from .._base.frames import OPTIONAL_NAMES
+from .._base.internal import internal_work
+from .._watch.imports import is_imported
+from .._watch.lock import logging_lock
+from .._watch.logging_hooks import LoggingHooks
+from .._watch.logging_settings import LOGGER_HANDLERS, ROOT_HANDLERS
+from .._watch.scopes import Block, innermost, open_blocks, open_imports
+from .._watch.snapshot import Snapshot
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sized
+    from types import FrameType
+    from typing import Any
+
+    from .._record.origins import IgnoredConfig
+    from .._record.recorder import Recorder
+    from .._record.stacks import Origin
+    from .._report.results import ScopeResult
+    from .._watch.hooks import Finish, Library
+    from .._watch.scopes import Scope
+    from .._watch.setting_types import Change, Reading, Setting
+    from .enforcer import Enforcer
+    from .installation import Installation
+
+# A block or an import may run for ever, so judging cannot always wait for its end.
+_MOST_UNJUDGED = 256
+
+
+class Monitor:
+    """Lives for as long as logging is hooked. It is the hooks' `Listener`.
+
+    The recorder is loaded at the first write, and the enforcer at the first that may
+    be a finding. Most programs never need that one.
+    """
+
+    def __init__(
+        self,
+        installation: Installation,
+        detached: dict[object, Any],
+        tell: Callable[[ScopeResult], object],
+    ) -> None:
+        self._installation = installation
+        self._tell = tell
+        self._detached = detached
+        self._recorder: Recorder | None = None
+        self._enforcer: Enforcer | None = None
+        self._histories: Sized = ()  # the recorder's, of changes that may be undone
+        self._hooks = LoggingHooks()
+        self._libraries: list[Library] = [self._hooks]
+        with logging_lock():
+            self.snapshot = Snapshot(self._libraries, LOGGER_HANDLERS)
+            for logger in self._hooks.loggers_with_handlers():
+                self.snapshot.follow(logger, for_good=True)
+        self._hooks.listener = self
+        if open_imports or open_blocks:
+            self._hooks.report_fetches()
+        for name in filter(is_imported, OPTIONAL_NAMES):
+            self.hook_library(name)
+
+    def hook_library(self, name: str) -> None:
+        """Watch one of the optional libraries, which has been imported."""
+        with internal_work:
+            from .._watch.catalog import OPTIONAL
+
+            for library in self._libraries[:]:
+                if library.name == name:  # it has been imported anew
+                    library.unhook()
+                    self._libraries.remove(library)
+            try:
+                library = OPTIONAL[name](sys.modules[name])
+            except (AttributeError, KeyError):
+                problem = (
+                    f"the insides of this {name} are not known, so it is not watched"
+                )
+                internal_work.say_once(problem, name)
+                return
+            library.listener = self
+            self._libraries.append(library)
+        self.checkpoint(sys._getframe())  # for the first look at it
+
+    def note_calls(self) -> None:
+        """Tell of the calls that have defeated the application's set-up for good."""
+        if self._recorder and self._recorder.origins.is_contested:
+            self._recorder.origins.is_contested = False
+            self._note_calls(None)
+
+    def unhook(self) -> None:
+        """Take the hooks off every library."""
+        for library in self._libraries:
+            library.unhook()
+
+    def recorder(self) -> Recorder:
+        """Return the record. The first call imports, so make it outside the lock."""
+        if not self._recorder:
+            from .._record.recorder import Recorder
+
+            if "LOGGUARD_DEBUG" in os.environ:  # `_explain()` runs under the lock
+                from .._report import debug  # noqa: F401
+
+            recorder = Recorder(
+                self._hooks, self.snapshot, self._installation, self._explain
+            )
+            self._recorder = self._recorder or recorder  # a thread may have been first
+            self._histories = self._recorder.pending.histories
+        return self._recorder
+
+    def enforcer(self) -> Enforcer:
+        """Return what judges and undoes."""
+        if not self._enforcer:
+            from .enforcer import Enforcer
+
+            enforcer = Enforcer(self.recorder(), self._installation, self._detached)
+            self._enforcer = self._enforcer or enforcer
+        return self._enforcer
+
+    # As scopes start and end.
+
+    def begin(self, scope: Scope) -> None:
+        """Open a scope. What happened until now belongs to the one around it."""
+        is_first = not (open_imports or open_blocks)
+        if not self.snapshot.is_unchanged(is_first or "." not in scope.name):
+            self.checkpoint(scope.frame)
+        scope.open()
+        if is_first:
+            self._hooks.report_fetches()
+        if self._histories or self._installation.host.follows_scopes:
+            with internal_work:
+                self.enforcer().began(scope)
+
+    def end(self, scope: Scope) -> ScopeResult | None:
+        """Close a scope, and act on what it has changed."""
+        is_outer = "." not in scope.name or len(open_imports) < 2
+        if not self.snapshot.is_unchanged(is_outer):
+            self.checkpoint(scope.frame)
+        result = None
+        if self._histories or scope.has_blame or self._installation.host.follows_scopes:
+            with internal_work:
+                result = self.enforcer().ended(scope)
+        scope.close()
+        if not (open_imports or open_blocks):
+            self._hooks.stop_reporting_fetches()
+        if self.snapshot.last_followed > scope.started:
+            with internal_work, logging_lock():
+                self.snapshot.unfollow(after=scope.started)
+        if self._installation.observer and not isinstance(scope, Block):
+            self.wrote(sys._getframe())
+        return result
+
+    def checkpoint(self, frame: FrameType | None) -> None:
+        """Record what no hook has seen, for the scope that `frame` runs in."""
+        with internal_work:
+            recorder = self.recorder()
+            with logging_lock():
+                recorder.enter(self.snapshot.sweep(), frame, witnessed=False)
+
+    # What the hooks report. `Listener` says what each call means.
+
+    def writing(
+        self,
+        subject: object,
+        setting: Setting,
+        frame: FrameType,
+        removes: object = None,
+    ) -> HookedWrite | None:
+        if internal_work.is_active():
+            return None
+        with internal_work:  # all that may import is done here, before the lock
+            recorder = self.recorder()
+            recorder.first_look.prepare(subject, setting, frame)
+            if innermost(frame) and not self.snapshot.is_unchanged(exactly=False):
+                self.checkpoint(frame)  # while a callback that did it is still running
+            if len(recorder.pending.unjudged) > _MOST_UNJUDGED:
+                self.enforcer().review()
+            return HookedWrite(recorder, subject, setting, removes)
+        return None
+
+    def wrote(self, frame: FrameType) -> None:
+        if self._installation.observer and not innermost(frame):
+            self._installation.observer.update()
+
+    def holds_off(self, change: Change, frame: FrameType) -> bool:
+        if internal_work.is_active():
+            return False
+        with internal_work:
+            if self._installation.host.keeps_open(change.subject):
+                return True
+            recorder = self.recorder()
+            with logging_lock():
+                writes = recorder.enter([change], frame, witnessed=True)
+            if writes and self.enforcer().will_undo(writes[0]):
+                return True
+            if not writes or not writes[0].blame:
+                with logging_lock():
+                    recorder.keep_off(change.subject, None, frame)
+        return False
+
+    def changed(self, changes: list[Change], frame: FrameType) -> None:
+        if internal_work.is_active():
+            return
+        with internal_work:
+            recorder = self.recorder()
+            with logging_lock():
+                recorder.enter(changes, frame, witnessed=True)
+
+    def will_put_back(self, member: object) -> bool:
+        with internal_work:
+            if self._histories:
+                return self.enforcer().will_put_back(member)
+        return False
+
+    def making_way(self, setting: Setting, frame: FrameType) -> Finish:
+        if internal_work.is_active():
+            return None
+        with internal_work:
+            if self.recorder().pending.histories:  # loaded before the call's lock
+                return _internally(self.enforcer().make_way(setting, frame))
+        return None
+
+    def configuring(self, force: bool, frame: FrameType) -> Finish:
+        if internal_work.is_active():
+            return None
+        if not self.snapshot.is_unchanged(exactly=False):
+            self.checkpoint(frame)  # the handlers may have been cleared just before
+        resume = self.making_way(ROOT_HANDLERS, frame)
+        hosts = None
+        with internal_work:
+            hosts = self._installation.host.configuring(force)
+            if not force and self._hooks.root.handlers:
+                self._ignored_config(frame)
+        return _internally(hosts, resume)
+
+    def created(self, subject: object, frame: FrameType) -> None:
+        with internal_work:
+            self.recorder().note_creation(subject, frame)
+
+    def fetched(self, logger: object, frame: FrameType) -> None:
+        is_known = logger is self._hooks.root or self.snapshot.follows(logger)
+        if is_known or internal_work.is_active():
+            return
+        with internal_work:
+            recorder = self.recorder()
+            with logging_lock():
+                recorder.note_fetch(logger, frame)
+                unseen = self.snapshot.follow(logger)
+                recorder.enter(unseen, frame, witnessed=False)
+
+    def _ignored_config(self, frame: FrameType) -> None:
+        ignored = self.recorder().note_ignored_config(frame)
+        origins = filter(None, ignored.handlers) if ignored else ()
+        if any(origin.crosses_packages() for origin in origins):
+            self._note_calls(ignored)
+        self.wrote(frame)
+
+    def _note_calls(self, ignored: IgnoredConfig | None) -> None:
+        if not self._installation.is_on():
+            return
+        with internal_work:
+            result = self.enforcer().notes_on_calls(ignored)
+            if result:
+                self._tell(result)
+
+    def _explain(self, change: Change, origin: Origin, reason: str) -> None:
+        """For LOGGUARD_DEBUG, tell of a change that will not be judged."""
+        options = self._installation.known_options(innermost(None))
+        if options and options.debug:
+            from .._report.debug import explain
+
+            explain(change, origin, f"not a finding: {reason}")
+
+
+class HookedWrite:
+    """Reads one setting before and after a write, and records the difference.
+
+    The hook enters it under logging's lock, so no other thread takes the write for one
+    that no hook saw. Meanwhile the hooks are idle, so a function such as
+    removeHandler(), which may also assign, is one write.
+    """
+
+    def __init__(
+        self, recorder: Recorder, subject: object, setting: Setting, removes: object
+    ) -> None:
+        self._recorder = recorder
+        self._subject = subject
+        self._setting = setting
+        self._removes = removes
+        self._before: Reading | None = None
+
+    def __enter__(self) -> None:
+        frame = sys._getframe(1)  # the hook's: to hold on to it would make a cycle
+        internal_work.begin(frame)
+        with internal_work:
+            self._before = self._recorder.before_write(
+                self._subject, self._setting, frame
+            )
+
+    def __exit__(self, *error: object) -> None:
+        frame = sys._getframe(1)
+        with internal_work:
+            if self._before is not None:
+                self._recorder.after_write(
+                    self._subject, self._setting, self._before, frame
+                )
+            if self._removes is not None:
+                self._recorder.keep_off(self._removes, self._subject, frame)
+        internal_work.end(frame)
+
+
+def _internally(*steps: Finish) -> Finish:
+    """Return a function that runs each of the steps as logguard's own work."""
+
+    def finish() -> None:
+        for step in filter(None, steps):
+            with internal_work:
+                step()
+
+    return finish

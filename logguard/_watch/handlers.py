@@ -1,0 +1,102 @@
+"""Where logging's handlers send their records. It runs none of the program's code."""
+
+from __future__ import annotations
+
+import gc
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from .setting_types import MISSING, holds, peek
+
+CONSOLE = "the console"
+LOG_CALLS = {"critical", "debug", "error", "exception", "info", "log", "warning"}
+
+
+def destination(handler: logging.Handler) -> str | None:
+    """Return a handler's file, or CONSOLE for stdout and stderr, or else None."""
+    file = peek(handler, "baseFilename")
+    if isinstance(file, str):
+        return None if file == os.devnull else os.path.realpath(file)
+    stream = _stream_of(handler)
+    name = peek(stream, "name")
+    if name in ("/dev/stdout", "/dev/stderr"):
+        return CONSOLE
+    if isinstance(name, str) and os.path.isfile(name):  # sys.stdout may be a file too
+        return os.path.realpath(name)
+    standard = sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__
+    return CONSOLE if stream is not None and holds(standard, stream) else None
+
+
+def _stream_of(handler: logging.Handler) -> object:
+    stream = peek(handler, "stream")
+    if stream is MISSING:  # rich has a console, with None for the standard streams
+        file = peek(peek(handler, "console"), "_file")
+        return sys.stdout if file is None else file
+    if type(stream).__module__ == "werkzeug.local":  # Flask's handler has a proxy
+        return stream._get_current_object()
+    return stream
+
+
+def drops_records(handler: logging.Handler) -> bool:
+    """Return whether a handler is closed, and of a kind that does not open again."""
+    if peek(handler, "_closed") is not True:
+        return False
+    if isinstance(handler, logging.FileHandler):
+        return handler.stream is None and handler.mode == "w"
+    return peek(handler, "target") is None
+
+
+def is_a(value: object, name: str) -> bool:
+    """Return whether a value is of a class in logging.handlers, if that is loaded."""
+    kind = getattr(sys.modules.get("logging.handlers"), name, None)
+    return isinstance(kind, type) and issubclass(type(value), kind)
+
+
+def loggers() -> list[logging.Logger]:
+    """Return the root logger, and then every named one."""
+    named = list(logging.root.manager.loggerDict.values())
+    return [logging.root, *(one for one in named if isinstance(one, logging.Logger))]
+
+
+class Queues:
+    """Finds what listens to a QueueHandler. Before 3.12 only the collector knows."""
+
+    def __init__(self) -> None:
+        self._listeners: list[Any] | None = None
+
+    def listeners(self, handler: logging.Handler) -> list[Any]:
+        """Return the QueueListeners of this process that read a handler's queue."""
+        if not is_a(handler, "QueueHandler"):
+            return []
+        if self._listeners is None:
+            kind = sys.modules["logging.handlers"].QueueListener
+            self._listeners = [
+                one for one in gc.get_objects() if issubclass(type(one), kind)
+            ]
+        queue = peek(handler, "queue")
+        return [one for one in self._listeners if peek(one, "queue") is queue]
+
+    def next_handlers(self, handler: logging.Handler) -> list[logging.Handler]:
+        """Return the handlers to which a queue's or a MemoryHandler's records go on."""
+        found = [
+            one for listener in self.listeners(handler) for one in listener.handlers
+        ]
+        if is_a(handler, "MemoryHandler"):
+            found.append(peek(handler, "target"))
+        return [one for one in found if isinstance(one, logging.Handler)]
+
+
+def in_use() -> Iterator[logging.Handler]:
+    """Yield each handler that is on a logger, or gets its records from one that is."""
+    queues = Queues()
+    seen = set()
+    waiting = [handler for logger in loggers() for handler in logger.handlers]
+    while waiting:
+        handler = waiting.pop()
+        if id(handler) not in seen:
+            seen.add(id(handler))
+            waiting += queues.next_handlers(handler)
+            yield handler

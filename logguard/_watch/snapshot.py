@@ -1,0 +1,169 @@
+"""Snapshot and diff: the one detector of changes."""
+
+from __future__ import annotations
+
+import sys
+from gc import get_referents
+from operator import is_
+
+from .._base.frames import raise_if_programs
+from .scopes import clock
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .hooks import Library
+    from .setting_types import Change, Reading, Setting
+
+_MOST_FOLLOWED = 128
+_FOR_GOOD = -1
+
+
+class _Seen:
+    """An object, and the last reading of each of its settings."""
+
+    def __init__(self, subject: object) -> None:
+        self.subject = subject
+        self.readings: dict[Setting, Reading] = {}
+
+
+class Snapshot:
+    """Remembers global logging state, and says what has changed since it last looked.
+
+    Named loggers can be many, so they are not part of it. Only the lists of a few
+    are *followed*, since a list can change without an assignment.
+    """
+
+    def __init__(self, libraries: list[Library], followed: Setting) -> None:
+        self._libraries = libraries
+        self._seen: dict[int, _Seen] = {}
+        # For the cheap test: the lists and dicts behind the settings, and their parts.
+        self._containers: tuple[object, ...] = ()
+        self._parts: list[object] | None = None
+        # By the id of each followed logger: since when, its list, and a copy of that.
+        self._followed_setting = followed
+        self._since: dict[int, int] = {}
+        self._lists: dict[int, list[object]] = {}
+        self._copies: dict[int, list[object]] = {}
+        self.last_followed = _FOR_GOOD
+        self.sweep()
+
+    def is_unchanged(self, exactly: bool) -> bool:
+        """Return whether a sweep would surely find nothing. Every checkpoint asks.
+
+        A proxy that compares equal can fool `==`, so this also compares identities
+        if asked to, or if wrapt, which makes such proxies, is in use.
+        """
+        try:
+            earlier = self._parts
+            if earlier is None or self._lists != self._copies:
+                return False
+            parts = get_referents(*self._containers)
+            if exactly or "wrapt" in sys.modules:
+                return len(parts) == len(earlier) and all(map(is_, parts, earlier))
+            return parts == earlier
+        except Exception as error:
+            raise_if_programs(error)
+            return False
+
+    def sweep(self) -> list[Change]:
+        """Return every change since the last look."""
+        self._invalidate()
+        pairs = [pair for library in self._libraries for pair in library.swept()]
+        containers = [
+            part for library in self._libraries for part in library.containers()
+        ]
+        for subject, setting in pairs:
+            containers += setting.containers(subject)
+        parts = get_referents(*containers)  # first, as a thread may write meanwhile
+
+        pairs += [
+            (self._seen[key].subject, self._followed_setting) for key in self._since
+        ]
+        changes = []
+        for subject, setting in pairs:
+            changes += self._reread(subject, setting)
+        for key in self._seen.keys() - {id(subject) for subject, _ in pairs}:
+            self._forget(key)
+        self._containers = tuple(containers)
+        self._parts = parts
+        return changes
+
+    def look(self, subject: object, setting: Setting) -> tuple[Reading, list[Change]]:
+        """Read one setting of one object. Return that, and what no hook has seen."""
+        seen = self._seen.get(id(subject))
+        if not seen or setting not in seen.readings:
+            return setting.read(subject), []
+        changes = self._reread(subject, setting)
+        if setting.containers(subject) and setting is not self._followed_setting:
+            # The list may be a new one, and a member that left must be free to go.
+            self._invalidate()
+            for change in changes:
+                for member in change.removed():
+                    self._forget(id(member))
+        return seen.readings[setting], changes
+
+    def values(self) -> list[tuple[Setting, object]]:
+        """Return each setting with its values, as of the last look."""
+        return [
+            (setting, value)
+            for seen in self._seen.values()
+            for setting, reading in seen.readings.items()
+            for value in reading.values()
+        ]
+
+    def follows(self, logger: object) -> bool:
+        """Return whether a named logger's list is compared at each checkpoint."""
+        return id(logger) in self._since
+
+    def follow(self, logger: object, for_good: bool = False) -> list[Change]:
+        """Follow a named logger until the running scope ends, or `for_good`.
+
+        Returns the last changes of a logger that had to make room.
+        """
+        key = id(logger)
+        if key not in self._since:
+            self._reread(logger, self._followed_setting)
+            self._since[key] = self.last_followed = next(clock)
+        if (
+            for_good
+            and list(self._since.values()).count(_FOR_GOOD) < _MOST_FOLLOWED / 2
+        ):
+            self._since[key] = _FOR_GOOD
+        if len(self._since) <= _MOST_FOLLOWED:
+            return []
+        oldest = next(key for key, since in self._since.items() if since != _FOR_GOOD)
+        changes = self._reread(self._seen[oldest].subject, self._followed_setting)
+        self._forget(oldest)
+        return changes
+
+    def unfollow(self, after: int) -> None:
+        """Stop following the loggers that were taken up after a moment."""
+        for key, since in list(self._since.items()):
+            if since > after:
+                self._forget(key)
+
+    def _reread(self, subject: object, setting: Setting) -> list[Change]:
+        key = id(subject)
+        if key not in self._seen:
+            self._seen[key] = _Seen(subject)
+        readings = self._seen[key].readings
+        then = readings.get(setting)
+        if then is not None and setting.is_plainly(subject, then):
+            return []
+        now = readings[setting] = setting.read(subject)
+        if setting is self._followed_setting:
+            (members,) = now.values()
+            self._lists[key] = members.home
+            self._copies[key] = members.home[:]
+        if then is None:
+            return []
+        return setting.diff(subject, then, now)
+
+    def _invalidate(self) -> None:
+        """Make the next checkpoint sweep."""
+        self._parts = None
+        self._containers = ()
+
+    def _forget(self, key: int) -> None:
+        for table in self._since, self._lists, self._copies, self._seen:
+            table.pop(key, None)
