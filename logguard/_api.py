@@ -118,7 +118,7 @@ def why(logger: str | logging.Logger, level: str | int) -> str:
     import logging  # noqa: F401 (while none of our modules is half loaded)
 
     from ._explain import why_text
-    from ._explain.ask import ask
+    from ._explain.capture import ask
 
     recorder = GUARD.monitor.recorder() if GUARD.monitor else None
     return _Answer("\n".join(why_text.answer(ask(logger, level, recorder))))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import sys
+from collections.abc import Iterable, Sequence
 from types import BuiltinFunctionType, FunctionType
 
 from .frames import raise_if_programs
@@ -11,6 +12,7 @@ from .frames import raise_if_programs
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
 
 _NUMBERS = {
     "NOTSET": 0,
@@ -111,3 +113,37 @@ def _attribute(subject: object, name: str) -> object:
     except Exception as error:  # from a property
         raise_if_programs(error)
         return None
+
+
+def count(number: int, noun: str) -> str:
+    """Return a number with its noun, as in "2 processes"."""
+    return f"{number} {plural(number, noun)}"
+
+
+def plural(number: int, noun: str) -> str:
+    """Return the form of a noun that goes with a number."""
+    if number == 1:
+        return noun
+    return f"{noun}es" if noun.endswith("s") else f"{noun}s"
+
+
+def first_few(words: Sequence[str], most: int) -> str:
+    """Return a list of words, as in "a, b and 7 more"."""
+    listed = ", ".join(words[:most])
+    return f"{listed} and {len(words) - most} more" if len(words) > most else listed
+
+
+def name_ranks(ranks: Iterable[int]) -> str:
+    """Return ranks as in "ranks 0-63, 70"."""
+    runs: list[list[int]] = []
+    numbers = sorted(ranks)
+    for number in numbers:
+        if runs and runs[-1][-1] == number - 1:
+            runs[-1].append(number)
+        else:
+            runs.append([number])
+    return f"{plural(len(numbers), 'rank')} {', '.join(map(_span, runs))}"
+
+
+def _span(run: list[int]) -> str:
+    return f"{run[0]}-{run[-1]}" if len(run) > 2 else ", ".join(map(str, run))

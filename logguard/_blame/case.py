@@ -5,21 +5,55 @@ from __future__ import annotations
 import sys
 from functools import cached_property
 from types import FunctionType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._base.frames import is_stdlib
 from .._owners.packages import Code
 from .._record.origins import CREATED
 from .._watch.scopes import Block
 from .._watch.setting_types import Items, peek
-from .decisions import Blame
 
 if TYPE_CHECKING:
+    from .._config.options import Options
     from .._owners.ownership import Owners
     from .._record.recorder import Recorder
     from .._record.stacks import CallStack, Step
     from .._watch.scopes import Scope
     from .._watch.setting_types import Change
+
+
+class Blame(NamedTuple):
+    """Who answers for a change. It is acted on when the scope `acts_at` ends.
+
+    That is the outermost third-party import, or a block. It is None where the change
+    stays and gets a note: the code is only taken as the application's, or it had
+    called a function of the application's, `callback`, which may have done it instead.
+    """
+
+    code: Code
+    file: str | None
+    line: int | None
+    options: Options
+    acts_at: Scope | None = None
+    library: str = ""  # whose setting it is, if not logging's
+    callback: Step | None = None
+
+    @property
+    def is_unwatched(self) -> bool:
+        """Return whether it is only noted, since `watch` does not name its library."""
+        return bool(self.library) and self.library not in self.options.watch
+
+    @property
+    def undoes(self) -> bool:
+        """Return whether the change is to be taken out again."""
+        return self.options.undoes and not self.is_unwatched
+
+
+class Decision(NamedTuple):
+    """Whether anyone answers for a change, and why, in words."""
+
+    reason: str
+    blame: Blame | None = None
 
 
 class Case:

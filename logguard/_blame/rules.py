@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING
 
 from .._owners.ownership import CUSTOMIZERS, Owners, Role, covering
 from .._record.origins import CREATED
-from .._watch.logging_kinds import is_null
+from .._watch.logging_settings import is_null
 from .._watch.scopes import Block
-from .case import Case, code_of, code_of_scope
-from .decisions import Blame, Decision
+from .case import Blame, Case, Decision, code_of, code_of_scope
 from .whose_logger import whose
 
 if TYPE_CHECKING:

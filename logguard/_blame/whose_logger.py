@@ -7,16 +7,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._base.frames import within
+from .._base.frames import is_stdlib, top_level, within
+from .._config.names import normal
+from .._owners import distributions
 from .._owners.distributions import are_kin
+from .._owners.ownership import Owners
 from .._owners.packages import Code, locate
+from .._record.logger_names import importable, is_given_to_application, is_stdlibs
 from .._record.origins import CREATED
-from .._watch.logging_kinds import is_null
-from .._watch.logging_settings import NEW_LOGGER, held_by
+from .._watch.logging_settings import NEW_LOGGER, held_by, is_null
 from .._watch.setting_types import Holder, holds
-from .case import Case, code_of
-from .decisions import Blame
-from .logger_names import is_anothers_name, is_own_name
+from .case import Blame, Case, code_of
 
 if TYPE_CHECKING:
     from .._record.history import Write
@@ -190,3 +191,36 @@ class _Inquiry:
             return True
         # Within one import, libraries may set up each other's loggers.
         return is_earlier and not are_kin(importing, self.code)
+
+
+def is_own_name(name: str, code: Code) -> bool:
+    """Return whether a logger is named after a module's package, in any letter case."""
+    if within(name.lower(), locate(*code).package.lower()):
+        return True
+    distribution = distributions.installed(code)
+    return distribution is not None and normal(top_level(name)) == normal(
+        distribution.name
+    )
+
+
+def is_anothers_name(name: str, code: Code, owners: Owners) -> bool:
+    """Return whether a logger is named after the application, or another package."""
+    if is_stdlibs(name):
+        return True
+    package = namesake(name)
+    if package:
+        return not is_stdlib(*package) and not distributions.are_kin(package, code)
+    return is_applications_name(name, owners)
+
+
+def is_applications_name(name: str, owners: Owners) -> bool:
+    """Return whether the options or the command give the application this name."""
+    if top_level(name) in map(top_level, owners.named_modules()):
+        return True
+    return is_given_to_application(name, owners.options)
+
+
+def namesake(name: str) -> Code | None:
+    """Return the package that a logger is named after."""
+    found = importable(name)
+    return Code(*found) if found else None

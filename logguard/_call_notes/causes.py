@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from .._blame.case import code_of
 from .._owners.ownership import CUSTOMIZERS, Owners, Role
 from .._owners.packages import Code, locate
-from .asked import was_asked
-from .evidence import is_librarys_doing
+from .guesses import is_librarys_doing, was_asked
 
 if TYPE_CHECKING:
     from .._record.stacks import Origin, Step

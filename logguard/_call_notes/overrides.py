@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._blame.case import code_of
-from .._blame.logger_names import is_applications_name, is_own_name, namesake
+from .._blame.whose_logger import is_applications_name, is_own_name, namesake
 from .._owners.ownership import Owners, covering
 from .._record.origins import CREATED
 from .._watch import handlers

@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
-from .._base.counts import count, name_ranks
 from .._base.stderr import say_line
+from .._base.words import count, name_ranks
 from .._explain.exchange import VARIABLE, Exchange
 from . import launch
 from .subcommand import NoAnswer

@@ -10,7 +10,8 @@ from .._base.paths import working_directory
 from .._base.stderr import say, say_line
 from .._config.load import load
 from .._config.options import Options, Way
-from . import job_report, launch
+from . import launch
+from .report import read_journals, render_job
 from .subcommand import Subcommand
 
 _HELP = """Run a command with all its Python processes guarded, then report once.
@@ -49,12 +50,12 @@ def _run(arguments: argparse.Namespace) -> int:
         except launch.CannotRun as error:
             say_line(str(error))
             return error.status
-        merged = job_report.read(folder, ignore=earlier)
+        merged = read_journals(folder, ignore=earlier)
     if not merged.processes:
         problem = "0 processes on 0 hosts were guarded, so nothing was checked"
         say_line(f"{problem}: {launch.NO_PYTHON}")
         return status or 2
-    say(job_report.render(merged, _RUN))
+    say(render_job(merged, _RUN))
     if status:
         return status
     if merged.findings and options.mode == "strict":

@@ -4,8 +4,14 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
+import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
+
+BOLD = "1"
+RED = "1;31"
+GREEN = "1;32"
 
 
 class NoAnswer(Exception):
@@ -41,3 +47,10 @@ def add_json_flag(parser: argparse.ArgumentParser) -> None:
 def print_json(**content: object) -> None:
     """Print the one JSON object of `--json`."""
     print(json.dumps({"format": 1, **content}, indent=2))
+
+
+def paint(text: str, colour: str) -> str:
+    """Return a text in colour. It must have been escaped already."""
+    is_terminal = sys.stdout is not None and sys.stdout.isatty()
+    is_wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return f"\x1b[{colour}m{text}\x1b[0m" if is_terminal and is_wanted else text

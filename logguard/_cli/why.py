@@ -6,9 +6,9 @@ import argparse
 
 from .._base.stderr import escape, say_line
 from .._explain import exchange, model, why_text
-from . import colour, processes
+from . import processes
 from .processes import Reply
-from .subcommand import Subcommand
+from .subcommand import GREEN, RED, Subcommand, paint
 
 _HELP = """Run a command, then say whether a record is shown, and which lines decide.
 
@@ -103,11 +103,7 @@ def _by_message(text: str, command: list[str]) -> int:
 
 def _print_answer(lines: list[str], group: list[Reply], is_named: bool) -> None:
     word, colon, rest = lines[0].partition(":")
-    first = (
-        colour.paint(word, colour.GREEN if word == "SHOWN" else colour.RED)
-        + colon
-        + rest
-    )
+    first = paint(word, GREEN if word == "SHOWN" else RED) + colon + rest
     if is_named or processes.ranks_of(group):
         first += f" ({processes.name_of(group)})"
     print(first, *lines[1:], sep="\n")

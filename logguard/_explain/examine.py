@@ -7,15 +7,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .._call_notes.causes import Cause, applications_step, cause_of
-from .._call_notes.notes import variables_for
+from .._call_notes.notes import deed, variables_for
 from .._call_notes.overrides import Defeat, Defeats, Kind
-from .._call_notes.words import deed
 from .._owners.distributions import library_name
 from .._owners.ownership import Role
 from .._report.advice import package_name_for
 from .._watch import handlers
-from .._watch.logging_kinds import is_null
-from .._watch.logging_settings import NEW_LOGGER, ROOT_HANDLERS
+from .._watch.logging_settings import NEW_LOGGER, ROOT_HANDLERS, is_null
 from .._watch.setting_types import Holder
 from . import model
 from .capture import Capture, line_of

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import functools
 import logging
+import os
+import time
 
 from .._base.frames import raise_if_programs
 from .._base.internal import internal_work
 from .._runtime.guard import GUARD
 from . import exchange
-from .reporter import Reporter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,9 +18,15 @@ if TYPE_CHECKING:
 
     from .._config.options import Options
     from .._record.recorder import Recorder
+    from .exchange import Exchange
+
 
 _MOST_SIGHTINGS = 50
 _MOST_MESSAGE = 200  # characters
+
+# The replies before the last may take this long in all, and this share of the rest.
+_FREE_SECONDS = 1.0
+_SHARE = 0.1
 
 
 def start(folder: str, read_options: Callable[[], Options]) -> None:
@@ -50,7 +57,7 @@ def _recorder() -> Recorder | None:
 
 
 def _question(logger: str, level: str) -> dict[str, object]:
-    from .ask import ask
+    from .capture import ask
 
     return {"question": ask(logger, level, _recorder(), at_exit=True)}
 
@@ -101,8 +108,7 @@ class _Search:
         if self._text not in message:
             return
         from .._report.places import cut
-        from .ask import ask
-        from .capture import line_at
+        from .capture import ask, line_at
         from .model import Sighting
 
         self._sightings[key] = Sighting(
@@ -111,3 +117,55 @@ class _Search:
             question=ask(logger, record.levelno, _recorder()),
         )
         self._reporter.write()  # at once, as the process may be killed
+
+
+class Reporter:
+    """Writes what `content` returns, or the text of its ValueError."""
+
+    def __init__(
+        self, link: Exchange, content: Callable[[], dict[str, object]]
+    ) -> None:
+        self._link = link
+        self._content = content
+        self._started = time.monotonic()
+        self._spent = 0.0
+
+    def start(self) -> None:
+        """Also reply at os._exit(), and in each forked child."""
+        exit_at_once = os._exit
+
+        def _exit(status: int) -> None:
+            self.finish()
+            exit_at_once(status)
+
+        _exit.__module__, _exit.__qualname__ = "os", "_exit"  # so that it pickles
+        os._exit = _exit  # type: ignore[assignment]
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._forked)
+
+    def update(self) -> None:
+        """Reply now, unless that has taken too much of the program's time."""
+        now = time.monotonic()
+        if self._spent < _FREE_SECONDS + _SHARE * (now - self._started):
+            self.write()
+            self._spent += time.monotonic() - now
+
+    def write(self) -> None:
+        """Reply now."""
+        with internal_work:
+            from .._report import ranks
+
+            try:
+                reply = self._content()
+            except ValueError as error:
+                reply = {"error": str(error)}
+            self._link.reply({**reply, "rank": ranks.label()})
+
+    def finish(self) -> None:
+        """Reply for the last time."""
+        self.write()
+        self._link.leave()
+
+    def _forked(self) -> None:
+        if 0 < self._spent < _FREE_SECONDS:
+            self.update()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from .._base.frames import top_level
 from . import model
 from .model import Logger, Setter, Tree
 from .why_text import where
@@ -134,3 +135,21 @@ def _places(setter: Setter | None) -> list[tuple[str, int | None]]:
     return (
         [(line["file"], line["number"]) for line in setter["lines"]] if setter else []
     )
+
+
+def isolated_libraries(tree: Tree) -> dict[str, Setter]:
+    """Return, by `protect` entry, where a library cut its logger off from root."""
+    if not tree["loggers"][0]["handlers"]:
+        return {}
+    found: dict[str, list[tuple[str, Setter]]] = {}
+    for logger in tree["loggers"]:
+        setter = logger["propagate_set"]
+        if not logger["propagate"] and setter and setter["remedy"]:
+            found.setdefault(top_level(logger["name"]), []).append(
+                (logger["name"], setter)
+            )
+    entries = {}
+    for package, cut_off in found.items():
+        name, setter = cut_off[0]
+        entries[name if len(cut_off) == 1 else package] = setter
+    return entries

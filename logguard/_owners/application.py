@@ -6,11 +6,13 @@ import functools
 import os
 import re
 import sys
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from .._base.bytecode import up_to
+from .._base.frames import top_level, within
 from .._base.paths import upward
-from .._watch.imports import importers
-from . import launchers
+from .._watch.imports import Importer, importers
 from .packages import is_package, locate
 
 _VARIABLES = (
@@ -22,6 +24,44 @@ _VARIABLES = (
 
 # The end of the __main__.py that `zipapp --main` writes.
 _ZIPAPP_MAIN = re.compile(r"^import ([\w.]+)\n\1\.[\w.]+\(\)\n?\Z", re.MULTILINE)
+
+# By package, the functions through which a server imports the application or its
+# configuration.
+_LOADERS = {
+    "awslambdaric": {"_get_handler"},
+    "celery": {
+        "_import_config_module",
+        "config_from_object",
+        "find_app",
+        "find_related_module",
+        "import_task_module",
+    },
+    "daphne": {"import_by_path"},
+    "flask": {"locate_app"},
+    "granian": {"load_module"},
+    "gunicorn": {"get_config_from_module_name", "import_app"},
+    "hypercorn": {"from_object", "load_application"},
+    "uvicorn": {"import_from_string"},
+    "waitress": {"resolve", "resolve_wsgi_app", "run"},  # 3.0.2 has only the last
+}
+
+# Other programs that run the user's code, by package or command.
+_RUNNERS = {
+    "accelerate",
+    "coverage",
+    "deepspeed",
+    "django",
+    "django-admin",
+    "fastapi",
+    "ipykernel_launcher",
+    "ipython",
+    "streamlit",
+    "torch",
+    "torchrun",
+}
+
+# pkg, pkg.mod, pkg.mod:attr or pkg:make(), perhaps after `name=` or a short option.
+_TARGET = re.compile(r"(?:[\w-]+=|-\w)?([\w.]+)(?::[^\W\d][\w.]*(?:\(.*\))?)?")
 
 
 class Application(NamedTuple):
@@ -43,7 +83,7 @@ class Application(NamedTuple):
         """Return whether the main program only runs the user's, as a server does."""
         if self.configured or self.by_argument:
             return True
-        return any(map(launchers.is_launcher, [self.command, *self.run]))
+        return any(map(is_launcher, [self.command, *self.run]))
 
     @property
     def folders(self) -> list[str]:
@@ -88,8 +128,8 @@ def _identify(clues: _Clues) -> Application:
     arguments = [*clues.argv[1:], *sys.orig_argv[1:]]
     return Application(
         run=frozenset(filter(None, run)),
-        configured=frozenset(configured | launchers.by_loader(known_importers)),
-        by_argument=frozenset(launchers.by_argument(known_importers, arguments)),
+        configured=frozenset(configured | by_loader(known_importers)),
+        by_argument=frozenset(by_argument(known_importers, arguments)),
         command=_command(clues.argv[0]),
         scripts=scripts,
     )
@@ -163,3 +203,53 @@ def _module_in(value: str) -> str:
     if os.sep not in name:
         return name
     return _package_around(os.path.abspath(f"{name}.py")) or os.path.basename(name)
+
+
+def is_launcher(name: str) -> bool:
+    """Return whether a module or a command is that of a known server or runner."""
+    return top_level(name) in _LOADERS or top_level(name) in _RUNNERS
+
+
+def by_loader(importers: dict[str, Importer]) -> set[str]:
+    """Return the modules that a server's application loader has imported."""
+    return {
+        module
+        for module, importer in importers.items()
+        if _has_loader(importer) and _may_be_launched(module, importer)
+    }
+
+
+def by_argument(importers: dict[str, Importer], arguments: Iterable[str]) -> set[str]:
+    """Return the modules that were imported by a name which an argument gives."""
+    parts = [
+        part for argument in arguments for part in {argument, *argument.split(",")}
+    ]
+    names = list(filter(None, map(_name_in, parts)))
+    return {
+        module
+        for module, importer in importers.items()
+        if any(within(name, module) for name in names)
+        and _may_be_launched(module, importer)
+    }
+
+
+def _name_in(argument: str) -> str | None:
+    match = _TARGET.fullmatch(argument)
+    if not match:
+        return None
+    name = match.group(1)
+    is_file = "." in name and os.path.isfile(name)  # such as chatty.yaml
+    return None if is_file else name
+
+
+def _has_loader(importer: Importer) -> bool:
+    return any(
+        function in _LOADERS.get(top_level(module), ())
+        for module, function in importer.callers
+    )
+
+
+def _may_be_launched(module: str, importer: Importer) -> bool:
+    if top_level(module) in _LOADERS:  # as in `gunicorn -k uvicorn.workers.Worker`
+        return False
+    return up_to(importer.code, importer.offset)[-1].is_call

@@ -58,7 +58,7 @@ def _start(config: pytest.Config, mode: str | None) -> None:
             f"logguard: the plugin needs pytest {_OLDEST_MAJOR_VERSION} or later, "
             f"not {pytest.__version__}; upgrade it, or run with --logguard=off"
         )
-    from .takeover import take_over
+    from .host import take_over
 
     take_over(config, options)
 

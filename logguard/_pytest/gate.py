@@ -5,19 +5,20 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import pytest
+from _pytest.junitxml import xml_key
 
-from .._base.counts import count
 from .._base.internal import internal_work
 from .._base.stderr import escape, say
-from .._report.entries import Entry, to_entries
+from .._base.words import count
 from .._report.journal import Journal
 from .._report.merge import Merged
 from .._report.places import shorten
+from .._report.results import Entry, to_entries
 from .._runtime.guard import GUARD
-from . import junit
 
 if TYPE_CHECKING:
     from .._config.options import Options
@@ -111,7 +112,7 @@ class Gate:
             session.config.workeroutput["logguard"] = self._entries
             return
         if not self._has_failed and self._fail_if_due(session.config):
-            junit.write_again(session.config)  # a plugin has imported as it finished
+            _write_junit_again(session.config)  # a plugin has imported as it finished
         if self._has_failed and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
@@ -139,7 +140,7 @@ class Gate:
         self._has_failed = self._fails(merged)
         if self._has_failed:
             with internal_work:
-                junit.add_failure(config, self._verdict(), self._render(merged))
+                _add_junit_failure(config, self._verdict(), self._render(merged))
         return self._has_failed
 
     def _verdict(self) -> str:
@@ -180,3 +181,29 @@ class Gate:
 
     def _render(self, merged: Merged) -> str:
         return merged.render(self._options, lambda seen: f"from {seen.reported.cause}")
+
+
+class _Failure(str):
+    """A report, with the one line that pytest puts in the `message` attribute."""
+
+    reprcrash: SimpleNamespace
+
+
+def _add_junit_failure(config: pytest.Config, summary: str, report: str) -> None:
+    """Give pytest's writer of XML, if there is one, a failed test case."""
+    writer = config.stash.get(xml_key, None)
+    if not writer:
+        return
+    failure: Any = _Failure(report)
+    failure.reprcrash = SimpleNamespace(message=summary)
+    place = "logguard", None, "strict"
+    writer.pytest_runtest_logreport(
+        pytest.TestReport("logguard::strict", place, {}, "failed", failure, "call")
+    )
+
+
+def _write_junit_again(config: pytest.Config) -> None:
+    """Replace the XML that has been written, unless it went to a pipe or the like."""
+    writer = config.stash.get(xml_key, None)
+    if writer and os.path.isfile(writer.logfile):
+        writer.pytest_sessionfinish()

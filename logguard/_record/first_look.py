@@ -9,8 +9,7 @@ import logging
 import sys
 
 from .._base.frames import top_level, within
-from .._watch.logging_kinds import is_null
-from .._watch.logging_settings import CLOSED, NEW_LOGGER, ROOT_HANDLERS
+from .._watch.logging_settings import CLOSED, NEW_LOGGER, ROOT_HANDLERS, is_null
 from .._watch.scopes import Block, innermost, open_blocks
 from .._watch.setting_types import Holder, holds, peek
 

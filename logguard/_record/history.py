@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-    from .._blame.decisions import Blame
+    from .._blame.case import Blame
     from .._watch.scopes import Scope
     from .._watch.setting_types import Setting
     from .origins import Origins

@@ -8,6 +8,7 @@ from .._base.frames import top_level
 from .._base.paths import in_site_packages
 from .._blame.case import code_of
 from .._owners import distributions
+from .._owners.distributions import library_name
 from .._owners.ownership import Owners, covering, is_installed
 from .._watch.scopes import Block
 from .._watch.setting_types import without
@@ -16,7 +17,7 @@ from .places import place, quoted, source_line
 from .results import Note, Reported, ScopeResult
 
 if TYPE_CHECKING:
-    from .._blame.decisions import Blame
+    from .._blame.case import Blame
     from .._record.stacks import Step
     from .._undo.undoer import Offence
     from .._watch.scopes import Scope
@@ -51,10 +52,7 @@ def describe(
         standing = left.get(top_level(item.finding.module), ())
         reported.append(item._replace(left=tuple(sorted(standing))))
     notes = _notes_on_what_stays(staying)
-    if noted:
-        from .library_notes import library_notes
-
-        notes += library_notes(noted)
+    notes += _library_notes(noted)
     return ScopeResult(scope, scope.stderr, owners.options, reported, notes)
 
 
@@ -163,3 +161,31 @@ def _own_code_note(blame: Blame, settings: list[str]) -> Note:
         f'Add "{name}" to {lists} to guard it. '
         f"It changed {', '.join(settings)}"
     )
+
+
+def _library_notes(offences: list[Offence]) -> list[Note]:
+    """Return one note for each module and library."""
+    groups: dict[object, list[Offence]] = {}
+    for offence in offences:
+        key = offence.blame.code.module, offence.change.setting.library
+        groups.setdefault(key, []).append(offence)
+    return [_library_note(group) for group in groups.values()]
+
+
+def _library_note(offences: list[Offence]) -> Note:
+    blame, library = offences[0].blame, offences[0].change.setting.library
+    settings = ", ".join(sorted({offence.change.setting.name for offence in offences}))
+    lines = []
+    for file, line in dict.fromkeys(
+        (one.blame.file, one.blame.line) for one in offences
+    ):
+        lines.append(f"at   {place(file, line)}")
+        source = source_line(blame.code.module, file, line)
+        if source:
+            lines.append(f"       {source}")
+    lines += [
+        "to make it a finding, which revert undoes, set",
+        f"  LOGGUARD_WATCH={library}",
+    ]
+    what = f"changed the set-up of {library} ({settings}), and that stays"
+    return Note(f"{library_name(blame.code)} {what}", tuple(lines))

@@ -8,8 +8,9 @@ from collections.abc import Callable, Container, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from .._findings import identity
-from . import entries, text
+from . import text
 from .journal import FORMAT
+from .results import read_note, read_reported, short
 
 if TYPE_CHECKING:
     from .._config.options import Options
@@ -59,10 +60,10 @@ class Merged(Tally):
     def add(self, entry: Mapping[str, Any]) -> Seen | None:
         """Take in one entry, and return its finding if it has one."""
         if "note" in entry:
-            self.notes[entries.read_note(entry)] = None
+            self.notes[read_note(entry)] = None
         if "finding" not in entry:
             return None
-        seen = Seen(entries.read_reported(entry))
+        seen = Seen(read_reported(entry))
         return self.findings.setdefault(identity(seen.finding), seen)
 
     def read(self, folder: str, ignore: Container[str] = ()) -> None:
@@ -110,7 +111,7 @@ class Merged(Tally):
                 host, rank = _process(entry)
                 seen = self.add(entry)
             except (KeyError, TypeError, ValueError) as error:
-                problem = f"not a journal entry: {entries.short(repr(error))}"
+                problem = f"not a journal entry: {short(repr(error))}"
                 raise ValueError(f"{where}: {problem}") from None
             self.count(path, host, rank)
             if seen:
@@ -154,4 +155,4 @@ def _process(entry: Mapping[str, Any]) -> tuple[str, int | None]:
     host, rank = entry["host"], entry["rank"]
     if not isinstance(host, str) or not isinstance(rank, int | None):
         raise TypeError("host must be text, and rank a number")
-    return entries.short(host), rank
+    return short(host), rank

@@ -11,7 +11,8 @@ from .._base.stderr import say, say_line
 from .._config.options import ENVIRONMENT
 from .._findings import Finding, LoggingMutationError, identity
 from .._watch.scopes import Block
-from . import entries, ranks, text
+from . import ranks, text
+from .results import to_entries
 
 if TYPE_CHECKING:
     from .._runtime.installation import Installation
@@ -69,7 +70,7 @@ class Publisher:
         new = result._replace(reported=reported, notes=notes)
         self._findings += new.findings
         for journal in list(self._journals.values()):
-            journal.write(entries.to_entries(new))
+            journal.write(to_entries(new))
         return new
 
     def _is_new_finding(self, finding: Finding) -> bool:

@@ -2,12 +2,36 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+import dataclasses
+from collections.abc import Mapping
+from types import NoneType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .._findings import Finding
+from .places import cut
 
 if TYPE_CHECKING:
     from .._config.options import Options
-    from .._findings import Finding
     from .._watch.scopes import Scope
+
+
+Entry = dict[str, Any]
+
+_MOST_CHARACTERS = 4000  # of one value that is read
+
+_FIELD_TYPES: dict[str, tuple[type, ...]] = {
+    "module": (str,),
+    "setting": (str,),
+    "target": (str,),
+    "before": (str,),
+    "after": (str,),
+    "file": (str, NoneType),
+    "line": (int, NoneType),
+    "stack": (list, tuple),
+    "distribution": (str, NoneType),
+    "version": (str, NoneType),
+    "reverted": (bool,),
+}
 
 
 class Reported(NamedTuple):
@@ -41,3 +65,60 @@ class ScopeResult(NamedTuple):
     def findings(self) -> list[Finding]:
         """Return the findings alone."""
         return [item.finding for item in self.reported]
+
+
+def to_entries(result: ScopeResult) -> list[Entry]:
+    """Return one entry for each finding and note."""
+    return [*map(finding_entry, result.reported), *map(note_entry, result.notes)]
+
+
+def finding_entry(item: Reported) -> Entry:
+    """Return the entry for a finding. Empty extras are left out."""
+    entry = {"finding": dataclasses.asdict(item.finding), "source": item.source}
+    extras = {
+        "occasion": item.occasion,
+        "cause": item.cause,
+        "first_party": item.first_party,
+        "left": item.left,
+    }
+    return entry | {key: value for key, value in extras.items() if value}
+
+
+def note_entry(note: Note) -> Entry:
+    """Return the entry for a note."""
+    if note.details:
+        return {"note": note.text, "details": note.details}
+    return {"note": note.text}
+
+
+def read_reported(entry: Mapping[str, Any]) -> Reported:
+    """Return an entry's finding. Raises KeyError, TypeError or ValueError."""
+    return Reported(
+        read_finding(entry["finding"]),
+        source=short(entry.get("source", "")),
+        occasion=short(entry.get("occasion", "")),
+        cause=short(entry.get("cause", "")),
+        first_party=short(entry.get("first_party", "")),
+        left=tuple(map(short, entry.get("left", ()))),
+    )
+
+
+def read_note(entry: Mapping[str, Any]) -> Note:
+    """Return an entry's note. Raises KeyError or TypeError."""
+    return Note(short(entry["note"]), tuple(map(short, entry.get("details", ()))))
+
+
+def read_finding(data: Mapping[str, Any]) -> Finding:
+    """Return a finding from its JSON form. Raises KeyError, TypeError or ValueError."""
+    values: dict[str, Any] = {}
+    for name, types in _FIELD_TYPES.items():
+        if type(data[name]) not in types:
+            raise TypeError(f"{name} is not {types[0].__name__}")
+        values[name] = short(data[name]) if type(data[name]) is str else data[name]
+    values["stack"] = tuple((short(file), int(line)) for file, line in data["stack"])
+    return Finding(**values)
+
+
+def short(value: object) -> str:
+    """Return a value as text, cut if it is very long."""
+    return cut(str(value), _MOST_CHARACTERS)

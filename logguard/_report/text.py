@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from .._base.frames import is_stdlib_file
-from .._base.stderr import escape
+from .._base.stderr import escape, say_line
 from .._watch.catalog import BY_NAME
 from .advice import advice
 from .places import MOST_SOURCE, cut, place
@@ -14,7 +14,10 @@ from .places import MOST_SOURCE, cut, place
 if TYPE_CHECKING:
     from .._config.options import Options
     from .._findings import Finding
+    from .._record.stacks import Origin
+    from .._watch.setting_types import Change
     from .results import Note, Reported
+
 
 _MOST_LISTED = 3  # changes of one kind, before they become one line
 _MOST_STEPS = 8
@@ -156,3 +159,19 @@ def _route(finding: Finding) -> list[str]:
     if len(places) > _MOST_STEPS:
         places[4:-3] = [f"({len(places[4:-3])} more)"]
     return [f"  via  {' > '.join([*places, finding.module])}"]
+
+
+def say_debug_line(change: Change, origin: Origin | None, decision: str) -> None:
+    """Say what changed and where, and then what was decided about it."""
+    setting = change.setting
+    what = f"{setting.name or change.key} of {change.target()}"
+    values = f"{setting.show(change.before)} -> {setting.show(change.after)}"
+    say_line(f"debug: {what}: {values}, {_where(origin)}; {decision}")
+
+
+def _where(origin: Origin | None) -> str:
+    if origin and origin.caller:
+        return f"at {place(origin.caller.file, origin.caller.line)}"
+    if origin and origin.importing:
+        return f"in {origin.importing[0]}"
+    return "at a line that is not known"

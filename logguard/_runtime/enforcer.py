@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.internal import internal_work
 from .._blame import rules
-from .._blame.case import Case
-from .._blame.decisions import Blame, Decision
+from .._blame.case import Blame, Case, Decision
 from .._owners.ownership import Owners
 from .._record.history import State
 from .._record.stacks import CallStack
 from .._report.results import ScopeResult
 from .._undo.undoer import Suspension, Undoer
 from .._watch import scopes
-from .._watch.lock import logging_lock
+from .._watch.hooks import logging_lock
 from .._watch.setting_types import holds
 
 if TYPE_CHECKING:
@@ -237,7 +236,7 @@ def _owners(options: Options, host: Host, installation: Installation) -> Owners:
 
 
 def _explain(write: Write, decision: Decision) -> None:
-    from .._report.debug import explain
+    from .._report.text import say_debug_line
 
     blame = decision.blame
     if not blame:
@@ -246,4 +245,4 @@ def _explain(write: Write, decision: Decision) -> None:
         outcome = "not a finding, but a note"
     else:
         outcome = "a finding, if it lasts"
-    explain(write.change, write.origin, f"{outcome}: {decision.reason}")
+    say_debug_line(write.change, write.origin, f"{outcome}: {decision.reason}")

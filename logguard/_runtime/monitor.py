@@ -7,8 +7,8 @@ import sys
 
 from .._base.frames import OPTIONAL_NAMES
 from .._base.internal import internal_work
+from .._watch.hooks import logging_lock
 from .._watch.imports import is_imported
-from .._watch.lock import logging_lock
 from .._watch.logging_hooks import LoggingHooks
 from .._watch.logging_settings import LOGGER_HANDLERS, ROOT_HANDLERS
 from .._watch.scopes import Block, innermost, open_blocks, open_imports
@@ -103,7 +103,7 @@ class Monitor:
             from .._record.recorder import Recorder
 
             if "LOGGUARD_DEBUG" in os.environ:  # `_explain()` runs under the lock
-                from .._report import debug  # noqa: F401
+                from .._report import text  # noqa: F401
 
             recorder = Recorder(
                 self._hooks, self.snapshot, self._installation, self._explain
@@ -271,9 +271,9 @@ class Monitor:
         """For LOGGUARD_DEBUG, tell of a change that will not be judged."""
         options = self._installation.known_options(innermost(None))
         if options and options.debug:
-            from .._report.debug import explain
+            from .._report.text import say_debug_line
 
-            explain(change, origin, f"not a finding: {reason}")
+            say_debug_line(change, origin, f"not a finding: {reason}")
 
 
 class HookedWrite:

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .._base.internal import internal_work
 from .._owners.packages import locate
 from .._record.history import State
-from .._watch.lock import logging_lock
+from .._watch.hooks import logging_lock
 from .._watch.logging_settings import MANAGERS_LOGGER_CLASS, ROOT_HANDLERS
 from .._watch.setting_types import without
-from . import logger_class, streams
-from .net_effect import lasting_writes
+from .offender import Swap, give_back_streams, put_back_streams, reserve_logger_class
 
 if TYPE_CHECKING:
-    from .._blame.decisions import Blame
+    from .._blame.case import Blame
     from .._record.history import ValueHistory, Write
     from .._record.recorder import Recorder
     from .._record.stacks import CallStack
@@ -36,7 +35,7 @@ class Suspension(NamedTuple):
     """What `suspend()` took out of force, to be given to `resume()`."""
 
     writes: list[Write]
-    swaps: list[streams.Swap]
+    swaps: list[Swap]
 
 
 class Undoer:
@@ -70,7 +69,7 @@ class Undoer:
             for write in writes:
                 write.state = State.BLAMED
             self._restore_values(writes)
-        streams.give_back(suspension.swaps)
+        give_back_streams(suspension.swaps)
 
     def blamed_under(self, scope: Scope) -> list[Write]:
         """Return the writes that are acted on when a scope ends."""
@@ -142,7 +141,7 @@ class Undoer:
         for setting in {write.change.setting for write in writes}:
             setting.refresh()
 
-    def _care_for_offender(self, writes: list[Write]) -> list[streams.Swap]:
+    def _care_for_offender(self, writes: list[Write]) -> list[Swap]:
         """Keep the package working, now that these writes of its are out of force."""
         swaps = []
         for write in writes:
@@ -151,7 +150,7 @@ class Undoer:
                 continue
             package = locate(*blame.code).package
             if change.setting is ROOT_HANDLERS:
-                swaps += streams.put_back(package, blame.acts_at)
+                swaps += put_back_streams(package, blame.acts_at)
             if change.setting.name == "logger_class" and isinstance(change.after, type):
                 self._reserve_logger_class(change.after, package)
         for swap in swaps:
@@ -160,7 +159,7 @@ class Undoer:
 
     def _reserve_logger_class(self, kind: type, package: str) -> None:
         with logging_lock():
-            logger_class.reserve(kind, package)
+            reserve_logger_class(kind, package)
             self._recorder.snapshot.look(
                 self._recorder.hooks.manager, MANAGERS_LOGGER_CLASS
             )
@@ -197,3 +196,54 @@ def _offence(write: Write) -> Offence | None:
     if not write.blame or not write.stack:
         return None
     return Offence(write.change, write.blame, write.stack, _will_be_undone(write))
+
+
+def lasting_writes(history: ValueHistory, scope: Scope) -> list[Write]:
+    """Return the writes blamed under `scope`, less those that were cleaned up."""
+    blamed = [write for write in history.writes if write.acts_at is scope]
+    so_far = history.writes[: history.writes.index(blamed[-1]) + 1]
+    before = history.replay(write for write in so_far if write.acts_at is not scope)
+    after = history.replay(so_far)
+    if history.setting.same(before, after):
+        return []
+    net = history.change(before, after)
+    lasting = {write for write in blamed if _has_part(write.change, net)}
+    if not lasting:
+        lasting = {blamed[-1]}
+    lasting |= _replaced_by_others(blamed, lasting)
+    return [write for write in blamed if write in lasting]
+
+
+def _has_part(change: Change, net: Change) -> bool:
+    if change.setting.replaces_whole:
+        return not change.setting.same(change.before, change.after)
+    return _overlap(change.added(), net.added()) or _overlap(
+        change.removed(), net.removed()
+    )
+
+
+def _overlap(part: list[object], whole: list[object]) -> bool:
+    return not set(map(id, part)).isdisjoint(map(id, whole))
+
+
+def _replaced_by_others(blamed: list[Write], lasting: set[Write]) -> set[Write]:
+    """Return the writes whose handler a later offender removed: that is no clean-up."""
+    removers = {}
+    for write in blamed:
+        for member in write.change.removed():
+            removers[id(member)] = _module(write)
+    if not removers:
+        return set()
+    offenders = set(map(_module, lasting))
+    replaced = set()
+    for write in reversed(blamed):
+        replacers = {removers.get(id(member)) for member in write.change.added()}
+        by_another = (replacers - {_module(write)}) & offenders
+        if by_another and not write.change.setting.stays(write.change):
+            replaced.add(write)
+            offenders.add(_module(write))
+    return replaced
+
+
+def _module(write: Write) -> str:
+    return write.blame.code.module if write.blame else ""

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import functools
+import logging
 import sys
 import weakref
 from types import MethodType, SimpleNamespace
 
 from .._base.frames import hide_frame, within
 from .._base.internal import internal_work
-from .lock import logging_lock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -58,6 +58,20 @@ if TYPE_CHECKING:
 
         def fetched(self, logger: object, frame: FrameType) -> None:
             """getLogger() has returned a logger, during an import or a block."""
+
+
+_GLOBALS = vars(logging)
+
+
+def logging_lock() -> AbstractContextManager[object]:
+    """Return the lock under which logguard reads and writes logging's state.
+
+    With no second lock there is no order to get wrong, and logging renews this one
+    after a fork. Do not keep it, since gevent replaces it. Import nothing while it is
+    held: another thread may be logging as it imports.
+    """
+    lock: AbstractContextManager[object] = _GLOBALS["_lock"]
+    return lock
 
 
 class Library:

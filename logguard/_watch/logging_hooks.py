@@ -9,8 +9,7 @@ from types import FunctionType
 
 from .._base.frames import hide_frame, raise_if_programs
 from .hooks import Library
-from .logging_kinds import is_null
-from .logging_settings import CLOSED, SETTINGS, held_by
+from .logging_settings import CLOSED, SETTINGS, held_by, is_null
 from .setting_types import Holder, peek
 
 TYPE_CHECKING = False

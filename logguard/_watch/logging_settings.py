@@ -1,20 +1,251 @@
 """What is watched in `logging`: one entry of SETTINGS for each setting."""
 
-from .logging_kinds import (
-    CaptureWarnings,
-    Closed,
-    Disable,
-    Filters,
-    Level,
-    LevelNames,
-    LoggerHandlers,
-    Namespace,
-    RootHandlers,
+from __future__ import annotations
+
+import logging
+from gc import get_referents
+
+from .._base.frames import within
+from .setting_types import (
+    MISSING,
+    Change,
+    Flag,
+    Holder,
+    Items,
+    Members,
+    Setting,
+    holds,
+    peek,
+    without,
 )
-from .setting_types import Flag, Holder, Setting
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from .._findings import Finding
+    from .setting_types import Reading
+
+
+_LEVELS = {
+    50: "CRITICAL",
+    40: "ERROR",
+    30: "WARNING",
+    20: "INFO",
+    10: "DEBUG",
+    0: "NOTSET",
+}
+_logging: Any = logging  # for the names that its type stubs leave out
 
 # What a logger has before anyone sets it up.
 NEW_LOGGER = {"level": 0, "propagate": True, "disabled": False}
+
+
+class Level(Setting):
+    """A threshold. Its `effect` says which records it applies to."""
+
+    def show(self, value: Any) -> str:
+        from .._base.words import level_name
+
+        return super().show(value) if value is MISSING else level_name(value)
+
+    def consequence(self, finding: Finding) -> str:
+        from .._base.words import level_effect, threshold_effect
+
+        which = super().consequence(finding)
+        inherits = self.holder == Holder.LOGGER
+        if inherits and finding.after == "NOTSET":
+            return f"records {which} now follow its parent's level"
+        if inherits and finding.before == "NOTSET":
+            return threshold_effect(finding.after, which)
+        return level_effect(finding.before, finding.after, which)
+
+    def refresh(self) -> None:
+        if self.holder != Holder.HANDLER:
+            clear_level_caches()
+
+
+class Disable(Level):
+    """The level up to which logging.disable() drops every record."""
+
+    def consequence(self, finding: Finding) -> str:
+        if finding.after == "NOTSET":
+            return "records that logging.disable() was hiding get through"
+        return f"every logger drops records of level {finding.after} and below"
+
+
+class _Handlers(Members):
+    def let_go(self, handler: Any) -> None:
+        from .handlers import in_use
+
+        if peek(peek(handler, "stream"), "closed") is not True:
+            handler.flush()
+        # Some handlers write only as they close. logging's own need no more than that.
+        has_own_close = not within(type(handler).close.__module__, "logging")
+        if has_own_close and not holds(in_use(), handler):
+            handler.close()
+
+
+class RootHandlers(_Handlers):
+    """The root logger's handlers, where even a NullHandler stops basicConfig()."""
+
+    def may_defeat(self, change: Change) -> bool:
+        return len(change.after) > 1
+
+    def consequence(self, finding: Finding) -> str:
+        if finding.before == "[]":
+            return (
+                "your own basicConfig() now does nothing, "
+                "and all records go to this package's handler"
+            )
+        if self.only_adds(finding):
+            return (
+                "all records also go to this package's handler, "
+                "so some may appear twice"
+            )
+        return "records no longer go to just the handlers that you set up"
+
+
+class LoggerHandlers(_Handlers):
+    """A named logger's handlers, where a NullHandler changes nothing."""
+
+    def counts(self, change: Change) -> bool:
+        return not all(map(is_null, change.added() + change.removed()))
+
+
+class Filters(Members):
+    """Filters. An added one stays: it may redact secrets, or add needed fields."""
+
+    def is_plainly(self, subject: Any, reading: Reading) -> bool:
+        # There may be hundreds of handlers, nearly all without a filter.
+        filters = reading["filters"]
+        return (
+            not (filters or filters.home) and peek(subject, "filters") is filters.home
+        )
+
+    def diff(self, subject: Any, then: Reading, now: Reading) -> list[Change]:
+        # What went is put back and what came stays, so they are two changes.
+        key = self.attributes[0]
+        before, after = then[key], now[key]
+        if self.same(before, after):
+            return []
+        went = without(before, after)
+        between = {key: Items.of(without(before, went), after.home)}
+        return super().diff(subject, then, between) + super().diff(
+            subject, between, now
+        )
+
+    def counts(self, change: Change) -> bool:
+        return self.holder != Holder.LOGGER
+
+    def stays(self, change: Change) -> bool:
+        return bool(change.added())
+
+    def is_never_undone(self, finding: Finding) -> bool:
+        return self.only_adds(finding)
+
+
+class Closed(Setting):
+    """Whether a handler is closed. It is not read, but told just before close().
+
+    The value of an open handler is logging's list of all handlers, for its order.
+    """
+
+    def closing(self, handler: logging.Handler) -> Change:
+        """Return the change that closing a handler would be."""
+        return Change(self, handler, "closed", tuple(_logging._handlerList), True)
+
+    def may_defeat(self, change: Change) -> bool:
+        return True
+
+    def write(self, subject: Any, key: Any, value: Any) -> None:
+        if value is True:
+            return
+        # close() was held off, but dictConfig() also forgets the handler's name and
+        # its flush at exit.
+        if subject._name:
+            _logging._handlers[subject._name] = subject
+        listed = _logging._handlerList
+        if any(reference() is subject for reference in listed):
+            return
+        order = {id(reference): index for index, reference in enumerate(value)}
+        listed += [reference for reference in value if reference() is subject]
+        listed[:] = sorted(listed, key=lambda entry: order.get(id(entry), len(order)))
+
+    def show(self, value: Any) -> str:
+        return "closed" if value is True else "open"
+
+
+class LevelNames(Setting):
+    """What each standard level is called, and which number each such name means."""
+
+    def read(self, subject: Any) -> Reading:
+        reading: Reading = {}
+        for number, name in _LEVELS.items():
+            reading[number] = subject._levelToName.get(number, MISSING)
+            reading[name] = subject._nameToLevel.get(name, MISSING)
+        return reading
+
+    def containers(self, subject: Any) -> Iterable[object]:
+        return subject._levelToName, subject._nameToLevel
+
+    def write(self, subject: Any, key: Any, value: Any) -> None:
+        table = subject._levelToName if key in _LEVELS else subject._nameToLevel
+        if value is MISSING:
+            table.pop(key, None)
+        else:
+            table[key] = value
+
+    def target(self, subject: Any, key: Any) -> str:
+        return str(_LEVELS.get(key, key))
+
+
+class CaptureWarnings(Flag):
+    """Whether warnings are logged."""
+
+    def write(self, subject: Any, key: Any, value: Any) -> None:
+        logging.captureWarnings(bool(value))  # it sets warnings.showwarning as well
+
+
+class Namespace(Setting):
+    """Every attribute of the logging module, or of one of its classes."""
+
+    watched_elsewhere: frozenset[str] = frozenset()  # names in the module
+    _standard_names: frozenset[str] = frozenset()
+
+    def read(self, subject: Any) -> Reading:
+        reading: Reading = vars(subject).copy()
+        return reading
+
+    def containers(self, subject: Any) -> Iterable[object]:
+        if subject is logging:
+            return [vars(subject)]
+        return get_referents(vars(subject))  # a class's dict is behind a proxy
+
+    def diff(self, subject: Any, then: Reading, now: Reading) -> list[Change]:
+        changes = super().diff(subject, then, now)
+        if subject is not logging:
+            return changes
+        return [
+            change for change in changes if change.key not in self.watched_elsewhere
+        ]
+
+    def counts(self, change: Change) -> bool:
+        old = _replaced_value(change)
+        if old is MISSING or type(old).__name__ in ("module", "lazy_import"):
+            return False
+        # Private data, such as the lock that gevent replaces, is not behaviour.
+        is_data = not callable(old) and type(old).__module__ != "logging"
+        if is_data and change.key.startswith("_"):
+            return False
+        if not self._standard_names:
+            self._standard_names = _names_in_loggings_code()
+        return change.key in self._standard_names
+
+    def target(self, subject: Any, key: Any) -> str:
+        return f"{subject.__name__}.{key}"
+
 
 _HANDLER_CALLS = "addHandler removeHandler"
 _FILTER_CALLS = "addFilter removeFilter"
@@ -148,6 +379,38 @@ SETTINGS = (
         kept="_logRecordFactory",
     ),
 )
+
+
+def is_null(handler: object) -> bool:
+    """Return whether it is a NullHandler. Many libraries still carry their own."""
+    return type(handler).__name__.lstrip("_") == "NullHandler"
+
+
+def clear_level_caches() -> None:
+    """Make loggers forget which levels they let through. Call it under the lock."""
+    for logger in logging.root, *logging.Logger.manager.loggerDict.values():
+        getattr(logger, "_cache", {}).clear()
+
+
+def _replaced_value(change: Change) -> object:
+    """Return what an attribute was, or what a new one shadows in a base class."""
+    if change.before is not MISSING:
+        return change.before
+    for base in getattr(change.subject, "__mro__", ())[1:]:
+        if change.key in vars(base):
+            return vars(base)[change.key]
+    return MISSING
+
+
+def _names_in_loggings_code() -> frozenset[str]:
+    """Return the names that logging defines. `Logger.trace` may be older than us."""
+    module = _logging.__spec__.loader.get_code("logging")
+    names = set(module.co_names)
+    for constant in module.co_consts:
+        is_class_body = getattr(constant, "co_argcount", None) == 0
+        if is_class_body:
+            names.update(constant.co_names)
+    return frozenset(names)
 
 
 def held_by(holder: str) -> list[Setting]:

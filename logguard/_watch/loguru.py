@@ -10,7 +10,7 @@ from collections import deque
 
 from .._base.frames import hide_frame
 from .hooks import Library
-from .logging_kinds import Filters
+from .logging_settings import Filters
 from .setting_types import MISSING, Holder, Items, Members, Setting, without
 
 TYPE_CHECKING = False

@@ -3,13 +3,98 @@
 from __future__ import annotations
 
 import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
 import threading
+import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
 
+from ..._base.stderr import escape
 from ..._report.merge import Merged
-from . import interpreter
 from .probe import Job
+
+Event = dict[str, Any]  # probe.py says which there are
+
+# The working directory could shadow our own imports, so it joins sys.path after them.
+_START = (
+    "import sys; sys.path[:] = filter(None, sys.path); "
+    "import logguard._cli.check.probe as probe; probe.main()"
+)
+_START_UP_SECONDS = 60
+_POLL_SECONDS = 0.01
+_UNWANTED_VARIABLES = (
+    "LOGGUARD",
+    "LOGGUARD_REPORT",
+    "LOGGUARD_WHY",
+    "PYTHON_LAZY_IMPORTS",
+)
+
+
+def check_all(targets: dict[str, bool], submodules: bool, timeout: float) -> Outcome:
+    """Return what checking all the targets has come to, in their order.
+
+    Each says whether it may be found in the working directory.
+    """
+    stop = threading.Event()
+    progress = _Progress(len(targets))
+
+    def check(target: str) -> Outcome:
+        checker = Checker(submodules, timeout, progress.show, stop)
+        checked = checker.check(target, targets[target])
+        progress.count_one()
+        return checked
+
+    outcome = Outcome()
+    pool = ThreadPoolExecutor(_cores())
+    try:
+        for checked in pool.map(check, targets):
+            outcome.update(checked)
+    finally:
+        stop.set()  # after Ctrl-C, each thread ends its interpreter
+        pool.shutdown(cancel_futures=True)
+        progress.clear()
+    return outcome
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class _Progress:
+    """One line on stderr that is written over, if that is a terminal."""
+
+    def __init__(self, total: int) -> None:
+        self._total = total
+        self._done = 0
+        self._lock = threading.Lock()
+
+    def count_one(self) -> None:
+        with self._lock:
+            self._done += 1
+
+    def show(self, text: str) -> None:
+        self._write(f"{self._done} of {self._total} done; {text}")
+
+    def clear(self) -> None:
+        self._write("")
+
+    def _write(self, text: str) -> None:
+        with self._lock, contextlib.suppress(OSError, AttributeError):
+            if sys.stderr.isatty():
+                width = shutil.get_terminal_size().columns - 1
+                sys.stderr.write(f"\r\x1b[K{escape(text)[:width]}")
+                sys.stderr.flush()
 
 
 class Outcome:
@@ -88,9 +173,7 @@ class Checker:
         """Follow one interpreter while it lives, and keep the queue in step."""
         suspects = []
         has_finding = False
-        with contextlib.closing(
-            interpreter.events(job, self._timeout, self._stop)
-        ) as events:
+        with contextlib.closing(_events(job, self._timeout, self._stop)) as events:
             for event in events:
                 self._outcome.merged.add(event)
                 if "offender" in event:
@@ -111,7 +194,7 @@ class Checker:
                     self._note_failure(name, event, job)
         return suspects
 
-    def _note_failure(self, name: str, event: interpreter.Event, job: Job) -> None:
+    def _note_failure(self, name: str, event: Event, job: Job) -> None:
         if event.get("hung"):
             self._hung.append(name)
         is_first_try = not job.suspended
@@ -120,3 +203,66 @@ class Checker:
 
     def _not_hung(self, names: list[str]) -> list[str]:
         return [name for name in names if name not in self._hung]
+
+
+def _events(job: Job, timeout: float, stop: threading.Event) -> Generator[Event]:
+    """Yield what one interpreter tells.
+
+    If it dies or hangs, the last event ends the module that it was at. Raises
+    InterruptedError once `stop` is set.
+    """
+    with tempfile.TemporaryDirectory(prefix="logguard-") as folder:
+        Path(folder, "job").write_text(json.dumps(job))
+        with (
+            open(Path(folder, "events"), "w+b") as file,
+            _interpreter(folder) as process,
+        ):
+            deadline = time.monotonic() + _START_UP_SECONDS
+            unfinished = b""
+            while True:
+                status = process.poll()  # first, so that its last words are read
+                *lines, unfinished = (unfinished + file.read()).split(b"\n")
+                yield from map(json.loads, lines)
+                if lines:
+                    deadline = time.monotonic() + timeout
+                elif status is not None:
+                    yield {
+                        "ended": True,
+                        "reason": f"it ends the interpreter, with {_fate(status)}",
+                    }
+                    return
+                elif time.monotonic() > deadline:
+                    reason = f"it timed out: still importing after {timeout:g} s"
+                    yield {"ended": True, "reason": reason, "hung": True}
+                    return
+                if stop.wait(0 if lines else _POLL_SECONDS):
+                    raise InterruptedError
+
+
+@contextlib.contextmanager
+def _interpreter(folder: str) -> Iterator[subprocess.Popen[bytes]]:
+    """Start it in a group of its own, so that what a package starts ends with it."""
+    environ = dict(os.environ)
+    for name in _UNWANTED_VARIABLES:
+        environ.pop(name, None)
+    process = subprocess.Popen(
+        [sys.executable, "-c", _START, folder],
+        env=environ,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    try:
+        yield process
+    finally:
+        with contextlib.suppress(OSError, AttributeError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.kill()
+        process.wait()
+
+
+def _fate(status: int) -> str:
+    if status >= 0:
+        return f"status {status}"
+    return f"signal {-status} ({signal.strsignal(-status)})"

@@ -5,22 +5,26 @@ from __future__ import annotations
 import argparse
 import contextlib
 import dataclasses
+import json
 import math
 import os
 import signal
 import sys
+from typing import Any, NamedTuple
 
-from ..._base.counts import count
-from ..._base.paths import working_directory
+from ..._base.paths import read_bytes, working_directory
 from ..._base.stderr import escape
+from ..._base.words import count
 from ..._config.load import load
 from ..._config.options import Options
-from ..job_report import say_notes
+from ..._findings import Finding
+from ..report import say_notes
 from ..subcommand import Subcommand, add_json_flag, print_json
-from . import baseline
-from .checker import Outcome
-from .parallel import check_all
+from .checker import Outcome, check_all
 from .probe import CHECK
+
+_MOST_BYTES = 64 * 1024 * 1024
+_KEYS = ("module", "setting", "target")
 
 _HELP = """Say whether importing a package changes global logging.
 
@@ -35,6 +39,42 @@ examples:
   logguard check --installed --baseline baseline.json
 
 exit status: 0 clean, 1 findings, 2 could not check"""
+
+
+class Baseline(NamedTuple):
+    """The findings that are known, and the modules that could not be checked."""
+
+    findings: frozenset[tuple[str, ...]] = frozenset()
+    unchecked: frozenset[str] = frozenset()
+
+    def has(self, finding: Finding) -> bool:
+        """Return whether a finding is known. Its line may have moved in an upgrade."""
+        return tuple(getattr(finding, key) for key in _KEYS) in self.findings
+
+
+def _read_baseline(path: str) -> Baseline:
+    """Return the baseline in a file. Raises ValueError, naming the file."""
+    try:
+        data = read_bytes(path, _MOST_BYTES + 1)
+    except OSError as error:
+        raise ValueError(f"{path}: cannot be read: {error.strerror}") from None
+    if len(data) > _MOST_BYTES:
+        raise ValueError(f"{path}: not a baseline: it is over 64 MB")
+    try:
+        return _parse_baseline(json.loads(data))
+    except (KeyError, TypeError, ValueError, RecursionError):
+        advice = "write one with `logguard check ... --json`"
+        raise ValueError(f"{path}: not a baseline; {advice}") from None
+
+
+def _parse_baseline(document: Any) -> Baseline:
+    if document["format"] != 1 or not isinstance(document["findings"], list):
+        raise ValueError("another format")
+    findings = (
+        tuple(finding[key] for key in _KEYS) for finding in document["findings"]
+    )
+    unchecked = (entry["module"] for entry in document.get("unchecked", ()))
+    return Baseline(frozenset(findings), frozenset(unchecked))
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -66,9 +106,9 @@ def _run(arguments: argparse.Namespace) -> int:
     if not arguments.names and not arguments.installed:
         arguments.usage_error("give a MODULE, or --installed")
     options = load(CHECK, {"mode": "revert"}, os.environ, working_directory())
-    known = baseline.Baseline()
+    known = Baseline()
     if arguments.baseline is not None:
-        known = baseline.read(arguments.baseline)
+        known = _read_baseline(arguments.baseline)
     _exit_on_signals()
     outcome = _check(arguments)
     findings = outcome.merged.findings

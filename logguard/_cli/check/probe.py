@@ -11,9 +11,10 @@ import importlib
 import json
 import logging
 import os
+import pkgutil
 import sys
 from collections import deque
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..._base.frames import is_stdlib, top_level, within
 from ..._base.paths import working_directory
@@ -21,16 +22,16 @@ from ..._config.load import load
 from ..._config.options import Way
 from ..._owners.ownership import covering
 from ..._owners.packages import Code
-from ..._report.entries import finding_entry, note_entry
+from ..._report.results import finding_entry, note_entry
 from ..._runtime.guard import GUARD
 from ..._runtime.installation import Host
-from .submodules import submodules
 
 if TYPE_CHECKING:
     from ..._config.names import Name
     from ..._findings import Finding
     from ..._report.results import ScopeResult
     from ..._watch.scopes import Scope
+
 
 CHECK = Way("{}", "a program can undo it with LOGGUARD=revert", is_trial=True)
 _APPLICATION = "myapp"
@@ -156,3 +157,40 @@ def _forget(package: str) -> None:
     for name in list(sys.modules):
         if within(name, package):
             del sys.modules[name]
+
+
+def submodules(name: str, package: Any) -> list[str]:
+    """Return the full names of an imported package's modules, except `__main__`."""
+    try:
+        folders = [folder for folder in package.__path__ if isinstance(folder, str)]
+    except Exception:  # it is no package, or has put another object in its place
+        return []
+    # An alias of a package around it would lead round in a circle.
+    around = _folders_around(name)
+    folders = [folder for folder in folders if os.path.realpath(folder) not in around]
+    names = {found.name for found in pkgutil.iter_modules(folders)}
+    for folder in filter(os.path.isdir, folders):
+        for entry in os.listdir(folder):
+            if _holds_modules(os.path.join(folder, entry)):
+                names.add(entry)
+    names.discard("__main__")
+    return [f"{name}.{child}" for child in sorted(names)]
+
+
+def _folders_around(name: str) -> set[str]:
+    folders: set[str] = set()
+    while "." in name:
+        name = name.rpartition(".")[0]
+        paths = getattr(sys.modules.get(name), "__path__", ())
+        folders.update(map(os.path.realpath, paths))
+    return folders
+
+
+def _holds_modules(path: str) -> bool:
+    """Return whether it is a folder of modules, even one that pkgutil skips."""
+    if os.path.islink(path):
+        return False
+    if not os.path.basename(path).isidentifier():
+        return os.path.isfile(os.path.join(path, "__init__.py"))
+    files = (file for _, _, names in os.walk(path) for file in names)
+    return any(file.endswith(".py") for file in files)
