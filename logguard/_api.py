@@ -58,8 +58,8 @@ def install(
     callers = {*earlier_callers, module_of(sys._getframe(1))}
     options = options.replace(callers=tuple(callers))
 
-    if installation.host.owns_guard:
-        installation.host.extend(options)
+    if installation.driver.owns_guard:
+        installation.driver.extend(options)
     elif options.mode == "off":
         GUARD.uninstall()
     else:
@@ -71,7 +71,7 @@ def install(
 
 def uninstall() -> None:
     """Put back everything that install() replaced. The findings are kept."""
-    if not GUARD.installation.host.owns_guard:
+    if not GUARD.installation.driver.owns_guard:
         GUARD.uninstall()
 
 

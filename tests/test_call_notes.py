@@ -37,7 +37,7 @@ def test_the_whole_note_comes_at_once(project):
     sdk(project, "logging.basicConfig()")
     program = "import sdk\nsdk.Client()\nlogging.basicConfig(level=20)\nos._exit(3)"
     assert project.run(program, "warn", status=3).err.splitlines() == [
-        "logguard: a call into sdk 1.0 has defeated your logging set-up",
+        "logguard: a call into sdk 1.0 has overridden your logging set-up",
         "  it put a handler on root, so your basicConfig() does nothing",
         "    its line  sdk/__init__.py:3",
         "                logging.basicConfig()",

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .._config.options import Options
     from .._owners.ownership import Owners
     from .._record.recorder import Recorder
-    from .._record.stacks import CallStack, Step
+    from .._record.stacks import CallStack, Frame
     from .._watch.scopes import Scope
     from .._watch.setting_types import Change
 
@@ -36,7 +36,7 @@ class Blame(NamedTuple):
     options: Options
     acts_at: Scope | None = None
     library: str = ""  # whose setting it is, if not logging's
-    callback: Step | None = None
+    callback: Frame | None = None
 
     @property
     def is_unwatched(self) -> bool:
@@ -74,34 +74,34 @@ class Case:
         self.scope = stack.chain[-1]
 
     @cached_property
-    def steps(self) -> list[Step]:
-        """Return the steps inside the scope, less those of its module's loader."""
-        steps = self.stack.steps[self.stack.depths.get(self.scope, 0) :]
-        for index, step in enumerate(steps):
-            if self._is_top_level(step):
-                return steps[index:]
-        return steps
+    def frames(self) -> list[Frame]:
+        """Return the frames inside the scope, less those of its module's loader."""
+        frames = self.stack.frames[self.stack.depths.get(self.scope, 0) :]
+        for index, frame in enumerate(frames):
+            if self._is_top_level(frame):
+                return frames[index:]
+        return frames
 
     @cached_property
-    def responsible_steps(self) -> list[Step]:
-        """Return those of `steps` that are not the standard library's."""
-        return [step for step in self.steps if not step.is_stdlib]
+    def responsible_frames(self) -> list[Frame]:
+        """Return those of `frames` that are not the standard library's."""
+        return [frame for frame in self.frames if not frame.is_stdlib]
 
     @cached_property
-    def makers(self) -> list[Code]:
+    def value_sources(self) -> list[Code]:
         """Return where the new values came from, for a change that no hook saw."""
         change = self.change
-        if not change or self.stack.witnessed:
+        if not change or self.stack.seen_by_hook:
             return []
         values = change.added() if isinstance(change.after, Items) else [change.after]
-        return [maker for maker in map(self._maker, values) if maker]
+        return [maker for maker in map(self._source_of, values) if maker]
 
     @cached_property
-    def hands(self) -> list[Code]:
-        """Return the code that made the change with its own hands."""
-        if not self.stack.witnessed:
-            return self.makers
-        return [code_of(step) for step in self.responsible_steps[-1:]]
+    def direct_callers(self) -> list[Code]:
+        """Return the code that made the change with its own direct_callers."""
+        if not self.stack.seen_by_hook:
+            return self.value_sources
+        return [code_of(frame) for frame in self.responsible_frames[-1:]]
 
     @cached_property
     def suspect(self) -> Blame:
@@ -109,28 +109,36 @@ class Case:
         if isinstance(self.scope, Block):
             return self._suspect_in_block()
         code = code_of_scope(self.scope)
-        if self.stack.witnessed and self.steps and self._is_top_level(self.steps[0]):
-            return Blame(code, self.steps[0].file, self.steps[0].line, self.options)
+        if (
+            self.stack.seen_by_hook
+            and self.frames
+            and self._is_top_level(self.frames[0])
+        ):
+            return Blame(code, self.frames[0].file, self.frames[0].line, self.options)
         return Blame(code, code.file, None, self.options)
 
-    def blame_for(self, step: Step) -> Blame:
-        """Return the blame for one step's line."""
-        return Blame(code_of(step), step.file, step.line, self.options)
+    def blame_for(self, frame: Frame) -> Blame:
+        """Return the blame for one frame's line."""
+        return Blame(code_of(frame), frame.file, frame.line, self.options)
 
     def _suspect_in_block(self) -> Blame:
-        if self.stack.witnessed and self.responsible_steps:
-            return self.blame_for(self.responsible_steps[-1])
-        makers = [
-            maker for maker in self.makers if not is_stdlib(*maker) and maker.file
+        if self.stack.seen_by_hook and self.responsible_frames:
+            return self.blame_for(self.responsible_frames[-1])
+        value_sources = [
+            maker
+            for maker in self.value_sources
+            if not is_stdlib(*maker) and maker.file
         ]
-        code = makers[0] if makers else code_of_scope(self.scope)
+        code = value_sources[0] if value_sources else code_of_scope(self.scope)
         return Blame(code, code.file, None, self.options)
 
-    def _is_top_level(self, step: Step) -> bool:
-        is_scopes = step.module == self.scope.name or step.home == self.scope.file
-        return is_scopes and step.function == "<module>"
+    def _is_top_level(self, frame: Frame) -> bool:
+        is_scope_module = (
+            frame.module == self.scope.name or frame.home == self.scope.file
+        )
+        return is_scope_module and frame.function == "<module>"
 
-    def _maker(self, value: Any) -> Code | None:
+    def _source_of(self, value: Any) -> Code | None:
         made = self.recorder.origins.find(value, CREATED)
         if made and made.caller and made.time > self.scope.started:
             return code_of(made.caller)
@@ -148,9 +156,9 @@ class Case:
         return Code(module, getattr(sys.modules.get(module), "__file__", "built-in"))
 
 
-def code_of(step: Step) -> Code:
-    """Return the module of a step."""
-    return Code(step.module, step.home)
+def code_of(frame: Frame) -> Code:
+    """Return the module of a frame."""
+    return Code(frame.module, frame.home)
 
 
 def code_of_scope(scope: Scope) -> Code:

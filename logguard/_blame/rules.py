@@ -14,7 +14,7 @@ from .whose_logger import whose
 if TYPE_CHECKING:
     from .._config.names import Name
     from .._record.history import Write
-    from .._record.stacks import Step
+    from .._record.stacks import Frame
     from .._watch.scopes import Scope
     from .._watch.setting_types import Setting
 
@@ -30,7 +30,7 @@ def judge(case: Case, write: Write) -> Decision:
     if blame.is_unwatched and not blame.acts_at:
         return Decision(decision.reason)
     entries = allowing(blame, setting, write.change.target())
-    if entries and (blame.is_unwatched or not case.owners.host.undoes_allowed):
+    if entries and (blame.is_unwatched or not case.owners.driver.undoes_allowed):
         case.owners.matched.update(map(str, entries))
         return Decision(f'it is allowed by "{entries[0]}"')
     owner = whose(write, blame, case)
@@ -52,28 +52,30 @@ def who_answers(case: Case) -> Decision:
 
 
 def _handler_at_work(case: Case) -> Decision | None:
-    if case.stack.witnessed and case.stack.in_handler:
+    if case.stack.seen_by_hook and case.stack.in_handler:
         return Decision("a handler did it, as it handled a record")
     return None
 
 
 def _finalizer(case: Case) -> Decision | None:
-    if case.stack.witnessed and any(step.function == "__del__" for step in case.steps):
+    if case.stack.seen_by_hook and any(
+        frame.function == "__del__" for frame in case.frames
+    ):
         return Decision("a finalizer did it, and the collector runs those anywhere")
     return None
 
 
 def _stdlib_import(case: Case) -> Decision | None:
-    top_levels = [step for step in case.steps if step.function == "<module>"]
-    if case.stack.witnessed and any(step.is_stdlib for step in top_levels):
+    top_levels = [frame for frame in case.frames if frame.function == "<module>"]
+    if case.stack.seen_by_hook and any(frame.is_stdlib for frame in top_levels):
         return Decision("a module of the standard library did it, on import")
     return None
 
 
 def _customizer(case: Case) -> Decision | None:
-    for step in case.stack.steps:
-        if step.module in CUSTOMIZERS:
-            return Decision(f"{step.module} runs it, so it is deliberate")
+    for frame in case.stack.frames:
+        if frame.module in CUSTOMIZERS:
+            return Decision(f"{frame.module} runs it, so it is deliberate")
     return None
 
 
@@ -83,16 +85,16 @@ def _never_blamed(case: Case) -> Decision | None:
     return None
 
 
-def _instrumentations_hand(case: Case) -> Decision | None:
-    for code in case.hands:
+def _instrumentation(case: Case) -> Decision | None:
+    for code in case.direct_callers:
         if case.owners.role(code) is Role.DELIBERATE:
             return Decision(f"{code.module} did it, and is instrumentation")
     return None
 
 
-def _hosts_hand(case: Case) -> Decision | None:
-    for code in case.hands:
-        if case.owners.host.is_own(code.module):
+def _driver(case: Case) -> Decision | None:
+    for code in case.direct_callers:
+        if case.owners.driver.is_own(code.module):
             return Decision(f"{code.module} did it, and runs the guard")
     return None
 
@@ -102,7 +104,7 @@ def _in_a_block(case: Case) -> Decision | None:
     if not block:
         return None
     if block.options.call:
-        decision = _applications_part_in_call(case)
+        decision = _application_code_in_call(case)
         if decision:
             return decision
     blame = _under(block, case.suspect)
@@ -111,58 +113,64 @@ def _in_a_block(case: Case) -> Decision | None:
     return Decision("a block guards all that its thread does", blame)
 
 
-def _applications_part_in_call(case: Case) -> Decision | None:
+def _application_code_in_call(case: Case) -> Decision | None:
     """In a function that `calls` names, what the application's own code does stays."""
-    steps = case.responsible_steps
+    frames = case.responsible_frames
     if case.scope is case.scope.block():
         # If the named function is the application's, what it calls is meant. And a
         # launcher's is guarded like any library's.
-        if len(steps) > 1 and case.owners.is_ours(code_of(steps[0])):
-            steps = steps[1:]
-        steps = [step for step in steps if not case.owners.is_launchers(code_of(step))]
-    elif case.owners.is_users(case.suspect.code):
-        return _applications_module(case)
-    return _callback_among(steps, case) or _applications_value(case)
+        if len(frames) > 1 and case.owners.is_application(code_of(frames[0])):
+            frames = frames[1:]
+        frames = [
+            frame
+            for frame in frames
+            if not case.owners.is_launcher_code(code_of(frame))
+        ]
+    elif case.owners.is_user_code(case.suspect.code):
+        return _application_module(case)
+    return _callback_among(frames, case) or _application_value(case)
 
 
-def _applications_module(case: Case) -> Decision | None:
+def _application_module(case: Case) -> Decision | None:
     return _spare_application(case, case.suspect)
 
 
-def _applications_callback(case: Case) -> Decision | None:
+def _application_callback(case: Case) -> Decision | None:
     """A library that calls the application is not to blame for what that does."""
-    return _callback_among(case.responsible_steps, case)
+    return _callback_among(case.responsible_frames, case)
 
 
-def _callback_among(steps: list[Step], case: Case) -> Decision | None:
-    for index, step in enumerate(steps):
-        decision = _spare_application(case, case.blame_for(step))
+def _callback_among(frames: list[Frame], case: Case) -> Decision | None:
+    for index, frame in enumerate(frames):
+        decision = _spare_application(case, case.blame_for(frame))
         if not decision:
             continue
-        if case.stack.witnessed or not case.change:
+        if case.stack.seen_by_hook or not case.change:
             return decision
-        reason = f"no hook saw it, and {step.module} may have done it"
-        if index > 0 and _removes_applications_handler(case):
-            return Decision(reason, case.blame_for(steps[0])._replace(callback=step))
+        reason = f"no hook saw it, and {frame.module} may have done it"
+        if index > 0 and _removes_user_handler(case):
+            return Decision(reason, case.blame_for(frames[0])._replace(callback=frame))
         return Decision(reason)
     return None
 
 
-def _removes_applications_handler(case: Case) -> bool:
+def _removes_user_handler(case: Case) -> bool:
     if not case.change or case.change.key != "handlers":
         return False
     for handler in case.change.removed():
         made = case.recorder.origins.find(handler, CREATED)
         if made is None and not is_null(handler):  # it is older than the guard
             return True
-        if made and any(case.owners.is_users(code_of(step)) for step in made.steps):
+        if made and any(
+            case.owners.is_user_code(code_of(frame)) for frame in made.frames
+        ):
             return True
     return False
 
 
-def _applications_value(case: Case) -> Decision | None:
-    for code in case.makers:
-        if case.owners.is_ours(code):
+def _application_value(case: Case) -> Decision | None:
+    for code in case.value_sources:
+        if case.owners.is_application(code):
             return Decision(f"the new value comes from {code.module}, the application")
     return None
 
@@ -174,14 +182,14 @@ _RULES = (
     _stdlib_import,
     _customizer,
     _never_blamed,
-    _instrumentations_hand,
-    _hosts_hand,
+    _instrumentation,
+    _driver,
     # It decides every change in a block, so the rules below it are for imports alone.
     _in_a_block,
     # The application's own changes. Whatever is left is the imported module's.
-    _applications_module,
-    _applications_callback,
-    _applications_value,
+    _application_module,
+    _application_callback,
+    _application_value,
 )
 
 
@@ -211,25 +219,25 @@ def enclosing_blame(blame: Blame, installed: Owners | None) -> Blame | None:
     return blame._replace(acts_at=scope, options=installed.options) if scope else None
 
 
-def is_applications_import(scope: Scope, owners: Owners) -> bool:
+def is_application_import(scope: Scope, owners: Owners) -> bool:
     """Return whether a scope is an application's module, free to set up logging."""
     block = scope.block()
     if block and (scope is block or not block.options.call):
         return False
-    return owners.is_ours(code_of_scope(scope))
+    return owners.is_application(code_of_scope(scope))
 
 
-def is_third_partys(scope: Scope, owners: Owners) -> bool:
+def is_third_party(scope: Scope, owners: Owners) -> bool:
     """Return whether a scope is guarded, and is not just a block of the program's."""
     if isinstance(scope, Block):
         return scope.options.call is not None
-    return not is_applications_import(scope, owners)
+    return not is_application_import(scope, owners)
 
 
 def outermost_guarded(chain: tuple[Scope, ...], owners: Owners) -> Scope | None:
     """Return the outermost third-party import, at whose end the guard acts."""
     return next(
-        (scope for scope in chain if not is_applications_import(scope, owners)), None
+        (scope for scope in chain if not is_application_import(scope, owners)), None
     )
 
 
@@ -244,7 +252,7 @@ def _spare_application(case: Case, suspect: Blame) -> Decision | None:
     role = case.owners.role(suspect.code)
     if role is Role.APPLICATION:
         return Decision(_whose_code(case, suspect))
-    if role is Role.PRESUMED:
+    if role is Role.ASSUMED:
         return Decision(_whose_code(case, suspect), suspect)
     return None
 

@@ -16,7 +16,7 @@ from .._base.frames import is_machinery_module, is_stdlib, top_level
 from .._watch.setting_types import peek
 
 if TYPE_CHECKING:
-    from .._record.stacks import Step
+    from .._record.stacks import Frame
     from .._watch.setting_types import Setting
 
 
@@ -38,8 +38,8 @@ _LIST_INSTRUCTIONS = {"DELETE_SUBSCR", "STORE_SLICE", "STORE_SUBSCR"}
 _DEPTH = 3  # how far helpers are followed, since one may have returned already
 
 
-def was_asked(caller: Step, library: list[Step], own_modules: Iterable[str]) -> bool:
-    """Return whether a call speaks of logging. Its steps come innermost first.
+def was_asked(caller: Frame, library: list[Frame], own_modules: Iterable[str]) -> bool:
+    """Return whether a call speaks of logging. Its frames come innermost first.
 
     It does so in the function's name, in an argument, or through a constant of the
     application's that the function reads, such as Django's LOGGING.
@@ -49,12 +49,12 @@ def was_asked(caller: Step, library: list[Step], own_modules: Iterable[str]) -> 
     texts = [called.module, called.function, *_words(call)]
     if any(map(_speaks_of_logging, texts)):
         return True
-    read = {name for step in library if step.code for name in step.code.co_names}
+    read = {name for frame in library if frame.code for name in frame.code.co_names}
     constants = {name for name in read if name.isupper() and _speaks_of_logging(name)}
     return bool(constants) and not constants.isdisjoint(_defined(caller, own_modules))
 
 
-def _defined(caller: Step, own_modules: Iterable[str]) -> Iterator[str]:
+def _defined(caller: Frame, own_modules: Iterable[str]) -> Iterator[str]:
     """Yield the globals of the application's modules, and the words of the caller's."""
     for module in own_modules:
         namespace = peek(sys.modules.get(module), "__dict__")
@@ -78,8 +78,11 @@ def _speaks_of_logging(text: str) -> bool:
     return any(_OF_LOGGING.fullmatch(word.lower()) for word in _WORD.findall(text))
 
 
-def is_librarys_doing(
-    setting: Setting, key: object, library: Sequence[Step], application: Sequence[Step]
+def only_library_could_edit(
+    setting: Setting,
+    key: object,
+    library: Sequence[Frame],
+    application: Sequence[Frame],
 ) -> bool:
     """Return whether the library's code could make such a change, and not the other."""
     if not _could_edit(library, application, setting, key):
@@ -87,14 +90,14 @@ def is_librarys_doing(
     return not _could_edit(application, library, setting, key)
 
 
-def find_editor(setting: Setting, key: object, steps: list[Step]) -> int:
-    """Return the index of a step, outermost first, that surely held such a change."""
-    for index, step in enumerate(steps):
-        if step.code and _edits(step.code, setting, key):
+def find_editor(setting: Setting, key: object, frames: list[Frame]) -> int:
+    """Return the index of a frame, outermost first, that surely held such a change."""
+    for index, frame in enumerate(frames):
+        if frame.code and _edits(frame.code, setting, key):
             return index
     # Then a helper did it, which has returned since.
-    for index in reversed(range(len(steps))):
-        if _could_edit([steps[index]], [], setting, key):
+    for index in reversed(range(len(frames))):
+        if _could_edit([frames[index]], [], setting, key):
             return index
     return 0
 
@@ -111,15 +114,15 @@ def _edits(code: CodeType, setting: Setting, key: object) -> bool:
 
 
 def _could_edit(
-    steps: Sequence[Step], others: Sequence[Step], setting: Setting, key: object
+    frames: Sequence[Frame], others: Sequence[Frame], setting: Setting, key: object
 ) -> bool:
-    """Return whether steps or their helpers, less the others' code, edit a value."""
-    own = {top_level(step.module) for step in steps}
-    foreign = {top_level(step.module) for step in others} - own
+    """Return whether frames or their helpers, less the others' code, edit a value."""
+    own = {top_level(frame.module) for frame in frames}
+    foreign = {top_level(frame.module) for frame in others} - own
     level = [
-        (step.code, getattr(sys.modules.get(step.module), "__dict__", {}))
-        for step in steps
-        if step.code
+        (frame.code, getattr(sys.modules.get(frame.module), "__dict__", {}))
+        for frame in frames
+        if frame.code
     ]
     for _ in range(_DEPTH + 1):
         helpers: set[FunctionType] = set()

@@ -1,4 +1,4 @@
-"""The notes on calls that have defeated the application's set-up."""
+"""The notes on calls that have overridden the application's set-up."""
 
 from __future__ import annotations
 
@@ -14,18 +14,18 @@ from .._report.results import Note
 from .._watch.handlers import LOG_CALLS
 from .._watch.setting_types import MISSING, Holder, peek
 from .guesses import find_editor
-from .overrides import Defeat, Kind
+from .overrides import Kind, Override
 
 if TYPE_CHECKING:
     from .._config.options import Options
-    from .._record.origins import Origins, Trace
-    from .._record.stacks import Origin, Step
+    from .._record.origins import Origins, Overwrite
+    from .._record.stacks import Frame, Origin
     from .causes import Cause
 
 
-_MOST_DEEDS = 4
+_MOST_LISTED = 4
 
-_DEEDS = {
+_WORDING = {
     Kind.BLOCKED: "put a handler on root, so your basicConfig() does nothing",
     Kind.SET_LEVEL: "set the root level, which your basicConfig() then leaves as it is",
     Kind.OVERWROTE: "overwrote your {what}{values}",
@@ -37,12 +37,14 @@ _DEEDS = {
 }
 
 
-def call_notes(defeats: list[Defeat], origins: Origins, options: Options) -> list[Note]:
+def call_notes(
+    overrides: list[Override], origins: Origins, options: Options
+) -> list[Note]:
     """Return one note for each call. An import or a block gives findings instead."""
-    by_call: dict[object, list[Defeat]] = {}
-    for defeat in defeats:
-        if defeat.cause.call and not defeat.cause.origin.in_block:
-            by_call.setdefault(defeat.cause.call, []).append(defeat)
+    by_call: dict[object, list[Override]] = {}
+    for override in overrides:
+        if override.cause.call and not override.cause.origin.in_block:
+            by_call.setdefault(override.cause.call, []).append(override)
     return [_note(group, origins, options) for group in by_call.values()]
 
 
@@ -65,74 +67,78 @@ def variables_for(
     return " ".join(variables)
 
 
-def _note(defeats: list[Defeat], origins: Origins, options: Options) -> Note:
-    cause = defeats[0].cause
+def _note(overrides: list[Override], origins: Origins, options: Options) -> Note:
+    cause = overrides[0].cause
     assert cause.caller
     lines = []
-    shown = defeats[:_MOST_DEEDS]
-    for defeat, following in itertools.zip_longest(shown, shown[1:]):
-        lines += _deed_lines(defeat)
-        is_shared = following and _place(following.yours) == _place(defeat.yours)
-        if defeat.yours and not is_shared:
-            lines += quoted("  your line", defeat.yours)
-    if len(defeats) > _MOST_DEEDS:
-        lines.append(f"and {len(defeats) - _MOST_DEEDS} more")
+    shown = overrides[:_MOST_LISTED]
+    for override, following in itertools.zip_longest(shown, shown[1:]):
+        lines += _override_lines(override)
+        is_shared = following and _place(following.yours) == _place(override.yours)
+        if override.yours and not is_shared:
+            lines += quoted("  your line", override.yours)
+    if len(overrides) > _MOST_LISTED:
+        lines.append(f"and {len(overrides) - _MOST_LISTED} more")
     lines += quoted("your call", cause.caller)
-    libraries = [defeat.setting.library for defeat in defeats]
-    variables = variables_for([defeat.cause for defeat in defeats], libraries, origins)
+    libraries = [override.setting.library for override in overrides]
+    variables = variables_for(
+        [override.cause for override in overrides], libraries, origins
+    )
     if not variables:
         lines.append('to have it undone, make the call in a guard("revert") block')
     elif options.undoes:
         lines += ["to have it undone, set", f"  {variables}"]
     else:
-        lines += [f"{options.way.remedy}, together with", f"  {variables}"]
+        lines += [f"{options.entry_point.remedy}, together with", f"  {variables}"]
     library = library_name(cause.code)
-    return Note(f"a call into {library} has defeated your logging set-up", tuple(lines))
+    return Note(
+        f"a call into {library} has overridden your logging set-up", tuple(lines)
+    )
 
 
-def _deed_lines(defeat: Defeat) -> list[str]:
-    lines = [f"it {deed(defeat)}"]
-    step = defeat.cause.steps[0]
-    if defeat.cause.origin.witnessed:
-        lines += quoted("  its line", step)
+def _override_lines(override: Override) -> list[str]:
+    lines = [f"it {in_words(override)}"]
+    frame = override.cause.frames[0]
+    if override.cause.origin.seen_by_hook:
+        lines += quoted("  its line", frame)
     else:
         lines.append(
-            f"  its line  is not known, but came before {_place(step)} was done"
+            f"  its line  is not known, but came before {_place(frame)} was done"
         )
-    for outer in defeat.cause.origin.places()[1:]:
-        if outer in defeat.cause.steps:  # the first is then only a helper's
+    for outer in override.cause.origin.places()[1:]:
+        if outer in override.cause.frames:  # the first is then only a helper's
             lines += quoted("  called by", outer)
     return lines
 
 
-def _place(step: Step | None) -> str | None:
-    return place(step.file, step.line) if step else None
+def _place(frame: Frame | None) -> str | None:
+    return place(frame.file, frame.line) if frame else None
 
 
-def deed(defeat: Defeat) -> str:
+def in_words(override: Override) -> str:
     """Return what the library did, as the rest of a sentence about it."""
-    template = _DEEDS[defeat.kind]
+    template = _WORDING[override.kind]
     return template.format(
-        what=_what(defeat), values=_values(defeat), target=defeat.target
+        what=_what(override), values=_values(override), target=override.target
     )
 
 
-def _what(defeat: Defeat) -> str:
-    setting = defeat.setting
+def _what(override: Override) -> str:
+    setting = override.setting
     if setting.library:
-        return f"{setting.library} {defeat.target}"
+        return f"{setting.library} {override.target}"
     if setting.holder == Holder.ROOT:
-        return f"root {defeat.key}"
+        return f"root {override.key}"
     if setting.holder in (Holder.LOGGER, Holder.HANDLER):
-        return f"{defeat.key} of {defeat.target}"
+        return f"{override.key} of {override.target}"
     return f"setting {setting.name}"
 
 
-def _values(defeat: Defeat) -> str:
-    if not isinstance(defeat.before, int):  # a level or a switch
+def _values(override: Override) -> str:
+    if not isinstance(override.before, int):  # a level or a switch
         return ""
-    now = defeat.setting.read(defeat.subject).get(defeat.key, MISSING)
-    return f": {defeat.setting.show(defeat.before)} -> {defeat.setting.show(now)}"
+    now = override.setting.read(override.subject).get(override.key, MISSING)
+    return f": {override.setting.show(override.before)} -> {override.setting.show(now)}"
 
 
 def _entry_for_calls(causes: list[Cause], origins: Origins) -> str | None:
@@ -142,10 +148,10 @@ def _entry_for_calls(causes: list[Cause], origins: Origins) -> str | None:
     """
     first = causes[0]
     routes = [_route(cause.origin, first.caller) for cause in causes]
-    for trace in _traces_that_matter(causes, origins):
-        route = _route(trace.origin, first.caller)
-        if not trace.origin.witnessed:  # it was found later, perhaps further in
-            route = route[: find_editor(trace.setting, trace.key, route) + 1]
+    for overwrite in _overwrites_that_matter(causes, origins):
+        route = _route(overwrite.origin, first.caller)
+        if not overwrite.origin.seen_by_hook:  # it was found later, perhaps further in
+            route = route[: find_editor(overwrite.setting, overwrite.key, route) + 1]
         routes.append(route)
     shared = list(_shared_start([route for route in routes if route]))
     names = list(filter(None, map(_name, shared)))
@@ -157,49 +163,51 @@ def _entry_for_calls(causes: list[Cause], origins: Origins) -> str | None:
     return names[0] if is_implied else names[-1]
 
 
-def _traces_that_matter(causes: list[Cause], origins: Origins) -> Iterator[Trace]:
+def _overwrites_that_matter(
+    causes: list[Cause], origins: Origins
+) -> Iterator[Overwrite]:
     """Yield those of the causes, and of each change that is not to one logger."""
     own = {cause.origin for cause in causes}
-    for _, traces in origins.traces():
-        for trace in traces:
-            is_global = trace.setting.holder not in (Holder.LOGGER, Holder.HANDLER)
-            if is_global or trace.origin in own:
-                yield trace
+    for _, overwrites in origins.overwrites():
+        for overwrite in overwrites:
+            is_global = overwrite.setting.holder not in (Holder.LOGGER, Holder.HANDLER)
+            if is_global or overwrite.origin in own:
+                yield overwrite
 
 
-def _route(origin: Origin, caller: Step | None) -> list[Step]:
-    """Return the steps below a caller, outermost first, if the change came from it."""
-    for index, step in enumerate(origin.steps):
-        if caller and step.code is caller.code and step.offset == caller.offset:
-            return list(reversed(origin.steps[:index]))
+def _route(origin: Origin, caller: Frame | None) -> list[Frame]:
+    """Return the frames below a caller, outermost first, if the change came from it."""
+    for index, frame in enumerate(origin.frames):
+        if caller and frame.code is caller.code and frame.offset == caller.offset:
+            return list(reversed(origin.frames[:index]))
     return []
 
 
-def _shared_start(routes: list[list[Step]]) -> Iterator[Step]:
-    for steps in zip(*routes, strict=False):
-        if any(step.code is not steps[0].code for step in steps):
+def _shared_start(routes: list[list[Frame]]) -> Iterator[Frame]:
+    for frames in zip(*routes, strict=False):
+        if any(frame.code is not frames[0].code for frame in frames):
             return
-        yield steps[0]
+        yield frames[0]
 
 
-def _name(step: Step) -> str | None:
-    """Return the entry that names a step's function, if it has a name."""
-    namespace = peek(sys.modules.get(step.module), "__dict__")
+def _name(frame: Frame) -> str | None:
+    """Return the entry that names a frame's function, if it has a name."""
+    namespace = peek(sys.modules.get(frame.module), "__dict__")
     if not isinstance(namespace, dict):
         return None
-    if _runs(step, namespace.get(step.function)):
-        return f"{step.module}:{step.function}"
+    if _runs(frame, namespace.get(frame.function)):
+        return f"{frame.module}:{frame.function}"
     for name, value in list(namespace.items()):
         if issubclass(type(value), type) and _runs(
-            step, vars(value).get(step.function)
+            frame, vars(value).get(frame.function)
         ):
-            method = "" if step.function == "__init__" else f".{step.function}"
-            return f"{step.module}:{name}{method}"
+            method = "" if frame.function == "__init__" else f".{frame.function}"
+            return f"{frame.module}:{name}{method}"
     return None
 
 
-def _runs(step: Step, value: object) -> bool:
-    """Return whether a wrapper around the value would hold all of a step's code."""
+def _runs(frame: Frame, value: object) -> bool:
+    """Return whether a wrapper around the value would hold all of a frame's code."""
     if isinstance(value, (staticmethod, classmethod)):
         value = value.__func__
     if not inspect.isfunction(value) or inspect.isasyncgenfunction(value):
@@ -207,4 +215,4 @@ def _runs(step: Step, value: object) -> bool:
     inner = inspect.unwrap(value)
     # A context manager's code runs only after its function has returned.
     is_deferred = inner is not value and inspect.isgeneratorfunction(inner)
-    return getattr(inner, "__code__", None) is step.code and not is_deferred
+    return getattr(inner, "__code__", None) is frame.code and not is_deferred

@@ -1,4 +1,4 @@
-"""Where a library has defeated what the application set up, and that still stands."""
+"""Where a library has overridden what the application set up, and that still stands."""
 
 from __future__ import annotations
 
@@ -8,17 +8,17 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._blame.case import code_of
-from .._blame.whose_logger import is_applications_name, is_own_name, namesake
+from .._blame.whose_logger import is_application_name, is_own_name, namesake
 from .._owners.ownership import Owners, covering
 from .._record.origins import CREATED
 from .._watch import handlers
 from .._watch.logging_settings import CLOSED, LOGGER_DISABLED, ROOT_HANDLERS, ROOT_LEVEL
 from .._watch.setting_types import MISSING, Holder
-from .causes import Cause, applications_step, cause_of
+from .causes import Cause, cause_of, user_frame
 
 if TYPE_CHECKING:
-    from .._record.origins import IgnoredConfig, Origins, Trace
-    from .._record.stacks import Origin, Step
+    from .._record.origins import IgnoredConfig, Origins, Overwrite
+    from .._record.stacks import Frame, Origin
     from .._watch.setting_types import Setting
 
 # The functions that set logging up, or loguru, after a library has taken it down.
@@ -38,7 +38,7 @@ class Kind(enum.Enum):
     CHANGED = enum.auto()  # loguru or structlog, where their defaults count as well
 
 
-class Defeat(NamedTuple):
+class Override(NamedTuple):
     """One thing that a library did. `yours` is where the application had set it."""
 
     kind: Kind
@@ -46,7 +46,7 @@ class Defeat(NamedTuple):
     subject: Any
     key: object
     cause: Cause
-    yours: Step | None
+    yours: Frame | None
     before: Any = MISSING  # the application's value, if it is a plain one
 
     @property
@@ -55,19 +55,24 @@ class Defeat(NamedTuple):
         return self.setting.target(self.subject, self.key)
 
 
-class Defeats:
+class Overrides:
     """Reads the origins of the values that stand."""
 
     def __init__(self, origins: Origins, owners: Owners) -> None:
         self._origins = origins
         self._owners = owners
 
-    def standing(self) -> list[Defeat]:
+    def standing(self) -> list[Override]:
         """Return what has been overwritten, removed, doubled, closed or disabled."""
-        found = [*self._traced(), *self._doubled(), *self._closed(), *self._disabled()]
-        return [defeat for defeat in found if not self._is_allowed(defeat)]
+        found = [
+            *self._overwritten(),
+            *self._doubled(),
+            *self._closed(),
+            *self._disabled(),
+        ]
+        return [override for override in found if not self._is_allowed(override)]
 
-    def blocking(self, ignored: IgnoredConfig) -> list[Defeat]:
+    def blocking(self, ignored: IgnoredConfig) -> list[Override]:
         """Return what libraries did to make the application's basicConfig() a no-op."""
         yours = self._yours(ignored.origin)
         # With a handler of the application's there, it would have done nothing anyway.
@@ -84,76 +89,86 @@ class Defeats:
             key = setting.attributes[0]
             cause = cause_of(origin, setting, key, self._owners)
             if cause:
-                found.append(Defeat(kind, setting, logging.root, key, cause, yours))
-        found = [defeat for defeat in found if not self._is_allowed(defeat)]
-        calls = [defeat.cause.call for defeat in found if defeat.kind is Kind.BLOCKED]
-        return [defeat for defeat in found if defeat.cause.call in calls]
+                found.append(Override(kind, setting, logging.root, key, cause, yours))
+        found = [override for override in found if not self._is_allowed(override)]
+        calls = [
+            override.cause.call for override in found if override.kind is Kind.BLOCKED
+        ]
+        return [override for override in found if override.cause.call in calls]
 
-    def is_applications_logger(self, logger: logging.Logger) -> bool:
+    def is_application_logger(self, logger: logging.Logger) -> bool:
         """Return whether the user's code made a logger, set it up, or has its name."""
         keys = CREATED, "level", "handlers"
         if any(self._yours(self._origins.find(logger, key)) for key in keys):
             return True
         package = namesake(logger.name)
         if package:
-            return self._owners.is_users(package)
-        return is_applications_name(logger.name, self._owners)
+            return self._owners.is_user_code(package)
+        return is_application_name(logger.name, self._owners)
 
-    def _yours(self, origin: Origin | None) -> Step | None:
-        return applications_step(origin, self._owners)
+    def _yours(self, origin: Origin | None) -> Frame | None:
+        return user_frame(origin, self._owners)
 
-    def _traced(self) -> Iterator[Defeat]:
-        """Yield at most one defeat for each value, and one for each lost member."""
-        for subject, traces in self._origins.traces():
-            found: dict[object, Defeat] = {}
-            for trace in traces:
-                defeat = self._defeat_in(subject, trace)
-                member = trace.earlier if trace.is_removal else None
-                if defeat and (defeat.yours or (trace.key, member) not in found):
-                    found[trace.key, member] = defeat
+    def _overwritten(self) -> Iterator[Override]:
+        """Yield at most one override for each value, and one for each lost member."""
+        for subject, overwrites in self._origins.overwrites():
+            found: dict[object, Override] = {}
+            for overwrite in overwrites:
+                override = self._override_in(subject, overwrite)
+                member = overwrite.earlier if overwrite.is_removal else None
+                if override and (
+                    override.yours or (overwrite.key, member) not in found
+                ):
+                    found[overwrite.key, member] = override
             yield from found.values()
 
-    def _defeat_in(self, subject: object, trace: Trace) -> Defeat | None:
-        setting, key = trace.setting, trace.key
-        yours = self._yours(trace.earlier)
-        is_on_default = bool(setting.library) and not trace.earlier
+    def _override_in(self, subject: object, overwrite: Overwrite) -> Override | None:
+        setting, key = overwrite.setting, overwrite.key
+        yours = self._yours(overwrite.earlier)
+        is_on_default = bool(setting.library) and not overwrite.earlier
         if setting is CLOSED or not (yours or is_on_default):
             return None
         now = setting.read(subject).get(key, MISSING)
-        origin: Origin | None = trace.origin
+        origin: Origin | None = overwrite.origin
         if setting.replaces_whole:  # whoever wrote last answers for it
             origin = self._origins.find(subject, key)
-        if not self._stands(subject, trace, now):
+        if not self._is_in_effect(subject, overwrite, now):
             return None
         cause = cause_of(origin, setting, key, self._owners)
         is_by_name = setting.holder == Holder.MODULE_NAME
         if not cause or (is_by_name and is_own_name(str(key), cause.code)):
             return None
         if not yours:
-            return Defeat(Kind.CHANGED, setting, subject, key, cause, None)
-        kind = Kind.REMOVED if trace.is_removal else Kind.OVERWROTE
-        return Defeat(kind, setting, subject, key, cause, yours, trace.plain_value)
+            return Override(Kind.CHANGED, setting, subject, key, cause, None)
+        kind = Kind.REMOVED if overwrite.is_removal else Kind.OVERWROTE
+        return Override(
+            kind, setting, subject, key, cause, yours, overwrite.plain_value
+        )
 
-    def _stands(self, subject: object, trace: Trace, now: Any) -> bool:
-        if trace.setting.replaces_whole:
-            return not trace.is_about(now)
-        is_there = any(map(trace.is_about, now))
-        if not trace.is_removal:
+    def _is_in_effect(self, subject: object, overwrite: Overwrite, now: Any) -> bool:
+        if overwrite.setting.replaces_whole:
+            return not overwrite.is_about(now)
+        is_there = any(map(overwrite.is_about, now))
+        if not overwrite.is_removal:
             return is_there
-        return not is_there and not self._is_set_up_anew(subject, trace, now)
+        return not is_there and not self._is_set_up_anew(subject, overwrite, now)
 
-    def _is_set_up_anew(self, subject: object, trace: Trace, members: Any) -> bool:
+    def _is_set_up_anew(
+        self, subject: object, overwrite: Overwrite, members: Any
+    ) -> bool:
         """Return whether the application has set up logging anew since a removal."""
-        origins = [self._origins.find(subject, trace.key, member) for member in members]
+        origins = [
+            self._origins.find(subject, overwrite.key, member) for member in members
+        ]
         if not all(map(self._yours, origins)):
             return False
-        later = [one for one in origins if one and one.time > trace.origin.time]
+        later = [one for one in origins if one and one.time > overwrite.origin.time]
         return any(not _SET_UP_ANEW.isdisjoint(origin.routines) for origin in later)
 
-    def _doubled(self) -> Iterator[Defeat]:
+    def _doubled(self) -> Iterator[Override]:
         """Yield each handler on root that writes where the application's does."""
         root = logging.root
-        ours: dict[str, Step] = {}
+        ours: dict[str, Frame] = {}
         for handler in root.handlers:
             place = handlers.destination(handler)
             origin = self._origins.find(root, "handlers", handler)
@@ -165,39 +180,39 @@ class Defeats:
                 continue
             cause = cause_of(origin, ROOT_HANDLERS, "handlers", self._owners)
             if cause and place in ours:
-                yield Defeat(
+                yield Override(
                     Kind.DOUBLED, ROOT_HANDLERS, root, "handlers", cause, ours[place]
                 )
 
-    def _closed(self) -> Iterator[Defeat]:
+    def _closed(self) -> Iterator[Override]:
         for handler in filter(handlers.drops_records, handlers.in_use()):
             made = self._yours(self._origins.find(handler, CREATED))
             closed = self._origins.find(handler, "closed")
             cause = cause_of(closed, CLOSED, "closed", self._owners)
             if cause and made:
-                yield Defeat(Kind.CLOSED, CLOSED, handler, "closed", cause, made)
+                yield Override(Kind.CLOSED, CLOSED, handler, "closed", cause, made)
 
-    def _disabled(self) -> Iterator[Defeat]:
+    def _disabled(self) -> Iterator[Override]:
         for logger in handlers.loggers()[1:]:
             origin = self._origins.find(logger, "disabled") if logger.disabled else None
             cause = cause_of(origin, LOGGER_DISABLED, "disabled", self._owners)
             if not cause or is_own_name(logger.name, cause.code):
                 continue
-            if self.is_applications_logger(logger):
+            if self.is_application_logger(logger):
                 made = self._yours(self._origins.find(logger, CREATED))
-                yield Defeat(
+                yield Override(
                     Kind.DISABLED, LOGGER_DISABLED, logger, "disabled", cause, made
                 )
 
-    def _is_allowed(self, defeat: Defeat) -> bool:
+    def _is_allowed(self, override: Override) -> bool:
         """Return whether `allow` covers the library that was called, or its helper."""
-        cause = defeat.cause
-        codes = {cause.code, *(code_of(step) for step in cause.steps[-1:])}
+        cause = override.cause
+        codes = {cause.code, *(code_of(frame) for frame in cause.frames[-1:])}
         entries = [
             one for code in codes for one in covering(code, self._owners.options.allow)
         ]
         allowing = [
-            one for one in entries if one.allows(defeat.setting.name, defeat.target)
+            one for one in entries if one.allows(override.setting.name, override.target)
         ]
         self._owners.matched.update(map(str, allowing))
         return bool(allowing)

@@ -10,7 +10,7 @@ from .._base.paths import working_directory
 from .._base.stderr import say, say_line
 from .._base.words import count, first_few, name_ranks, plural
 from .._config import pyproject
-from .._config.options import ENVIRONMENT, Options, Way
+from .._config.options import ENVIRONMENT, EntryPoint, Options
 from .._report.merge import Merged, Seen
 from .._report.text import render_note
 from .subcommand import NoAnswer, Subcommand, add_json_flag, print_json
@@ -39,10 +39,10 @@ def read_journals(folder: str, ignore: Collection[str] = ()) -> Merged:
     return merged
 
 
-def render_job(merged: Merged, way: Way) -> str:
+def render_job(merged: Merged, entry_point: EntryPoint) -> str:
     """Return the findings, each with the processes that had it, and the totals."""
     cwd = working_directory()
-    options = Options(way=way, cwd=cwd, pyproject=_pyproject(cwd))
+    options = Options(entry_point=entry_point, cwd=cwd, pyproject=_pyproject(cwd))
     findings = merged.render(options, lambda seen: _share(seen, merged))
     return "\n".join(filter(None, [findings, f"logguard: {totals(merged)}"]))
 

@@ -9,7 +9,7 @@ import tempfile
 from .._base.paths import working_directory
 from .._base.stderr import say, say_line
 from .._config.load import load
-from .._config.options import Options, Way
+from .._config.options import EntryPoint, Options
 from . import launch
 from .report import read_journals, render_job
 from .subcommand import Subcommand
@@ -23,7 +23,7 @@ examples:
 exit status: the command's. If that is 0: 1 for findings in strict, and 2 if no
 process was guarded."""
 
-_RUN = Way("--mode", "undo it with logguard run --mode revert")
+_RUN = EntryPoint("--mode", "undo it with logguard run --mode revert")
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -70,12 +70,10 @@ def _knows_of_logging(reply: Reply) -> bool:
 
 def _by_message(text: str, command: list[str]) -> int:
     replies = processes.ask(command, exchange.MESSAGE, text)
-    sightings = [
-        {**one, "rank": reply["rank"]}
-        for reply in replies
-        for one in reply["sightings"]
+    matches = [
+        {**one, "rank": reply["rank"]} for reply in replies for one in reply["matches"]
     ]
-    if not sightings:
+    if not matches:
         say_line(
             f"no record's message holds {text!r}. A record that a level drops is "
             "never made, and cannot be found this way: use `why LOGGER LEVEL`. "
@@ -84,15 +82,15 @@ def _by_message(text: str, command: list[str]) -> int:
         )
         return 1
     groups = processes.grouped(
-        sightings,
+        matches,
         lambda one: (one["line"]["place"], tuple(why_text.answer(one["question"]))),
     )
     for number, ((place, (first, *steps)), group) in enumerate(groups.items()):
-        sighting = group[0]
-        lines = [first, escape(f"  logged at {place}: {sighting['message']}")]
+        match = group[0]
+        lines = [first, escape(f"  logged at {place}: {match['message']}")]
         if number < _MOST_IN_FULL:
             lines += steps
-        silencer = why_text.silencer(sighting["question"], text)
+        silencer = why_text.silencer(match["question"], text)
         lines += [
             "  to silence it, write after your imports:",
             escape(f"    {silencer}"),

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Mapping
     from typing import Any
 
-    from .options import Way
+    from .options import EntryPoint
 
 _MODES = {
     "warn": "warn",
@@ -47,7 +47,7 @@ class _Given:
 
 
 def load(
-    way: Way,
+    entry_point: EntryPoint,
     arguments: Mapping[str, object],
     environ: Mapping[str, str],
     cwd: str | None,
@@ -61,7 +61,11 @@ def load(
     the option is skipped, and the mode falls back to warn.
     """
     arguments = {key: value for key, value in arguments.items() if value is not None}
-    values: dict[str, Any] = {"way": way, "cwd": cwd, "arguments": frozenset(arguments)}
+    values: dict[str, Any] = {
+        "entry_point": entry_point,
+        "cwd": cwd,
+        "arguments": frozenset(arguments),
+    }
     errors: list[ValueError] = []
     given: list[_Given] = []  # the weakest source comes first
     if with_file:
@@ -71,7 +75,7 @@ def load(
             errors.append(error)
     given += _from_environment(environ, arguments, cwd)
     for key, value in arguments.items():
-        given.append(_Given(key, value, way.argument.format(key), cwd))
+        given.append(_Given(key, value, entry_point.argument.format(key), cwd))
 
     for item in given:
         try:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 LISTS = ("allow", "first_party", "third_party", "protect", "calls", "watch")
 
 
-class Way:
+class EntryPoint:
     """How a guard was started, which decides the words of its errors and advice.
 
     `argument` names an option that was given directly, with {} for the option.
@@ -27,15 +27,15 @@ class Way:
         self.is_trial = is_trial
 
 
-ENVIRONMENT = Way("{}", "undo it with LOGGUARD=revert")
-INSTALL = Way("install({}=...)", 'undo it with logguard.install("revert")')
-BLOCK = Way("guard({}=...)", 'undo it with logguard.guard("revert")')
+ENVIRONMENT = EntryPoint("{}", "undo it with LOGGUARD=revert")
+INSTALL = EntryPoint("install({}=...)", 'undo it with logguard.install("revert")')
+BLOCK = EntryPoint("guard({}=...)", 'undo it with logguard.guard("revert")')
 
 
 class Options:
     """One frozen set of options. It is no dataclass, as those are slow to import."""
 
-    way: Way = ENVIRONMENT
+    entry_point: EntryPoint = ENVIRONMENT
     cwd: str | None = None  # the working directory when the guard was started
     arguments: frozenset[str] = frozenset()  # the options that were given directly
 

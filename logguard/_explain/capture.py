@@ -18,7 +18,7 @@ from .tidying import is_tidying_up
 
 if TYPE_CHECKING:
     from .._record.recorder import Recorder
-    from .._record.stacks import Origin, Step
+    from .._record.stacks import Frame, Origin
 
 
 _LOGGER_METHODS = (
@@ -75,7 +75,7 @@ class Capture:
         """Return an origin as plain data."""
         if not origin:
             return None
-        key = origin.lines(), origin.importing, origin.witnessed
+        key = origin.lines(), origin.importing, origin.seen_by_hook
         if key not in self._setters:
             self._setters[key] = self._new_setter(origin)
         return self._setters[key]
@@ -144,11 +144,11 @@ class Capture:
             filters=self._read_filters(handler),
             destination=handlers.destination(handler),
             discards=is_null(handler) or handle is logging.NullHandler.handle,
-            is_spent=handlers.drops_records(handler)
+            is_closed=handlers.drops_records(handler)
             and not self._is_shut_down(handler),
             closed=self._set(handler, "closed"),
             forwards=None,
-            unfollowed=_handler_doubt(handler),
+            unfollowed=_handler_caveat(handler),
         )
 
     def _is_shut_down(self, handler: logging.Handler) -> bool:
@@ -165,7 +165,7 @@ class Capture:
                 for listener in listeners
                 for target in listener.handlers
             ]
-            read["unfollowed"] = read["unfollowed"] or _listener_doubt(listeners)
+            read["unfollowed"] = read["unfollowed"] or _listener_caveat(listeners)
         elif handlers.is_a(handler, "QueueHandler"):
             read["unfollowed"] = (
                 "its queue, which nothing in this process is seen to read"
@@ -193,9 +193,9 @@ class Capture:
         return filters
 
 
-def line_of(step: Step) -> model.Line:
-    """Return a step as plain data."""
-    return line_at(step.module, step.file, step.line)
+def line_of(frame: Frame) -> model.Line:
+    """Return a frame as plain data."""
+    return line_at(frame.module, frame.file, frame.line)
 
 
 def line_at(module: str, file: str, number: int | None) -> model.Line:
@@ -217,7 +217,7 @@ def _foreign_method(subject: object, names: Iterable[str]) -> str | None:
     return None
 
 
-def _handler_doubt(handler: logging.Handler) -> str | None:
+def _handler_caveat(handler: logging.Handler) -> str | None:
     if peek(peek(handler, "stream"), "closed") is True:
         return "its stream, which is closed by now"
     # Most emit()s of a subclass only write, but one that reads the level may choose.
@@ -228,7 +228,7 @@ def _handler_doubt(handler: logging.Handler) -> str | None:
     )
 
 
-def _listener_doubt(listeners: list[Any]) -> str | None:
+def _listener_caveat(listeners: list[Any]) -> str | None:
     if len(listeners) > 1:
         return "its queue, which several listeners share"
     (listener,) = listeners

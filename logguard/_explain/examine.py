@@ -6,9 +6,9 @@ import logging
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from .._call_notes.causes import Cause, applications_step, cause_of
-from .._call_notes.notes import deed, variables_for
-from .._call_notes.overrides import Defeat, Defeats, Kind
+from .._call_notes.causes import Cause, cause_of, user_frame
+from .._call_notes.notes import in_words, variables_for
+from .._call_notes.overrides import Kind, Override, Overrides
 from .._owners.distributions import library_name
 from .._owners.ownership import Role
 from .._report.advice import package_name_for
@@ -31,7 +31,7 @@ class Examiner(Capture):
     def __init__(self, recorder: Recorder, owners: Owners) -> None:
         self._origins = recorder.origins
         self._owners = owners
-        self._defeats = Defeats(recorder.origins, owners)
+        self._overrides = Overrides(recorder.origins, owners)
         self._remedies: dict[object, str | None] = {}
         super().__init__(recorder, at_exit=True)
 
@@ -43,7 +43,7 @@ class Examiner(Capture):
         ignored = map(
             self._ignored_config, list(self._origins.ignored_configs.values())
         )
-        overrides = filter(self._is_override, self._defeats.standing())
+        overrides = filter(self._is_override, self._overrides.standing())
         return model.Examination(
             tree=self.tree,
             ignored_configs=list(filter(None, ignored)),
@@ -56,7 +56,7 @@ class Examiner(Capture):
 
     def _new_setter(self, origin: Origin) -> model.Setter:
         setter = super()._new_setter(origin)
-        yours = applications_step(origin, self._owners)
+        yours = user_frame(origin, self._owners)
         setter["by_user"] = yours is not None and yours is origin.caller
         cause = cause_of(origin, ROOT_HANDLERS, "handlers", self._owners)
         setter["remedy"] = self._remedy(cause) if cause else None
@@ -67,7 +67,7 @@ class Examiner(Capture):
         key = cause.origin.lines(), cause.code, library
         if key not in self._remedies:
             variables = variables_for([cause], [library], self._origins)
-            if self._owners.role(cause.code) is Role.PRESUMED:
+            if self._owners.role(cause.code) is Role.ASSUMED:
                 name = package_name_for(cause.code, self._owners.options)
                 variables = f'LOGGUARD_THIRD_PARTY="{name}"'
             if variables is not None:
@@ -75,48 +75,54 @@ class Examiner(Capture):
             self._remedies[key] = variables
         return self._remedies[key]
 
-    def _ignored_config(self, ignored: IgnoredConfig) -> model.Deed | None:
-        yours = applications_step(ignored.origin, self._owners)
+    def _ignored_config(self, ignored: IgnoredConfig) -> model.Incident | None:
+        yours = user_frame(ignored.origin, self._owners)
         if not yours or yours is not ignored.origin.caller:
             return None
         callers = [
             origin.caller for origin in ignored.handlers if origin and origin.caller
         ]
-        if any((step.file, step.line) == (yours.file, yours.line) for step in callers):
+        if any(
+            (frame.file, frame.line) == (yours.file, yours.line) for frame in callers
+        ):
             return None  # the same line has run before, as in a module imported twice
         origins = list(ignored.handlers)
-        if not applications_step(ignored.level, self._owners):
+        if not user_frame(ignored.level, self._owners):
             origins.append(ignored.level)
         causes = list(filter(None, map(self.setter, origins)))
-        return model.Deed(logger="root", text="", causes=causes, yours=line_of(yours))
+        return model.Incident(
+            logger="root", text="", causes=causes, yours=line_of(yours)
+        )
 
-    def _is_override(self, defeat: Defeat) -> bool:
+    def _is_override(self, override: Override) -> bool:
         """Return whether no other kind of problem stands for it."""
-        if "_handle_existing_loggers" in defeat.cause.origin.routines:
-            return defeat.key != "disabled"
-        return defeat.kind in (Kind.OVERWROTE, Kind.REMOVED, Kind.DISABLED)
+        if "_handle_existing_loggers" in override.cause.origin.routines:
+            return override.key != "disabled"
+        return override.kind in (Kind.OVERWROTE, Kind.REMOVED, Kind.DISABLED)
 
-    def _override(self, defeat: Defeat) -> model.Deed:
-        cause = defeat.cause
+    def _override(self, override: Override) -> model.Incident:
+        cause = override.cause
         setter = self._new_setter(cause.origin)
-        text = f"{library_name(cause.code)} {deed(defeat)}"
-        if cause.steps and not cause.origin.witnessed:
-            setter["lines"] = [line_of(cause.steps[0])]
+        text = f"{library_name(cause.code)} {in_words(override)}"
+        if cause.frames and not cause.origin.seen_by_hook:
+            setter["lines"] = [line_of(cause.frames[0])]
             text += ", at some point before the line below was done"
-        setter["remedy"] = self._remedy(cause, defeat.setting.library)
-        is_on_logger = defeat.setting.holder == Holder.LOGGER
-        return model.Deed(
-            logger=defeat.target if is_on_logger else defeat.setting.library or "root",
+        setter["remedy"] = self._remedy(cause, override.setting.library)
+        is_on_logger = override.setting.holder == Holder.LOGGER
+        return model.Incident(
+            logger=override.target
+            if is_on_logger
+            else override.setting.library or "root",
             text=text,
             causes=[setter],
-            yours=line_of(defeat.yours) if defeat.yours else None,
+            yours=line_of(override.yours) if override.yours else None,
         )
 
     def _is_disabled_own(self, logger: logging.Logger) -> bool:
         origin = self._origins.find(logger, "disabled") if logger.disabled else None
         if not origin or "_handle_existing_loggers" not in origin.routines:
             return False
-        return self._defeats.is_applications_logger(logger)
+        return self._overrides.is_application_logger(logger)
 
     def _entries(
         self, loggers: list[logging.Logger], called: set[str]

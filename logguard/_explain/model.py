@@ -48,7 +48,7 @@ class Handler(TypedDict):
     filters: list[Filter]
     destination: str | None  # its file, or the console
     discards: bool
-    is_spent: bool  # whether it is closed, and drops its records
+    is_closed: bool  # whether it is closed, and drops its records
     closed: Setter | None
     forwards: list[Forward] | None  # None if it writes records itself
     unfollowed: str | None  # what may keep a record from getting through
@@ -103,7 +103,7 @@ class Question(TypedDict):
     tree: Tree
 
 
-class Sighting(TypedDict):
+class Match(TypedDict):
     """A record whose message was looked for."""
 
     line: Line
@@ -111,7 +111,7 @@ class Sighting(TypedDict):
     question: Question
 
 
-class Deed(TypedDict):
+class Incident(TypedDict):
     """Something that happened to the application's set-up, and is not in the tree."""
 
     logger: str
@@ -124,8 +124,8 @@ class Examination(TypedDict):
     """All that `doctor` needs of one process."""
 
     tree: Tree  # the loggers that anyone has configured
-    ignored_configs: list[Deed]
-    overrides: list[Deed]
+    ignored_configs: list[Incident]
+    overrides: list[Incident]
     disabled: list[int]  # the application's loggers that disable_existing_loggers hit
     entries: list[tuple[str, str, bool]]  # an option, an entry, and if it matched
 

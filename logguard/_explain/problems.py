@@ -37,14 +37,14 @@ def find(examination: Examination) -> list[Problem]:
 
 
 def _ignored_basic_config(examination: Examination) -> Iterator[Problem]:
-    for deed in examination["ignored_configs"]:
-        causes = _yours("your call", deed) + _lines(
-            "root was set up by", *deed["causes"]
+    for incident in examination["ignored_configs"]:
+        causes = _yours("your call", incident) + _lines(
+            "root was set up by", *incident["causes"]
         )
         symptom = (
             "your basicConfig() did nothing, so its level, format and file are not used"
         )
-        remedy = _remedy(*deed["causes"])
+        remedy = _remedy(*incident["causes"])
         advice = "call it first, or give it force=True"
         if remedy:
             advice = "give it force=True, or have the library's change undone with"
@@ -52,16 +52,16 @@ def _ignored_basic_config(examination: Examination) -> Iterator[Problem]:
 
 
 def _overridden(examination: Examination) -> Iterator[Problem]:
-    for deed in examination["overrides"]:
-        causes = _lines("changed by", *deed["causes"]) + _yours(
-            "you had set it at", deed
+    for incident in examination["overrides"]:
+        causes = _lines("changed by", *incident["causes"]) + _yours(
+            "you had set it at", incident
         )
-        remedy = _remedy(*deed["causes"])
+        remedy = _remedy(*incident["causes"])
         advice = "set it again after that line"
         if remedy:
             advice += ", or have the change undone with"
         yield Problem(
-            "overridden", deed["logger"], deed["text"], causes, advice, remedy
+            "overridden", incident["logger"], incident["text"], causes, advice, remedy
         )
 
 
@@ -101,7 +101,7 @@ def _closed_handler(examination: Examination) -> Iterator[Problem]:
     tree = examination["tree"]
     for logger in tree["loggers"]:
         for attachment in logger["handlers"]:
-            for handler in _spent_behind(tree, attachment["handler"], set()):
+            for handler in _closed_behind(tree, attachment["handler"], set()):
                 symptom = f"handler {handler['text']} is closed, and drops its records"
                 causes = _lines("closed by", handler["closed"])
                 causes += _lines("added by", attachment["added"])
@@ -139,8 +139,8 @@ def _no_handler(examination: Examination) -> Iterator[Problem]:
     for index, logger in enumerate(tree["loggers"]):
         setter = logger["level_set"]
         is_lowered = 0 < logger["level"] < logging.WARNING
-        is_users = setter is not None and setter["by_user"]
-        if not is_lowered or not is_users or id(logger) in served:
+        is_user_code = setter is not None and setter["by_user"]
+        if not is_lowered or not is_user_code or id(logger) in served:
             continue
         name, level = logger["name"], model.level_name(tree, logger["level"])
         symptom = f"logger {name} has level {level}, but its records reach no handler"
@@ -180,7 +180,7 @@ def _first_double(tree: model.Tree, index: int) -> tuple[Delivery, Delivery] | N
         return None
     own: dict[object, Delivery] = {}
     for delivery in route.deliveries:
-        if delivery.doubts:
+        if delivery.caveats:
             continue
         if delivery.destination in own:
             return own[delivery.destination], delivery
@@ -189,7 +189,7 @@ def _first_double(tree: model.Tree, index: int) -> tuple[Delivery, Delivery] | N
     return None
 
 
-def _spent_behind(
+def _closed_behind(
     tree: model.Tree, index: int, seen: set[int]
 ) -> Iterator[model.Handler]:
     """Yield a handler, and those that it feeds, if they are closed and drop records."""
@@ -197,10 +197,10 @@ def _spent_behind(
         return
     seen.add(index)
     handler = tree["handlers"][index]
-    if handler["is_spent"]:
+    if handler["is_closed"]:
         yield handler
     for forward in handler["forwards"] or ():
-        yield from _spent_behind(tree, forward["handler"], seen)
+        yield from _closed_behind(tree, forward["handler"], seen)
 
 
 def _levels_in_use(tree: model.Tree) -> set[int]:
@@ -234,8 +234,8 @@ def _lines(label: str, *setters: Setter | None) -> Causes:
     return causes
 
 
-def _yours(label: str, deed: model.Deed) -> Causes:
-    return [(label, deed["yours"])] if deed["yours"] else []
+def _yours(label: str, incident: model.Incident) -> Causes:
+    return [(label, incident["yours"])] if incident["yours"] else []
 
 
 def _remedy(*setters: Setter | None) -> str | None:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from .exchange import Exchange
 
 
-_MOST_SIGHTINGS = 50
+_MOST_MATCHES = 50
 _MOST_MESSAGE = 200  # characters
 
 # The replies before the last may take this long in all, and this share of the rest.
@@ -78,7 +78,7 @@ class _Search:
 
     def __init__(self, text: str, link: exchange.Exchange) -> None:
         self._text = text
-        self._sightings: dict[object, object] = {}
+        self._matches: dict[object, object] = {}
         self._reporter = Reporter(link, self._content)
 
     def start(self) -> None:
@@ -94,11 +94,11 @@ class _Search:
         GUARD.installation.observer = self._reporter
 
     def _content(self) -> dict[str, object]:
-        return {"sightings": list(self._sightings.values())}
+        return {"matches": list(self._matches.values())}
 
     def _look_at(self, logger: logging.Logger, record: logging.LogRecord) -> None:
         key = record.pathname, record.lineno, logger.name, record.levelno
-        if key in self._sightings or len(self._sightings) >= _MOST_SIGHTINGS:
+        if key in self._matches or len(self._matches) >= _MOST_MATCHES:
             return
         try:
             message = record.getMessage()
@@ -109,9 +109,9 @@ class _Search:
             return
         from .._report.places import cut
         from .capture import ask, line_at
-        from .model import Sighting
+        from .model import Match
 
-        self._sightings[key] = Sighting(
+        self._matches[key] = Match(
             line=line_at("", record.pathname, record.lineno),
             message=cut(message, _MOST_MESSAGE),
             question=ask(logger, record.levelno, _recorder()),

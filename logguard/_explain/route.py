@@ -38,10 +38,10 @@ class Stage(NamedTuple):
 
 
 class Delivery(NamedTuple):
-    """One writing of the record. `doubts` are what may yet keep it from happening."""
+    """One writing of the record. `caveats` are what may yet keep it from happening."""
 
     destination: str | int  # a file or the console, and else the handler's index
-    doubts: tuple[str, ...]
+    caveats: tuple[str, ...]
     attachment: model.Attachment | None  # by which it left the loggers
     logger: model.Logger | None
 
@@ -61,7 +61,7 @@ class Route:
         self._level = question["level"]
         nearest = self._tree["loggers"][question["nearest"]]
         self._own = nearest if question["exists"] else None
-        self._doubts = self._through_logger()
+        self._caveats = self._through_logger()
         self.is_made = all(step.mark is not Mark.STOP for step in self.steps)
         self._through_handlers()
 
@@ -75,11 +75,11 @@ class Route:
         """Return what could make `times` another number."""
         if not self.times:
             return [OTHER_CODE] if self._own and self._own["unfollowed"] else []
-        certain = [delivery for delivery in self.deliveries if not delivery.doubts]
+        certain = [delivery for delivery in self.deliveries if not delivery.caveats]
         if _most_at_one_place(certain) == self.times:
             return []
         return sorted(
-            {doubt for delivery in self.deliveries for doubt in delivery.doubts}
+            {caveat for delivery in self.deliveries for caveat in delivery.caveats}
         )
 
     def _add(self, mark: Mark, text: str, *credits: Credit) -> None:
@@ -89,7 +89,7 @@ class Route:
         return model.level_name(self._tree, level)
 
     def _through_logger(self) -> tuple[str, ...]:
-        """Add the steps before any handler, and return their doubts."""
+        """Add the steps before any handler, and return their caveats."""
         floor, threshold = self._floor(), self._threshold()
         own = self._own
         if not own:
@@ -109,8 +109,8 @@ class Route:
         if remembered != is_enabled:
             text = "but it goes by an older answer: a level was set without setLevel()"
             self._add(_passes(remembered), text)
-        doubts = self._through_filters(own["filters"], "the logger") or ()
-        return doubts + self._unfollowed(own["unfollowed"])
+        caveats = self._through_filters(own["filters"], "the logger") or ()
+        return caveats + self._unfollowed(own["unfollowed"])
 
     def _floor(self) -> Stage:
         disable = self._tree["disable"]
@@ -136,7 +136,7 @@ class Route:
             name = logger["name"]
             for attachment in logger["handlers"]:
                 start = Delivery(
-                    attachment["handler"], self._doubts, attachment, logger
+                    attachment["handler"], self._caveats, attachment, logger
                 )
                 added = Credit("added", attachment["added"])
                 self._through_handler(
@@ -171,7 +171,7 @@ class Route:
         self._add(
             Mark.NOTE, "there is no handler on the way, so logging.lastResort is tried"
         )
-        start = Delivery(index, self._doubts, None, None)
+        start = Delivery(index, self._caveats, None, None)
         self._through_handler(index, "(lastResort, on stderr)", start, [])
 
     def _through_handler(
@@ -189,12 +189,14 @@ class Route:
         if not self._into_handler(handler, name, credits, checks_level):
             return
         entry = len(self.steps) - 1
-        filter_doubts = self._through_filters(handler["filters"], "that handler")
-        if filter_doubts is None:
+        filter_caveats = self._through_filters(handler["filters"], "that handler")
+        if filter_caveats is None:
             return
-        doubts = so_far.doubts + filter_doubts + self._unfollowed(handler["unfollowed"])
+        caveats = (
+            so_far.caveats + filter_caveats + self._unfollowed(handler["unfollowed"])
+        )
         so_far = so_far._replace(
-            destination=handler["destination"] or index, doubts=doubts
+            destination=handler["destination"] or index, caveats=caveats
         )
         if handler["forwards"] is None:
             self.deliveries.append(so_far)
@@ -223,7 +225,7 @@ class Route:
         level = handler["level"]
         if handler["discards"]:
             self._add(Mark.STOP, f"{name} discards every record", *credits)
-        elif handler["is_spent"]:
+        elif handler["is_closed"]:
             closed = Credit("closed", handler["closed"])
             self._add(Mark.STOP, f"{name} is closed", *credits, closed)
         elif level and not checks_level:
@@ -245,8 +247,8 @@ class Route:
     def _through_filters(
         self, filters: list[model.Filter], whose: str
     ) -> tuple[str, ...] | None:
-        """Add the filters' steps. Return their doubts, or None if one drops it."""
-        doubts = []
+        """Add the filters' steps. Return their caveats, or None if one drops it."""
+        caveats = []
         for member in filters:
             name = f"filter {member['text']} on {whose}"
             added = Credit("added", member["added"])
@@ -255,13 +257,13 @@ class Route:
                 self._add(
                     Mark.PASS, f"{name} is not run, and is assumed to pass", added
                 )
-                doubts.append(A_FILTER)
+                caveats.append(A_FILTER)
             elif not prefix or within(self.question["name"], prefix):
                 self._add(Mark.PASS, f"{name} takes this logger's records", added)
             else:
                 self._add(Mark.STOP, f"{name} takes only other loggers' records", added)
                 return None
-        return tuple(doubts)
+        return tuple(caveats)
 
     def _unfollowed(self, what: str | None) -> tuple[str, ...]:
         if not what:

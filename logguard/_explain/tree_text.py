@@ -98,7 +98,7 @@ def _handler_settings(tree: Tree, handler: model.Handler, indent: str) -> Iterat
     if handler["level"]:
         level = model.level_name(tree, handler["level"])
         yield _credited(f"{indent}level {level}", handler["level_set"])
-    if handler["is_spent"]:
+    if handler["is_closed"]:
         yield _credited(f"{indent}drops its records", handler["closed"], "closed")
     for member in handler["filters"]:
         yield _credited(f"{indent}filter {member['text']}", member["added"], "added")

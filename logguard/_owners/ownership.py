@@ -17,7 +17,7 @@ from .packages import Code, locate
 
 if TYPE_CHECKING:
     from .._config.options import Options
-    from .._runtime.installation import Host
+    from .._runtime.installation import Driver
 
 INSTRUMENTATION = {
     "ddtrace",
@@ -36,7 +36,7 @@ class Role(enum.Enum):
 
     GUARDED = enum.auto()
     APPLICATION = enum.auto()
-    PRESUMED = enum.auto()  # taken as the application's, with a note
+    ASSUMED = enum.auto()  # taken as the application's, with a note
     DELIBERATE = enum.auto()  # instrumentation
     STDLIB = enum.auto()
 
@@ -52,18 +52,18 @@ class Owners:
     """Says whose code each module is, under one set of options."""
 
     def __init__(
-        self, options: Options, host: Host, matched: set[str] | None = None
+        self, options: Options, driver: Driver, matched: set[str] | None = None
     ) -> None:
         self.matched = set() if matched is None else matched  # entries of `allow`
         self.options = options
-        self.host = host
+        self.driver = driver
         self._application: Application | None = None
         self._is_fixed = False
         self._known: dict[Code, Ownership] = {}
 
     def fixed(self) -> Owners:
         """Return a copy that looks at the program once, for many questions."""
-        copy = Owners(self.options, self.host, self.matched)
+        copy = Owners(self.options, self.driver, self.matched)
         copy._is_fixed = True
         return copy
 
@@ -71,12 +71,15 @@ class Owners:
         """Return whose code a module is, and why."""
         if is_stdlib(*code):
             return Ownership(Role.STDLIB, "is in the standard library")
-        if code.file and self.host.is_applications(code.file):
+        if code.file and self.driver.is_application_file(code.file):
             return Ownership(Role.APPLICATION, "is one of the tests")
         application = self.application()
         if code not in self._known:
             ownership = _decide(_Facts(code, self.options, application))
-            if ownership.role is Role.PRESUMED and not self.host.presumes:
+            if (
+                ownership.role is Role.ASSUMED
+                and not self.driver.assumes_project_is_own
+            ):
                 ownership = Ownership(Role.GUARDED, "is being checked")
             self._known[code] = ownership
         return self._known[code]
@@ -85,18 +88,18 @@ class Owners:
         """Return whose code a module is."""
         return self.of(code).role
 
-    def is_ours(self, code: Code) -> bool:
+    def is_application(self, code: Code) -> bool:
         """Return whether a module is the application's, or is taken to be."""
-        return self.role(code) in (Role.APPLICATION, Role.PRESUMED)
+        return self.role(code) in (Role.APPLICATION, Role.ASSUMED)
 
-    def is_users(self, code: Code) -> bool:
+    def is_user_code(self, code: Code) -> bool:
         """Return whether a module is the application's, and not just its launcher's."""
-        return self.is_ours(code) and not self.is_launchers(code)
+        return self.is_application(code) and not self.is_launcher_code(code)
 
-    def is_launchers(self, code: Code) -> bool:
+    def is_launcher_code(self, code: Code) -> bool:
         """Return whether a module is ours only as part of a server or a runner."""
         application = self.application()
-        if not application.has_launcher and not self.host.owns_guard:
+        if not application.has_launcher and not self.driver.owns_guard:
             return False
         if self.role(code) is not Role.APPLICATION or not is_installed(code):
             return False
@@ -110,7 +113,7 @@ class Owners:
         if self._is_fixed and self._application:
             return self._application
         application = identify(self.options.cwd)
-        if application.by_argument and not self.host.arguments_name_packages():
+        if application.by_argument and not self.driver.arguments_name_packages():
             application = application._replace(by_argument=frozenset())
         if application != self._application or len(self._known) > _MOST_REMEMBERED:
             self._application = application
@@ -252,12 +255,12 @@ _RULES = (
     (_provides_the_command, Role.APPLICATION, "provides the command being run"),
     (_shares_a_distribution, Role.APPLICATION, "is in the application's distribution"),
     (_is_instrumentation, Role.DELIBERATE, "is instrumentation"),
-    (_is_the_named_project, Role.PRESUMED, "has the project's name"),
-    (_is_built_from_the_project, Role.PRESUMED, "was installed from the project"),
-    (_is_frozen_without_metadata, Role.PRESUMED, "is frozen without any metadata"),
+    (_is_the_named_project, Role.ASSUMED, "has the project's name"),
+    (_is_built_from_the_project, Role.ASSUMED, "was installed from the project"),
+    (_is_frozen_without_metadata, Role.ASSUMED, "is frozen without any metadata"),
     (_is_installed, Role.GUARDED, "was installed by a package manager"),
-    (_is_in_the_project, Role.PRESUMED, "lies in the project's folder"),
-    (_is_editable, Role.PRESUMED, "is an editable install"),
+    (_is_in_the_project, Role.ASSUMED, "lies in the project's folder"),
+    (_is_editable, Role.ASSUMED, "is an editable install"),
 )
 
 

@@ -13,9 +13,9 @@ import pytest
 from .._base.paths import working_directory
 from .._base.stderr import escape
 from .._config.load import load
-from .._config.options import Options, Way
+from .._config.options import EntryPoint, Options
 
-_PYTEST = Way("--logguard", "undo it with --logguard=revert")
+_PYTEST = EntryPoint("--logguard", "undo it with --logguard=revert")
 _OLDEST_MAJOR_VERSION = 7
 _started: weakref.WeakSet[pytest.Config] = weakref.WeakSet()
 
@@ -58,7 +58,7 @@ def _start(config: pytest.Config, mode: str | None) -> None:
             f"logguard: the plugin needs pytest {_OLDEST_MAJOR_VERSION} or later, "
             f"not {pytest.__version__}; upgrade it, or run with --logguard=off"
         )
-    from .host import take_over
+    from .driver import take_over
 
     take_over(config, options)
 

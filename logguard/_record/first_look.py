@@ -56,8 +56,8 @@ class FirstLook:
         if not scope:
             return "no import or block is running"
         setting, subject = change.setting, change.subject
-        is_loggers = setting.holder == Holder.LOGGER
-        if is_loggers and not self._hooks.is_named(subject):
+        is_on_logger = setting.holder == Holder.LOGGER
+        if is_on_logger and not self._hooks.is_named(subject):
             return "the logger is private to its maker"
         if not setting.counts(change):
             return "a change of this kind is never a finding"
@@ -67,7 +67,7 @@ class FirstLook:
             return "the value is the same"
         if setting.holder == Holder.HANDLER and not self._is_watched_handler(change):
             return "the handler is not one of the root logger's"
-        if is_loggers and self.is_plainly_own_logger(change, scope):
+        if is_on_logger and self.is_plainly_own_logger(change, scope):
             return "the module sets up its own logger"
         return ""
 

@@ -27,7 +27,7 @@ class State:
     """Where a write is on its way. It is no Enum, as those are slow to make."""
 
     UNJUDGED = "unjudged"
-    STANDS = "stands"  # nobody answers for it
+    KEPT = "stands"  # nobody answers for it
     BLAMED = "blamed"  # it is in force until its import ends
     SUSPENDED = "suspended"  # it is blamed, and out of force for a while
 
@@ -48,7 +48,7 @@ class Write:
         self.change = change
         self.origin = origin
         self.stack = stack
-        self.state = State.UNJUDGED if stack else State.STANDS
+        self.state = State.UNJUDGED if stack else State.KEPT
         self.blame: Blame | None = None
 
     @property
@@ -57,14 +57,14 @@ class Write:
         return self.blame.acts_at if self.blame else None
 
     @property
-    def is_in_force(self) -> bool:
+    def is_in_effect(self) -> bool:
         """Return whether the real value shows it."""
         return self.state is not State.SUSPENDED
 
     def decide(self, blame: Blame | None) -> None:
         """Mark it as blamed or, with no blame, as standing."""
         self.blame = blame
-        self.state = State.BLAMED if blame else State.STANDS
+        self.state = State.BLAMED if blame else State.KEPT
 
     def is_from_this_thread(self) -> bool:
         """Return whether it was made in a scope of the thread that asks."""
@@ -98,7 +98,7 @@ class ValueHistory:
         """Return whether a member is gone that only pending writes have removed."""
         if self.setting.replaces_whole or holds(self.value, member):
             return False
-        standing = [write for write in self.writes if write.state is State.STANDS]
+        standing = [write for write in self.writes if write.state is State.KEPT]
         return holds(self.replay(standing), member)
 
     def catch_up(self, value: Any) -> None:
@@ -122,7 +122,7 @@ class ValueHistory:
 
     def drop_moot(self, write: Write) -> None:
         """Forget the writes that a newly judged one has made moot."""
-        if write.state is State.STANDS and self.setting.replaces_whole:
+        if write.state is State.KEPT and self.setting.replaces_whole:
             del self.writes[: self.writes.index(write)]
         else:
             self._erase_loop(write)
@@ -130,7 +130,7 @@ class ValueHistory:
     def fold(self) -> list[Write]:
         """Move the first writes into the base while they stand, and return them."""
         folded = []
-        while self.writes and self.writes[0].state is State.STANDS:
+        while self.writes and self.writes[0].state is State.KEPT:
             folded.append(self.writes.pop(0))
             self.base = self.setting.apply(self.base, folded[-1].change)
         return folded
@@ -140,7 +140,7 @@ class ValueHistory:
         end = self.writes.index(last)
         for index in reversed(range(end)):
             write = self.writes[index]
-            is_judged = write.state in (State.STANDS, State.BLAMED)
+            is_judged = write.state in (State.KEPT, State.BLAMED)
             if write.acts_at is not last.acts_at or not is_judged:
                 break
             if self.setting.same(write.change.before, last.change.after):
@@ -184,7 +184,7 @@ class PendingChanges:
         self, change: Change, origin: Origin, scope: Scope, frame: FrameType | None
     ) -> Write:
         """Add a change that has happened, and is yet to be judged."""
-        stack = CallStack(scope, frame, change.subject, origin.witnessed)
+        stack = CallStack(scope, frame, change.subject, origin.seen_by_hook)
         key = id(change.subject), change.setting, change.key
         history = self.histories.get(key) or ValueHistory(change)
         write = history.add(change, origin, stack)
@@ -192,7 +192,7 @@ class PendingChanges:
         self.histories[key] = history
         return write
 
-    def add_standing(self, change: Change, origin: Origin) -> None:
+    def add_kept(self, change: Change, origin: Origin) -> None:
         """Add a change that has happened, and for which nobody answers."""
         history = self.history(change.subject, change.setting, change.key)
         if history:

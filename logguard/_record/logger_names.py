@@ -18,12 +18,12 @@ _STDLIB_LOGGERS = ("asyncio", "concurrent", "multiprocessing", "py.warnings")
 
 def is_unclaimed(name: str, options: Options) -> bool:
     """Return whether a logger is named after no package, and not by the options."""
-    if is_stdlibs(name) or is_given_to_application(name, options):
+    if is_stdlib_logger(name) or is_given_to_application(name, options):
         return False
     return not options.protects(name) and not _find_spec(top_level(name), None)
 
 
-def is_stdlibs(name: str) -> bool:
+def is_stdlib_logger(name: str) -> bool:
     """Return whether it is a logger that the standard library uses."""
     return any(within(name, known) for known in _STDLIB_LOGGERS)
 

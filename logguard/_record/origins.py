@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 
 CREATED = "created"  # the key for where a handler or a logger was made
 
-_MOST_TRACES = 32  # for each subject, and for calls of basicConfig()
+_MOST_OVERWRITES = 32  # for each subject, and for calls of basicConfig()
 
 
-class Trace:
+class Overwrite:
     """A change that one package made for another, or to a value of another's.
 
     It is about the value or the member that went, which `earlier` had set, or else
@@ -64,12 +64,12 @@ class IgnoredConfig:
 class _Entry:
     """What is known of one subject."""
 
-    __slots__ = ("origins", "reference", "traces")
+    __slots__ = ("origins", "overwrites", "reference")
 
     def __init__(self, reference: weakref.ref[object]) -> None:
         self.reference = reference
         self.origins: dict[object, Origin] = {}
-        self.traces: dict[object, Trace] = {}
+        self.overwrites: dict[object, Overwrite] = {}
 
 
 class Origins:
@@ -79,8 +79,8 @@ class Origins:
         # By id, as a handler's class may define equality, or no hash.
         self._entries: dict[int, _Entry] = {}
         self.ignored_configs: dict[object, IgnoredConfig] = {}
-        # Whether a call may have defeated someone. If not, no rule need be loaded.
-        self.is_contested = False
+        # Whether a call may have overridden someone. If not, no rule need be loaded.
+        self.may_have_overrides = False
 
     def find(
         self, subject: object, key: object, member: object = None
@@ -99,46 +99,51 @@ class Origins:
         """Keep the origin of a change that stands."""
         table = self._entry(change.subject).origins
         if change.setting.replaces_whole:
-            self._trace(change, origin, table.get(change.key), change.before)
+            self._note_overwrite(change, origin, table.get(change.key), change.before)
         table[change.key] = origin
         for member in change.removed():
             earlier = table.pop((change.key, id(member)), None)
-            self._trace(change, origin, earlier, member)
+            self._note_overwrite(change, origin, earlier, member)
         for member in change.added():
             table[change.key, id(member)] = origin
-            self._trace(change, origin, None, member)
+            self._note_overwrite(change, origin, None, member)
 
-    def traces(self) -> list[tuple[object, list[Trace]]]:
-        """Return each subject that has traces, with those, oldest first."""
+    def overwrites(self) -> list[tuple[object, list[Overwrite]]]:
+        """Return each subject that has overwrites, with those, oldest first."""
         found = []
         for entry in list(self._entries.values()):
             subject = entry.reference()
-            if entry.traces and subject is not None:
-                found.append((subject, list(entry.traces.values())))
+            if entry.overwrites and subject is not None:
+                found.append((subject, list(entry.overwrites.values())))
         return found
 
     def ignore_config(self, ignored: IgnoredConfig) -> bool:
         """Keep a basicConfig() that did nothing. Return whether its line is new."""
         key = ignored.origin.lines()
-        if key in self.ignored_configs or len(self.ignored_configs) >= _MOST_TRACES:
+        if key in self.ignored_configs or len(self.ignored_configs) >= _MOST_OVERWRITES:
             return False
         self.ignored_configs[key] = ignored
         return True
 
-    def _trace(
+    def _note_overwrite(
         self, change: Change, origin: Origin, earlier: Origin | None, value: object
     ) -> None:
         is_call = origin.crosses_packages()
         replaces_another = earlier is not None and earlier.package != origin.package
         if not is_call and not replaces_another:
             return
-        if is_call and (replaces_another or change.setting.may_defeat(change)):
-            self.is_contested = True
-        traces = self._entry(change.subject).traces
-        trace = Trace(change, origin, earlier, value)
-        key = change.key, trace.is_removal, origin.lines(), earlier and earlier.lines()
-        if traces.pop(key, None) or len(traces) < _MOST_TRACES:
-            traces[key] = trace
+        if is_call and (replaces_another or change.setting.may_override(change)):
+            self.may_have_overrides = True
+        overwrites = self._entry(change.subject).overwrites
+        overwrite = Overwrite(change, origin, earlier, value)
+        key = (
+            change.key,
+            overwrite.is_removal,
+            origin.lines(),
+            earlier and earlier.lines(),
+        )
+        if overwrites.pop(key, None) or len(overwrites) < _MOST_OVERWRITES:
+            overwrites[key] = overwrite
 
     def _entry(self, subject: object) -> _Entry:
         number = id(subject)

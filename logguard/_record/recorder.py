@@ -46,14 +46,14 @@ class Recorder:
         self.first_look = FirstLook(hooks, self.pending, installation)
 
     def enter(
-        self, changes: list[Change], frame: FrameType | None, witnessed: bool
+        self, changes: list[Change], frame: FrameType | None, seen_by_hook: bool
     ) -> list[Write]:
         """Record changes, and return the writes of those that may be findings."""
         if not changes:
             return []
         scope = innermost(frame)
         is_closing = changes[0].setting is CLOSED  # doctor reads what came after it
-        origin = Origin(scope, frame, changes[0].subject, witnessed, is_closing)
+        origin = Origin(scope, frame, changes[0].subject, seen_by_hook, is_closing)
         writes = []
         for change in changes:
             if scope and self._only_repeats(change):
@@ -62,11 +62,11 @@ class Recorder:
             if scope and not reason:
                 writes.append(self.pending.add(change, origin, scope, frame))
             else:
-                self.pending.add_standing(change, origin)
+                self.pending.add_kept(change, origin)
                 self._on_ignored(change, origin, reason)
         return writes
 
-    def keep_off(self, member: object, subject: object, frame: FrameType) -> None:
+    def record_removal(self, member: object, subject: object, frame: FrameType) -> None:
         """Record the removal of a member that a pending write has removed already.
 
         Undoing that write then leaves the member off. With no subject, it is so for
@@ -77,7 +77,9 @@ class Recorder:
             if is_meant and history.has_lost(member):
                 history.value = Items.of([*history.value, member], history.value.home)
                 now = history.setting.read(history.subject)[history.key]
-                self.enter([history.change(history.value, now)], frame, witnessed=True)
+                self.enter(
+                    [history.change(history.value, now)], frame, seen_by_hook=True
+                )
 
     def origin_now(
         self, subject: object, key: str, member: object = None
@@ -88,7 +90,7 @@ class Recorder:
             is_about = change.subject is subject and change.key == key
             if (
                 is_about
-                and write.is_in_force
+                and write.is_in_effect
                 and (member is None or holds(change.added(), member))
             ):
                 return write.origin
@@ -98,7 +100,7 @@ class Recorder:
         """Remember where an object was made."""
         scope = innermost(frame)
         if isinstance(subject, logging.Logger):  # there may be very many
-            origin = Origin(scope, frame, most_steps=1)
+            origin = Origin(scope, frame, most_frames=1)
         else:
             origin = Origin(scope, frame)
         self.origins.remember(subject, CREATED, origin)
@@ -125,7 +127,7 @@ class Recorder:
     ) -> Reading:
         """Return the values of a setting that a hook is about to write."""
         before, unseen = self.snapshot.look(subject, setting)
-        self.enter(unseen, frame, witnessed=False)
+        self.enter(unseen, frame, seen_by_hook=False)
         return before
 
     def after_write(
@@ -133,11 +135,11 @@ class Recorder:
     ) -> None:
         """Record what a hook's write has done to a setting."""
         changes = self._changes_since(before, subject, setting)
-        self._installation.host.written(changes, frame)
-        self.enter(changes, frame, witnessed=True)
+        self._installation.driver.written(changes, frame)
+        self.enter(changes, frame, seen_by_hook=True)
         if any(map(self._gives_a_handler_to_lose, changes)):
             unseen = self.snapshot.follow(subject, for_good=True)
-            self.enter(unseen, frame, witnessed=False)
+            self.enter(unseen, frame, seen_by_hook=False)
 
     def _changes_since(
         self, before: Reading, subject: object, setting: Setting

@@ -35,8 +35,8 @@ def advice(reported: list[Reported], options: Options) -> list[str]:
             f"  left in place, since the package may depend on it: {', '.join(left)}"
         )
 
-    if options.way.is_trial:
-        opening = f"{options.way.remedy}, or accept it"
+    if options.entry_point.is_trial:
+        opening = f"{options.entry_point.remedy}, or accept it"
     elif is_any_undone and reported[0].left:
         others = listed(list(reported[0].left))
         lines.append(f"  its change to {others} still stands: see the note on that")
@@ -49,7 +49,7 @@ def advice(reported: list[Reported], options: Options) -> list[str]:
     else:
         opening = f"{_remedy(options)}, or accept it"
     own = reported[0].first_party
-    if own and not options.way.is_trial:
+    if own and not options.entry_point.is_trial:
         lines += _paste(
             "if the package is your own, say so", "first_party", [own], options
         )
@@ -83,8 +83,8 @@ def package_name_for(code: Code, options: Options) -> str:
 
 def _remedy(options: Options) -> str:
     if hasattr(sys, "ps1"):  # a notebook or the prompt, where it is too late by now
-        return f"restart, and {options.way.remedy} before the import"
-    return options.way.remedy
+        return f"restart, and {options.entry_point.remedy} before the import"
+    return options.entry_point.remedy
 
 
 def _paste(

@@ -18,15 +18,15 @@ from .results import Note, Reported, ScopeResult
 
 if TYPE_CHECKING:
     from .._blame.case import Blame
-    from .._record.stacks import Step
-    from .._undo.undoer import Offence
+    from .._record.stacks import Frame
+    from .._undo.undoer import LastingChange
     from .._watch.scopes import Scope
     from .._watch.setting_types import Change
 
 
 def describe(
     scope: Scope,
-    offences: list[Offence],
+    lasting_changes: list[LastingChange],
     staying: list[tuple[Blame, Change]],
     owners: Owners,
     left: dict[str, set[str]],
@@ -35,17 +35,17 @@ def describe(
 
     `left` has, by package, the libraries whose set-up it changed with only a note.
     """
-    noted = [offence for offence in offences if offence.blame.is_unwatched]
-    for offence in noted:
-        left.setdefault(top_level(offence.blame.code.module), set()).add(
-            offence.blame.library
+    noted = [lasting for lasting in lasting_changes if lasting.blame.is_unwatched]
+    for lasting in noted:
+        left.setdefault(top_level(lasting.blame.code.module), set()).add(
+            lasting.blame.library
         )
-    groups: dict[object, list[Offence]] = {}
-    for offence in without(offences, noted):
-        change = offence.change
+    groups: dict[object, list[LastingChange]] = {}
+    for lasting in without(lasting_changes, noted):
+        change = lasting.change
         value = id(change.subject), change.setting, change.key
-        key = offence.blame.code.module, value, offence.reverted
-        groups.setdefault(key, []).append(offence)
+        key = lasting.blame.code.module, value, lasting.reverted
+        groups.setdefault(key, []).append(lasting)
     reported = []
     for group in groups.values():
         item = _report(group[0], group[-1], owners)
@@ -56,7 +56,7 @@ def describe(
     return ScopeResult(scope, scope.stderr, owners.options, reported, notes)
 
 
-def _report(first: Offence, last: Offence, owners: Owners) -> Reported:
+def _report(first: LastingChange, last: LastingChange, owners: Owners) -> Reported:
     from .._findings import Finding  # dataclasses are slow to import
 
     change, blame = last.change, last.blame
@@ -70,7 +70,9 @@ def _report(first: Offence, last: Offence, owners: Owners) -> Reported:
         after=change.setting.show(change.after),
         file=blame.file,
         line=blame.line,
-        stack=tuple((step.file, step.line) for step in route if step.line is not None),
+        stack=tuple(
+            (frame.file, frame.line) for frame in route if frame.line is not None
+        ),
         distribution=distribution.name if distribution else None,
         version=distribution.version if distribution else None,
         reverted=last.reverted,
@@ -87,11 +89,11 @@ def _occasion(blame: Blame) -> str:
     return "in a guard() block" if isinstance(blame.acts_at, Block) else ""
 
 
-def _first_party_entry(offence: Offence) -> str:
+def _first_party_entry(lasting: LastingChange) -> str:
     """Return the offender's package if only installed code led to it."""
-    blame = offence.blame
-    steps = [step for step in offence.stack.steps if not step.is_stdlib]
-    if not all(is_installed(code_of(step)) for step in steps):
+    blame = lasting.blame
+    frames = [frame for frame in lasting.stack.frames if not frame.is_stdlib]
+    if not all(is_installed(code_of(frame)) for frame in frames):
         return ""
     is_known = isinstance(blame.acts_at, Block) or covering(
         blame.code, blame.options.third_party
@@ -99,21 +101,25 @@ def _first_party_entry(offence: Offence) -> str:
     return "" if is_known else package_name_for(blame.code, blame.options)
 
 
-def _route(offence: Offence, owners: Owners) -> list[Step]:
-    """Return the steps from the application's import down to the call into logging."""
-    stack, scope = offence.stack, offence.blame.acts_at
-    end = len(stack.steps) if stack.witnessed else stack.depths.get(stack.chain[-1], 0)
+def _route(lasting: LastingChange, owners: Owners) -> list[Frame]:
+    """Return the frames from the application's import down to the call into logging."""
+    stack, scope = lasting.stack, lasting.blame.acts_at
+    end = (
+        len(stack.frames)
+        if stack.seen_by_hook
+        else stack.depths.get(stack.chain[-1], 0)
+    )
     outside = stack.depths.get(scope, 0) if scope else 0
     if isinstance(scope, Block):
-        outside += 1  # the step that has the `with`
+        outside += 1  # the frame that has the `with`
     start = None
-    for index, step in reversed(list(enumerate(stack.steps[:outside]))):
+    for index, frame in reversed(list(enumerate(stack.frames[:outside]))):
         # Installed code that only runs the application, such as a server, is left off.
-        if owners.is_ours(code_of(step)) and not in_site_packages(step.home):
+        if owners.is_application(code_of(frame)) and not in_site_packages(frame.home):
             start = index
-        elif start is not None and not step.is_stdlib:
+        elif start is not None and not frame.is_stdlib:
             break
-    return stack.steps[start:end]
+    return stack.frames[start:end]
 
 
 def _notes_on_what_stays(staying: list[tuple[Blame, Change]]) -> list[Note]:
@@ -128,7 +134,7 @@ def _notes_on_what_stays(staying: list[tuple[Blame, Change]]) -> list[Note]:
     return notes + [_own_code_note(*one) for one in own_code.values()]
 
 
-def _unsure_note(blame: Blame, callback: Step, change: Change) -> Note:
+def _unsure_note(blame: Blame, callback: Frame, change: Change) -> Note:
     library = blame.code.module
     function = f"{callback.module}.{callback.function}()"
     return Note(
@@ -163,21 +169,23 @@ def _own_code_note(blame: Blame, settings: list[str]) -> Note:
     )
 
 
-def _library_notes(offences: list[Offence]) -> list[Note]:
+def _library_notes(lasting_changes: list[LastingChange]) -> list[Note]:
     """Return one note for each module and library."""
-    groups: dict[object, list[Offence]] = {}
-    for offence in offences:
-        key = offence.blame.code.module, offence.change.setting.library
-        groups.setdefault(key, []).append(offence)
+    groups: dict[object, list[LastingChange]] = {}
+    for lasting in lasting_changes:
+        key = lasting.blame.code.module, lasting.change.setting.library
+        groups.setdefault(key, []).append(lasting)
     return [_library_note(group) for group in groups.values()]
 
 
-def _library_note(offences: list[Offence]) -> Note:
-    blame, library = offences[0].blame, offences[0].change.setting.library
-    settings = ", ".join(sorted({offence.change.setting.name for offence in offences}))
+def _library_note(lasting_changes: list[LastingChange]) -> Note:
+    blame, library = lasting_changes[0].blame, lasting_changes[0].change.setting.library
+    settings = ", ".join(
+        sorted({lasting.change.setting.name for lasting in lasting_changes})
+    )
     lines = []
     for file, line in dict.fromkeys(
-        (one.blame.file, one.blame.line) for one in offences
+        (one.blame.file, one.blame.line) for one in lasting_changes
     ):
         lines.append(f"at   {place(file, line)}")
         source = source_line(blame.code.module, file, line)

@@ -12,7 +12,7 @@ from .._base.frames import raise_if_programs
 from .._base.paths import working_directory
 
 if TYPE_CHECKING:
-    from .._record.stacks import Step
+    from .._record.stacks import Frame
 
 MOST_SOURCE = 200  # characters of one line
 
@@ -52,10 +52,10 @@ def source_line(module: str, file: str | None, line: int | None) -> str:
         return ""
 
 
-def quoted(label: str, step: Step) -> list[str]:
-    """Return a step's place after a label, and below it the text of its line."""
-    lines = [f"{label}  {place(step.file, step.line)}"]
-    source = source_line(step.module, step.file, step.line)
+def quoted(label: str, frame: Frame) -> list[str]:
+    """Return a frame's place after a label, and below it the text of its line."""
+    lines = [f"{label}  {place(frame.file, frame.line)}"]
+    source = source_line(frame.module, frame.file, frame.line)
     if source:
         lines.append(f"{' ' * len(label)}    {source}")
     return lines

@@ -42,7 +42,7 @@ class Publisher:
         with internal_work:
             new = self._store(result)
         with internal_work:
-            if self._is_left_to_a_host(new):
+            if self._is_left_to_a_driver(new):
                 pass
             elif result.options.mode == "strict" and result.reported and not failed:
                 report = text.render(result.reported, result.options)
@@ -55,7 +55,7 @@ class Publisher:
         return error
 
     def hand_over(self) -> list[ScopeResult]:
-        """Return the results that were held back for a host that was starting."""
+        """Return the results that were held back for a driver that was starting."""
         withheld, self._withheld = self._withheld, []
         return withheld
 
@@ -81,15 +81,15 @@ class Publisher:
         self._known.add(key)
         return is_new
 
-    def _is_left_to_a_host(self, result: ScopeResult) -> bool:
-        if self._installation.host.takes(result):
+    def _is_left_to_a_driver(self, result: ScopeResult) -> bool:
+        if self._installation.driver.takes(result):
             return True
-        if result.options.way is not ENVIRONMENT:
+        if result.options.entry_point is not ENVIRONMENT:
             return False
-        if not self._installation.host.awaits_another():
+        if not self._installation.driver.awaits_another():
             return False
         if not self._withheld:
-            atexit.register(self._tell_withheld)  # the host may never come for it
+            atexit.register(self._tell_withheld)  # the driver may never come for it
         self._withheld.append(result)
         return True
 

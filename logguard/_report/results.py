@@ -40,7 +40,7 @@ class Reported(NamedTuple):
     finding: Finding
     source: str = ""  # the text of the offending line
     occasion: str = ""  # when it was, unless on import
-    cause: str = ""  # what a host knows to have led there, such as a test
+    cause: str = ""  # what a driver knows to have led there, such as a test
     first_party: str = ""  # the entry to paste, should the package be the user's own
     left: tuple[str, ...] = ()  # unwatched libraries that the package changed too
 

@@ -122,9 +122,9 @@ class Guarded:
         options = self._options
         installed = GUARD.installation.known
         # A guard started by LOGGUARD has nothing that the block has not read itself.
-        if installed and installed.way is not ENVIRONMENT:
+        if installed and installed.entry_point is not ENVIRONMENT:
             options = options.with_lists_of(installed)
-        if installed and installed.way is INSTALL:
+        if installed and installed.entry_point is INSTALL:
             unset = {"mode", "quiet", "on_finding"} - options.arguments
             options = options.replace(**{key: getattr(installed, key) for key in unset})
         scope = scopes.innermost(frame)

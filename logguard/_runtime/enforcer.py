@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from .._record.recorder import Recorder
     from .._watch.scopes import Scope
     from .._watch.setting_types import Change, Setting
-    from .installation import Host, Installation
+    from .installation import Driver, Installation
 
 
 class Enforcer:
@@ -52,29 +52,31 @@ class Enforcer:
     def began(self, scope: Scope) -> None:
         """Prepare for a scope that has just been opened."""
         self.review()
-        self._make_room_for(scope)
+        self._suspend_for_import(scope)
 
     def ended(self, scope: Scope) -> ScopeResult | None:
         """Settle what is blamed under a scope, and return what there is to tell."""
         self.review()
         for suspension in self._suspensions.pop(scope, ()):
             self._undoer.resume(suspension)
-        offences = []
+        lasting_changes = []
         if scope.has_blame:
             writes = self._undoer.blamed_under(scope)
             passed_on = {
                 write: self._passed_on(write.blame, write.change) for write in writes
             }
-            offences = self._undoer.settle(scope, passed_on)
-        self._make_room_for(scope.parent())
+            lasting_changes = self._undoer.settle(scope, passed_on)
+        self._suspend_for_import(scope.parent())
 
         noted = list(self._noted.pop(scope, {}).values())
-        if not offences and not noted:
+        if not lasting_changes and not noted:
             return None
         from .._report.describe import describe
 
-        options = offences[0].blame.options if offences else noted[0][0].options
-        return describe(scope, offences, noted, self.owners(options), self._left)
+        options = (
+            lasting_changes[0].blame.options if lasting_changes else noted[0][0].options
+        )
+        return describe(scope, lasting_changes, noted, self.owners(options), self._left)
 
     def review(self, of_all_threads: bool = False) -> None:
         """Judge this thread's writes, so that none is left when its import ends."""
@@ -111,7 +113,9 @@ class Enforcer:
             ]
         return bool(removals) and all(map(self.will_undo, removals))
 
-    def make_way(self, setting: Setting, frame: FrameType) -> Callable[[], None] | None:
+    def suspend_for_call(
+        self, setting: Setting, frame: FrameType
+    ) -> Callable[[], None] | None:
         """Suspend what is to be undone in a list, if the running code is innocent.
 
         So a handler that is about to go does not stop the application's basicConfig().
@@ -126,14 +130,14 @@ class Enforcer:
     def notes_on_calls(self, ignored: IgnoredConfig | None) -> ScopeResult | None:
         """Return the note on one basicConfig() or, with none, on all that stands."""
         from .._call_notes.notes import call_notes
-        from .._call_notes.overrides import Defeats
+        from .._call_notes.overrides import Overrides
 
         owners = self._installed_owners()
         if not owners:
             return None
         origins = self._recorder.origins
-        defeats = Defeats(origins, owners.fixed())
-        found = defeats.blocking(ignored) if ignored else defeats.standing()
+        overrides = Overrides(origins, owners.fixed())
+        found = overrides.blocking(ignored) if ignored else overrides.standing()
         notes = call_notes(found, origins, owners.options)
         # A notebook's stderr is set up after LOGGUARD has started the guard.
         stderr = sys.stderr if hasattr(sys, "ps1") else self._installation.stderr
@@ -141,7 +145,7 @@ class Enforcer:
 
     def owners(self, options: Options) -> Owners:
         """Return what says whose code is whose under these options."""
-        return _owners(options, self._installation.host, self._installation)
+        return _owners(options, self._installation.driver, self._installation)
 
     def _installed_owners(self) -> Owners | None:
         options = self._installation.options()
@@ -177,7 +181,7 @@ class Enforcer:
         scope = scopes.innermost(frame)
         if not scope:
             return False
-        case = self._case(CallStack(scope, frame, None, witnessed=True), None)
+        case = self._case(CallStack(scope, frame, None, seen_by_hook=True), None)
         blame = rules.who_answers(case).blame if case else None
         if not blame or not blame.acts_at:
             return False
@@ -197,42 +201,44 @@ class Enforcer:
         outer.acts_at.has_blame = True
         return outer
 
-    def _make_room_for(self, scope: Scope | None) -> None:
+    def _suspend_for_import(self, scope: Scope | None) -> None:
         """Let an application's module run as if no library had touched logging."""
-        host = self._installation.host
+        driver = self._installation.driver
         chain = scope.chain() if scope else ()
         has_blame = any(outer.has_blame for outer in chain)
-        owners = self._installed_owners() if has_blame or host.follows_scopes else None
+        owners = (
+            self._installed_owners() if has_blame or driver.follows_scopes else None
+        )
         if not owners:
             return
-        if host.follows_scopes:
-            guarded = [rules.is_third_partys(outer, owners) for outer in chain]
-            self._have_host_show(guarded)
+        if driver.follows_scopes:
+            guarded = [rules.is_third_party(outer, owners) for outer in chain]
+            self._have_driver_show(guarded)
         if not scope or not has_blame:
             return
-        is_applications = rules.is_applications_import(scope, owners)
+        is_application_file = rules.is_application_import(scope, owners)
 
         def is_in_the_way(write: Write) -> bool:
-            if is_applications:
+            if is_application_file:
                 return write.acts_at in chain
-            return write.blame is not None and host.suspends(
+            return write.blame is not None and driver.suspends(
                 write.blame.code.module, scope
             )
 
-        if is_applications or host.may_suspend:
+        if is_application_file or driver.may_suspend:
             suspension = self._undoer.suspend(is_in_the_way)
             if suspension.writes:
                 self._suspensions.setdefault(scope, []).append(suspension)
 
-    def _have_host_show(self, guarded: list[bool]) -> None:
+    def _have_driver_show(self, guarded: list[bool]) -> None:
         with logging_lock():
-            if self._installation.host.show(guarded):
-                self._recorder.snapshot.sweep()  # what the host did is no change
+            if self._installation.driver.show(guarded):
+                self._recorder.snapshot.sweep()  # what the driver did is no change
 
 
 @functools.lru_cache(maxsize=8)
-def _owners(options: Options, host: Host, installation: Installation) -> Owners:
-    return Owners(options, host, installation.matched)
+def _owners(options: Options, driver: Driver, installation: Installation) -> Owners:
+    return Owners(options, driver, installation.matched)
 
 
 def _explain(write: Write, decision: Decision) -> None:

@@ -85,8 +85,8 @@ class Guard:
         self.release(self.installation)
 
     def save(self) -> Callable[[], None]:
-        """Return a function that brings back the present host and options."""
-        host = self.installation.host
+        """Return a function that brings back the present driver and options."""
+        driver = self.installation.driver
         known, read_all = self.installation.known, self.installation.read_all
 
         def restore() -> None:
@@ -94,7 +94,7 @@ class Guard:
                 self.install(known, read_all)
             else:
                 self.uninstall()
-            self.installation.host = host
+            self.installation.driver = driver
 
         return restore
 
@@ -127,7 +127,7 @@ class Guard:
                 self.journals[options.journal] = Journal(options.journal)
 
     def note_calls(self) -> None:
-        """Tell of the calls that have defeated the application's set-up for good."""
+        """Tell of the calls that have overridden the application's set-up for good."""
         if self.monitor:
             self.monitor.note_calls()
 

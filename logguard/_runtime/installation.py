@@ -1,4 +1,4 @@
-"""What the guard runs under: its options, and a host such as a test runner."""
+"""What the guard runs under: its options, and a driver such as a test runner."""
 
 from __future__ import annotations
 
@@ -28,14 +28,16 @@ if TYPE_CHECKING:
             """The process is ending."""
 
 
-class Host:
+class Driver:
     """A program that runs the guard for a whole session. This default does nothing."""
 
     owns_guard = False  # whether install() and uninstall() must leave it running
     follows_scopes = False  # whether it needs `show()` as each scope starts and ends
     may_suspend = False  # whether `suspends()` is worth asking
     undoes_allowed = False  # whether it gets allowed changes as findings too
-    presumes = True  # whether the project's files are taken as the application's
+    assumes_project_is_own = (
+        True  # whether the project's files are taken as the application's
+    )
 
     def extend(self, options: Options) -> None:
         """Take in the options of an install() that came while it owns the guard."""
@@ -44,12 +46,12 @@ class Host:
         """Hear of new findings. Returning True keeps them from stderr and errors."""
         return False
 
-    def is_applications(self, file: str) -> bool:
+    def is_application_file(self, file: str) -> bool:
         """Return whether it knows this file to be the application's."""
         return False
 
     def is_own(self, module: str) -> bool:
-        """Return whether a module is the host's, whose changes are never findings."""
+        """Return whether a module is the driver's, whose changes are never findings."""
         return False
 
     def awaits_another(self) -> bool:
@@ -87,15 +89,15 @@ class Host:
         return False
 
     def has_set(self, logger: object, key: str) -> bool:
-        """Return whether a logger's value is the host's, and so nobody's."""
+        """Return whether a logger's value is the driver's, and so nobody's."""
         return False
 
 
 class Installation:
-    """The host and the options of the installed guard. Blocks have their own."""
+    """The driver and the options of the installed guard. Blocks have their own."""
 
     def __init__(self) -> None:
-        self.host = Host()
+        self.driver = Driver()
         self.stderr: object = None  # as it was at the start, for notes on calls
         self.observer: Observer | None = None
         self.matched: set[str] = set()  # the entries of `allow` that covered a change

@@ -87,9 +87,9 @@ class Monitor:
         self.checkpoint(sys._getframe())  # for the first look at it
 
     def note_calls(self) -> None:
-        """Tell of the calls that have defeated the application's set-up for good."""
-        if self._recorder and self._recorder.origins.is_contested:
-            self._recorder.origins.is_contested = False
+        """Tell of the calls that have overridden the application's set-up for good."""
+        if self._recorder and self._recorder.origins.may_have_overrides:
+            self._recorder.origins.may_have_overrides = False
             self._note_calls(None)
 
     def unhook(self) -> None:
@@ -131,7 +131,7 @@ class Monitor:
         scope.open()
         if is_first:
             self._hooks.report_fetches()
-        if self._histories or self._installation.host.follows_scopes:
+        if self._histories or self._installation.driver.follows_scopes:
             with internal_work:
                 self.enforcer().began(scope)
 
@@ -141,7 +141,11 @@ class Monitor:
         if not self.snapshot.is_unchanged(is_outer):
             self.checkpoint(scope.frame)
         result = None
-        if self._histories or scope.has_blame or self._installation.host.follows_scopes:
+        if (
+            self._histories
+            or scope.has_blame
+            or self._installation.driver.follows_scopes
+        ):
             with internal_work:
                 result = self.enforcer().ended(scope)
         scope.close()
@@ -159,7 +163,7 @@ class Monitor:
         with internal_work:
             recorder = self.recorder()
             with logging_lock():
-                recorder.enter(self.snapshot.sweep(), frame, witnessed=False)
+                recorder.enter(self.snapshot.sweep(), frame, seen_by_hook=False)
 
     # What the hooks report. `Listener` says what each call means.
 
@@ -186,20 +190,20 @@ class Monitor:
         if self._installation.observer and not innermost(frame):
             self._installation.observer.update()
 
-    def holds_off(self, change: Change, frame: FrameType) -> bool:
+    def defer_close(self, change: Change, frame: FrameType) -> bool:
         if internal_work.is_active():
             return False
         with internal_work:
-            if self._installation.host.keeps_open(change.subject):
+            if self._installation.driver.keeps_open(change.subject):
                 return True
             recorder = self.recorder()
             with logging_lock():
-                writes = recorder.enter([change], frame, witnessed=True)
+                writes = recorder.enter([change], frame, seen_by_hook=True)
             if writes and self.enforcer().will_undo(writes[0]):
                 return True
             if not writes or not writes[0].blame:
                 with logging_lock():
-                    recorder.keep_off(change.subject, None, frame)
+                    recorder.record_removal(change.subject, None, frame)
         return False
 
     def changed(self, changes: list[Change], frame: FrameType) -> None:
@@ -208,7 +212,7 @@ class Monitor:
         with internal_work:
             recorder = self.recorder()
             with logging_lock():
-                recorder.enter(changes, frame, witnessed=True)
+                recorder.enter(changes, frame, seen_by_hook=True)
 
     def will_put_back(self, member: object) -> bool:
         with internal_work:
@@ -216,12 +220,12 @@ class Monitor:
                 return self.enforcer().will_put_back(member)
         return False
 
-    def making_way(self, setting: Setting, frame: FrameType) -> Finish:
+    def suspend_for_call(self, setting: Setting, frame: FrameType) -> Finish:
         if internal_work.is_active():
             return None
         with internal_work:
             if self.recorder().pending.histories:  # loaded before the call's lock
-                return _internally(self.enforcer().make_way(setting, frame))
+                return _internally(self.enforcer().suspend_for_call(setting, frame))
         return None
 
     def configuring(self, force: bool, frame: FrameType) -> Finish:
@@ -229,13 +233,13 @@ class Monitor:
             return None
         if not self.snapshot.is_unchanged(exactly=False):
             self.checkpoint(frame)  # the handlers may have been cleared just before
-        resume = self.making_way(ROOT_HANDLERS, frame)
-        hosts = None
+        resume = self.suspend_for_call(ROOT_HANDLERS, frame)
+        drivers = None
         with internal_work:
-            hosts = self._installation.host.configuring(force)
+            drivers = self._installation.driver.configuring(force)
             if not force and self._hooks.root.handlers:
                 self._ignored_config(frame)
-        return _internally(hosts, resume)
+        return _internally(drivers, resume)
 
     def created(self, subject: object, frame: FrameType) -> None:
         with internal_work:
@@ -250,7 +254,7 @@ class Monitor:
             with logging_lock():
                 recorder.note_fetch(logger, frame)
                 unseen = self.snapshot.follow(logger)
-                recorder.enter(unseen, frame, witnessed=False)
+                recorder.enter(unseen, frame, seen_by_hook=False)
 
     def _ignored_config(self, frame: FrameType) -> None:
         ignored = self.recorder().note_ignored_config(frame)
@@ -309,7 +313,7 @@ class HookedWrite:
                     self._subject, self._setting, self._before, frame
                 )
             if self._removes is not None:
-                self._recorder.keep_off(self._removes, self._subject, frame)
+                self._recorder.record_removal(self._removes, self._subject, frame)
         internal_work.end(frame)
 
 

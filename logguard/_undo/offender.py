@@ -84,7 +84,7 @@ class Swap(NamedTuple):
 
     name: str  # in `sys`
     earlier: object
-    offenders: object
+    replacement: object  # the offender's
 
 
 def put_back_streams(package: str, scope: Scope) -> list[Swap]:
@@ -104,7 +104,7 @@ def give_back_streams(swaps: list[Swap]) -> None:
     """Give the offender its streams again, unless someone has set others since."""
     for swap in swaps:
         if getattr(sys, swap.name, None) is swap.earlier:
-            setattr(sys, swap.name, swap.offenders)
+            setattr(sys, swap.name, swap.replacement)
 
 
 def _logs(stream: object) -> bool:

@@ -9,7 +9,7 @@ from .._base.internal import internal_work
 from .._owners.packages import locate
 from .._record.history import State
 from .._watch.hooks import logging_lock
-from .._watch.logging_settings import MANAGERS_LOGGER_CLASS, ROOT_HANDLERS
+from .._watch.logging_settings import MANAGER_LOGGER_CLASS, ROOT_HANDLERS
 from .._watch.setting_types import without
 from .offender import Swap, give_back_streams, put_back_streams, reserve_logger_class
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .._watch.setting_types import Change
 
 
-class Offence(NamedTuple):
+class LastingChange(NamedTuple):
     """A blamed change that lasted until its import ended."""
 
     change: Change
@@ -78,8 +78,8 @@ class Undoer:
 
     def settle(
         self, scope: Scope, passed_on: Mapping[Write, Blame | None]
-    ) -> list[Offence]:
-        """Undo what is blamed under a scope, and return its offences, oldest first.
+    ) -> list[LastingChange]:
+        """Undo what is blamed under a scope, and return its lasting_changes, oldest first.
 
         A write that is only reported then stands, unless `passed_on` has a new blame.
         """
@@ -92,7 +92,7 @@ class Undoer:
                 for write in lasting_writes(history, scope)
             ]
             lasting.sort(key=lambda write: write.origin.time if write.origin else 0)
-            offences = list(filter(None, map(_offence, lasting)))
+            lasting_changes = list(filter(None, map(_lasting_change, lasting)))
 
             kept = {write for write in lasting if not _will_be_undone(write)}
             undone = [
@@ -112,7 +112,7 @@ class Undoer:
         self._care_for_offender(undone)
         for write in undone:
             self._detach(write)
-        return offences
+        return lasting_changes
 
     def _detach(self, write: Write) -> None:
         """See to it that the members which an undone write had added lose no record.
@@ -154,14 +154,14 @@ class Undoer:
             if change.setting.name == "logger_class" and isinstance(change.after, type):
                 self._reserve_logger_class(change.after, package)
         for swap in swaps:
-            self._detached[swap.name] = swap.offenders
+            self._detached[swap.name] = swap.replacement
         return swaps
 
     def _reserve_logger_class(self, kind: type, package: str) -> None:
         with logging_lock():
             reserve_logger_class(kind, package)
             self._recorder.snapshot.look(
-                self._recorder.hooks.manager, MANAGERS_LOGGER_CLASS
+                self._recorder.hooks.manager, MANAGER_LOGGER_CLASS
             )
 
 
@@ -169,8 +169,8 @@ def _restore(history: ValueHistory) -> None:
     """Make the real value that of the writes in force."""
     setting = history.setting
     history.catch_up(setting.read(history.subject).get(history.key, history.value))
-    in_force = [write for write in history.writes if write.is_in_force]
-    value = history.replay(in_force)
+    in_effect = [write for write in history.writes if write.is_in_effect]
+    value = history.replay(in_effect)
     if not setting.same(value, history.value):
         setting.write(history.subject, history.key, value)
         history.value = value
@@ -192,10 +192,10 @@ def _is_still_suspended(write: Write) -> bool:
     return write.state is State.SUSPENDED and write in write.history.writes
 
 
-def _offence(write: Write) -> Offence | None:
+def _lasting_change(write: Write) -> LastingChange | None:
     if not write.blame or not write.stack:
         return None
-    return Offence(write.change, write.blame, write.stack, _will_be_undone(write))
+    return LastingChange(write.change, write.blame, write.stack, _will_be_undone(write))
 
 
 def lasting_writes(history: ValueHistory, scope: Scope) -> list[Write]:

@@ -41,13 +41,13 @@ if TYPE_CHECKING:
         def changed(self, changes: list[Change], frame: FrameType) -> None:
             """A call has made these changes."""
 
-        def making_way(self, setting: Setting, frame: FrameType) -> Finish:
+        def suspend_for_call(self, setting: Setting, frame: FrameType) -> Finish:
             """A call is about to run that goes by what a list holds."""
 
         def will_put_back(self, member: object) -> bool:
             """Return whether a member that has just left its list will return."""
 
-        def holds_off(self, change: Change, frame: FrameType) -> bool:
+        def defer_close(self, change: Change, frame: FrameType) -> bool:
             """Return whether a change that cannot be undone must not happen."""
 
         def configuring(self, force: bool, frame: FrameType) -> Finish:

@@ -211,7 +211,7 @@ class LoggingHooks(Library):
 
         # It may be pickled, so it uses no name of logguard's but `self`.
         def close(handler: Any, /, *args: object, **kwargs: object) -> object:
-            if self.listener and self._holds_off_close(handler, sys._getframe()):
+            if self.listener and self._defers_close(handler, sys._getframe()):
                 return None
             try:
                 return original(handler, *args, **kwargs)
@@ -225,12 +225,12 @@ class LoggingHooks(Library):
         except Exception as error:  # its metaclass forbids it
             raise_if_programs(error)
 
-    def _holds_off_close(self, handler: object, frame: FrameType) -> bool:
+    def _defers_close(self, handler: object, frame: FrameType) -> bool:
         is_harmless = is_null(handler) or handler is logging.lastResort
         if is_harmless or not isinstance(handler, logging.Handler):
             return False
         listener = self.listener
-        return bool(listener and listener.holds_off(CLOSED.closing(handler), frame))
+        return bool(listener and listener.defer_close(CLOSED.closing(handler), frame))
 
 
 def _own_classes() -> list[type]:

@@ -90,7 +90,7 @@ class _Handlers(Members):
 class RootHandlers(_Handlers):
     """The root logger's handlers, where even a NullHandler stops basicConfig()."""
 
-    def may_defeat(self, change: Change) -> bool:
+    def may_override(self, change: Change) -> bool:
         return len(change.after) > 1
 
     def consequence(self, finding: Finding) -> str:
@@ -156,7 +156,7 @@ class Closed(Setting):
         """Return the change that closing a handler would be."""
         return Change(self, handler, "closed", tuple(_logging._handlerList), True)
 
-    def may_defeat(self, change: Change) -> bool:
+    def may_override(self, change: Change) -> bool:
         return True
 
     def write(self, subject: Any, key: Any, value: Any) -> None:
@@ -240,7 +240,7 @@ class Namespace(Setting):
         if is_data and change.key.startswith("_"):
             return False
         if not self._standard_names:
-            self._standard_names = _names_in_loggings_code()
+            self._standard_names = _names_defined_by_logging()
         return change.key in self._standard_names
 
     def target(self, subject: Any, key: Any) -> str:
@@ -284,7 +284,7 @@ CLOSED = Closed(
     "",
     "a closed handler may drop its records, and is not flushed at exit",
 )
-MANAGERS_LOGGER_CLASS = Setting(
+MANAGER_LOGGER_CLASS = Setting(
     "logger_class", Holder.MANAGER, "loggerClass", _NEW_CLASS, target="Logger"
 )
 _NAMESPACE = Namespace("patched", Holder.NAMESPACE, "", _PATCHED, kept="makeRecord")
@@ -367,7 +367,7 @@ SETTINGS = (
         default="logging.Logger",
         target="Logger",
     ),
-    MANAGERS_LOGGER_CLASS,
+    MANAGER_LOGGER_CLASS,
     Setting(
         "record_factory",
         Holder.MODULE,
@@ -402,7 +402,7 @@ def _replaced_value(change: Change) -> object:
     return MISSING
 
 
-def _names_in_loggings_code() -> frozenset[str]:
+def _names_defined_by_logging() -> frozenset[str]:
     """Return the names that logging defines. `Logger.trace` may be older than us."""
     module = _logging.__spec__.loader.get_code("logging")
     names = set(module.co_names)

@@ -223,7 +223,9 @@ class LoguruHooks(Library):
         def remove(logger: Any, handler_id: Any = None) -> object:
             listener = self.listener if logger._core is self._core else None
             # The application must find its sinks as it left them.
-            finish = listener.making_way(_SINKS, sys._getframe()) if listener else None
+            finish = (
+                listener.suspend_for_call(_SINKS, sys._getframe()) if listener else None
+            )
             try:
                 if listener and self._is_undone(handler_id):
                     _SINKS.undone_ids.remove(handler_id)

@@ -150,7 +150,7 @@ class Setting:
         """Return whether a change can be a finding, whoever made it."""
         return True
 
-    def may_defeat(self, change: Change) -> bool:
+    def may_override(self, change: Change) -> bool:
         """Return whether a change can spoil a set-up without replacing any of it."""
         return bool(self.library)
 
@@ -224,7 +224,7 @@ class Flag(Setting):
     def same(self, first: Any, second: Any) -> bool:
         return bool(first) == bool(second)
 
-    def may_defeat(self, change: Change) -> bool:
+    def may_override(self, change: Change) -> bool:
         return bool(change.key == "disabled" and change.after)
 
     def show(self, value: Any) -> str:

@@ -19,12 +19,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ..._base.frames import is_stdlib, top_level, within
 from ..._base.paths import working_directory
 from ..._config.load import load
-from ..._config.options import Way
+from ..._config.options import EntryPoint
 from ..._owners.ownership import covering
 from ..._owners.packages import Code
 from ..._report.results import finding_entry, note_entry
 from ..._runtime.guard import GUARD
-from ..._runtime.installation import Host
+from ..._runtime.installation import Driver
 
 if TYPE_CHECKING:
     from ..._config.names import Name
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from ..._watch.scopes import Scope
 
 
-CHECK = Way("{}", "a program can undo it with LOGGUARD=revert", is_trial=True)
+CHECK = EntryPoint("{}", "a program can undo it with LOGGUARD=revert", is_trial=True)
 _APPLICATION = "myapp"
 
 
@@ -49,11 +49,11 @@ class Job(NamedTuple):
     with_cwd: bool  # whether the working directory is on the path
 
 
-class _Probe(Host):
+class _Probe(Driver):
     """Tells of findings. Allowed ones are undone too, or they would hide the next."""
 
     owns_guard = True
-    presumes = False
+    assumes_project_is_own = False
     undoes_allowed = True
 
     def __init__(self, job: Job, events: str, allowed: tuple[Name, ...]) -> None:
@@ -134,7 +134,7 @@ def main() -> None:
         sys.path.insert(0, cwd or "")
     if not GUARD.hold(probe):
         return
-    GUARD.installation.host = probe
+    GUARD.installation.driver = probe
     GUARD.install(options.replace(callers=(_APPLICATION,)))
     if job.configured:
         logging.basicConfig(level=logging.INFO)

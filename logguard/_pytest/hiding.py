@@ -25,13 +25,13 @@ _TEST_TOOLS = ("_pytest.", "unittest._log")
 _RESTORING = ("__exit__", "_finalize")  # where a test tool puts a value back
 
 
-def is_pytests(handler: object) -> bool:
+def is_pytest_handler(handler: object) -> bool:
     """Return whether a handler is one that production does not have."""
     return within(type(handler).__module__, "_pytest")
 
 
 class Handlers(list[Any]):
-    """A list that yields its hidden handlers only to the code that hands out records.
+    """A list that yields its hidden handlers only to the code that direct_callers out records.
 
     It tells `provoked` whenever the hiding may have changed an answer.
     """
@@ -75,7 +75,7 @@ class Handlers(list[Any]):
 
     @override
     def append(self, handler: Any) -> None:
-        if is_pytests(handler):
+        if is_pytest_handler(handler):
             self.hidden.append(handler)
         else:
             super().append(handler)
@@ -103,19 +103,19 @@ class Handlers(list[Any]):
 class Level(int):
     """Production's level, which lets records through as pytest's does."""
 
-    pytests: int
+    under_pytest: int
 
     @classmethod
-    def of(cls, productions: int, pytests: int) -> Self:
+    def of(cls, in_production: int, under_pytest: int) -> Self:
         """Return a level that reads as the first, and acts as the second."""
-        level = cls(productions)
-        level.pytests = getattr(pytests, "pytests", pytests)
+        level = cls(in_production)
+        level.under_pytest = getattr(under_pytest, "under_pytest", under_pytest)
         return level
 
     @override
     def __le__(self, other: int) -> bool:
         is_deciding = sys._getframe(1).f_code.co_name == "isEnabledFor"
-        return (self.pytests if is_deciding else int(self)) <= other
+        return (self.under_pytest if is_deciding else int(self)) <= other
 
 
 class _Hiding(NamedTuple):
@@ -130,7 +130,7 @@ class ProductionView:
     def __init__(self) -> None:
         self._threads: set[int] = set()
         self._hidings: list[_Hiding] = []  # the root logger's comes first
-        self._productions_level: int | None = None  # while root has one of pytest's
+        self._production_level: int | None = None  # while root has one of pytest's
         self._set_by_tools: set[tuple[str, object]] = set()  # logger names and keys
         self._provoked = Provoked()
 
@@ -140,10 +140,10 @@ class ProductionView:
 
     def hides(self, handler: object) -> bool:
         """Return whether this thread's code is not supposed to know of a handler."""
-        return current_thread() in self._threads and is_pytests(handler)
+        return current_thread() in self._threads and is_pytest_handler(handler)
 
     def adjust(self, guarded: list[bool]) -> bool:
-        """Do what `Host.show()` says."""
+        """Do what `Driver.show()` says."""
         if guarded and guarded[-1]:
             self._threads.add(current_thread())
         else:
@@ -186,16 +186,16 @@ class ProductionView:
         if is_provoked:
             logging.root.level = Level.of(change.after, change.before)
         if not by_tool:
-            self._productions_level = None
-        elif self._productions_level is None and not is_restoring:
-            self._productions_level = int(change.before)
+            self._production_level = None
+        elif self._production_level is None and not is_restoring:
+            self._production_level = int(change.before)
 
     def _logger_written(
         self, change: Change, by_tool: bool, is_restoring: bool
     ) -> None:
         members = change.added() + change.removed()
         if not isinstance(change.subject, logging.Logger) or any(
-            map(is_pytests, members)
+            map(is_pytest_handler, members)
         ):
             return
         value = change.subject.name, change.key
@@ -210,16 +210,16 @@ class ProductionView:
         # From 9.2, pytest also puts its handlers on loggers that do not propagate.
         for logger in list(root.manager.loggerDict.values()):
             if isinstance(logger, logging.Logger) and any(
-                map(is_pytests, logger.handlers)
+                map(is_pytest_handler, logger.handlers)
             ):
                 self._hide_handlers(logger)
-        level = self._productions_level
+        level = self._production_level
         if level is not None and level != root.level and type(root.level) is int:
             root.level = Level.of(level, root.level)
 
     def _hide_handlers(self, logger: logging.Logger) -> None:
         real = logger.handlers
-        hidden = list(filter(is_pytests, real))
+        hidden = list(filter(is_pytest_handler, real))
         self._hidings.append(_Hiding(logger, real, hidden))
         logger.handlers = Handlers(without(real, hidden), hidden, self._provoked)
 
@@ -233,5 +233,5 @@ class ProductionView:
             hidden.clear()
         root = logging.root
         if isinstance(root.level, Level):
-            self._productions_level = int(root.level)
-            root.level = root.level.pytests
+            self._production_level = int(root.level)
+            root.level = root.level.under_pytest

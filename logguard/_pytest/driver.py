@@ -22,10 +22,10 @@ from .._report import describe  # noqa: F401
 # see. So those that are otherwise loaded at the first finding are loaded now.
 from .._runtime import enforcer  # noqa: F401
 from .._runtime.guard import GUARD
-from .._runtime.installation import Host
+from .._runtime.installation import Driver
 from .._watch.scopes import Block
 from .gate import Gate
-from .production_view import ProductionView
+from .hiding import ProductionView
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from .._watch.setting_types import Change
 
 
-_PYTESTS_OWN = {
+_PYTEST_PACKAGES = {
     "_pytest",
     "colorama",
     "iniconfig",
@@ -52,7 +52,7 @@ _PYTESTS_OWN = {
 def take_over(config: pytest.Config, options: Options) -> None:
     """Replace any guard that is running, until pytest is done."""
     installation = GUARD.installation
-    if options.mode == "off" and installation.host.owns_guard:
+    if options.mode == "off" and installation.driver.owns_guard:
         return  # this is a pytest inside another, whose guard goes on
     earlier = installation.known
     was_on = installation.is_on()
@@ -65,19 +65,19 @@ def take_over(config: pytest.Config, options: Options) -> None:
     gate = Gate(options, unseen=[] if was_on else _imported_by_plugins(options))
     for result in withheld:
         gate.take(result, cause="a plugin")
-    host = PytestHost(gate)
-    installation.host = host
+    driver = PytestDriver(gate)
+    installation.driver = driver
     GUARD.install(options)
-    if earlier and earlier.way is not ENVIRONMENT:
-        host.extend(earlier)
+    if earlier and earlier.entry_point is not ENVIRONMENT:
+        driver.extend(earlier)
     config.add_cleanup(gate.close)
     config.pluginmanager.register(gate, "logguard-gate")
-    config.pluginmanager.register(host, "logguard-host")
+    config.pluginmanager.register(driver, "logguard-driver")
 
 
 def _imported_by_plugins(options: Options) -> list[str]:
     """Return the third-party packages imported after pytest, and before the guard."""
-    owners = Owners(options, Host())
+    owners = Owners(options, Driver())
     names = list(sys.modules)  # in the order in which they were imported
     packages = set()
     for name in names[names.index("pytest") + 1 :]:
@@ -87,10 +87,10 @@ def _imported_by_plugins(options: Options) -> list[str]:
         file = getattr(vars(module).get("__spec__"), "origin", None)
         if file and owners.role(Code(name, file)) is Role.GUARDED:
             packages.add(top_level(name))
-    return sorted(packages - _PYTESTS_OWN)
+    return sorted(packages - _PYTEST_PACKAGES)
 
 
-class PytestHost(Host):
+class PytestDriver(Driver):
     """Sends results to the gate, and hides pytest's handlers from imports."""
 
     owns_guard = True
@@ -130,7 +130,7 @@ class PytestHost(Host):
         return False
 
     @override
-    def is_applications(self, file: str) -> bool:
+    def is_application_file(self, file: str) -> bool:
         return file in self._test_files or os.path.basename(file) == "conftest.py"
 
     @override
