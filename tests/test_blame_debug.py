@@ -74,8 +74,8 @@ def test_the_shortcut_for_own_loggers_agrees_with_the_rules(project, earlier, na
         program += f"log = logging.getLogger('{name}{number}'); {earlier}\n"
         program += f"import lib{number}; print(log, log.handlers, log.propagate)\n"
     switch_off = (
-        "import logguard._record.first_look as first_look\n"
-        "first_look.FirstLook.is_plainly_own_logger = lambda *_: False\n"
+        "import logguard._record.recorder as recorder\n"
+        "recorder.Recorder.is_plainly_own_logger = lambda *_: False\n"
     )
     variables = {"LOGGUARD_DEBUG": 1, "LOGGUARD_FIRST_PARTY": "app*"}
     quick = project.run(f"\n\n{program}", "revert", **variables)

@@ -143,7 +143,7 @@ def test_a_report_does_not_say_undone_while_such_a_change_stands(project):
     project.lib("lib.part", "import structlog; structlog.configure(processors=[])")
     project.lib("lib", "from . import part\nlogging.basicConfig()")
     report = project.run("import lib", "revert").err
-    assert "its change to structlog still stands" in report
+    assert "its change to structlog is still in effect" in report
     assert "undone" not in report
     assert "undone" not in project.run("import lib", "strict", status=1).err
 
@@ -190,7 +190,7 @@ def test_a_version_whose_insides_are_not_known_is_one_line(project, name):
     result = project.run(f"import {name}", "strict", LOGGUARD_WATCH=name)
     assert (
         result.err
-        == f"logguard: the insides of this {name} are not known, so it is not watched\n"
+        == f"logguard: this version of {name} is not known, so it is not watched\n"
     )
 
 

@@ -1,8 +1,9 @@
-"""The facts of one change, as the rules of blame see them."""
+"""What the rules of blame take and give: the facts of a change, and a decision."""
 
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from functools import cached_property
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,6 +15,7 @@ from .._watch.scopes import Block
 from .._watch.setting_types import Items, peek
 
 if TYPE_CHECKING:
+    from .._config.names import Name
     from .._config.options import Options
     from .._owners.ownership import Owners
     from .._record.recorder import Recorder
@@ -40,7 +42,7 @@ class Blame(NamedTuple):
 
     @property
     def is_unwatched(self) -> bool:
-        """Return whether it is only noted, since `watch` does not name its library."""
+        """Return whether the change is to loguru or structlog, but not in `watch`."""
         return bool(self.library) and self.library not in self.options.watch
 
     @property
@@ -54,10 +56,11 @@ class Decision(NamedTuple):
 
     reason: str
     blame: Blame | None = None
+    allowed_by: Sequence[Name] = ()  # the entries of `allow` that cover the change
 
 
 class Case:
-    """A call stack, and the change made there. Without one, it is about to be made."""
+    """A change and its call stack. `change` is None for one that is about to come."""
 
     def __init__(
         self,
@@ -71,11 +74,12 @@ class Case:
         self.owners = owners
         self.options = owners.options
         self.recorder = recorder
+        self.origins = recorder.origins
         self.scope = stack.chain[-1]
 
     @cached_property
     def frames(self) -> list[Frame]:
-        """Return the frames inside the scope, less those of its module's loader."""
+        """Return the frames from the running module's top level, or block, inward."""
         frames = self.stack.frames[self.stack.depths.get(self.scope, 0) :]
         for index, frame in enumerate(frames):
             if self._is_top_level(frame):
@@ -89,32 +93,32 @@ class Case:
 
     @cached_property
     def value_sources(self) -> list[Code]:
-        """Return where the new values came from, for a change that no hook saw."""
+        """Return where the new values came from, for a change that no hook saw.
+
+        After `root.handlers.append(handler)`, that is the module that made the handler.
+        """
         change = self.change
         if not change or self.stack.seen_by_hook:
             return []
         values = change.added() if isinstance(change.after, Items) else [change.after]
-        return [maker for maker in map(self._source_of, values) if maker]
+        return list(filter(None, map(self._source_of, values)))
 
     @cached_property
     def direct_callers(self) -> list[Code]:
-        """Return the code that made the change with its own direct_callers."""
+        """Return the module that called logging or, failing that, `value_sources`."""
         if not self.stack.seen_by_hook:
             return self.value_sources
         return [code_of(frame) for frame in self.responsible_frames[-1:]]
 
     @cached_property
     def suspect(self) -> Blame:
-        """Return the blame, should there be any. It has no `acts_at` yet."""
+        """Return who is blamed if no rule objects: the running module, at its line."""
         if isinstance(self.scope, Block):
             return self._suspect_in_block()
         code = code_of_scope(self.scope)
-        if (
-            self.stack.seen_by_hook
-            and self.frames
-            and self._is_top_level(self.frames[0])
-        ):
-            return Blame(code, self.frames[0].file, self.frames[0].line, self.options)
+        outermost = self.frames[0] if self.frames else None
+        if self.stack.seen_by_hook and outermost and self._is_top_level(outermost):
+            return Blame(code, outermost.file, outermost.line, self.options)
         return Blame(code, code.file, None, self.options)
 
     def blame_for(self, frame: Frame) -> Blame:
@@ -124,22 +128,20 @@ class Case:
     def _suspect_in_block(self) -> Blame:
         if self.stack.seen_by_hook and self.responsible_frames:
             return self.blame_for(self.responsible_frames[-1])
-        value_sources = [
-            maker
-            for maker in self.value_sources
-            if not is_stdlib(*maker) and maker.file
+        sources = [
+            one for one in self.value_sources if one.file and not is_stdlib(*one)
         ]
-        code = value_sources[0] if value_sources else code_of_scope(self.scope)
+        code = sources[0] if sources else code_of_scope(self.scope)
         return Blame(code, code.file, None, self.options)
 
     def _is_top_level(self, frame: Frame) -> bool:
-        is_scope_module = (
-            frame.module == self.scope.name or frame.home == self.scope.file
-        )
-        return is_scope_module and frame.function == "<module>"
+        if frame.function != "<module>":
+            return False
+        return frame.module == self.scope.name or frame.home == self.scope.file
 
     def _source_of(self, value: Any) -> Code | None:
-        made = self.recorder.origins.find(value, CREATED)
+        """Return the module that made a handler, or defines a function or a class."""
+        made = self.origins.find(value, CREATED)
         if made and made.caller and made.time > self.scope.started:
             return code_of(made.caller)
         # The function inside a wrapper of wrapt's, a method, or a partial.

@@ -1,10 +1,14 @@
-"""Who answers for a change. The first of `_RULES` to return a decision has its way."""
+"""Who answers for a change. The first of `_RULES` to return a decision has its way.
+
+Each rule goes from the facts of a `Case` to a reason in words, and changes nothing.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from .._owners.ownership import CUSTOMIZERS, Owners, Role, covering
+from .._owners.ownership import CUSTOMIZERS, Owners, Role, allowing, covering
 from .._record.origins import CREATED
 from .._watch.logging_settings import is_null
 from .._watch.scopes import Block
@@ -13,6 +17,7 @@ from .whose_logger import whose
 
 if TYPE_CHECKING:
     from .._config.names import Name
+    from .._owners.packages import Code
     from .._record.history import Write
     from .._record.stacks import Frame
     from .._watch.scopes import Scope
@@ -20,23 +25,26 @@ if TYPE_CHECKING:
 
 
 def judge(case: Case, write: Write) -> Decision:
-    """Return whether a write is a finding: who made it, and was it theirs to make?"""
+    """Return whether a write is a finding.
+
+    It is one if a library answers for it, no entry of `allow` covers it, and the thing
+    that it changed is not the library's own.
+    """
     decision = who_answers(case)
-    blame = decision.blame
-    if not blame:
+    if not decision.blame:
         return decision
     setting = write.change.setting
-    blame = blame._replace(library=setting.library)
+    blame = decision.blame._replace(library=setting.library)
     if blame.is_unwatched and not blame.acts_at:
         return Decision(decision.reason)
-    entries = allowing(blame, setting, write.change.target())
-    if entries and (blame.is_unwatched or not case.owners.driver.undoes_allowed):
-        case.owners.matched.update(map(str, entries))
-        return Decision(f'it is allowed by "{entries[0]}"')
-    owner = whose(write, blame, case)
-    if not owner.is_foreign:
-        return Decision(owner.reason)
-    return Decision(f"{decision.reason}, and {owner.reason}", blame)
+    entries = allowed_by(blame, setting, write.change.target())
+    is_undone_anyway = case.owners.driver.undoes_allowed and not blame.is_unwatched
+    if entries and not is_undone_anyway:
+        return Decision(f'it is allowed by "{entries[0]}"', allowed_by=entries)
+    verdict = whose(write, blame, case)
+    if not verdict.is_foreign:
+        return Decision(verdict.reason)
+    return Decision(f"{decision.reason}, and {verdict.reason}", blame)
 
 
 def who_answers(case: Case) -> Decision:
@@ -45,23 +53,14 @@ def who_answers(case: Case) -> Decision:
         decision = rule(case)
         if decision:
             return decision
-    scope = outermost_guarded(case.stack.chain, case.owners)
-    return Decision(
-        _whose_code(case, case.suspect), case.suspect._replace(acts_at=scope)
-    )
+    scope = _outermost_third_party(case.stack.chain, case.owners)
+    blame = case.suspect._replace(acts_at=scope)
+    return Decision(_whose_code(case, blame), blame)
 
 
 def _handler_at_work(case: Case) -> Decision | None:
     if case.stack.seen_by_hook and case.stack.in_handler:
         return Decision("a handler did it, as it handled a record")
-    return None
-
-
-def _finalizer(case: Case) -> Decision | None:
-    if case.stack.seen_by_hook and any(
-        frame.function == "__del__" for frame in case.frames
-    ):
-        return Decision("a finalizer did it, and the collector runs those anywhere")
     return None
 
 
@@ -72,23 +71,15 @@ def _stdlib_import(case: Case) -> Decision | None:
     return None
 
 
-def _customizer(case: Case) -> Decision | None:
-    for frame in case.stack.frames:
-        if frame.module in CUSTOMIZERS:
-            return Decision(f"{frame.module} runs it, so it is deliberate")
-    return None
+def _deliberate_or_by_chance(case: Case) -> Decision | None:
+    inner = case.frames if case.stack.seen_by_hook else []
+    reason = excuse(inner, case.stack.frames, case.direct_callers, case.owners)
+    return Decision(reason) if reason else None
 
 
 def _never_blamed(case: Case) -> Decision | None:
     if case.owners.role(case.suspect.code) in (Role.DELIBERATE, Role.STDLIB):
         return Decision(_whose_code(case, case.suspect))
-    return None
-
-
-def _instrumentation(case: Case) -> Decision | None:
-    for code in case.direct_callers:
-        if case.owners.role(code) is Role.DELIBERATE:
-            return Decision(f"{code.module} did it, and is instrumentation")
     return None
 
 
@@ -99,36 +90,31 @@ def _driver(case: Case) -> Decision | None:
     return None
 
 
+def _application_in_named_call(case: Case) -> Decision | None:
+    """In a function that `calls` names, keep what the application's own code does."""
+    block = case.scope.block()
+    if not block or not block.options.call:
+        return None
+    owners, frames = case.owners, case.responsible_frames
+    if case.scope is block:
+        # If the named function is the application's, the user means what it calls.
+        if len(frames) > 1 and owners.is_application(code_of(frames[0])):
+            frames = frames[1:]
+        # A server's function is guarded like any library's.
+        frames = [one for one in frames if not owners.is_launcher_code(code_of(one))]
+    elif owners.is_user_code(case.suspect.code):
+        return _application_module(case)
+    return _callback_among(frames, case) or _application_value(case)
+
+
 def _in_a_block(case: Case) -> Decision | None:
     block = case.scope.block()
     if not block:
         return None
-    if block.options.call:
-        decision = _application_code_in_call(case)
-        if decision:
-            return decision
     blame = _under(block, case.suspect)
     if not blame:
         return Decision(f"{case.suspect.code.module} is in the block's first_party")
     return Decision("a block guards all that its thread does", blame)
-
-
-def _application_code_in_call(case: Case) -> Decision | None:
-    """In a function that `calls` names, what the application's own code does stays."""
-    frames = case.responsible_frames
-    if case.scope is case.scope.block():
-        # If the named function is the application's, what it calls is meant. And a
-        # launcher's is guarded like any library's.
-        if len(frames) > 1 and case.owners.is_application(code_of(frames[0])):
-            frames = frames[1:]
-        frames = [
-            frame
-            for frame in frames
-            if not case.owners.is_launcher_code(code_of(frame))
-        ]
-    elif case.owners.is_user_code(case.suspect.code):
-        return _application_module(case)
-    return _callback_among(frames, case) or _application_value(case)
 
 
 def _application_module(case: Case) -> Decision | None:
@@ -140,35 +126,8 @@ def _application_callback(case: Case) -> Decision | None:
     return _callback_among(case.responsible_frames, case)
 
 
-def _callback_among(frames: list[Frame], case: Case) -> Decision | None:
-    for index, frame in enumerate(frames):
-        decision = _spare_application(case, case.blame_for(frame))
-        if not decision:
-            continue
-        if case.stack.seen_by_hook or not case.change:
-            return decision
-        reason = f"no hook saw it, and {frame.module} may have done it"
-        if index > 0 and _removes_user_handler(case):
-            return Decision(reason, case.blame_for(frames[0])._replace(callback=frame))
-        return Decision(reason)
-    return None
-
-
-def _removes_user_handler(case: Case) -> bool:
-    if not case.change or case.change.key != "handlers":
-        return False
-    for handler in case.change.removed():
-        made = case.recorder.origins.find(handler, CREATED)
-        if made is None and not is_null(handler):  # it is older than the guard
-            return True
-        if made and any(
-            case.owners.is_user_code(code_of(frame)) for frame in made.frames
-        ):
-            return True
-    return False
-
-
 def _application_value(case: Case) -> Decision | None:
+    """Where no hook saw a change, the application's handler or function shows whose."""
     for code in case.value_sources:
         if case.owners.is_application(code):
             return Decision(f"the new value comes from {code.module}, the application")
@@ -178,13 +137,12 @@ def _application_value(case: Case) -> Decision | None:
 _RULES = (
     # Changes for which nobody answers, in an import or in a block.
     _handler_at_work,
-    _finalizer,
     _stdlib_import,
-    _customizer,
+    _deliberate_or_by_chance,
     _never_blamed,
-    _instrumentation,
     _driver,
-    # It decides every change in a block, so the rules below it are for imports alone.
+    # These two decide every change in a block, so the rest are for imports alone.
+    _application_in_named_call,
     _in_a_block,
     # The application's own changes. Whatever is left is the imported module's.
     _application_module,
@@ -193,17 +151,39 @@ _RULES = (
 )
 
 
-def allowing(blame: Blame, setting: Setting, target: str) -> list[Name]:
-    """Return the entries of `allow` that cover a change."""
-    entries = covering(blame.code, blame.options.allow)
-    return [entry for entry in entries if entry.allows(setting.name, target)]
+def excuse(
+    inner: Sequence[Frame],
+    stack: Sequence[Frame],
+    callers: Sequence[Code],
+    owners: Owners,
+) -> str:
+    """Return why nobody is at fault for a change, or "". Notes on calls ask too.
+
+    `inner` are those frames of the `stack` that lie inside the running module, and
+    `callers` are the modules that called logging.
+    """
+    if any(frame.function == "__del__" for frame in inner):
+        return "a finalizer did it, and the collector runs those anywhere"
+    for frame in stack:
+        if frame.module in CUSTOMIZERS:
+            return f"{frame.module} runs it, so it is deliberate"
+    for code in callers:
+        if owners.role(code) is Role.DELIBERATE:
+            return f"{code.module} did it, and is instrumentation"
+    return ""
+
+
+def allowed_by(blame: Blame, setting: Setting, target: str) -> list[Name]:
+    """Return the entries of `allow` that cover a blamed change."""
+    return allowing(blame.code, blame.options.allow, setting.name, target)
 
 
 def enclosing_blame(blame: Blame, installed: Owners | None) -> Blame | None:
     """Return the blame for the same change in the block or import around this one.
 
-    A block that only warns leaves the change in place, so an outer guard may still
-    undo it.
+    In `with guard("revert"), guard("warn"):` the inner block reports a change and
+    leaves it. The outer one must then undo it. `installed` is for a guard that is on
+    the imports, if there is one.
     """
     if not isinstance(blame.acts_at, Block):
         return None
@@ -215,7 +195,7 @@ def enclosing_blame(blame: Blame, installed: Owners | None) -> Blame | None:
         return _under(block, blame)
     if not installed or installed.role(blame.code) is not Role.GUARDED:
         return None
-    scope = outermost_guarded(tuple(around), installed)
+    scope = _outermost_third_party(around, installed)
     return blame._replace(acts_at=scope, options=installed.options) if scope else None
 
 
@@ -228,27 +208,61 @@ def is_application_import(scope: Scope, owners: Owners) -> bool:
 
 
 def is_third_party(scope: Scope, owners: Owners) -> bool:
-    """Return whether a scope is guarded, and is not just a block of the program's."""
+    """Return whether a scope is a guarded import, or a function that `calls` names."""
     if isinstance(scope, Block):
         return scope.options.call is not None
     return not is_application_import(scope, owners)
 
 
-def outermost_guarded(chain: tuple[Scope, ...], owners: Owners) -> Scope | None:
+def _outermost_third_party(chain: Sequence[Scope], owners: Owners) -> Scope | None:
     """Return the outermost third-party import, at whose end the guard acts."""
-    return next(
-        (scope for scope in chain if not is_application_import(scope, owners)), None
-    )
+    for scope in chain:
+        if not is_application_import(scope, owners):
+            return scope
+    return None
 
 
 def _under(block: Block, blame: Blame) -> Blame | None:
+    """Return a blame as a block takes it over, unless the block exempts that code."""
     if covering(blame.code, block.options.exempt):
         return None
     return blame._replace(acts_at=block, options=block.options)
 
 
+def _callback_among(frames: list[Frame], case: Case) -> Decision | None:
+    """Keep a change if a function of the application's is among the frames.
+
+    After `handlers.clear()`, which no hook sees, either that function or the library
+    which called it may have done it. Nothing is undone on a guess, but the user is told
+    if a handler of theirs went.
+    """
+    for index, frame in enumerate(frames):
+        decision = _spare_application(case, case.blame_for(frame))
+        if not decision:
+            continue
+        if case.stack.seen_by_hook:
+            return decision
+        reason = f"no hook saw it, and {frame.module} may have done it"
+        if index > 0 and _removes_user_handler(case):
+            return Decision(reason, case.blame_for(frames[0])._replace(callback=frame))
+        return Decision(reason)
+    return None
+
+
+def _removes_user_handler(case: Case) -> bool:
+    if not case.change or case.change.key != "handlers":
+        return False
+    for handler in case.change.removed():
+        made = case.origins.find(handler, CREATED)
+        if made is None and not is_null(handler):  # it is older than the guard
+            return True
+        if made and any(case.owners.is_user_code(code_of(one)) for one in made.frames):
+            return True
+    return False
+
+
 def _spare_application(case: Case, suspect: Blame) -> Decision | None:
-    """Decide for code of the application's. What is only taken as such gets a note."""
+    """Keep a change by the application. Code only assumed to be that gets a note."""
     role = case.owners.role(suspect.code)
     if role is Role.APPLICATION:
         return Decision(_whose_code(case, suspect))

@@ -1,11 +1,12 @@
-"""Whether a value that stands was set by the application, or by a library unasked."""
+"""Who set a value: the application, or a library that nobody asked to."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._blame.case import code_of
-from .._owners.ownership import CUSTOMIZERS, Owners, Role
+from .._blame.rules import excuse
+from .._owners.ownership import Owners, Role
 from .._owners.packages import Code, locate
 from .guesses import only_library_could_edit, was_asked
 
@@ -29,7 +30,10 @@ class Cause(NamedTuple):
 
 
 def user_frame(origin: Origin | None, owners: Owners) -> Frame | None:
-    """Return the user's own line, if that made a change or visibly asked for it."""
+    """Return the user's own line, if that made a change or visibly asked for it.
+
+    `logging.basicConfig()` makes one, and `coloredlogs.install()` asks for one.
+    """
     if not origin or not origin.caller:
         return None
     library, caller = _split(origin, owners)
@@ -43,30 +47,46 @@ def user_frame(origin: Origin | None, owners: Owners) -> Frame | None:
 def cause_of(
     origin: Origin | None, setting: Setting, key: object, owners: Owners
 ) -> Cause | None:
-    """Return the library that made a change unasked, if it was one."""
-    if not origin or _is_deliberate_or_by_chance(origin, owners):
+    """Return the library that made a change unasked, on import or in a call."""
+    if not origin:
         return None
-    importing = Code(*origin.importing) if origin.importing else None
-    if importing and _is_library_template(importing, origin, owners):
-        return Cause(importing, origin, list(origin.frames), None)
-    is_library_import = importing is not None and owners.role(importing) is Role.GUARDED
+    callers = [code_of(frame) for frame in origin.frames[:1]]
+    if excuse(origin.frames, origin.frames, callers, owners):
+        return None
+    on_import = _cause_on_import(origin, owners)
+    return on_import or _cause_in_call(origin, setting, key, owners)
+
+
+def _cause_on_import(origin: Origin, owners: Owners) -> Cause | None:
+    if not origin.importing:
+        return None
+    module = Code(*origin.importing)
+    if _is_library_template(module, origin, owners):
+        return Cause(module, origin, list(origin.frames), None)
     library, caller = _split(origin, owners)
-    if importing and is_library_import and not _is_callback(origin, caller):
-        return Cause(importing, origin, library if origin.seen_by_hook else [], None)
+    is_callback = caller is not None and origin.frames[-1].module == module.module
+    if is_callback or owners.role(module) is not Role.GUARDED:
+        return None
+    return Cause(module, origin, library if origin.seen_by_hook else [], None)
+
+
+def _cause_in_call(
+    origin: Origin, setting: Setting, key: object, owners: Owners
+) -> Cause | None:
+    library, caller = _split(origin, owners)
     if not library or not caller or not owners.is_user_code(code_of(caller)):
         return None
     if was_asked(caller, library, owners.named_modules()):
         return None
-    outside = origin.frames[len(library) :]
-    if not origin.seen_by_hook and not only_library_could_edit(
-        setting, key, library, outside
-    ):
-        return None
+    if not origin.seen_by_hook:
+        application = origin.frames[len(library) :]
+        if not only_library_could_edit(setting, key, library, application):
+            return None
     return Cause(code_of(library[0]), origin, library, caller)
 
 
 def _split(origin: Origin, owners: Owners) -> tuple[list[Frame], Frame | None]:
-    """Return the frames inside the application's innermost one, and that one."""
+    """Return the library's frames, and the application's frame that called them."""
     for index, frame in enumerate(origin.frames):
         if owners.is_application(code_of(frame)):
             return list(origin.frames[:index]), frame
@@ -81,20 +101,3 @@ def _is_library_template(code: Code, origin: Origin, owners: Owners) -> bool:
     if "fileConfig" not in origin.routines or locate(*code).base:
         return False
     return owners.role(code) is Role.ASSUMED
-
-
-def _is_callback(origin: Origin, caller: Frame | None) -> bool:
-    """Return whether an import has called the application, and not the reverse."""
-    return bool(
-        caller and origin.importing and origin.frames[-1].module == origin.importing[0]
-    )
-
-
-def _is_deliberate_or_by_chance(origin: Origin, owners: Owners) -> bool:
-    """Return whether instrumentation made a change, or a finalizer."""
-    if origin.frames and owners.role(code_of(origin.frames[0])) is Role.DELIBERATE:
-        return True
-    return any(
-        frame.function == "__del__" or frame.module in CUSTOMIZERS
-        for frame in origin.frames
-    )

@@ -1,6 +1,7 @@
-"""Whether the application visibly asked a library to change logging.
+"""Two guesses from bytecode. They decide about a note, and never about an undo.
 
-This is good enough to hold back a note, and not good enough to undo anything.
+One is whether the application asked a library to change logging. The other is whose
+code edited a list: `handlers.clear()` is found only later, with both on the stack.
 """
 
 from __future__ import annotations
@@ -84,14 +85,14 @@ def only_library_could_edit(
     library: Sequence[Frame],
     application: Sequence[Frame],
 ) -> bool:
-    """Return whether the library's code could make such a change, and not the other."""
+    """Return whether the library's code, and not the application's, edits a value."""
     if not _could_edit(library, application, setting, key):
         return False
     return not _could_edit(application, library, setting, key)
 
 
 def find_editor(setting: Setting, key: object, frames: list[Frame]) -> int:
-    """Return the index of a frame, outermost first, that surely held such a change."""
+    """Return the index of the frame, outermost first, whose code edits a value."""
     for index, frame in enumerate(frames):
         if frame.code and _edits(frame.code, setting, key):
             return index
@@ -116,7 +117,10 @@ def _edits(code: CodeType, setting: Setting, key: object) -> bool:
 def _could_edit(
     frames: Sequence[Frame], others: Sequence[Frame], setting: Setting, key: object
 ) -> bool:
-    """Return whether frames or their helpers, less the others' code, edit a value."""
+    """Return whether the frames' code, or a function that it names, edits a value.
+
+    Functions from the packages of `others` are not followed.
+    """
     own = {top_level(frame.module) for frame in frames}
     foreign = {top_level(frame.module) for frame in others} - own
     level = [

@@ -51,7 +51,7 @@ def call_notes(
 def variables_for(
     causes: list[Cause], libraries: list[str], origins: Origins
 ) -> str | None:
-    """Return what revert needs to undo one call or import, or None if it cannot.
+    """Return the variables with which revert undoes a call or an import, if it can.
 
     `libraries` are those whose settings were changed, with "" for logging.
     """
@@ -142,9 +142,10 @@ def _values(override: Override) -> str:
 
 
 def _entry_for_calls(causes: list[Cause], origins: Origins) -> str | None:
-    """Return the innermost function with a name that held all of one call's changes.
+    """Return the entry of `calls` that would undo all of one call's changes.
 
-    An outer one may never return, as uvicorn.run() does not.
+    It is the innermost function that has a name and was running for each change. An
+    outer one may never return: uvicorn.run() does not, so Config is suggested.
     """
     first = causes[0]
     routes = [_route(cause.origin, first.caller) for cause in causes]
@@ -166,7 +167,7 @@ def _entry_for_calls(causes: list[Cause], origins: Origins) -> str | None:
 def _overwrites_that_matter(
     causes: list[Cause], origins: Origins
 ) -> Iterator[Overwrite]:
-    """Yield those of the causes, and of each change that is not to one logger."""
+    """Yield the overwrites of the causes, and those of every global setting."""
     own = {cause.origin for cause in causes}
     for _, overwrites in origins.overwrites():
         for overwrite in overwrites:
@@ -198,9 +199,8 @@ def _name(frame: Frame) -> str | None:
     if _runs(frame, namespace.get(frame.function)):
         return f"{frame.module}:{frame.function}"
     for name, value in list(namespace.items()):
-        if issubclass(type(value), type) and _runs(
-            frame, vars(value).get(frame.function)
-        ):
+        is_class = issubclass(type(value), type)
+        if is_class and _runs(frame, vars(value).get(frame.function)):
             method = "" if frame.function == "__init__" else f".{frame.function}"
             return f"{frame.module}:{name}{method}"
     return None

@@ -1,4 +1,4 @@
-"""Where a library has overridden what the application set up, and that still stands."""
+"""Finds what libraries have done to the application's set-up, and is still so."""
 
 from __future__ import annotations
 
@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._blame.case import code_of
-from .._blame.whose_logger import is_application_name, is_own_name, namesake
-from .._owners.ownership import Owners, covering
+from .._blame.logger_names import namesake
+from .._blame.whose_logger import is_application_name, is_own_name
+from .._owners.ownership import Owners, allowing
+from .._owners.packages import Code
 from .._record.origins import CREATED
 from .._watch import handlers
 from .._watch.logging_settings import CLOSED, LOGGER_DISABLED, ROOT_HANDLERS, ROOT_LEVEL
@@ -17,6 +19,7 @@ from .._watch.setting_types import MISSING, Holder
 from .causes import Cause, cause_of, user_frame
 
 if TYPE_CHECKING:
+    from .._config.names import Name
     from .._record.origins import IgnoredConfig, Origins, Overwrite
     from .._record.stacks import Frame, Origin
     from .._watch.setting_types import Setting
@@ -56,13 +59,17 @@ class Override(NamedTuple):
 
 
 class Overrides:
-    """Reads the origins of the values that stand."""
+    """Reads the origins of the values in effect.
 
-    def __init__(self, origins: Origins, owners: Owners) -> None:
+    An override that `allow` covers is left out, and its entry is added to `matched`.
+    """
+
+    def __init__(self, origins: Origins, owners: Owners, matched: set[str]) -> None:
+        self._matched = matched
         self._origins = origins
         self._owners = owners
 
-    def standing(self) -> list[Override]:
+    def in_effect(self) -> list[Override]:
         """Return what has been overwritten, removed, doubled, closed or disabled."""
         found = [
             *self._overwritten(),
@@ -70,43 +77,39 @@ class Overrides:
             *self._closed(),
             *self._disabled(),
         ]
-        return [override for override in found if not self._is_allowed(override)]
+        return self._not_allowed(found)
 
     def blocking(self, ignored: IgnoredConfig) -> list[Override]:
         """Return what libraries did to make the application's basicConfig() a no-op."""
-        yours = self._yours(ignored.origin)
+        yours = self._user_frame(ignored.origin)
         # With a handler of the application's there, it would have done nothing anyway.
-        if not yours or any(map(self._yours, ignored.handlers)):
+        if not yours or any(map(self._user_frame, ignored.handlers)):
             return []
-        suspects = [
-            (Kind.BLOCKED, ROOT_HANDLERS, origin) for origin in ignored.handlers
-        ]
+        suspects: list[tuple[Kind, Setting, Origin | None]]
+        suspects = [(Kind.BLOCKED, ROOT_HANDLERS, one) for one in ignored.handlers]
+        suspects.append((Kind.SET_LEVEL, ROOT_LEVEL, ignored.level))
         found = []
-        for kind, setting, origin in [
-            *suspects,
-            (Kind.SET_LEVEL, ROOT_LEVEL, ignored.level),
-        ]:
+        for kind, setting, origin in suspects:
             key = setting.attributes[0]
             cause = cause_of(origin, setting, key, self._owners)
             if cause:
                 found.append(Override(kind, setting, logging.root, key, cause, yours))
-        found = [override for override in found if not self._is_allowed(override)]
-        calls = [
-            override.cause.call for override in found if override.kind is Kind.BLOCKED
-        ]
-        return [override for override in found if override.cause.call in calls]
+        found = self._not_allowed(found)
+        # A level counts only if the call that set it has added a handler too.
+        calls = [one.cause.call for one in found if one.kind is Kind.BLOCKED]
+        return [one for one in found if one.cause.call in calls]
 
     def is_application_logger(self, logger: logging.Logger) -> bool:
         """Return whether the user's code made a logger, set it up, or has its name."""
         keys = CREATED, "level", "handlers"
-        if any(self._yours(self._origins.find(logger, key)) for key in keys):
+        if any(self._user_frame(self._origins.find(logger, key)) for key in keys):
             return True
         package = namesake(logger.name)
         if package:
-            return self._owners.is_user_code(package)
+            return self._owners.is_user_code(Code(*package))
         return is_application_name(logger.name, self._owners)
 
-    def _yours(self, origin: Origin | None) -> Frame | None:
+    def _user_frame(self, origin: Origin | None) -> Frame | None:
         return user_frame(origin, self._owners)
 
     def _overwritten(self) -> Iterator[Override]:
@@ -115,16 +118,21 @@ class Overrides:
             found: dict[object, Override] = {}
             for overwrite in overwrites:
                 override = self._override_in(subject, overwrite)
+                if not override:
+                    continue
                 member = overwrite.earlier if overwrite.is_removal else None
-                if override and (
-                    override.yours or (overwrite.key, member) not in found
-                ):
-                    found[overwrite.key, member] = override
+                value = overwrite.key, member
+                if override.yours or value not in found:
+                    found[value] = override
             yield from found.values()
 
     def _override_in(self, subject: object, overwrite: Overwrite) -> Override | None:
+        """Return the override, if a library overwrote the user's value unasked.
+
+        For loguru and structlog, a value that nobody had set counts as well.
+        """
         setting, key = overwrite.setting, overwrite.key
-        yours = self._yours(overwrite.earlier)
+        yours = self._user_frame(overwrite.earlier)
         is_on_default = bool(setting.library) and not overwrite.earlier
         if setting is CLOSED or not (yours or is_on_default):
             return None
@@ -160,7 +168,7 @@ class Overrides:
         origins = [
             self._origins.find(subject, overwrite.key, member) for member in members
         ]
-        if not all(map(self._yours, origins)):
+        if not all(map(self._user_frame, origins)):
             return False
         later = [one for one in origins if one and one.time > overwrite.origin.time]
         return any(not _SET_UP_ANEW.isdisjoint(origin.routines) for origin in later)
@@ -168,25 +176,30 @@ class Overrides:
     def _doubled(self) -> Iterator[Override]:
         """Yield each handler on root that writes where the application's does."""
         root = logging.root
-        ours: dict[str, Frame] = {}
+        by_place: dict[str, Frame] = {}
         for handler in root.handlers:
             place = handlers.destination(handler)
             origin = self._origins.find(root, "handlers", handler)
             if not place or handler.filters:
                 continue
-            yours = self._yours(origin)
+            yours = self._user_frame(origin)
             if yours:
-                ours.setdefault(place, yours)
+                by_place.setdefault(place, yours)
                 continue
             cause = cause_of(origin, ROOT_HANDLERS, "handlers", self._owners)
-            if cause and place in ours:
+            if cause and place in by_place:
                 yield Override(
-                    Kind.DOUBLED, ROOT_HANDLERS, root, "handlers", cause, ours[place]
+                    Kind.DOUBLED,
+                    ROOT_HANDLERS,
+                    root,
+                    "handlers",
+                    cause,
+                    by_place[place],
                 )
 
     def _closed(self) -> Iterator[Override]:
         for handler in filter(handlers.drops_records, handlers.in_use()):
-            made = self._yours(self._origins.find(handler, CREATED))
+            made = self._user_frame(self._origins.find(handler, CREATED))
             closed = self._origins.find(handler, "closed")
             cause = cause_of(closed, CLOSED, "closed", self._owners)
             if cause and made:
@@ -199,20 +212,25 @@ class Overrides:
             if not cause or is_own_name(logger.name, cause.code):
                 continue
             if self.is_application_logger(logger):
-                made = self._yours(self._origins.find(logger, CREATED))
+                made = self._user_frame(self._origins.find(logger, CREATED))
                 yield Override(
                     Kind.DISABLED, LOGGER_DISABLED, logger, "disabled", cause, made
                 )
 
-    def _is_allowed(self, override: Override) -> bool:
-        """Return whether `allow` covers the library that was called, or its helper."""
+    def _not_allowed(self, overrides: list[Override]) -> list[Override]:
+        left = []
+        for override in overrides:
+            entries = self._allowed_by(override)
+            self._matched.update(map(str, entries))
+            if not entries:
+                left.append(override)
+        return left
+
+    def _allowed_by(self, override: Override) -> list[Name]:
+        """Return the entries for the library that was called, or for its helper."""
         cause = override.cause
-        codes = {cause.code, *(code_of(frame) for frame in cause.frames[-1:])}
-        entries = [
-            one for code in codes for one in covering(code, self._owners.options.allow)
-        ]
-        allowing = [
-            one for one in entries if one.allows(override.setting.name, override.target)
-        ]
-        self._owners.matched.update(map(str, allowing))
-        return bool(allowing)
+        allow = self._owners.options.allow
+        entries = []
+        for code in {cause.code, *map(code_of, cause.frames[-1:])}:
+            entries += allowing(code, allow, override.setting.name, override.target)
+        return entries

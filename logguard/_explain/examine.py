@@ -28,10 +28,11 @@ if TYPE_CHECKING:
 class Examiner(Capture):
     """A capture of the whole tree, which also asks the rules about each line."""
 
-    def __init__(self, recorder: Recorder, owners: Owners) -> None:
+    def __init__(self, recorder: Recorder, owners: Owners, matched: set[str]) -> None:
+        self._matched = matched
         self._origins = recorder.origins
         self._owners = owners
-        self._overrides = Overrides(recorder.origins, owners)
+        self._overrides = Overrides(recorder.origins, owners, matched)
         self._remedies: dict[object, str | None] = {}
         super().__init__(recorder, at_exit=True)
 
@@ -43,7 +44,7 @@ class Examiner(Capture):
         ignored = map(
             self._ignored_config, list(self._origins.ignored_configs.values())
         )
-        overrides = filter(self._is_override, self._overrides.standing())
+        overrides = filter(self._is_override, self._overrides.in_effect())
         return model.Examination(
             tree=self.tree,
             ignored_configs=list(filter(None, ignored)),
@@ -129,7 +130,7 @@ class Examiner(Capture):
     ) -> Iterator[tuple[str, str, bool]]:
         options = self._owners.options
         for name in options.allow:
-            yield "allow", str(name), str(name) in self._owners.matched
+            yield "allow", str(name), str(name) in self._matched
         for name in options.protect:
             yield (
                 "protect",

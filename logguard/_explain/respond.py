@@ -70,7 +70,8 @@ def _examination(fallback: Options) -> dict[str, object]:
         raise ValueError("this Python's logging cannot be watched")
     owners = monitor.enforcer().owners(GUARD.installation.options() or fallback)
     called = GUARD.calls.called if GUARD.calls else set()
-    return {"examination": Examiner(monitor.recorder(), owners.fixed()).examine(called)}
+    examiner = Examiner(monitor.recorder(), owners.fixed(), GUARD.installation.matched)
+    return {"examination": examiner.examine(called)}
 
 
 class _Search:

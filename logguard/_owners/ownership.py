@@ -51,10 +51,7 @@ class Ownership(NamedTuple):
 class Owners:
     """Says whose code each module is, under one set of options."""
 
-    def __init__(
-        self, options: Options, driver: Driver, matched: set[str] | None = None
-    ) -> None:
-        self.matched = set() if matched is None else matched  # entries of `allow`
+    def __init__(self, options: Options, driver: Driver) -> None:
         self.options = options
         self.driver = driver
         self._application: Application | None = None
@@ -63,7 +60,7 @@ class Owners:
 
     def fixed(self) -> Owners:
         """Return a copy that looks at the program once, for many questions."""
-        copy = Owners(self.options, self.driver, self.matched)
+        copy = Owners(self.options, self.driver)
         copy._is_fixed = True
         return copy
 
@@ -128,6 +125,13 @@ class Owners:
 def covering(code: Code, names: Iterable[Name]) -> list[Name]:
     """Return the entries that name a module, its distribution or its folder."""
     return [name for name in names if _covers(name, code)]
+
+
+def allowing(
+    code: Code, entries: Iterable[Name], setting: str, target: str
+) -> list[Name]:
+    """Return the entries of `allow` that cover a module's change to a setting."""
+    return [name for name in covering(code, entries) if name.allows(setting, target)]
 
 
 def is_installed(code: Code) -> bool:

@@ -31,7 +31,7 @@ def is_pytest_handler(handler: object) -> bool:
 
 
 class Handlers(list[Any]):
-    """A list that yields its hidden handlers only to the code that direct_callers out records.
+    """A list that yields its hidden handlers only to the code that hands out records.
 
     It tells `provoked` whenever the hiding may have changed an answer.
     """

@@ -1,35 +1,38 @@
 """The history of one value, while a write to it may yet be undone.
 
 A value is its base with the later writes replayed. To undo a write is to replay
-without it, which keeps what others did in between.
+without it, which keeps what others did in between:
+
+    base                    []
+    a library adds a        [a]       blamed
+    the application adds b  [a, b]    kept
+    replayed without a      [b]
 """
 
 from __future__ import annotations
 
 from .._base.internal import current_thread
 from .._watch.setting_types import Change, holds
-from .stacks import CallStack
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from types import FrameType
     from typing import Any
 
     from .._blame.case import Blame
     from .._watch.scopes import Scope
     from .._watch.setting_types import Setting
     from .origins import Origins
-    from .stacks import Origin
+    from .stacks import CallStack, Origin
 
 
 class State:
     """Where a write is on its way. It is no Enum, as those are slow to make."""
 
     UNJUDGED = "unjudged"
-    KEPT = "stands"  # nobody answers for it
-    BLAMED = "blamed"  # it is in force until its import ends
-    SUSPENDED = "suspended"  # it is blamed, and out of force for a while
+    KEPT = "kept"  # nobody answers for it
+    BLAMED = "blamed"  # it is in effect until its import ends
+    SUSPENDED = "suspended"  # it is blamed, and out of effect for a while
 
 
 class Write:
@@ -53,21 +56,21 @@ class Write:
 
     @property
     def acts_at(self) -> Scope | None:
-        """Return the scope at whose end it is acted on."""
+        """Return the scope at whose end the write is undone or reported."""
         return self.blame.acts_at if self.blame else None
 
     @property
     def is_in_effect(self) -> bool:
-        """Return whether the real value shows it."""
+        """Return whether the write is part of the value that logging has now."""
         return self.state is not State.SUSPENDED
 
     def decide(self, blame: Blame | None) -> None:
-        """Mark it as blamed or, with no blame, as standing."""
+        """Mark the write as blamed or, with no blame, as kept."""
         self.blame = blame
         self.state = State.BLAMED if blame else State.KEPT
 
     def is_from_this_thread(self) -> bool:
-        """Return whether it was made in a scope of the thread that asks."""
+        """Return whether the write was made in a scope of the running thread."""
         return (
             self.stack is not None and self.stack.chain[-1].thread == current_thread()
         )
@@ -95,14 +98,14 @@ class ValueHistory:
         return self.setting.replay(self.base, [write.change for write in writes])
 
     def has_lost(self, member: object) -> bool:
-        """Return whether a member is gone that only pending writes have removed."""
+        """Return whether a member is off the list, but would be back after an undo."""
         if self.setting.replaces_whole or holds(self.value, member):
             return False
-        standing = [write for write in self.writes if write.state is State.KEPT]
-        return holds(self.replay(standing), member)
+        kept = [write for write in self.writes if write.state is State.KEPT]
+        return holds(self.replay(kept), member)
 
     def catch_up(self, value: Any) -> None:
-        """Take in what happened to a list while nobody looked."""
+        """Add a kept write for any edit that a list has had since it was last seen."""
         if self.setting.replaces_whole:
             return
         if (
@@ -113,7 +116,7 @@ class ValueHistory:
             self.value = value
 
     def add(self, change: Change, origin: Origin, stack: CallStack | None) -> Write:
-        """Append a change that has happened. With no stack, it stands."""
+        """Append a change that has happened. With no stack, it is kept."""
         self.catch_up(change.before)
         self.value = change.after
         write = Write(self, change, origin, stack)
@@ -121,14 +124,17 @@ class ValueHistory:
         return write
 
     def drop_moot(self, write: Write) -> None:
-        """Forget the writes that a newly judged one has made moot."""
+        """Forget the writes that no longer matter, now that this one has been judged.
+
+        A kept level makes every earlier level moot: no undo may bring one back.
+        """
         if write.state is State.KEPT and self.setting.replaces_whole:
             del self.writes[: self.writes.index(write)]
         else:
             self._erase_loop(write)
 
     def fold(self) -> list[Write]:
-        """Move the first writes into the base while they stand, and return them."""
+        """Move the kept writes at the start into the base, and return them."""
         folded = []
         while self.writes and self.writes[0].state is State.KEPT:
             folded.append(self.writes.pop(0))
@@ -136,7 +142,11 @@ class ValueHistory:
         return folded
 
     def _erase_loop(self, last: Write) -> None:
-        """Drop a save and restore that `last` ends, or merge it with its repeat."""
+        """Shorten the history where the last write undoes or repeats earlier ones.
+
+        A library that sets DEBUG and then WARNING again has changed nothing, so both
+        writes go. One that sets a level in a loop keeps a single write.
+        """
         end = self.writes.index(last)
         for index in reversed(range(end)):
             write = self.writes[index]
@@ -160,7 +170,7 @@ class PendingChanges:
     """The history of each value that has a write which may yet be undone."""
 
     def __init__(self, origins: Origins) -> None:
-        self.origins = origins
+        self._origins = origins
         self.histories: dict[tuple[int, Setting, object], ValueHistory] = {}
         self.unjudged: list[Write] = []
 
@@ -175,16 +185,8 @@ class PendingChanges:
         histories = list(self.histories.values())
         return [write for history in histories for write in history.writes]
 
-    def standing(self, subject: object, setting: Setting, key: object) -> Any:
-        """Return a value as it was before any write that is still pending."""
-        history = self.history(subject, setting, key)
-        return history.base if history else setting.read(subject)[key]
-
-    def add(
-        self, change: Change, origin: Origin, scope: Scope, frame: FrameType | None
-    ) -> Write:
+    def add(self, change: Change, origin: Origin, stack: CallStack) -> Write:
         """Add a change that has happened, and is yet to be judged."""
-        stack = CallStack(scope, frame, change.subject, origin.seen_by_hook)
         key = id(change.subject), change.setting, change.key
         history = self.histories.get(key) or ValueHistory(change)
         write = history.add(change, origin, stack)
@@ -198,10 +200,10 @@ class PendingChanges:
         if history:
             self.decide(history.add(change, origin, None), None)
         else:
-            self.origins.commit(change, origin)
+            self._origins.commit(change, origin)
 
     def decide(self, write: Write, blame: Blame | None) -> None:
-        """Give a write its blame, or let it stand."""
+        """Give a write its blame or, with none, keep it."""
         write.decide(blame)
         if write in self.unjudged:
             self.unjudged.remove(write)
@@ -210,10 +212,10 @@ class PendingChanges:
             self.fold(write.history)
 
     def fold(self, history: ValueHistory) -> None:
-        """Keep only the origins of a history's first writes, while they stand."""
+        """Replace a history's first kept writes by their origins. An empty one ends."""
         for write in history.fold():
             if write.origin:
-                self.origins.commit(write.change, write.origin)
+                self._origins.commit(write.change, write.origin)
         if not history.writes:
             key = id(history.subject), history.setting, history.key
             self.histories.pop(key, None)

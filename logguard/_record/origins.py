@@ -1,4 +1,4 @@
-"""Who set each value that stands. It keeps no logger or handler alive."""
+"""Who set each value that is in effect. It keeps no logger or handler alive."""
 
 from __future__ import annotations
 
@@ -20,10 +20,11 @@ _MOST_OVERWRITES = 32  # for each subject, and for calls of basicConfig()
 
 
 class Overwrite:
-    """A change that one package made for another, or to a value of another's.
+    """A change in which two packages had a part. Notes on calls are made from these.
 
-    It is about the value or the member that went, which `earlier` had set, or else
-    about the member that came.
+    Say that the application sets root's level to INFO, and `sdk.connect()` then sets it
+    to DEBUG. `origin` is the line in sdk, `earlier` is the application's, and `value`
+    is INFO. For a list, `value` is the member that went or came.
     """
 
     def __init__(
@@ -42,7 +43,7 @@ class Overwrite:
             self.plain_value = value
 
     def is_about(self, value: object) -> bool:
-        """Return whether this is the value, or the member, that it is about."""
+        """Return whether a value or a member is the one that went or came."""
         if self._reference:
             return value is not None and self._reference() is value
         if self.setting.replaces_whole:
@@ -62,7 +63,7 @@ class IgnoredConfig:
 
 
 class _Entry:
-    """What is known of one subject."""
+    """What is known of one logger, handler or other holder of settings."""
 
     __slots__ = ("origins", "overwrites", "reference")
 
@@ -96,7 +97,7 @@ class Origins:
         self._entry(subject).origins[key] = origin
 
     def commit(self, change: Change, origin: Origin) -> None:
-        """Keep the origin of a change that stands."""
+        """Keep the origin of a change that will not be undone."""
         table = self._entry(change.subject).origins
         if change.setting.replaces_whole:
             self._note_overwrite(change, origin, table.get(change.key), change.before)
@@ -136,12 +137,9 @@ class Origins:
             self.may_have_overrides = True
         overwrites = self._entry(change.subject).overwrites
         overwrite = Overwrite(change, origin, earlier, value)
-        key = (
-            change.key,
-            overwrite.is_removal,
-            origin.lines(),
-            earlier and earlier.lines(),
-        )
+        lines = origin.lines(), earlier and earlier.lines()
+        key = change.key, overwrite.is_removal, lines
+        # The same lines again take the place of their last time, at the end.
         if overwrites.pop(key, None) or len(overwrites) < _MOST_OVERWRITES:
             overwrites[key] = overwrite
 

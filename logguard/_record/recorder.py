@@ -1,33 +1,45 @@
-"""Keeps what happened to logging, and where. It blames nobody."""
+"""Sorts each change: those that may be findings wait, and the rest are only noted."""
 
 from __future__ import annotations
 
 import logging
 
-from .._watch.logging_settings import CLOSED, LOGGER_HANDLERS
-from .._watch.scopes import innermost
-from .._watch.setting_types import Change, Items, holds
-from .first_look import FirstLook
+from .._base.frames import within
+from .._watch.logging_settings import (
+    CLOSED,
+    LOGGER_HANDLERS,
+    NEW_LOGGER,
+    ROOT_HANDLERS,
+    held_by,
+    is_null,
+)
+from .._watch.scopes import Block, innermost
+from .._watch.setting_types import Change, Holder, Items, holds
 from .history import PendingChanges
 from .origins import CREATED, IgnoredConfig, Origins
-from .stacks import Origin
+from .stacks import CallStack, origin_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from types import FrameType
+    from typing import Any
 
     from .._runtime.installation import Installation
     from .._watch.logging_hooks import LoggingHooks
+    from .._watch.scopes import Scope
     from .._watch.setting_types import Reading, Setting
     from .._watch.snapshot import Snapshot
     from .history import Write
+    from .stacks import Origin
 
 
 class Recorder:
-    """Holds the changes that may yet be undone, and who set each value that stands.
+    """Holds the changes that may yet be undone, and who set each value in effect.
 
-    `on_ignored` hears of each change that needs no judging, with the reason.
+    Most changes plainly cannot be findings, such as a module's set-up of its own
+    logger. Only their origin is kept, and `on_ignored` hears the reason. Most programs
+    have no other changes, and so never load the rules.
     """
 
     def __init__(
@@ -37,76 +49,98 @@ class Recorder:
         installation: Installation,
         on_ignored: Callable[[Change, Origin, str], None],
     ) -> None:
-        self._on_ignored = on_ignored
+        self._hooks = hooks
+        self._snapshot = snapshot
         self._installation = installation
-        self.hooks = hooks
-        self.snapshot = snapshot
+        self._on_ignored = on_ignored
         self.origins = Origins()
         self.pending = PendingChanges(self.origins)
-        self.first_look = FirstLook(hooks, self.pending, installation)
+
+    # Recording. These run under logging's lock.
 
     def enter(
-        self, changes: list[Change], frame: FrameType | None, seen_by_hook: bool
+        self,
+        changes: list[Change],
+        frame: FrameType | None,
+        seen_by_hook: bool,
+        is_unclaimed: bool = False,
     ) -> list[Write]:
-        """Record changes, and return the writes of those that may be findings."""
-        if not changes:
-            return []
-        scope = innermost(frame)
-        is_closing = changes[0].setting is CLOSED  # doctor reads what came after it
-        origin = Origin(scope, frame, changes[0].subject, seen_by_hook, is_closing)
+        """Record changes, and return the writes of those that may be findings.
+
+        `is_unclaimed` says that they are to a logger which is named after nobody.
+        """
+        scope = innermost(frame) if changes else None
+        origin = None
         writes = []
         for change in changes:
             if scope and self._only_repeats(change):
                 continue
-            reason = self.first_look.reason_to_ignore(change, scope)
+            reason = self._reason_to_ignore(change, scope, is_unclaimed)
             if scope and not reason:
-                writes.append(self.pending.add(change, origin, scope, frame))
-            else:
-                self.pending.add_kept(change, origin)
-                self._on_ignored(change, origin, reason)
+                stack = CallStack(scope, frame, change.subject, seen_by_hook)
+                origin = origin or _shrunk(stack.origin(), change)
+                writes.append(self.pending.add(change, origin, stack))
+                continue
+            if not origin:
+                found = origin_at(scope, frame, change.subject, seen_by_hook)
+                origin = _shrunk(found, change)
+            self.pending.add_kept(change, origin)
+            self._on_ignored(change, origin, reason)
         return writes
 
-    def record_removal(self, member: object, subject: object, frame: FrameType) -> None:
-        """Record the removal of a member that a pending write has removed already.
+    def before_write(
+        self, subject: object, setting: Setting, frame: FrameType
+    ) -> Reading:
+        """Return the values of a setting that a hook is about to write."""
+        before, unseen = self._snapshot.look(subject, setting)
+        self.enter(unseen, frame, seen_by_hook=False)
+        return before
 
-        Undoing that write then leaves the member off. With no subject, it is so for
-        every list: a handler that is closed for good must not come back anywhere.
+    def after_write(
+        self,
+        subject: object,
+        setting: Setting,
+        before: Reading,
+        frame: FrameType,
+        is_unclaimed: bool,
+    ) -> None:
+        """Record what a hook's write has done to a setting."""
+        changes = self._changes_since(before, subject, setting)
+        self._installation.driver.written(changes, frame)
+        self.enter(changes, frame, seen_by_hook=True, is_unclaimed=is_unclaimed)
+        if any(map(self._gives_a_handler_to_lose, changes)):
+            unseen = self._snapshot.follow(subject, for_good=True)
+            self.enter(unseen, frame, seen_by_hook=False)
+
+    def record_removal(self, member: object, subject: object, frame: FrameType) -> None:
+        """Record an attempt to remove a member that is already off its list.
+
+        Say that a library's import has taken the application's handler off root, and
+        the application then calls removeHandler() for it. That changes nothing now, but
+        the handler must stay off when the library's change is undone.
+
+        With no subject, it is recorded for every list: the handler has been closed.
         """
         for history in list(self.pending.histories.values()):
             is_meant = subject is None or subject is history.subject
             if is_meant and history.has_lost(member):
                 history.value = Items.of([*history.value, member], history.value.home)
                 now = history.setting.read(history.subject)[history.key]
-                self.enter(
-                    [history.change(history.value, now)], frame, seen_by_hook=True
-                )
-
-    def origin_now(
-        self, subject: object, key: str, member: object = None
-    ) -> Origin | None:
-        """Return the origin of a value in force, even if its import has not ended."""
-        for write in reversed(self.pending.writes()):
-            change = write.change
-            is_about = change.subject is subject and change.key == key
-            if (
-                is_about
-                and write.is_in_effect
-                and (member is None or holds(change.added(), member))
-            ):
-                return write.origin
-        return self.origins.find(subject, key, member)
+                removal = history.change(history.value, now)
+                self.enter([removal], frame, seen_by_hook=True)
 
     def note_creation(self, subject: object, frame: FrameType) -> None:
-        """Remember where an object was made."""
+        """Remember where a handler or a logger was made."""
         scope = innermost(frame)
         if isinstance(subject, logging.Logger):  # there may be very many
-            origin = Origin(scope, frame, most_frames=1)
+            origin = origin_at(scope, frame, most_frames=1)
         else:
-            origin = Origin(scope, frame)
+            origin = origin_at(scope, frame)
+        origin.shrink()
         self.origins.remember(subject, CREATED, origin)
 
     def note_fetch(self, logger: object, frame: FrameType) -> None:
-        """Take a logger as made where it is first fetched, if the user may have."""
+        """Take the first getLogger() as a logger's creation, outside installed code."""
         scope = innermost(frame)
         is_installed = scope is not None and "-packages" in (scope.file or "")
         if not is_installed and not self.origins.find(logger, CREATED):
@@ -114,37 +148,79 @@ class Recorder:
 
     def note_ignored_config(self, frame: FrameType) -> IgnoredConfig | None:
         """Remember a basicConfig() that is about to do nothing, once for each line."""
-        root = self.hooks.root
-        handlers = [
-            self.origins.find(root, "handlers", one) for one in root.handlers[:]
-        ]
-        level = self.origins.find(root, "level")
-        ignored = IgnoredConfig(Origin(innermost(frame), frame), handlers, level)
+        root = self._hooks.root
+        origin = origin_at(innermost(frame), frame)
+        origin.shrink()
+        ignored = IgnoredConfig(
+            origin,
+            [self.origins.find(root, "handlers", one) for one in root.handlers[:]],
+            self.origins.find(root, "level"),
+        )
         return ignored if self.origins.ignore_config(ignored) else None
 
-    def before_write(
-        self, subject: object, setting: Setting, frame: FrameType
-    ) -> Reading:
-        """Return the values of a setting that a hook is about to write."""
-        before, unseen = self.snapshot.look(subject, setting)
-        self.enter(unseen, frame, seen_by_hook=False)
-        return before
+    def accept(self, subject: object, setting: Setting) -> None:
+        """Take a value that logguard itself has written as no change."""
+        self._snapshot.look(subject, setting)
 
-    def after_write(
-        self, subject: object, setting: Setting, before: Reading, frame: FrameType
-    ) -> None:
-        """Record what a hook's write has done to a setting."""
-        changes = self._changes_since(before, subject, setting)
-        self._installation.driver.written(changes, frame)
-        self.enter(changes, frame, seen_by_hook=True)
-        if any(map(self._gives_a_handler_to_lose, changes)):
-            unseen = self.snapshot.follow(subject, for_good=True)
-            self.enter(unseen, frame, seen_by_hook=False)
+    def accept_all(self) -> None:
+        """Take whatever differs from the last look as no change."""
+        self._snapshot.sweep()
+
+    # What the rules, `why` and `doctor` ask.
+
+    def origin_now(
+        self, subject: object, key: str, member: object = None
+    ) -> Origin | None:
+        """Return who set a value or added a member, even if that is still pending."""
+        for write in reversed(self.pending.writes()):
+            change = write.change
+            if change.subject is not subject or change.key != key:
+                continue
+            is_about_member = member is None or holds(change.added(), member)
+            if write.is_in_effect and is_about_member:
+                return write.origin
+        return self.origins.find(subject, key, member)
+
+    def origins_of(self, logger: object, key: str, value: Any) -> list[Origin | None]:
+        """Return who set each part of a logger's value that a new logger lacks.
+
+        None stands for a part that is older than the guard.
+        """
+        if self._installation.driver.has_set(logger, key):
+            return []
+        if key == "handlers":
+            handlers = [handler for handler in value if not is_null(handler)]
+            return [self._who_added(handler, logger) for handler in handlers]
+        is_default = value == NEW_LOGGER.get(key, value)
+        return [] if is_default else [self.origins.find(logger, key)]
+
+    def earlier_set_up(self, change: Change) -> list[Origin | None]:
+        """Return `origins_of()` all of a logger's values, before any pending change."""
+        origins = []
+        for setting in held_by(Holder.LOGGER):
+            key = setting.attributes[0]
+            history = self.pending.history(change.subject, setting, key)
+            if history:
+                value = history.base
+            elif setting is change.setting:
+                value = change.before
+            else:
+                value = setting.read(change.subject)[key]
+            origins += self.origins_of(change.subject, key, value)
+        return origins
+
+    def is_older_than_guard(self, package: str) -> bool:
+        """Return whether a package was imported before the hooks were on."""
+        return package in self._hooks.preloaded
+
+    def _who_added(self, handler: object, logger: object) -> Origin | None:
+        added = self.origins.find(logger, "handlers", handler)
+        return added or self.origins.find(handler, CREATED)
 
     def _changes_since(
         self, before: Reading, subject: object, setting: Setting
     ) -> list[Change]:
-        now, _ = self.snapshot.look(subject, setting)
+        now, _ = self._snapshot.look(subject, setting)
         changes = setting.diff(subject, before, now)
         if changes or not setting.replaces_whole or len(before) != 1:
             return changes
@@ -155,12 +231,81 @@ class Recorder:
     def _gives_a_handler_to_lose(self, change: Change) -> bool:
         if change.setting is not LOGGER_HANDLERS or not LOGGER_HANDLERS.counts(change):
             return False
-        return self.hooks.is_named(change.subject)
+        return self._hooks.is_named(change.subject)
 
     def _only_repeats(self, change: Change) -> bool:
-        """Return whether it sets a value again, which leaves that with its origin."""
+        """Return whether a value is set again, and so keeps its first origin."""
         if change.before is not change.after:
             return False
         if self.pending.history(change.subject, change.setting, change.key):
             return False
         return self.origins.find(change.subject, change.key) is not None
+
+    # The changes that plainly cannot be findings.
+
+    def _reason_to_ignore(
+        self, change: Change, scope: Scope | None, is_unclaimed: bool
+    ) -> str:
+        """Return why a change needs no judging, or "" if it does."""
+        if not scope:
+            return "no import or block is running"
+        setting, subject = change.setting, change.subject
+        is_on_logger = setting.holder == Holder.LOGGER
+        if is_on_logger and not self._hooks.is_named(subject):
+            return "the logger is private to its maker"
+        if not setting.counts(change):
+            return "a change of this kind is never a finding"
+        if self.pending.history(subject, setting, change.key):
+            return ""
+        if change.before is change.after:
+            return "the value is the same"
+        if setting.holder == Holder.HANDLER and not self._is_watched_handler(change):
+            return "the handler is not one of the root logger's"
+        if is_on_logger and self.is_plainly_own_logger(change, scope, is_unclaimed):
+            return "the module sets up its own logger"
+        return ""
+
+    def is_plainly_own_logger(
+        self, change: Change, scope: Scope, is_unclaimed: bool
+    ) -> bool:
+        """Return whether a module sets up a logger that nobody else has a part in.
+
+        The logger is named after the module or after nobody, and whatever was set on it
+        before, that same module set. This is only a shortcut: the rules go by the same
+        two facts, but loading them would cost `import torch` more than its limit.
+        """
+        name = str(change.subject.name)
+        options = self._installation.known_options(scope)
+        if isinstance(scope, Block) or (options and options.protects(name)):
+            return False
+        if change.key == "disabled":  # which may be disable_existing_loggers
+            return within(name, scope.name) and change.before is False
+        if not is_unclaimed and not within(name, scope.name):
+            return False
+        origins = self.earlier_set_up(change)
+        if change.setting.replaces_whole:  # someone may have set the default on purpose
+            origins += filter(None, [self.origins.find(change.subject, change.key)])
+        return all(_is_from(origin, scope) for origin in origins)
+
+    def _is_watched_handler(self, change: Change) -> bool:
+        if change.setting is CLOSED or change.subject is logging.lastResort:
+            return True
+        root = self._hooks.root
+        history = self.pending.history(root, ROOT_HANDLERS, "handlers")
+        if history and holds(history.base, change.subject):
+            return True
+        return holds(root.handlers[:], change.subject)
+
+
+def _shrunk(origin: Origin, change: Change) -> Origin:
+    if change.setting is not CLOSED:  # doctor reads what came after a close()
+        origin.shrink()
+    return origin
+
+
+def _is_from(origin: Origin | None, scope: Scope) -> bool:
+    """Return whether a module's own code set a value, during its own import."""
+    if not origin or not origin.caller or not origin.importing:
+        return False
+    importing, _ = origin.importing
+    return within(origin.caller.module, scope.name) and within(importing, scope.name)

@@ -1,17 +1,13 @@
-"""Where a change was made: its frames, kept as data."""
+"""Where a change was made: its call stack, kept as data."""
 
 from __future__ import annotations
 
 import sys
-from itertools import islice
 from types import FunctionType
 
 from .._base.frames import (
-    callers,
     home_of,
     is_machinery,
-    is_stdlib,
-    is_stdlib_file,
     module_of,
     outward,
     runs_stdlib,
@@ -31,13 +27,14 @@ _MUTATOR_PREFIXES = ("set", "add", "remove", "close", "__setattr__")
 
 
 class Frame:
-    """One live. `home` is its module's file, which `file` is not in generated code."""
+    """What is kept of a live frame. Unlike that, it keeps no local variable alive."""
 
     __slots__ = (
         "code",
         "file",
         "function",
         "home",
+        "is_stdlib",
         "line",
         "module",
         "offset",
@@ -45,26 +42,24 @@ class Frame:
 
     def __init__(self, live: FrameType) -> None:
         self.module = module_of(live)
-        self.home = home_of(live)
+        self.home = home_of(live)  # the module's file: generated code has another
+        self.is_stdlib = runs_stdlib(live)
         self.code: CodeType | None = live.f_code
         self.offset = live.f_lasti
         self.function = live.f_code.co_name
         self.file = live.f_code.co_filename
         self.line = live.f_lineno
 
-    @property
-    def is_stdlib(self) -> bool:
-        """Return whether it runs code of the standard library."""
-        return is_stdlib_file(self.file) or is_stdlib(self.module, self.home)
-
 
 class Origin:
-    """Where a change was made.
+    """Who set a value. One is kept for every value in effect, so it is small.
 
-    `frames` lead outward, as far as the top level of the module that was running.
-    If the change was not `seen_by_hook`, they are those of the moment it was found.
-    With `keeps_code`, they are kept even where they are all one package's.
-    `routines` are the functions of logging's own that were on the way.
+    Say that app.py calls `sdk.connect()`, which calls `logging.basicConfig()`. Then
+    `frames` are connect() and the top level of app.py, in that order, and `routines`
+    are the functions of logging that led to the change: addHandler and basicConfig.
+
+    A change such as `handlers.clear()` is not `seen_by_hook`. Its frames are those of
+    the later moment at which the change was found.
     """
 
     __slots__ = ("frames", "importing", "in_block", "routines", "seen_by_hook", "time")
@@ -72,25 +67,16 @@ class Origin:
     def __init__(
         self,
         scope: Scope | None,
-        live: FrameType | None,
-        subject: object = None,
-        seen_by_hook: bool = True,
-        keeps_code: bool = False,
-        most_frames: int = _MOST_FRAMES,
+        frames: list[Frame],
+        routines: tuple[str, ...],
+        seen_by_hook: bool,
     ) -> None:
         self.importing = (scope.name, scope.file) if scope else None
         self.in_block = bool(scope and open_blocks and scope.block())
         self.seen_by_hook = seen_by_hook
         self.time = next(clock)
-        caller, self.routines = find_caller(live, subject)
-        needs_stack = keeps_code or not seen_by_hook
-        if caller and not needs_stack and _is_all_one_package(caller):
-            # Nobody has called another package, so the line says it all. A module's
-            # top-level code can be large, and is let go.
-            self.frames: tuple[Frame, ...] = (Frame(caller),)
-            self.frames[0].code = None
-        else:
-            self.frames = tuple(map(Frame, islice(callers(caller), most_frames)))
+        self.frames = tuple(frames)
+        self.routines = routines
 
     @property
     def caller(self) -> Frame | None:
@@ -99,64 +85,123 @@ class Origin:
 
     @property
     def package(self) -> str:
-        """Return the top-level name of the innermost frame."""
+        """Return the top-level name of the innermost frame's module."""
         return top_level(self.frames[0].module) if self.frames else ""
 
     def crosses_packages(self) -> bool:
-        """Return whether one package has called another on the way."""
-        return any(top_level(frame.module) != self.package for frame in self.frames)
+        """Return whether one package has called another on the way to the change."""
+        package = self.package
+        return any(top_level(frame.module) != package for frame in self.frames)
+
+    def shrink(self) -> None:
+        """Keep only the calling line, if no package called another on the way.
+
+        Only notes on calls need more, and a module's top-level code can be large.
+        """
+        if self.caller and not self.crosses_packages():
+            self.caller.code = None
+            self.frames = self.frames[:1]
 
     def lines(self) -> tuple[object, ...]:
-        """Return what two origins have in common if the same call made them."""
+        """Return a key that two origins share if the same lines led to both."""
         return tuple((frame.file, frame.line) for frame in self.frames)
 
     def places(self) -> list[Frame]:
-        """Return the caller and then, if it acted for another package, that one."""
+        """Return the caller and, if it acted for another package, that one's frame."""
         if not self.caller:
             return []
-        # In a spawned worker, `__main__` is only the line that has started it.
-        skipped = (
-            {self.package, "__main__"}
-            if self.package == "__mp_main__"
-            else {self.package}
-        )
-        others = [
-            frame for frame in self.frames if top_level(frame.module) not in skipped
-        ]
-        return [self.caller, *others[:1]]
+        skipped = {self.package}
+        if self.package == "__mp_main__":
+            skipped.add("__main__")  # which is only the line that starts the worker
+        for frame in self.frames:
+            if top_level(frame.module) not in skipped:
+                return [self.caller, frame]
+        return [self.caller]
 
 
-def find_caller(
+class CallStack:
+    """The whole way to a change that may be a finding, kept until it is judged.
+
+    Both `chain`, the imports and blocks that were running, and `frames` have the
+    outermost first. `depths` says how many of the frames lie outside each scope.
+    """
+
+    __slots__ = ("chain", "depths", "frames", "in_handler", "routines", "seen_by_hook")
+
+    def __init__(
+        self, scope: Scope, live: FrameType | None, subject: object, seen_by_hook: bool
+    ) -> None:
+        self.chain = scope.chain()
+        self.seen_by_hook = seen_by_hook
+        self.in_handler = False  # whether a handler did it, as it handled a record
+        caller, self.routines = _find_caller(live, subject)
+        scopes = {outer.frame: outer for outer in self.chain}
+        frames: list[Frame] = []
+        frames_inside: dict[Scope, int] = {}
+        for current in outward(live):
+            if not is_machinery(current):
+                if frames or current is caller:
+                    frames.append(Frame(current))
+            elif current.f_code.co_name == "callHandlers" and not frames_inside:
+                self.in_handler = True
+            if current in scopes:
+                frames_inside[scopes[current]] = len(frames)
+        self.frames = frames[::-1]
+        self.depths = {
+            scope: len(frames) - count for scope, count in frames_inside.items()
+        }
+
+    def origin(self) -> Origin:
+        """Return the part of the stack that outlives the judging."""
+        frames = _up_to_top_level(reversed(self.frames), _MOST_FRAMES)
+        return Origin(self.chain[-1], frames, self.routines, self.seen_by_hook)
+
+
+def origin_at(
+    scope: Scope | None,
+    live: FrameType | None,
+    subject: object = None,
+    seen_by_hook: bool = True,
+    most_frames: int = _MOST_FRAMES,
+) -> Origin:
+    """Return the origin of a change that needs no judging, and so no whole stack."""
+    caller, routines = _find_caller(live, subject)
+    frames = (Frame(one) for one in outward(caller) if not is_machinery(one))
+    return Origin(scope, _up_to_top_level(frames, most_frames), routines, seen_by_hook)
+
+
+def _up_to_top_level(frames: Iterable[Frame], most: int) -> list[Frame]:
+    """Return the frames outside the standard library, as far as a module's own code."""
+    found = []
+    for frame in frames:
+        if frame.is_stdlib:
+            continue
+        found.append(frame)
+        if frame.function == "<module>" or len(found) == most:
+            break
+    return found
+
+
+def _find_caller(
     live: FrameType | None, subject: object
 ) -> tuple[FrameType | None, tuple[str, ...]]:
     """Return the frame that called logging, and logging's functions on the way."""
     routines: list[str] = []
     for current in outward(live):
-        if not is_machinery(current):
-            if not _is_override(current, subject) and not _is_wrapper(
-                current, routines
-            ):
-                return current, tuple(routines)
-        elif not module_of(current).startswith("logguard"):
-            routines.append(current.f_code.co_name)
+        if is_machinery(current):
+            if not module_of(current).startswith("logguard"):
+                routines.append(current.f_code.co_name)
+            continue
+        only_passes_on = _is_override(current, subject) or _is_wrapper(
+            current, routines
+        )
+        if not only_passes_on:
+            return current, tuple(routines)
     return None, tuple(routines)
 
 
-def _is_all_one_package(caller: FrameType) -> bool:
-    """Return whether one package's code leads from a module's top level to a live."""
-    if runs_stdlib(caller):
-        return False
-    package = top_level(module_of(caller))
-    for live in outward(caller):
-        if top_level(module_of(live)) != package:
-            return False
-        if live.f_code.co_name == "<module>":
-            break
-    return True
-
-
 def _is_override(live: FrameType, subject: object) -> bool:
-    """Return whether it is a subclass's setLevel() or close(), which only passes on."""
+    """Return whether a frame runs a subclass's setLevel(), close() or the like."""
     name = live.f_code.co_name
     if not name.startswith(_MUTATOR_PREFIXES):
         return False
@@ -164,7 +209,7 @@ def _is_override(live: FrameType, subject: object) -> bool:
 
 
 def _is_wrapper(live: FrameType, routines: Iterable[str]) -> bool:
-    """Return whether it wraps a function such as basicConfig(), and is calling it."""
+    """Return whether a frame runs a wrapper around basicConfig() or the like."""
     for name in routines:
         for module in "logging", "logging.config":
             if _runs(live, getattr(sys.modules.get(module), name, None)):
@@ -178,37 +223,3 @@ def _runs(live: FrameType, function: object) -> bool:
             return True
         function = getattr(function, "__wrapped__", None)
     return False
-
-
-class CallStack:
-    """The scopes and the frames that led to a change, outermost first.
-
-    `seen_by_hook` is false for a change that was found afterwards. The frames are then
-    those of the moment at which it was found.
-    """
-
-    __slots__ = ("chain", "depths", "frames", "in_handler", "seen_by_hook")
-
-    def __init__(
-        self, scope: Scope, live: FrameType | None, subject: object, seen_by_hook: bool
-    ) -> None:
-        self.chain = scope.chain()
-        self.seen_by_hook = seen_by_hook
-        self.in_handler = False  # whether a handler did it, as it handled a record
-        scopes = {outer.frame: outer for outer in self.chain}
-        frames: list[Frame] = []
-        frames_inside: dict[Scope, int] = {}
-        first, _ = find_caller(live, subject)
-        for current in outward(live):
-            if not is_machinery(current):
-                if frames or current is first:
-                    frames.append(Frame(current))
-            elif current.f_code.co_name == "callHandlers" and not frames_inside:
-                self.in_handler = True
-            if current in scopes:
-                frames_inside[scopes[current]] = len(frames)
-        self.frames = frames[::-1]
-        # For each scope, how many frames lie outside it.
-        self.depths = {
-            scope: len(frames) - count for scope, count in frames_inside.items()
-        }

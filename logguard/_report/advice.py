@@ -12,7 +12,6 @@ from .._base.paths import inside
 from .._base.words import listed
 from .._config.pyproject import nearest
 from .._owners.packages import Code, locate
-from .._watch.catalog import BY_NAME
 
 if TYPE_CHECKING:
     from .._config.options import Options
@@ -35,16 +34,21 @@ def advice(reported: list[Reported], options: Options) -> list[str]:
             f"  left in place, since the package may depend on it: {', '.join(left)}"
         )
 
+    for name in dict.fromkeys(name for item in reported for name in item.streams):
+        lines.append(f"  sys.{name} is put back too: the package had replaced it")
+
     if options.entry_point.is_trial:
         opening = f"{options.entry_point.remedy}, or accept it"
     elif is_any_undone and reported[0].left:
         others = listed(list(reported[0].left))
-        lines.append(f"  its change to {others} still stands: see the note on that")
+        lines.append(
+            f"  its change to {others} is still in effect: see the note on that"
+        )
         opening = "`logging` itself is put back; to keep that change too, accept it"
     elif is_any_undone:
         undone = "the rest is undone" if left else "undone"
         opening = f"{undone}; to keep the change, accept it"
-    elif all(map(_is_never_undone, findings)):
+    elif all(item.never_undone for item in reported):
         opening = "it is never undone, since the package may depend on it; accept it"
     else:
         opening = f"{_remedy(options)}, or accept it"
@@ -129,8 +133,3 @@ def _allow_entries(findings: list[Finding], options: Options) -> list[str]:
         else:
             entries.append(f"{name}:{setting}")
     return entries
-
-
-def _is_never_undone(finding: Finding) -> bool:
-    settings = BY_NAME.get(finding.setting, [])
-    return any(setting.is_never_undone(finding) for setting in settings)

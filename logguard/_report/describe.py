@@ -1,4 +1,4 @@
-"""Turns what a scope came to into findings and notes."""
+"""Turns the changes of an import or a block into findings and notes."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from .._base.frames import top_level
 from .._base.paths import in_site_packages
 from .._blame.case import code_of
+from .._findings import Finding
 from .._owners import distributions
 from .._owners.distributions import library_name
 from .._owners.ownership import Owners, covering, is_installed
@@ -26,42 +27,37 @@ if TYPE_CHECKING:
 
 def describe(
     scope: Scope,
-    lasting_changes: list[LastingChange],
+    lasting: list[LastingChange],
     staying: list[tuple[Blame, Change]],
     owners: Owners,
-    left: dict[str, set[str]],
+    unwatched: dict[str, set[str]],
 ) -> ScopeResult:
     """Return one finding for each module and value, however many writes that took.
 
-    `left` has, by package, the libraries whose set-up it changed with only a note.
+    `staying` are the changes that get only a note. `unwatched` has, by package, the
+    libraries outside `watch` whose set-up it has changed. This adds to it.
     """
-    noted = [lasting for lasting in lasting_changes if lasting.blame.is_unwatched]
-    for lasting in noted:
-        left.setdefault(top_level(lasting.blame.code.module), set()).add(
-            lasting.blame.library
-        )
+    noted = [one for one in lasting if one.blame.is_unwatched]
+    for one in noted:
+        package = top_level(one.blame.code.module)
+        unwatched.setdefault(package, set()).add(one.blame.library)
     groups: dict[object, list[LastingChange]] = {}
-    for lasting in without(lasting_changes, noted):
-        change = lasting.change
-        value = id(change.subject), change.setting, change.key
-        key = lasting.blame.code.module, value, lasting.reverted
-        groups.setdefault(key, []).append(lasting)
-    reported = []
-    for group in groups.values():
-        item = _report(group[0], group[-1], owners)
-        standing = left.get(top_level(item.finding.module), ())
-        reported.append(item._replace(left=tuple(sorted(standing))))
-    notes = _notes_on_what_stays(staying)
-    notes += _library_notes(noted)
+    for one in without(lasting, noted):
+        value = id(one.change.subject), one.change.setting, one.change.key
+        groups.setdefault((one.blame.code.module, value, one.reverted), []).append(one)
+    reported = [_report(group, owners, unwatched) for group in groups.values()]
+    notes = _notes_on_what_stays(staying) + _library_notes(noted)
     return ScopeResult(scope, scope.stderr, owners.options, reported, notes)
 
 
-def _report(first: LastingChange, last: LastingChange, owners: Owners) -> Reported:
-    from .._findings import Finding  # dataclasses are slow to import
-
+def _report(
+    group: list[LastingChange], owners: Owners, unwatched: dict[str, set[str]]
+) -> Reported:
+    """Return the finding for one module's writes to one value."""
+    first, last = group[0], group[-1]
     change, blame = last.change, last.blame
     distribution = distributions.find(blame.code)
-    route = _route(last, owners)
+    route = [frame for frame in _route(last, owners) if frame.line is not None]
     finding = Finding(
         module=blame.code.module,
         setting=change.setting.name,
@@ -70,16 +66,19 @@ def _report(first: LastingChange, last: LastingChange, owners: Owners) -> Report
         after=change.setting.show(change.after),
         file=blame.file,
         line=blame.line,
-        stack=tuple(
-            (frame.file, frame.line) for frame in route if frame.line is not None
-        ),
+        stack=tuple((frame.file, frame.line) for frame in route),
         distribution=distribution.name if distribution else None,
         version=distribution.version if distribution else None,
         reverted=last.reverted,
     )
-    source = source_line(blame.code.module, blame.file, blame.line)
     return Reported(
-        finding, source, _occasion(blame), first_party=_first_party_entry(last)
+        finding,
+        source=source_line(blame.code.module, blame.file, blame.line),
+        occasion=_occasion(blame),
+        first_party=_first_party_entry(last),
+        left=tuple(sorted(unwatched.get(top_level(finding.module), ()))),
+        never_undone=all(one.change.setting.stays(one.change) for one in group),
+        streams=tuple(name for one in group for name in one.streams),
     )
 
 
@@ -90,25 +89,27 @@ def _occasion(blame: Blame) -> str:
 
 
 def _first_party_entry(lasting: LastingChange) -> str:
-    """Return the offender's package if only installed code led to it."""
+    """Return the entry of `first_party` to suggest, or "".
+
+    If only installed code led to the import, the package may be the user's own.
+    """
     blame = lasting.blame
     frames = [frame for frame in lasting.stack.frames if not frame.is_stdlib]
     if not all(is_installed(code_of(frame)) for frame in frames):
         return ""
-    is_known = isinstance(blame.acts_at, Block) or covering(
-        blame.code, blame.options.third_party
-    )
-    return "" if is_known else package_name_for(blame.code, blame.options)
+    if isinstance(blame.acts_at, Block):
+        return ""
+    if covering(blame.code, blame.options.third_party):
+        return ""
+    return package_name_for(blame.code, blame.options)
 
 
 def _route(lasting: LastingChange, owners: Owners) -> list[Frame]:
     """Return the frames from the application's import down to the call into logging."""
     stack, scope = lasting.stack, lasting.blame.acts_at
-    end = (
-        len(stack.frames)
-        if stack.seen_by_hook
-        else stack.depths.get(stack.chain[-1], 0)
-    )
+    end = len(stack.frames)
+    if not stack.seen_by_hook:  # the frames inside the module are of a later moment
+        end = stack.depths.get(stack.chain[-1], 0)
     outside = stack.depths.get(scope, 0) if scope else 0
     if isinstance(scope, Block):
         outside += 1  # the frame that has the `with`
@@ -169,26 +170,21 @@ def _own_code_note(blame: Blame, settings: list[str]) -> Note:
     )
 
 
-def _library_notes(lasting_changes: list[LastingChange]) -> list[Note]:
-    """Return one note for each module and library."""
+def _library_notes(lasting: list[LastingChange]) -> list[Note]:
+    """Return one note for each module that has changed loguru or structlog."""
     groups: dict[object, list[LastingChange]] = {}
-    for lasting in lasting_changes:
-        key = lasting.blame.code.module, lasting.change.setting.library
-        groups.setdefault(key, []).append(lasting)
+    for one in lasting:
+        groups.setdefault((one.blame.code.module, one.blame.library), []).append(one)
     return [_library_note(group) for group in groups.values()]
 
 
-def _library_note(lasting_changes: list[LastingChange]) -> Note:
-    blame, library = lasting_changes[0].blame, lasting_changes[0].change.setting.library
-    settings = ", ".join(
-        sorted({lasting.change.setting.name for lasting in lasting_changes})
-    )
+def _library_note(group: list[LastingChange]) -> Note:
+    code, library = group[0].blame.code, group[0].blame.library
+    settings = ", ".join(sorted({one.change.setting.name for one in group}))
     lines = []
-    for file, line in dict.fromkeys(
-        (one.blame.file, one.blame.line) for one in lasting_changes
-    ):
+    for file, line in dict.fromkeys((one.blame.file, one.blame.line) for one in group):
         lines.append(f"at   {place(file, line)}")
-        source = source_line(blame.code.module, file, line)
+        source = source_line(code.module, file, line)
         if source:
             lines.append(f"       {source}")
     lines += [
@@ -196,4 +192,4 @@ def _library_note(lasting_changes: list[LastingChange]) -> Note:
         f"  LOGGUARD_WATCH={library}",
     ]
     what = f"changed the set-up of {library} ({settings}), and that stays"
-    return Note(f"{library_name(blame.code)} {what}", tuple(lines))
+    return Note(f"{library_name(code)} {what}", tuple(lines))

@@ -86,7 +86,7 @@ class Publisher:
             return True
         if result.options.entry_point is not ENVIRONMENT:
             return False
-        if not self._installation.driver.awaits_another():
+        if not self._installation.driver.is_pytest_starting():
             return False
         if not self._withheld:
             atexit.register(self._tell_withheld)  # the driver may never come for it

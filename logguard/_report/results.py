@@ -1,4 +1,4 @@
-"""What the guard has to tell, as plain data that can be printed or stored."""
+"""What the guard has to tell: as plain data, and as the JSON objects of a journal."""
 
 from __future__ import annotations
 
@@ -43,6 +43,8 @@ class Reported(NamedTuple):
     cause: str = ""  # what a driver knows to have led there, such as a test
     first_party: str = ""  # the entry to paste, should the package be the user's own
     left: tuple[str, ...] = ()  # unwatched libraries that the package changed too
+    never_undone: bool = False  # whether no mode would undo it
+    streams: tuple[str, ...] = ()  # "stdout" or "stderr", if put back along with it
 
 
 class Note(NamedTuple):
@@ -53,7 +55,7 @@ class Note(NamedTuple):
 
 
 class ScopeResult(NamedTuple):
-    """What an import or a block came to. With no scope, it holds notes on calls."""
+    """The findings and notes of an import or a block. Notes on calls have no scope."""
 
     scope: Scope | None
     stderr: object  # the stream that was in place before
@@ -80,6 +82,8 @@ def finding_entry(item: Reported) -> Entry:
         "cause": item.cause,
         "first_party": item.first_party,
         "left": item.left,
+        "never_undone": item.never_undone,
+        "streams": item.streams,
     }
     return entry | {key: value for key, value in extras.items() if value}
 
@@ -100,6 +104,8 @@ def read_reported(entry: Mapping[str, Any]) -> Reported:
         cause=short(entry.get("cause", "")),
         first_party=short(entry.get("first_party", "")),
         left=tuple(map(short, entry.get("left", ()))),
+        never_undone=bool(entry.get("never_undone")),
+        streams=tuple(map(short, entry.get("streams", ()))),
     )
 
 

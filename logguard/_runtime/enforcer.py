@@ -1,4 +1,4 @@
-"""When to act: it has writes judged, makes room for the application, and settles."""
+"""Has each pending write judged, and has the blamed ones undone at the right time."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .._owners.ownership import Owners
 from .._record.history import State
 from .._record.stacks import CallStack
 from .._report.results import ScopeResult
-from .._undo.undoer import Suspension, Undoer
+from .._undo.undoer import LastingChange, Suspension, Undoer
 from .._watch import scopes
 from .._watch.hooks import logging_lock
 from .._watch.setting_types import holds
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from .._record.recorder import Recorder
     from .._watch.scopes import Scope
     from .._watch.setting_types import Change, Setting
-    from .installation import Driver, Installation
+    from .installation import Installation
 
 
 class Enforcer:
@@ -43,40 +43,34 @@ class Enforcer:
         self._recorder = recorder
         self._pending = recorder.pending
         self._installation = installation
-        self._undoer = Undoer(recorder, detached)
-        self._left: dict[str, set[str]] = {}  # as describe() keeps it
+        self._undoer = Undoer(recorder.pending, recorder.accept, detached)
         self._suspensions: dict[Scope, list[Suspension]] = {}
         # By scope, and then once for each kind: the changes that stay with a note.
         self._noted: dict[Scope, dict[object, tuple[Blame, Change]]] = {}
+        # By package: the libraries outside `watch` whose set-up it has changed.
+        self._unwatched: dict[str, set[str]] = {}
 
     def began(self, scope: Scope) -> None:
         """Prepare for a scope that has just been opened."""
         self.review()
-        self._suspend_for_import(scope)
+        self._prepare_to_run(scope)
 
     def ended(self, scope: Scope) -> ScopeResult | None:
-        """Settle what is blamed under a scope, and return what there is to tell."""
+        """Undo what is blamed under a scope, and return what there is to tell."""
         self.review()
         for suspension in self._suspensions.pop(scope, ()):
             self._undoer.resume(suspension)
-        lasting_changes = []
-        if scope.has_blame:
-            writes = self._undoer.blamed_under(scope)
-            passed_on = {
-                write: self._passed_on(write.blame, write.change) for write in writes
-            }
-            lasting_changes = self._undoer.settle(scope, passed_on)
-        self._suspend_for_import(scope.parent())
+        lasting = self._settle(scope) if scope.has_blame else []
+        self._prepare_to_run(scope.parent())
 
         noted = list(self._noted.pop(scope, {}).values())
-        if not lasting_changes and not noted:
+        blames = [one.blame for one in lasting] + [blame for blame, _ in noted]
+        if not blames:
             return None
         from .._report.describe import describe
 
-        options = (
-            lasting_changes[0].blame.options if lasting_changes else noted[0][0].options
-        )
-        return describe(scope, lasting_changes, noted, self.owners(options), self._left)
+        owners = self.owners(blames[0].options)
+        return describe(scope, lasting, noted, owners, self._unwatched)
 
     def review(self, of_all_threads: bool = False) -> None:
         """Judge this thread's writes, so that none is left when its import ends."""
@@ -88,7 +82,7 @@ class Enforcer:
             ]
         for write in writes:
             blame = None
-            with internal_work:  # what cannot be judged stands
+            with internal_work:  # what cannot be judged is kept
                 blame = self._judge(write)
             with logging_lock():
                 if write.state is State.UNJUDGED:  # or another thread was first
@@ -116,10 +110,11 @@ class Enforcer:
     def suspend_for_call(
         self, setting: Setting, frame: FrameType
     ) -> Callable[[], None] | None:
-        """Suspend what is to be undone in a list, if the running code is innocent.
+        """Take a library's changes to a list out while the application's call runs.
 
-        So a handler that is about to go does not stop the application's basicConfig().
-        Returns the function that ends the suspension.
+        basicConfig() does nothing if root has a handler. If the application calls it
+        from inside a library's import, it must not see that library's handler, which is
+        going to be undone. Returns the function that puts the changes back.
         """
         self.review(of_all_threads=True)
         if self._would_blame(setting, frame):
@@ -128,7 +123,7 @@ class Enforcer:
         return functools.partial(self._undoer.resume, suspension)
 
     def notes_on_calls(self, ignored: IgnoredConfig | None) -> ScopeResult | None:
-        """Return the note on one basicConfig() or, with none, on all that stands."""
+        """Return the note on one ignored basicConfig() or, with none, the others."""
         from .._call_notes.notes import call_notes
         from .._call_notes.overrides import Overrides
 
@@ -136,16 +131,18 @@ class Enforcer:
         if not owners:
             return None
         origins = self._recorder.origins
-        overrides = Overrides(origins, owners.fixed())
-        found = overrides.blocking(ignored) if ignored else overrides.standing()
+        overrides = Overrides(origins, owners.fixed(), self._installation.matched)
+        found = overrides.blocking(ignored) if ignored else overrides.in_effect()
         notes = call_notes(found, origins, owners.options)
+        if not notes:
+            return None
         # A notebook's stderr is set up after LOGGUARD has started the guard.
         stderr = sys.stderr if hasattr(sys, "ps1") else self._installation.stderr
-        return ScopeResult(None, stderr, owners.options, [], notes) if notes else None
+        return ScopeResult(None, stderr, owners.options, [], notes)
 
     def owners(self, options: Options) -> Owners:
         """Return what says whose code is whose under these options."""
-        return _owners(options, self._installation.driver, self._installation)
+        return _owners(options, self._installation.driver)
 
     def _installed_owners(self) -> Owners | None:
         options = self._installation.options()
@@ -158,11 +155,12 @@ class Enforcer:
         return Case(stack, change, self.owners(options), self._recorder)
 
     def _judge(self, write: Write) -> Blame | None:
-        """Return the blame for a write, and note what is only taken as innocent."""
+        """Return the blame for a write. One that only gets a note is kept for that."""
         case = self._case(write.stack, write.change) if write.stack else None
         if not case:
             return None
         decision = rules.judge(case, write)
+        self._installation.matched.update(map(str, decision.allowed_by))
         if case.options.debug:
             _explain(write, decision)
         blame = decision.blame
@@ -178,6 +176,7 @@ class Enforcer:
         return None
 
     def _would_blame(self, setting: Setting, frame: FrameType) -> bool:
+        """Return whether the running code would be blamed for changing a setting."""
         scope = scopes.innermost(frame)
         if not scope:
             return False
@@ -185,60 +184,72 @@ class Enforcer:
         blame = rules.who_answers(case).blame if case else None
         if not blame or not blame.acts_at:
             return False
-        return not rules.allowing(blame, setting, setting.target(None, None))
+        return not rules.allowed_by(blame, setting, setting.target(None, None))
+
+    def _settle(self, scope: Scope) -> list[LastingChange]:
+        writes = self._undoer.blamed_under(scope)
+        passed_on = {one: self._passed_on(one.blame, one.change) for one in writes}
+        return self._undoer.settle(scope, passed_on)
 
     def _passed_on(self, blame: Blame | None, change: Change) -> Blame | None:
-        """Return the blame under the nearest guard that undoes what a block reports."""
+        """Return the blame under the nearest outer guard that undoes a change.
+
+        That is only looked for where the guard of `blame` itself just warns.
+        """
         if not blame or blame.undoes:
             return None
         outer = rules.enclosing_blame(blame, self._installed_owners())
         if not outer or not outer.acts_at:
             return None
-        if rules.allowing(outer, change.setting, change.target()):
+        if rules.allowed_by(outer, change.setting, change.target()):
             return None
         if not outer.undoes:
             return self._passed_on(outer, change)
         outer.acts_at.has_blame = True
         return outer
 
-    def _suspend_for_import(self, scope: Scope | None) -> None:
-        """Let an application's module run as if no library had touched logging."""
-        driver = self._installation.driver
+    def _prepare_to_run(self, scope: Scope | None) -> None:
+        """Put logging as a scope's code should see it, which starts or goes on now."""
         chain = scope.chain() if scope else ()
         has_blame = any(outer.has_blame for outer in chain)
-        owners = (
-            self._installed_owners() if has_blame or driver.follows_scopes else None
-        )
-        if not owners:
+        follows_scopes = self._installation.driver.follows_scopes
+        if not has_blame and not follows_scopes:
             return
-        if driver.follows_scopes:
-            guarded = [rules.is_third_party(outer, owners) for outer in chain]
-            self._have_driver_show(guarded)
-        if not scope or not has_blame:
+        owners = self._installed_owners()
+        if owners and follows_scopes:
+            self._have_driver_show([rules.is_third_party(one, owners) for one in chain])
+        if owners and scope and has_blame:
+            self._suspend_for_import(scope, owners)
+
+    def _suspend_for_import(self, scope: Scope, owners: Owners) -> None:
+        """Take libraries' changes out while a module of the application's runs.
+
+        Say that a library calls basicConfig(), and then imports the user's settings.py.
+        That module's own basicConfig() must work as if the library had done nothing.
+        """
+        driver = self._installation.driver
+        is_application = rules.is_application_import(scope, owners)
+        if not is_application and not driver.may_suspend:
             return
-        is_application_file = rules.is_application_import(scope, owners)
 
         def is_in_the_way(write: Write) -> bool:
-            if is_application_file:
-                return write.acts_at in chain
-            return write.blame is not None and driver.suspends(
-                write.blame.code.module, scope
-            )
+            if is_application:
+                return write.acts_at in scope.chain()
+            if not write.blame:
+                return False
+            return driver.suspends(write.blame.code.module, scope)
 
-        if is_application_file or driver.may_suspend:
-            suspension = self._undoer.suspend(is_in_the_way)
-            if suspension.writes:
-                self._suspensions.setdefault(scope, []).append(suspension)
+        suspension = self._undoer.suspend(is_in_the_way)
+        if suspension.writes:
+            self._suspensions.setdefault(scope, []).append(suspension)
 
     def _have_driver_show(self, guarded: list[bool]) -> None:
         with logging_lock():
             if self._installation.driver.show(guarded):
-                self._recorder.snapshot.sweep()  # what the driver did is no change
+                self._recorder.accept_all()
 
 
-@functools.lru_cache(maxsize=8)
-def _owners(options: Options, driver: Driver, installation: Installation) -> Owners:
-    return Owners(options, driver, installation.matched)
+_owners = functools.lru_cache(maxsize=8)(Owners)
 
 
 def _explain(write: Write, decision: Decision) -> None:

@@ -1,4 +1,4 @@
-"""What the guard runs under: its options, and a driver such as a test runner."""
+"""What the installed guard runs with: its options, and its driver, such as pytest."""
 
 from __future__ import annotations
 
@@ -29,32 +29,33 @@ if TYPE_CHECKING:
 
 
 class Driver:
-    """A program that runs the guard for a whole session. This default does nothing."""
+    """What differs where pytest or `logguard check` runs the guard for a whole session.
+
+    Each of those has a subclass. This default is for an ordinary program.
+    """
 
     owns_guard = False  # whether install() and uninstall() must leave it running
     follows_scopes = False  # whether it needs `show()` as each scope starts and ends
     may_suspend = False  # whether `suspends()` is worth asking
     undoes_allowed = False  # whether it gets allowed changes as findings too
-    assumes_project_is_own = (
-        True  # whether the project's files are taken as the application's
-    )
+    assumes_project_is_own = True  # whether the project's files are left alone
 
     def extend(self, options: Options) -> None:
-        """Take in the options of an install() that came while it owns the guard."""
+        """Take in the options of an install() made while the driver owns the guard."""
 
     def takes(self, result: ScopeResult) -> bool:
         """Hear of new findings. Returning True keeps them from stderr and errors."""
         return False
 
     def is_application_file(self, file: str) -> bool:
-        """Return whether it knows this file to be the application's."""
+        """Return whether the driver knows a file to be the application's, as a test."""
         return False
 
     def is_own(self, module: str) -> bool:
         """Return whether a module is the driver's, whose changes are never findings."""
         return False
 
-    def awaits_another(self) -> bool:
+    def is_pytest_starting(self) -> bool:
         """Return whether pytest is loading its plugins, and so may yet load ours."""
         return any(
             frame.f_code.co_name == "_prepareconfig"
@@ -64,10 +65,10 @@ class Driver:
 
     def arguments_name_packages(self) -> bool:
         """Return whether an argument of the command can name the application."""
-        return not self.awaits_another()
+        return not self.is_pytest_starting()
 
     def suspends(self, module: str, scope: Scope) -> bool:
-        """Return whether a module's changes must be out of force in a scope."""
+        """Return whether a module's changes must be out of effect in a scope."""
         return False
 
     def show(self, guarded: list[bool]) -> bool:
@@ -85,7 +86,7 @@ class Driver:
         return None
 
     def keeps_open(self, handler: object) -> bool:
-        """Return whether a handler is its own, which the running code may not close."""
+        """Return whether a handler is the driver's, and is now hidden."""
         return False
 
     def has_set(self, logger: object, key: str) -> bool:
@@ -108,7 +109,7 @@ class Installation:
     def set(
         self, known: Options | None, read_all: Callable[[], Options] | None = None
     ) -> None:
-        """Replace the options. `read_all` gives the whole, when it is first needed."""
+        """Replace the options. `read_all` is called when all of them are needed."""
         self.known = known
         self.read_all = read_all
 

@@ -5,21 +5,23 @@ from __future__ import annotations
 import os
 import sys
 
-from .._base.frames import OPTIONAL_NAMES
+from .._base.frames import OPTIONAL_NAMES, top_level
 from .._base.internal import internal_work
 from .._watch.hooks import logging_lock
 from .._watch.imports import is_imported
 from .._watch.logging_hooks import LoggingHooks
 from .._watch.logging_settings import LOGGER_HANDLERS, ROOT_HANDLERS
 from .._watch.scopes import Block, innermost, open_blocks, open_imports
+from .._watch.setting_types import Holder, peek
 from .._watch.snapshot import Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sized
+    from collections.abc import Callable
     from types import FrameType
     from typing import Any
 
+    from .._record.history import PendingChanges
     from .._record.origins import IgnoredConfig
     from .._record.recorder import Recorder
     from .._record.stacks import Origin
@@ -35,10 +37,10 @@ _MOST_UNJUDGED = 256
 
 
 class Monitor:
-    """Lives for as long as logging is hooked. It is the hooks' `Listener`.
+    """The hooks' `Listener`. It lives for as long as logging is hooked.
 
-    The recorder is loaded at the first write, and the enforcer at the first that may
-    be a finding. Most programs never need that one.
+    To keep start-up short, the recorder is loaded at the first write, and the enforcer
+    at the first write that may be a finding. Most programs never need the enforcer.
     """
 
     def __init__(
@@ -52,7 +54,7 @@ class Monitor:
         self._detached = detached
         self._recorder: Recorder | None = None
         self._enforcer: Enforcer | None = None
-        self._histories: Sized = ()  # the recorder's, of changes that may be undone
+        self._pending: PendingChanges | None = None  # the recorder's
         self._hooks = LoggingHooks()
         self._libraries: list[Library] = [self._hooks]
         with logging_lock():
@@ -77,9 +79,7 @@ class Monitor:
             try:
                 library = OPTIONAL[name](sys.modules[name])
             except (AttributeError, KeyError):
-                problem = (
-                    f"the insides of this {name} are not known, so it is not watched"
-                )
+                problem = f"this version of {name} is not known, so it is not watched"
                 internal_work.say_once(problem, name)
                 return
             library.listener = self
@@ -87,9 +87,10 @@ class Monitor:
         self.checkpoint(sys._getframe())  # for the first look at it
 
     def note_calls(self) -> None:
-        """Tell of the calls that have overridden the application's set-up for good."""
-        if self._recorder and self._recorder.origins.may_have_overrides:
-            self._recorder.origins.may_have_overrides = False
+        """Tell of the library calls whose overriding changes are still in effect."""
+        origins = self._recorder and self._recorder.origins
+        if origins and origins.may_have_overrides:
+            origins.may_have_overrides = False
             self._note_calls(None)
 
     def unhook(self) -> None:
@@ -109,7 +110,7 @@ class Monitor:
                 self._hooks, self.snapshot, self._installation, self._explain
             )
             self._recorder = self._recorder or recorder  # a thread may have been first
-            self._histories = self._recorder.pending.histories
+            self._pending = self._recorder.pending
         return self._recorder
 
     def enforcer(self) -> Enforcer:
@@ -124,14 +125,15 @@ class Monitor:
     # As scopes start and end.
 
     def begin(self, scope: Scope) -> None:
-        """Open a scope. What happened until now belongs to the one around it."""
+        """Open a scope. A change that no hook has seen yet is the outer scope's."""
         is_first = not (open_imports or open_blocks)
         if not self.snapshot.is_unchanged(is_first or "." not in scope.name):
             self.checkpoint(scope.frame)
         scope.open()
         if is_first:
             self._hooks.report_fetches()
-        if self._histories or self._installation.driver.follows_scopes:
+        pending = self._pending and self._pending.histories
+        if pending or self._installation.driver.follows_scopes:
             with internal_work:
                 self.enforcer().began(scope)
 
@@ -141,11 +143,8 @@ class Monitor:
         if not self.snapshot.is_unchanged(is_outer):
             self.checkpoint(scope.frame)
         result = None
-        if (
-            self._histories
-            or scope.has_blame
-            or self._installation.driver.follows_scopes
-        ):
+        pending = self._pending and self._pending.histories
+        if pending or scope.has_blame or self._installation.driver.follows_scopes:
             with internal_work:
                 result = self.enforcer().ended(scope)
         scope.close()
@@ -159,7 +158,10 @@ class Monitor:
         return result
 
     def checkpoint(self, frame: FrameType | None) -> None:
-        """Record what no hook has seen, for the scope that `frame` runs in."""
+        """Record each change that no hook has seen, such as `handlers.clear()`.
+
+        It is put down to the scope that `frame` runs in.
+        """
         with internal_work:
             recorder = self.recorder()
             with logging_lock():
@@ -178,12 +180,14 @@ class Monitor:
             return None
         with internal_work:  # all that may import is done here, before the lock
             recorder = self.recorder()
-            recorder.first_look.prepare(subject, setting, frame)
-            if innermost(frame) and not self.snapshot.is_unchanged(exactly=False):
-                self.checkpoint(frame)  # while a callback that did it is still running
-            if len(recorder.pending.unjudged) > _MOST_UNJUDGED:
+            if self._pending and len(self._pending.unjudged) > _MOST_UNJUDGED:
                 self.enforcer().review()
-            return HookedWrite(recorder, subject, setting, removes)
+            write = HookedWrite(recorder, subject, setting, removes)
+            if innermost(frame):
+                write.is_unclaimed = self._is_unclaimed(subject, setting)
+                if not self.snapshot.is_unchanged(exactly=False):
+                    self.checkpoint(frame)  # while a callback that did it still runs
+            return write
         return None
 
     def wrote(self, frame: FrameType) -> None:
@@ -216,7 +220,7 @@ class Monitor:
 
     def will_put_back(self, member: object) -> bool:
         with internal_work:
-            if self._histories:
+            if self._has_pending():
                 return self.enforcer().will_put_back(member)
         return False
 
@@ -224,7 +228,8 @@ class Monitor:
         if internal_work.is_active():
             return None
         with internal_work:
-            if self.recorder().pending.histories:  # loaded before the call's lock
+            self.recorder()  # loaded now, before the call takes logging's lock
+            if self._has_pending():
                 return _internally(self.enforcer().suspend_for_call(setting, frame))
         return None
 
@@ -234,12 +239,12 @@ class Monitor:
         if not self.snapshot.is_unchanged(exactly=False):
             self.checkpoint(frame)  # the handlers may have been cleared just before
         resume = self.suspend_for_call(ROOT_HANDLERS, frame)
-        drivers = None
+        tell_driver = None
         with internal_work:
-            drivers = self._installation.driver.configuring(force)
+            tell_driver = self._installation.driver.configuring(force)
             if not force and self._hooks.root.handlers:
                 self._ignored_config(frame)
-        return _internally(drivers, resume)
+        return _internally(tell_driver, resume)
 
     def created(self, subject: object, frame: FrameType) -> None:
         with internal_work:
@@ -255,6 +260,21 @@ class Monitor:
                 recorder.note_fetch(logger, frame)
                 unseen = self.snapshot.follow(logger)
                 recorder.enter(unseen, frame, seen_by_hook=False)
+
+    def _has_pending(self) -> bool:
+        return bool(self._pending and self._pending.histories)
+
+    def _is_unclaimed(self, subject: object, setting: Setting) -> bool:
+        """Return whether an import is about to change a logger named after nobody."""
+        if setting.holder != Holder.LOGGER or open_blocks:
+            return False
+        name = str(peek(subject, "name"))
+        if top_level(name) in sys.modules:
+            return False
+        from .._blame.logger_names import is_unclaimed
+
+        options = self._installation.options()
+        return options is not None and is_unclaimed(name, options)
 
     def _ignored_config(self, frame: FrameType) -> None:
         ignored = self.recorder().note_ignored_config(frame)
@@ -296,6 +316,7 @@ class HookedWrite:
         self._setting = setting
         self._removes = removes
         self._before: Reading | None = None
+        self.is_unclaimed = False  # see `Recorder.enter()`
 
     def __enter__(self) -> None:
         frame = sys._getframe(1)  # the hook's: to hold on to it would make a cycle
@@ -310,7 +331,7 @@ class HookedWrite:
         with internal_work:
             if self._before is not None:
                 self._recorder.after_write(
-                    self._subject, self._setting, self._before, frame
+                    self._subject, self._setting, self._before, frame, self.is_unclaimed
                 )
             if self._removes is not None:
                 self._recorder.record_removal(self._removes, self._subject, frame)

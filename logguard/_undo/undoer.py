@@ -1,7 +1,8 @@
-"""Takes blamed writes out of force: for a while, or for good."""
+"""Takes blamed writes out of effect: for a while, or for good."""
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,57 +16,64 @@ from .offender import Swap, give_back_streams, put_back_streams, reserve_logger_
 
 if TYPE_CHECKING:
     from .._blame.case import Blame
-    from .._record.history import ValueHistory, Write
-    from .._record.recorder import Recorder
+    from .._record.history import PendingChanges, ValueHistory, Write
     from .._record.stacks import CallStack
     from .._watch.scopes import Scope
-    from .._watch.setting_types import Change
+    from .._watch.setting_types import Change, Setting
 
 
 class LastingChange(NamedTuple):
-    """A blamed change that lasted until its import ended."""
+    """A blamed change that was still in effect as its import or block ended."""
 
     change: Change
     blame: Blame
     stack: CallStack
     reverted: bool
+    streams: tuple[str, ...] = ()  # those of sys that were put back along with it
 
 
 class Suspension(NamedTuple):
-    """What `suspend()` took out of force, to be given to `resume()`."""
+    """What `suspend()` took out of effect, to be given to `resume()`."""
 
     writes: list[Write]
     swaps: list[Swap]
 
 
 class Undoer:
-    """Sets each value to what its history gives without some of the writes."""
+    """Sets each value to what its history gives without some of the writes.
 
-    def __init__(self, recorder: Recorder, detached: dict[object, Any]) -> None:
-        self._recorder = recorder
-        self._pending = recorder.pending
+    `accept` hears of each setting that it writes, which must not count as a change.
+    `detached` keeps what it takes out alive, since dropping a handler can close it.
+    """
+
+    def __init__(
+        self,
+        pending: PendingChanges,
+        accept: Callable[[object, Setting], None],
+        detached: dict[object, Any],
+    ) -> None:
+        self._pending = pending
+        self._accept = accept
         self._detached = detached
 
     def suspend(self, is_chosen: Callable[[Write], bool]) -> Suspension:
-        """Take some writes that will be undone out of force, until `resume()`."""
+        """Take some writes that will be undone out of effect, until `resume()`."""
         with logging_lock():
-            blamed = [
-                write for write in self._pending.writes() if write.state is State.BLAMED
-            ]
             writes = [
-                write for write in blamed if _will_be_undone(write) and is_chosen(write)
+                write
+                for write in self._pending.writes()
+                if write.state is State.BLAMED
+                and _will_be_undone(write)
+                and is_chosen(write)
             ]
-            for write in writes:
-                write.state = State.SUSPENDED
-            self._restore_values(writes)
-        return Suspension(writes, self._care_for_offender(writes))
+            self._take_out(writes)
+        swaps = [swap for write in writes for swap in self._put_back_streams(write)]
+        return Suspension(writes, swaps)
 
     def resume(self, suspension: Suspension) -> None:
-        """Put suspended writes in force again, where nobody has overwritten them."""
+        """Put suspended writes in effect again, where nobody has overwritten them."""
         with logging_lock():
-            writes = [
-                write for write in suspension.writes if _is_still_suspended(write)
-            ]
+            writes = list(filter(_is_still_suspended, suspension.writes))
             for write in writes:
                 write.state = State.BLAMED
             self._restore_values(writes)
@@ -79,40 +87,59 @@ class Undoer:
     def settle(
         self, scope: Scope, passed_on: Mapping[Write, Blame | None]
     ) -> list[LastingChange]:
-        """Undo what is blamed under a scope, and return its lasting_changes, oldest first.
+        """Undo what is blamed under a scope, and return what had lasted, oldest first.
 
-        A write that is only reported then stands, unless `passed_on` has a new blame.
+        A write that is only reported, as under `warn`, is kept from now on. But if
+        `passed_on` has a new blame for it, it waits for the guard around this one.
         """
         with logging_lock():
             writes = self.blamed_under(scope)
             histories = _histories(writes)
-            lasting = [
-                write
-                for history in histories
-                for write in lasting_writes(history, scope)
-            ]
+            lasting = [write for one in histories for write in _lasting(one, scope)]
             lasting.sort(key=lambda write: write.origin.time if write.origin else 0)
-            lasting_changes = list(filter(None, map(_lasting_change, lasting)))
+            changes = {write: _lasting_change(write) for write in lasting}
 
-            kept = {write for write in lasting if not _will_be_undone(write)}
-            undone = [
-                write
-                for write in writes
-                if _is_in_undoing_mode(write) and write not in kept
-            ]
-            for write in undone:
-                write.state = State.SUSPENDED
-            self._restore_values(undone)
+            staying = {write for write in lasting if not _will_be_undone(write)}
+            undone = [one for one in writes if _undoes(one) and one not in staying]
+            self._take_out(undone)
             for write in undone:
                 write.history.writes.remove(write)
             for write in set(writes).difference(undone):
                 write.decide(passed_on.get(write))
             for history in histories:
                 self._pending.fold(history)
-        self._care_for_offender(undone)
         for write in undone:
+            if write in changes:
+                streams = tuple(swap.name for swap in self._put_back_streams(write))
+                changes[write] = changes[write]._replace(streams=streams)
             self._detach(write)
-        return lasting_changes
+        return list(changes.values())
+
+    def _take_out(self, writes: list[Write]) -> None:
+        for write in writes:
+            write.state = State.SUSPENDED
+        self._restore_values(writes)
+        for write in writes:
+            kind = write.change.after
+            if write.change.setting.name == "logger_class" and isinstance(kind, type):
+                reserve_logger_class(kind, _package(write))
+                self._accept(logging.Logger.manager, MANAGER_LOGGER_CLASS)
+
+    def _restore_values(self, writes: list[Write]) -> None:
+        for history in _histories(writes):
+            with internal_work:  # one value's fault must not keep the others wrong
+                _restore(history)
+            self._accept(history.subject, history.setting)
+        for setting in {write.change.setting for write in writes}:
+            setting.refresh()
+
+    def _put_back_streams(self, write: Write) -> list[Swap]:
+        if write.change.setting is not ROOT_HANDLERS or not write.acts_at:
+            return []
+        swaps = put_back_streams(_package(write), write.acts_at)
+        for swap in swaps:
+            self._detached[swap.name] = swap.replacement
+        return swaps
 
     def _detach(self, write: Write) -> None:
         """See to it that the members which an undone write had added lose no record.
@@ -133,44 +160,12 @@ class Undoer:
             with internal_work:
                 change.setting.let_go(member)
 
-    def _restore_values(self, writes: list[Write]) -> None:
-        for history in _histories(writes):
-            with internal_work:  # one value's fault must not keep the others wrong
-                _restore(history)
-            self._recorder.snapshot.look(history.subject, history.setting)
-        for setting in {write.change.setting for write in writes}:
-            setting.refresh()
-
-    def _care_for_offender(self, writes: list[Write]) -> list[Swap]:
-        """Keep the package working, now that these writes of its are out of force."""
-        swaps = []
-        for write in writes:
-            change, blame = write.change, write.blame
-            if not blame or not blame.acts_at:
-                continue
-            package = locate(*blame.code).package
-            if change.setting is ROOT_HANDLERS:
-                swaps += put_back_streams(package, blame.acts_at)
-            if change.setting.name == "logger_class" and isinstance(change.after, type):
-                self._reserve_logger_class(change.after, package)
-        for swap in swaps:
-            self._detached[swap.name] = swap.replacement
-        return swaps
-
-    def _reserve_logger_class(self, kind: type, package: str) -> None:
-        with logging_lock():
-            reserve_logger_class(kind, package)
-            self._recorder.snapshot.look(
-                self._recorder.hooks.manager, MANAGER_LOGGER_CLASS
-            )
-
 
 def _restore(history: ValueHistory) -> None:
-    """Make the real value that of the writes in force."""
+    """Give the logger, handler or module the value of the writes in effect."""
     setting = history.setting
     history.catch_up(setting.read(history.subject).get(history.key, history.value))
-    in_effect = [write for write in history.writes if write.is_in_effect]
-    value = history.replay(in_effect)
+    value = history.replay(write for write in history.writes if write.is_in_effect)
     if not setting.same(value, history.value):
         setting.write(history.subject, history.key, value)
         history.value = value
@@ -180,26 +175,35 @@ def _histories(writes: list[Write]) -> list[ValueHistory]:
     return list(dict.fromkeys(write.history for write in writes))
 
 
-def _is_in_undoing_mode(write: Write) -> bool:
+def _undoes(write: Write) -> bool:
     return write.blame is not None and write.blame.undoes
 
 
 def _will_be_undone(write: Write) -> bool:
-    return _is_in_undoing_mode(write) and not write.change.setting.stays(write.change)
+    return _undoes(write) and not write.change.setting.stays(write.change)
 
 
 def _is_still_suspended(write: Write) -> bool:
     return write.state is State.SUSPENDED and write in write.history.writes
 
 
-def _lasting_change(write: Write) -> LastingChange | None:
-    if not write.blame or not write.stack:
-        return None
+def _package(write: Write) -> str:
+    return locate(*write.blame.code).package if write.blame else ""
+
+
+def _lasting_change(write: Write) -> LastingChange:
+    assert write.blame
+    assert write.stack
     return LastingChange(write.change, write.blame, write.stack, _will_be_undone(write))
 
 
-def lasting_writes(history: ValueHistory, scope: Scope) -> list[Write]:
-    """Return the writes blamed under `scope`, less those that were cleaned up."""
+def _lasting(history: ValueHistory, scope: Scope) -> list[Write]:
+    """Return the writes blamed under a scope, less those that were cleaned up.
+
+    A library that adds handlers a and b, and then removes a, has one lasting write.
+    So the value is replayed with and without the scope's writes, and a write lasts if
+    it has a part in the difference.
+    """
     blamed = [write for write in history.writes if write.acts_at is scope]
     so_far = history.writes[: history.writes.index(blamed[-1]) + 1]
     before = history.replay(write for write in so_far if write.acts_at is not scope)
@@ -217,9 +221,9 @@ def lasting_writes(history: ValueHistory, scope: Scope) -> list[Write]:
 def _has_part(change: Change, net: Change) -> bool:
     if change.setting.replaces_whole:
         return not change.setting.same(change.before, change.after)
-    return _overlap(change.added(), net.added()) or _overlap(
-        change.removed(), net.removed()
-    )
+    if _overlap(change.added(), net.added()):
+        return True
+    return _overlap(change.removed(), net.removed())
 
 
 def _overlap(part: list[object], whole: list[object]) -> bool:
@@ -227,7 +231,11 @@ def _overlap(part: list[object], whole: list[object]) -> bool:
 
 
 def _replaced_by_others(blamed: list[Write], lasting: set[Write]) -> set[Write]:
-    """Return the writes whose handler a later offender removed: that is no clean-up."""
+    """Return the writes whose handler another offender has removed since.
+
+    If two modules each call basicConfig(force=True), the second has not cleaned up
+    after the first. Both are reported.
+    """
     removers = {}
     for write in blamed:
         for member in write.change.removed():

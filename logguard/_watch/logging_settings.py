@@ -142,9 +142,6 @@ class Filters(Members):
     def stays(self, change: Change) -> bool:
         return bool(change.added())
 
-    def is_never_undone(self, finding: Finding) -> bool:
-        return self.only_adds(finding)
-
 
 class Closed(Setting):
     """Whether a handler is closed. It is not read, but told just before close().

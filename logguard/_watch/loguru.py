@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-    from .._findings import Finding
     from .hooks import Finish, Recording
     from .setting_types import Change, Reading
 
@@ -120,9 +119,6 @@ class _Extra(Setting):
 
     def show(self, value: Any) -> str:
         return super().show(value) if value is MISSING else "(a value)"  # may be secret
-
-    def is_never_undone(self, finding: Finding) -> bool:
-        return finding.before == self.show(MISSING)
 
 
 class _Activation(Setting):

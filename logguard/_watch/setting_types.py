@@ -205,12 +205,6 @@ class Setting:
         """Return what a finding does to the user's logs."""
         return self.effect.format_map(vars(finding))
 
-    def is_never_undone(self, finding: Finding) -> bool:
-        """Return what `stays()` did, for a finding that is only text by now."""
-        if not self.kept:
-            return False
-        return self.kept in self.attributes or finding.target.endswith(self.kept)
-
 
 class Flag(Setting):
     """A switch, with one effect when it is turned on and another when it is off."""

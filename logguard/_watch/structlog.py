@@ -31,7 +31,7 @@ class _Option(Setting):
 
 
 class _Processors(_Option):
-    """The list of processors. get_config() direct_callers it out, to be edited in place.
+    """The list of processors. get_config() hands it out, to be edited in place.
 
     Unlike handlers, they only make sense together, and are undone as a whole.
     """

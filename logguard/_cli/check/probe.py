@@ -20,7 +20,7 @@ from ..._base.frames import is_stdlib, top_level, within
 from ..._base.paths import working_directory
 from ..._config.load import load
 from ..._config.options import EntryPoint
-from ..._owners.ownership import covering
+from ..._owners.ownership import allowing
 from ..._owners.packages import Code
 from ..._report.results import finding_entry, note_entry
 from ..._runtime.guard import GUARD
@@ -109,8 +109,8 @@ class _Probe(Driver):
                         importlib.import_module(name)
 
     def _is_allowed(self, finding: Finding) -> bool:
-        entries = covering(Code(finding.module, finding.file), self._allowed)
-        return any(entry.allows(finding.setting, finding.target) for entry in entries)
+        code = Code(finding.module, finding.file)
+        return bool(allowing(code, self._allowed, finding.setting, finding.target))
 
     def _tell(self, event: dict[str, object]) -> None:
         if os.getpid() != self._pid:  # the module has forked

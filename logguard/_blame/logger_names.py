@@ -1,4 +1,4 @@
-"""Who may lay claim to a logger's name. It imports nothing that it finds."""
+"""Whom a logger is named after. It imports no package that it finds."""
 
 from __future__ import annotations
 
@@ -17,19 +17,19 @@ _STDLIB_LOGGERS = ("asyncio", "concurrent", "multiprocessing", "py.warnings")
 
 
 def is_unclaimed(name: str, options: Options) -> bool:
-    """Return whether a logger is named after no package, and not by the options."""
+    """Return whether a logger is named after nobody, as "Audit Trail" is."""
     if is_stdlib_logger(name) or is_given_to_application(name, options):
         return False
-    return not options.protects(name) and not _find_spec(top_level(name), None)
+    return not options.protects(name) and not namesake(name)
 
 
 def is_stdlib_logger(name: str) -> bool:
-    """Return whether it is a logger that the standard library uses."""
+    """Return whether the standard library uses a logger."""
     return any(within(name, known) for known in _STDLIB_LOGGERS)
 
 
 def is_given_to_application(name: str, options: Options) -> bool:
-    """Return whether the options give this name to the application."""
+    """Return whether the options say that a name is the application's."""
     first = top_level(name)
     if first == "__main__" or first in map(top_level, options.callers):
         return True
@@ -38,8 +38,11 @@ def is_given_to_application(name: str, options: Options) -> bool:
     return normal(first) == normal(options.project or "")
 
 
-def importable(name: str) -> tuple[str, str] | None:
-    """Return the package that a logger is named after, and its file."""
+def namesake(name: str) -> tuple[str, str] | None:
+    """Return the package that a logger is named after, and that package's file.
+
+    For "google.auth.transport" that is google.auth, as `google` is only a namespace.
+    """
     path = None
     parts = name.split(".")
     for depth in range(1, len(parts) + 1):
@@ -49,7 +52,7 @@ def importable(name: str) -> tuple[str, str] | None:
             return None
         if spec.origin:
             return module, spec.origin
-        # A namespace package. Its list of folders would look for its parent's.
+        # Iterating over a namespace's folders would import its parent.
         folders = spec.submodule_search_locations or ()
         path = list(getattr(folders, "_path", folders))
     return None
