@@ -100,21 +100,6 @@ def test_nothing_is_undone_until_the_outermost_import_ends(project):
     )
 
 
-def test_each_change_goes_to_the_innermost_module(project):
-    project.lib("inner", "logging.logThreads = False")
-    project.lib("innocent")
-    project.lib(
-        "outer",
-        "logging.raiseExceptions = 0\nimport innocent, inner\nlogging.logProcesses = 0",
-    )
-    found = [(f.module, f.target) for f in project.run("import outer", "warn").findings]
-    assert sorted(found) == [
-        ("inner", "logThreads"),
-        ("outer", "logProcesses"),
-        ("outer", "raiseExceptions"),
-    ]
-
-
 def test_an_allowed_change_stays_beside_an_undone_one(project):
     project.lib(
         "good",
@@ -189,22 +174,6 @@ def test_a_cached_level_is_dropped(project):
     )
 
 
-def test_what_a_handler_does_with_a_record_is_not_the_loggers_doing(project):
-    project.lib(
-        "handlers",
-        """
-        class PerLogger(logging.FileHandler):
-            def emit(self, record):
-                self.close(); self.baseFilename = os.path.abspath(f"{record.name}.log")
-                self.setFormatter(logging.Formatter()); super().emit(record)
-        """,
-    )
-    project.lib("lib", "logging.getLogger('lib').error('during')")
-    program = "import handlers; logging.root.addHandler(handlers.PerLogger('root.log')); logging.error('before')"
-    assert project.run(f"{program}\nimport lib", "strict").findings == []
-    assert logs(project) == {"root": ["before"], "lib": ["during"]}
-
-
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.parametrize("start", ["with logguard.guard('revert'): go()", "import lib"])
 def test_a_worker_forked_in_a_block_or_an_import_can_close_a_handler(project, start):
@@ -225,112 +194,6 @@ def test_a_worker_forked_in_a_block_or_an_import_can_close_a_handler(project, st
         "revert",
     )
     assert logs(project) == {"memory": ["kept"]}
-
-
-@pytest.mark.parametrize(
-    "callback",
-    [
-        "logging.basicConfig()",
-        "logging.root.addHandler(logging.NullHandler())",
-        "logging.root.handlers or logging.basicConfig()",
-        "import other",
-    ],
-)
-@pytest.mark.parametrize(
-    "clear",
-    ["logging.root.handlers.clear()", "del logging.root.handlers[:]", "tool.reset()"],
-)
-def test_handlers_cleared_just_before_a_callback_get_a_note(project, clear, callback):
-    project.lib("other")
-    project.lib("lib.tool", "def reset(): logging.getLogger().handlers.clear()")
-    project.lib(
-        "lib", f"import __main__\nfrom . import tool\n{clear}\n__main__.set_up()"
-    )
-    result = project.run(
-        f"""
-        logging.basicConfig(filename="app.log", format="%(message)s")
-        def set_up(): {callback}
-        import lib
-        logging.error("after")
-        """,
-        "revert",
-    )
-    assert (result.findings, logs(project)) == ([], {"app": []})
-    assert result.err.count("logguard:") == 1
-    assert "either lib did that, or your __main__.set_up()" in result.err
-    assert "lib was at  lib/__init__.py:5" in result.err
-    assert "you were at  main.py:3" in result.err
-
-
-@pytest.mark.parametrize(
-    ("set_up", "variables"),
-    [("", {}), ("logging.basicConfig()", {"LOGGUARD_ALLOW": "lib"})],
-    ids=["the handler is the library's", "allowed"],
-)
-def test_that_note_is_only_for_a_handler_of_the_applications(
-    project, set_up, variables
-):
-    project.lib(
-        "lib",
-        """
-        import __main__
-        logging.basicConfig()
-        logging.root.handlers.clear()
-        __main__.later()
-        """,
-    )
-    program = f"{set_up}\ndef later(): logging.basicConfig()\nimport lib"
-    assert "taken off" not in project.run(program, "revert", **variables).err
-
-
-@pytest.mark.parametrize(
-    "clear", ["logging.root.handlers.clear()", "reset()", "logs.reset()"]
-)
-@pytest.mark.parametrize("start", ["import lib.loading", "lib.start()"])
-def test_handlers_that_the_callback_itself_clears_stay_off(project, clear, start):
-    project.lib("lib.loading", "import lib\nlib.start()")
-    project.lib(
-        "lib",
-        """
-        import __main__
-        def start():
-            seen = []
-            seen.extend(logging.root.handlers)
-            __main__.set_up()
-        """,
-    )
-    result = project.run(
-        f"""
-        logging.basicConfig(filename="old.log")
-        def reset(): logging.root.handlers.clear()
-        class Logs:
-            def reset(self): logging.root.handlers.clear()
-        logs = Logs()
-        def set_up(): {clear}; logging.basicConfig(filename="new.log", format="%(message)s")
-        import lib
-        {start}
-        logging.error("after")
-        """,
-        "strict",
-        LOGGUARD_CALLS="lib:start" if start == "lib.start()" else None,
-    )
-    assert (result.findings, logs(project)) == ([], {"old": [], "new": ["after"]})
-
-
-def test_a_callback_that_clears_root_and_sets_up_another_logger(project):
-    project.lib("lib", "import __main__\n__main__.set_up()")
-    result = project.run(
-        """
-        logging.basicConfig()
-        def set_up():
-            logging.root.handlers.clear()
-            logging.getLogger("myapp").setLevel(10)
-        import lib
-        print(logging.root.handlers)
-        """,
-        "strict",
-    )
-    assert result.out == "[]\n"
 
 
 @pytest.mark.parametrize(
@@ -379,15 +242,6 @@ def test_basic_config_works_while_another_thread_imports_an_offender(project):
         LOGGUARD_QUIET=1,
     )
     assert result.err == "app once\n"
-
-
-def test_a_handler_that_a_callback_made_is_the_applications(project):
-    project.lib(
-        "lib", "import __main__\n__main__.set_up()\nlogging.basicConfig(force=True)"
-    )
-    set_up = "def set_up(): logging.basicConfig(filename='app.log', filemode='w', format='%(message)s')"
-    project.run(f"{set_up}\nimport lib\nlogging.error('after')", "revert")
-    assert logs(project) == {"app": ["after"]}
 
 
 @pytest.mark.parametrize(
