@@ -9,7 +9,11 @@ def test_each_change_goes_to_the_innermost_module(project):
     project.lib("innocent")
     project.lib(
         "outer",
-        "logging.raiseExceptions = 0\nimport innocent, inner\nlogging.logProcesses = 0",
+        """
+        logging.raiseExceptions = 0
+        import innocent, inner
+        logging.logProcesses = 0
+        """,
     )
     found = [(f.module, f.target) for f in project.run("import outer", "warn").findings]
     assert sorted(found) == [
@@ -19,19 +23,26 @@ def test_each_change_goes_to_the_innermost_module(project):
     ]
 
 
-def test_what_a_handler_does_with_a_record_is_not_the_loggers_doing(project):
+def test_what_a_handler_does_with_a_record_is_not_blamed_on_whoever_logged(project):
     project.lib(
         "handlers",
         """
         class PerLogger(logging.FileHandler):
             def emit(self, record):
-                self.close(); self.baseFilename = os.path.abspath(f"{record.name}.log")
-                self.setFormatter(logging.Formatter()); super().emit(record)
+                self.close()
+                self.baseFilename = os.path.abspath(f"{record.name}.log")
+                self.setFormatter(logging.Formatter())
+                super().emit(record)
         """,
     )
     project.lib("lib", "logging.getLogger('lib').error('during')")
-    program = "import handlers; logging.root.addHandler(handlers.PerLogger('root.log')); logging.error('before')"
-    assert project.run(f"{program}\nimport lib", "strict").findings == []
+    program = """
+        import handlers
+        logging.root.addHandler(handlers.PerLogger("root.log"))
+        logging.error("before")
+        import lib
+        """
+    assert project.run(program, "strict").findings == []
     assert logs(project) == {"root": ["before"], "lib": ["during"]}
 
 
@@ -50,14 +61,27 @@ def test_what_a_handler_does_with_a_record_is_not_the_loggers_doing(project):
 )
 def test_handlers_cleared_just_before_a_callback_get_a_note(project, clear, callback):
     project.lib("other")
-    project.lib("lib.tool", "def reset(): logging.getLogger().handlers.clear()")
     project.lib(
-        "lib", f"import __main__\nfrom . import tool\n{clear}\n__main__.set_up()"
+        "lib.tool",
+        """
+        def reset():
+            logging.getLogger().handlers.clear()
+        """,
+    )
+    project.lib(
+        "lib",
+        f"""
+        import __main__
+        from . import tool
+        {clear}
+        __main__.set_up()
+        """,
     )
     result = project.run(
         f"""
         logging.basicConfig(filename="app.log", format="%(message)s")
-        def set_up(): {callback}
+        def set_up():
+            {callback}
         import lib
         logging.error("after")
         """,
@@ -67,7 +91,7 @@ def test_handlers_cleared_just_before_a_callback_get_a_note(project, clear, call
     assert result.err.count("logguard:") == 1
     assert "either lib did that, or your __main__.set_up()" in result.err
     assert "lib was at  lib/__init__.py:5" in result.err
-    assert "you were at  main.py:3" in result.err
+    assert "you were at  main.py:4" in result.err
 
 
 @pytest.mark.parametrize(
@@ -75,7 +99,7 @@ def test_handlers_cleared_just_before_a_callback_get_a_note(project, clear, call
     [("", {}), ("logging.basicConfig()", {"LOGGUARD_ALLOW": "lib"})],
     ids=["the handler is the library's", "allowed"],
 )
-def test_that_note_is_only_for_a_handler_of_the_applications(
+def test_that_note_is_only_for_a_handler_that_the_application_added(
     project, set_up, variables
 ):
     project.lib(
@@ -87,7 +111,12 @@ def test_that_note_is_only_for_a_handler_of_the_applications(
         __main__.later()
         """,
     )
-    program = f"{set_up}\ndef later(): logging.basicConfig()\nimport lib"
+    program = f"""
+        {set_up}
+        def later():
+            logging.basicConfig()
+        import lib
+        """
     assert "taken off" not in project.run(program, "revert", **variables).err
 
 
@@ -110,11 +139,15 @@ def test_handlers_that_the_callback_itself_clears_stay_off(project, clear, start
     result = project.run(
         f"""
         logging.basicConfig(filename="old.log")
-        def reset(): logging.root.handlers.clear()
+        def reset():
+            logging.root.handlers.clear()
         class Logs:
-            def reset(self): logging.root.handlers.clear()
+            def reset(self):
+                logging.root.handlers.clear()
         logs = Logs()
-        def set_up(): {clear}; logging.basicConfig(filename="new.log", format="%(message)s")
+        def set_up():
+            {clear}
+            logging.basicConfig(filename="new.log", format="%(message)s")
         import lib
         {start}
         logging.error("after")
@@ -141,10 +174,22 @@ def test_a_callback_that_clears_root_and_sets_up_another_logger(project):
     assert result.out == "[]\n"
 
 
-def test_a_handler_that_a_callback_made_is_the_applications(project):
+def test_a_handler_that_a_callback_made_belongs_to_the_application(project):
     project.lib(
-        "lib", "import __main__\n__main__.set_up()\nlogging.basicConfig(force=True)"
+        "lib",
+        """
+        import __main__
+        __main__.set_up()
+        logging.basicConfig(force=True)
+        """,
     )
-    set_up = "def set_up(): logging.basicConfig(filename='app.log', filemode='w', format='%(message)s')"
-    project.run(f"{set_up}\nimport lib\nlogging.error('after')", "revert")
+    project.run(
+        """
+        def set_up():
+            logging.basicConfig(filename="app.log", filemode="w", format="%(message)s")
+        import lib
+        logging.error("after")
+        """,
+        "revert",
+    )
     assert logs(project) == {"app": ["after"]}

@@ -1,9 +1,16 @@
 """LOGGUARD_DEBUG: each change that is seen, with the reason for what was decided."""
 
+from textwrap import dedent, indent
+
 import pytest
 from harness import OFFENCE
 
 SET_UP = "logging.getLogger('myapp').setLevel(20)"
+
+
+def nested(code, columns=8):
+    """Code of any number of lines, to go into a block that is indented this far."""
+    return indent(dedent(code), " " * columns).strip()
 
 
 def reasons(result):
@@ -31,17 +38,22 @@ def test_the_whole_line(project):
         ("logging.Logger('x').setLevel(10)", {}, "private to its maker"),
         ("logging.getLogger('myapp').addFilter(print)", {}, "never a finding"),
         ("logging.StreamHandler().setLevel(10)", {}, "not one of the root logger's"),
-        ("import __main__; __main__.set_up()", {}, "__main__ is the main program"),
+        ("import __main__\n__main__.set_up()", {}, "__main__ is the main program"),
     ],
 )
 def test_why_a_change_is_not_a_finding(project, code, variables, reason):
     project.lib("lib", code)
-    program = f"{SET_UP}\ndef set_up(): {OFFENCE}\nimport lib"
+    program = f"""
+        {SET_UP}
+        def set_up():
+            {OFFENCE}
+        import lib
+        """
     result = project.run(program, "strict", LOGGUARD_DEBUG=1, **variables)
-    applications, librarys = reasons(result)
-    assert applications == "not a finding: no import or block is running"
-    assert librarys.startswith("not a finding: ")
-    assert reason in librarys
+    of_application, of_library = reasons(result)
+    assert of_application == "not a finding: no import or block is running"
+    assert of_library.startswith("not a finding: ")
+    assert reason in of_library
 
 
 def test_it_is_off_unless_asked_for(project):
@@ -50,9 +62,9 @@ def test_it_is_off_unless_asked_for(project):
 
 OWN_LOGGER = [
     "log.setLevel(10)",
-    "log.setLevel(10); log.setLevel(40)",
+    "log.setLevel(10)\nlog.setLevel(40)",
     "log.propagate = False",
-    "log.disabled = True; log.disabled = False",
+    "log.disabled = True\nlog.disabled = False",
     "log.addHandler(logging.StreamHandler())",
     "log.handlers = []",
     "logging.getLogger(__name__ + '.part').setLevel(10)",
@@ -61,18 +73,26 @@ OWN_LOGGER = [
 
 @pytest.mark.parametrize(
     "earlier",
-    ["", "log.setLevel(0)", "log.level = 30; log.addHandler(logging.Handler())"],
+    ["", "log.setLevel(0)", "log.level = 30\nlog.addHandler(logging.Handler())"],
 )
 @pytest.mark.parametrize("name", ["lib", "Odd Name ", "unclaimed", "other", "app"])
 def test_the_shortcut_for_own_loggers_agrees_with_the_rules(project, earlier, name):
     program = ""
     for number, code in enumerate(OWN_LOGGER):
         project.lib(
-            f"lib{number}", f"log = logging.getLogger('{name}{number}')\n{code}"
+            f"lib{number}",
+            f"""
+            log = logging.getLogger("{name}{number}")
+            {nested(code, 12)}
+            """,
         )
         project.lib(f"other{number}")
-        program += f"log = logging.getLogger('{name}{number}'); {earlier}\n"
-        program += f"import lib{number}; print(log, log.handlers, log.propagate)\n"
+        program += dedent(f"""
+            log = logging.getLogger("{name}{number}")
+            {nested(earlier, 12)}
+            import lib{number}
+            print(log, log.handlers, log.propagate)
+            """)
     switch_off = (
         "import logguard._record.recorder as recorder\n"
         "recorder.Recorder.is_plainly_own_logger = lambda *_: False\n"

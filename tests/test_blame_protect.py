@@ -1,9 +1,16 @@
 """The `protect` option."""
 
+from textwrap import dedent, indent
+
 import pytest
 
 SET_UP = "logging.basicConfig(level=20, format='app %(message)s', stream=sys.stdout)"
 LOG = "logging.getLogger('Fast.part').info('once')"
+
+
+def nested(code, columns=8):
+    """Code of any number of lines, to go into a block that is indented this far."""
+    return indent(dedent(code), " " * columns).strip()
 
 
 @pytest.fixture(autouse=True)
@@ -13,17 +20,17 @@ def fast(project):
         """
         for name in __name__, __name__ + ".part":
             log = logging.getLogger(name)
-            log.setLevel(40); log.propagate = False
-            log.addHandler(logging.StreamHandler()); log.addHandler(logging.NullHandler())
+            log.setLevel(40)
+            log.propagate = False
+            log.addHandler(logging.StreamHandler())
+            log.addHandler(logging.NullHandler())
         """,
     )
 
 
 @pytest.mark.parametrize("order", [1, -1], ids=["set up first", "import first"])
 @pytest.mark.parametrize("name", ["Fast", "other, F*"])
-def test_the_librarys_records_go_once_to_the_applications_handlers(
-    project, name, order
-):
+def test_library_records_go_once_to_the_application_handlers(project, name, order):
     program = "\n".join([*[SET_UP, "import Fast"][::order], LOG])
     assert project.run(program, "revert").out == ""
     result = project.run(program, "revert", LOGGUARD_PROTECT=name, LOGGUARD_QUIET=1)
@@ -38,17 +45,35 @@ def test_the_librarys_records_go_once_to_the_applications_handlers(
 @pytest.mark.parametrize(
     "program",
     [
-        "import logguard; logguard.install('revert', protect='Fast'); import Fast",
-        "import logguard\nwith logguard.guard('revert', protect=['Fast']): import Fast",
+        """
+        import logguard
+        logguard.install("revert", protect="Fast")
+        import Fast
+        """,
+        """
+        import logguard
+        with logguard.guard("revert", protect=["Fast"]):
+            import Fast
+        """,
     ],
 )
 def test_as_an_argument(project, program):
-    assert project.run(f"{SET_UP}\n{program}\n{LOG}").out == "app once\n"
+    program = f"""
+        {SET_UP}
+        {nested(program)}
+        {LOG}
+        """
+    assert project.run(program).out == "app once\n"
 
 
 def test_from_the_file_it_holds_from_the_first_import(project):
     project.write("pyproject.toml", "[tool.logguard]\nprotect = ['Fast']")
-    assert project.run(f"import Fast\n{SET_UP}\n{LOG}", "revert").out == "app once\n"
+    program = f"""
+        import Fast
+        {SET_UP}
+        {LOG}
+        """
+    assert project.run(program, "revert").out == "app once\n"
 
 
 def test_only_the_named_logger_and_those_below_it(project):

@@ -1,25 +1,46 @@
 """Undoing loses no record, and leaves everyone else's changes."""
 
 import os
+from textwrap import dedent, indent
 
 import pytest
 from harness import OFFENCE
 
 WRECKERS = {
     "force": "logging.basicConfig(force=True)",
-    "dictConfig": "import logging.config; logging.config.dictConfig({'version': 1, 'root': {'level': 50}})",
-    "fileConfig": "import logging.config; logging.config.fileConfig('lib.ini')",
+    "dictConfig": """
+        import logging.config
+        logging.config.dictConfig({"version": 1, "root": {"level": 50}})
+        """,
+    "fileConfig": "import logging.config\nlogging.config.fileConfig('lib.ini')",
     "shutdown": "logging.shutdown()",
-    "close": "for handler in logging.root.handlers: handler.close()",
+    "close": """
+        for handler in logging.root.handlers:
+            handler.close()
+        """,
 }
-INI = "[loggers]\nkeys=root\n[handlers]\nkeys=\n[formatters]\nkeys=\n[logger_root]\nhandlers="
+INI = """
+[loggers]
+keys=root
+[handlers]
+keys=
+[formatters]
+keys=
+[logger_root]
+handlers=
+"""
 PROGRAM = """
 import logging.handlers
 class Final(logging.Handler):
-    def __init__(self): super().__init__(); self.lines, self.file = [], open("final.log", "w")
-    def emit(self, record): self.lines.append(record.getMessage())
+    def __init__(self):
+        super().__init__()
+        self.lines, self.file = [], open("final.log", "w")
+    def emit(self, record):
+        self.lines.append(record.getMessage())
     def close(self):
-        if not self.file.closed: print(*self.lines, sep="\\n", file=self.file); self.file.close()
+        if not self.file.closed:
+            print(*self.lines, sep="\\n", file=self.file)
+            self.file.close()
         super().close()
 handlers = {
     "w": logging.FileHandler("w.log", "w"),
@@ -38,6 +59,11 @@ print([name for name, handler in handlers.items() if logging._handlers.get(name)
 """
 
 
+def nested(code, columns=8):
+    """Code of any number of lines, to go into a block that is indented this far."""
+    return indent(dedent(code), " " * columns).strip()
+
+
 def logs(project):
     return {file.stem: file.read_text().split() for file in project.app.glob("*.log")}
 
@@ -51,9 +77,8 @@ def wrecker(request, project):
 @pytest.mark.usefixtures("wrecker")
 @pytest.mark.parametrize("late", [False, True], ids=["guard first", "handlers first"])
 def test_revert_loses_no_record(project, late):
-    program = PROGRAM.replace(
-        "import lib", "import logguard; logguard.install('revert'); import lib"
-    )
+    install = "import logguard\nlogguard.install('revert')"
+    program = PROGRAM.replace("import lib", f"{install}\nimport lib")
     result = project.run(program) if late else project.run(PROGRAM, "revert")
     assert logs(project) == {
         name: ["before", "after"] for name in ("w", "w+", "memory", "final")
@@ -75,16 +100,21 @@ def test_warn_and_allow_leave_the_damage(project, mode, allow):
     assert guarded[1]["w"] == ["before"]
 
 
-def test_the_offenders_handler_still_serves_its_own_logger(project):
+def test_an_undone_handler_still_serves_the_logger_of_the_offender(project):
     project.lib(
         "lib",
         """
         handler = logging.FileHandler("lib.log", "w")
-        logging.root.addHandler(handler); logging.getLogger("lib").addHandler(handler)
+        logging.root.addHandler(handler)
+        logging.getLogger("lib").addHandler(handler)
         """,
     )
     project.run(
-        "import lib\nlogging.getLogger('lib').error('own')\nlogging.root.error('no')",
+        """
+        import lib
+        logging.getLogger("lib").error("own")
+        logging.root.error("no")
+        """,
         "revert",
     )
     assert logs(project) == {"lib": ["own"]}
@@ -103,7 +133,10 @@ def test_nothing_is_undone_until_the_outermost_import_ends(project):
 def test_an_allowed_change_stays_beside_an_undone_one(project):
     project.lib(
         "good",
-        "logging.root.addHandler(logging.NullHandler())\nlogging.root.setLevel(40)",
+        """
+        logging.root.addHandler(logging.NullHandler())
+        logging.root.setLevel(40)
+        """,
     )
     project.lib("bad", "logging.root.addHandler(logging.StreamHandler())\nimport good")
     program = "import bad\nprint(logging.root.handlers, logging.root.level)"
@@ -114,7 +147,12 @@ def test_an_allowed_change_stays_beside_an_undone_one(project):
 
 def test_a_failed_import_is_cleaned_up_and_keeps_its_own_error(project):
     project.lib("lib", f"{OFFENCE}\nraise KeyError('mine')")
-    program = "try: import lib\nexcept KeyError as error: print(error, error.__context__, logging.root.level)"
+    program = """
+        try:
+            import lib
+        except KeyError as error:
+            print(error, error.__context__, logging.root.level)
+        """
     result = project.run(program, "strict")
     assert (result.out, result.places) == (
         "'mine' None 30\n",
@@ -124,7 +162,12 @@ def test_a_failed_import_is_cleaned_up_and_keeps_its_own_error(project):
 
 def test_what_another_thread_configures_meanwhile_stays(project):
     project.lib(
-        "lib", "import __main__\nlogging.basicConfig(level=10)\n__main__.meanwhile()"
+        "lib",
+        """
+        import __main__
+        logging.basicConfig(level=10)
+        __main__.meanwhile()
+        """,
     )
     result = project.run(
         """
@@ -133,7 +176,9 @@ def test_what_another_thread_configures_meanwhile_stays(project):
             logging.root.addHandler(logging.NullHandler())
             logging.root.setLevel(40)
         def meanwhile():
-            thread = threading.Thread(target=configure); thread.start(); thread.join()
+            thread = threading.Thread(target=configure)
+            thread.start()
+            thread.join()
         import lib
         print(logging.root.handlers, logging.root.level)
         """,
@@ -143,28 +188,52 @@ def test_what_another_thread_configures_meanwhile_stays(project):
     assert {finding.module for finding in result.findings} == {"lib"}
 
 
-def test_the_applications_module_runs_with_the_librarys_changes_aside(project):
+def test_an_application_module_runs_with_library_changes_aside(project):
     project.write("settings.py", "logging.basicConfig(format='app: %(message)s')")
     project.lib(
         "lib",
-        "logging.basicConfig(level=10)\nimport settings\nprint(logging.root.level)",
+        """
+        logging.basicConfig(level=10)
+        import settings
+        print(logging.root.level)
+        """,
     )
-    program = "import lib\nprint(logging.root.level)\nlogging.error('once')"
+    program = """
+        import lib
+        print(logging.root.level)
+        logging.error("once")
+        """
     result = project.run(
         program, "revert", LOGGUARD_FIRST_PARTY="settings", LOGGUARD_QUIET=1
     )
     assert (result.out, result.err) == ("10\n30\n", "app: once\n")
 
 
-def test_the_applications_callback_can_use_basic_config(project):
-    project.lib("lib", "import __main__\nlogging.basicConfig()\n__main__.set_up()")
-    program = "def set_up(): logging.basicConfig(format='app: %(message)s')\nimport lib\nlogging.error('once')"
+def test_an_application_callback_can_use_basic_config(project):
+    project.lib(
+        "lib",
+        """
+        import __main__
+        logging.basicConfig()
+        __main__.set_up()
+        """,
+    )
+    program = """
+        def set_up():
+            logging.basicConfig(format="app: %(message)s")
+        import lib
+        logging.error("once")
+        """
     assert project.run(program, "revert", LOGGUARD_QUIET=1).err == "app: once\n"
 
 
 def test_a_cached_level_is_dropped(project):
     project.lib(
-        "lib", f"{OFFENCE}\nlogging.getLogger('myapp').debug('caches the answer')"
+        "lib",
+        f"""
+        {OFFENCE}
+        logging.getLogger("myapp").debug("caches the answer")
+        """,
     )
     assert (
         project.run(
@@ -179,15 +248,24 @@ def test_a_cached_level_is_dropped(project):
 def test_a_worker_forked_in_a_block_or_an_import_can_close_a_handler(project, start):
     project.lib(
         "lib",
-        "import __main__; worker = __main__.make(__main__.handler.close); worker.start(); worker.join()",
+        """
+        import __main__
+        worker = __main__.make(__main__.handler.close)
+        worker.start()
+        worker.join()
+        """,
     )
     project.run(
         f"""
         import logguard, logging.handlers, multiprocessing
         handler = logging.handlers.MemoryHandler(9, target=logging.FileHandler("memory.log"))
         handler.buffer.append(logging.makeLogRecord({{"msg": "kept"}}))
-        def make(target): return multiprocessing.get_context("fork").Process(target=target)
-        def go(): worker = make(handler.close); worker.start(); worker.join()
+        def make(target):
+            return multiprocessing.get_context("fork").Process(target=target)
+        def go():
+            worker = make(handler.close)
+            worker.start()
+            worker.join()
         {start}
         handler.buffer.clear()
         """,
@@ -199,7 +277,7 @@ def test_a_worker_forked_in_a_block_or_an_import_can_close_a_handler(project, st
 @pytest.mark.parametrize(
     "drop",
     [
-        "logging.root.removeHandler(old); old.close()",
+        "logging.root.removeHandler(old)\nold.close()",
         "logging.root.removeHandler(hdlr=old)",
         "logging.config.dictConfig({'version': 1, 'root': {}})",
     ],
@@ -207,14 +285,23 @@ def test_a_worker_forked_in_a_block_or_an_import_can_close_a_handler(project, st
 @pytest.mark.parametrize("call", ["drop()", "in_thread(drop)"])
 def test_a_handler_that_the_application_drops_meanwhile_stays_off(project, drop, call):
     project.lib(
-        "lib", f"from __main__ import *\nlogging.basicConfig(force=True)\n{call}"
+        "lib",
+        f"""
+        from __main__ import *
+        logging.basicConfig(force=True)
+        {call}
+        """,
     )
     result = project.run(
         f"""
         import logging.config, threading
         logging.root.addHandler(old := logging.FileHandler("old.log", "w"))
-        def drop(): {drop}
-        def in_thread(f): thread = threading.Thread(target=f); thread.start(); thread.join()
+        def drop():
+            {nested(drop, 12)}
+        def in_thread(f):
+            thread = threading.Thread(target=f)
+            thread.start()
+            thread.join()
         import lib
         print(logging.root.handlers)
         logging.getLogger("new").error("not lost")
@@ -228,15 +315,24 @@ def test_a_handler_that_the_application_drops_meanwhile_stays_off(project, drop,
 def test_basic_config_works_while_another_thread_imports_an_offender(project):
     project.lib(
         "lib",
-        "from __main__ import *\nlogging.basicConfig()\ninside.set(); done.wait()",
+        """
+        from __main__ import *
+        logging.basicConfig()
+        inside.set()
+        done.wait()
+        """,
     )
     result = project.run(
         """
         import threading
         inside, done = threading.Event(), threading.Event()
-        thread = threading.Thread(target=__import__, args=["lib"]); thread.start()
-        inside.wait(); logging.basicConfig(level=20, format="app %(message)s"); done.set()
-        thread.join(); logging.info("once")
+        thread = threading.Thread(target=__import__, args=["lib"])
+        thread.start()
+        inside.wait()
+        logging.basicConfig(level=20, format="app %(message)s")
+        done.set()
+        thread.join()
+        logging.info("once")
         """,
         "revert",
         LOGGUARD_QUIET=1,
@@ -264,6 +360,10 @@ def test_each_handler_that_a_repeated_call_adds_writes_what_it_was_given(
             logging.warning(name)
         """,
     )
-    program = "import lib\nfor name in 'abc': lib.connect(name)"
+    program = """
+        import lib
+        for name in "abc":
+            lib.connect(name)
+        """
     result = project.run(program, "revert", LOGGUARD_CALLS="lib:connect")
     assert result.out == "a\nb\nc\n"

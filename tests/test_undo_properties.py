@@ -3,6 +3,7 @@
 import json
 import os
 import random
+from textwrap import indent
 
 import pytest
 
@@ -12,18 +13,26 @@ pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 RUNNER = """
 import contextlib, dataclasses, io, json, threading, traceback, logguard
 def handler(name):
-    made = logging.StreamHandler(io.StringIO()); made.name = name; handlers.append(made)
+    made = logging.StreamHandler(io.StringIO())
+    made.name = name
+    handlers.append(made)
     return made
 def in_thread(function, *args):
-    thread = threading.Thread(target=function, args=args); thread.start(); thread.join()
-def call(code): exec(code)
+    thread = threading.Thread(target=function, args=args)
+    thread.start()
+    thread.join()
+def call(code):
+    exec(code)
 def state():
     for log in root, mine:
         yield log.level, log.disabled, log.propagate, [h.name for h in log.handlers]
     yield first.level, first.formatter and first.formatter._fmt, first._closed
     yield root.manager.disable, logging.getLevelName(20), logging.raiseExceptions
     yield [mine.isEnabledFor(level) for level in (10, 20, 30, 40, 50)]
-with logguard.guard(quiet=True): logging.disable(1); logging.disable(0); logging.disable(1)
+with logguard.guard(quiet=True):
+    logging.disable(1)
+    logging.disable(0)
+    logging.disable(1)
 logging.disable(0)  # all of logguard is loaded now, and none of it is on
 for top in sys.argv[1:]:
     for mode, FOREIGN in ("off", False), ("off", True), ("revert", True), ("warn", True):
@@ -34,7 +43,8 @@ for top in sys.argv[1:]:
         root, mine, handlers = logging.root, logging.getLogger("myapp"), []
         mine.setLevel(20)
         first, second = handler("first"), handler("second")
-        root.addHandler(first); mine.addHandler(second)
+        root.addHandler(first)
+        mine.addHandler(second)
         __import__(top)
         run = {
             "state": list(state()),
@@ -45,6 +55,11 @@ for top in sys.argv[1:]:
         os._exit(0)
 """
 
+APPEND = """
+made = logging.Handler()
+made.name = "@"
+root.handlers.append(made)
+""".strip()
 # Each statement, and the settings that it can change. `#` stands for a level.
 CHANGES = {
     "root.setLevel(#)": {"root.level"},
@@ -55,9 +70,7 @@ CHANGES = {
     "mine.propagate = # > 20": {"logger.propagate"},
     "root.addHandler(handler('@'))": {"root.handlers"},
     "mine.addHandler(handler('@'))": {"logger.handlers"},
-    "made = logging.Handler(); made.name = '@'; root.handlers.append(made)": {
-        "root.handlers"
-    },
+    APPEND: {"root.handlers"},
     "first.setFormatter(logging.Formatter('%(message)s @'))": {"handler.formatter"},
     "logging.disable(#)": {"disable"},
     "logging.addLevelName(20, 'at @')": {"level_names"},
@@ -75,9 +88,9 @@ OFFENCES = CHANGES | {
 WILD = [
     *(statement for statement in OFFENCES if "append" not in statement),
     "root.handlers.clear()",
-    "root.removeHandler(first); first.close()",
+    "root.removeHandler(first)\nfirst.close()",
     "logging.basicConfig(handlers=[handler('@')])",
-    "import logging.config; logging.config.dictConfig({'version': 1})",
+    "import logging.config\nlogging.config.dictConfig({'version': 1})",
     "mine.log(#, '@')",
     "mine.log(#, '@')",
     "root.log(#, '@')",
@@ -100,7 +113,8 @@ class Program:
                 child = self.module(f"{owner}_{name}_{number}", depth - 1)
                 lines.append(self.importing(child))
             else:
-                lines.append(self.statement(name, number))
+                line = len(lines) + 2  # the next one, after the header
+                lines += self.statement(name, number, line).splitlines()
         self.project.lib(name, "\n".join(lines))
         return name
 
@@ -109,7 +123,7 @@ class Program:
             return f"in_thread(__import__, {module!r})"
         return f"import {module}"
 
-    def statement(self, module, number):
+    def statement(self, module, number, line):
         is_ours = module.startswith("app")
         choices = WILD if self.wild else [*(CHANGES if is_ours else OFFENCES)]
         template = self.random.choice(choices)
@@ -120,8 +134,8 @@ class Program:
             return self.random.choice(ways)
         if is_ours:
             return code
-        self.offences[module, number] = template
-        return f"if FOREIGN: {code}"
+        self.offences[module, line + 1] = template  # below the `if`
+        return "if FOREIGN:\n" + indent(code, "    ")
 
     def could_cause(self, finding):
         for (module, line), template in self.offences.items():
