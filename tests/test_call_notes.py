@@ -1,6 +1,7 @@
 """The note where a library's call has defeated the application's own set-up."""
 
 import re
+from textwrap import dedent, indent
 
 import pytest
 
@@ -14,11 +15,16 @@ DEFEATS = {
     "logging.root.setLevel(50)": "overwrote your root level: INFO -> CRITICAL",
     "logging.root.addHandler(logging.StreamHandler(sys.stdout))": "written twice",
     "logging.basicConfig(force=True, level=20)": "removed one of your root handlers",
-    "logging.root.handlers.clear(); logging.basicConfig()": "removed one of your root",
+    "logging.root.handlers.clear()\nlogging.basicConfig()": "removed one of your root",
     "logging.root.handlers[0].setFormatter(logging.Formatter())": "your formatter of",
     "logging.config.dictConfig({'version': 1, 'disable_existing_loggers': False})": "closed",
     "logging.config.dictConfig({'version': 1})": "disabled your logger myapp",
 }
+
+
+def nested(code, columns=8):
+    """Code of any number of lines, to go into a block that is indented this far."""
+    return indent(dedent(code), " " * columns).strip()
 
 
 def sdk(project, code):
@@ -26,16 +32,22 @@ def sdk(project, code):
         "sdk",
         f"""
         def _set_up():
-            {code}
+            {nested(code, 12)}
         class Client:
-            def __init__(self, *args, **kwargs): _set_up()
+            def __init__(self, *args, **kwargs):
+                _set_up()
         """,
     )
 
 
 def test_the_whole_note_comes_at_once(project):
     sdk(project, "logging.basicConfig()")
-    program = "import sdk\nsdk.Client()\nlogging.basicConfig(level=20)\nos._exit(3)"
+    program = """
+        import sdk
+        sdk.Client()
+        logging.basicConfig(level=20)
+        os._exit(3)
+        """
     assert project.run(program, "warn", status=3).err.splitlines() == [
         "logguard: a call into sdk 1.0 has overridden your logging set-up",
         "  it put a handler on root, so your basicConfig() does nothing",
@@ -53,13 +65,18 @@ def test_the_whole_note_comes_at_once(project):
 @pytest.mark.parametrize("code", DEFEATS)
 def test_each_defeat_is_noted_once_and_its_entry_heals_it(project, code):
     sdk(project, code)
-    program = f"{SET_UP}for _ in range(3): sdk.Client()\nlog.info('hello')"
+    program = f"""
+        {nested(SET_UP)}
+        for _ in range(3):
+            sdk.Client()
+        log.info("hello")
+        """
     unguarded, noted = project.run(program), project.run(program, "strict")
     assert (noted.findings, noted.out) == ([], unguarded.out)
     assert noted.err.startswith(unguarded.err + "logguard: a call into sdk 1.0")
     assert noted.err.count("logguard:") == 1
     assert DEFEATS[code] in noted.err
-    assert "your call  main.py:6" in noted.err
+    assert "your call  main.py:7" in noted.err
 
     entry = re.search(r'LOGGUARD_CALLS="(.*)"', noted.err).group(1)
     healed = project.run(program, "revert", LOGGUARD_CALLS=entry, LOGGUARD_QUIET=1)
@@ -71,10 +88,18 @@ def test_each_defeat_is_noted_once_and_its_entry_heals_it(project, code):
     ("call", "is_noted"),
     [
         ("sdk.Client(log_level=50)", False),
-        ("sdk.Client(\n    'a',\n    verbose=False,\n)", False),
+        (
+            """
+            sdk.Client(
+                "a",
+                verbose=False,
+            )
+            """,
+            False,
+        ),
         ("sdk.Client(['--loglevel=ERROR'])", False),
-        ("setupLogging = sdk.Client; setupLogging()", False),
-        ("LOGGING = {}; sdk.Client()", False),
+        ("setupLogging = sdk.Client\nsetupLogging()", False),
+        ("LOGGING = {}\nsdk.Client()", False),
         ("sdk.Client(login='me', catalog='dialog')  # no logging here", True),
         ("sdk.Client('my-logs-bucket', '/var/log/x.csv', 'how to debug')", True),
         ("logger = sdk.Client()", True),
@@ -86,13 +111,13 @@ def test_there_is_none_where_the_call_speaks_of_logging(project, call, is_noted)
         project,
         "logging.root.setLevel(getattr(sys, 'settings', 0) and sys.LOGGING or 50)",
     )
-    assert ("logguard:" in project.run(SET_UP + call, "warn").err) == is_noted
+    assert ("logguard:" in project.run(SET_UP + dedent(call), "warn").err) == is_noted
 
 
 @pytest.mark.parametrize(
     ("code", "afterwards"),
     [
-        ("logging.root.setLevel(50); logging.root.setLevel(20)", ""),
+        ("logging.root.setLevel(50)\nlogging.root.setLevel(20)", ""),
         ("logging.root.setLevel(50)", "logging.root.setLevel(10)"),
         ("logging.basicConfig(force=True)", "logging.basicConfig(force=True)"),
         ("logging.basicConfig(level=10)", "logging.basicConfig()"),
@@ -102,27 +127,35 @@ def test_there_is_none_where_the_call_speaks_of_logging(project, call, is_noted)
         ("logging.disable(5)", ""),
     ],
 )
-def test_there_is_none_where_nothing_of_the_applications_is_lost(
-    project, code, afterwards
-):
+def test_there_is_none_where_the_application_loses_nothing(project, code, afterwards):
     sdk(project, code)
-    assert project.run(f"{SET_UP}sdk.Client()\n{afterwards}", "warn").err == ""
+    program = f"""
+        {nested(SET_UP)}
+        sdk.Client()
+        {afterwards}
+        """
+    assert project.run(program, "warn").err == ""
 
 
-def test_the_applications_own_clearing_is_not_blamed_on_the_next_call(project):
+def test_clearing_by_the_application_is_not_blamed_on_the_next_call(project):
     sdk(project, "logging.root.addHandler(logging.StreamHandler())")
-    assert (
-        project.run(f"{SET_UP}logging.root.handlers.clear()\nsdk.Client()", "warn").err
-        == ""
-    )
+    program = f"""
+        {nested(SET_UP)}
+        logging.root.handlers.clear()
+        sdk.Client()
+        """
+    assert project.run(program, "warn").err == ""
 
 
 def test_there_is_none_where_only_a_launcher_made_the_call(project):
     sdk(project, "logging.root.setLevel(50)")
     project.lib("server")
-    serve = (
-        "import sdk; __import__(sys.argv[1]); sdk.Client(); logging.root.handlers = []"
-    )
+    serve = """
+        import sdk
+        __import__(sys.argv[1])
+        sdk.Client()
+        logging.root.handlers = []
+        """
     project.write(project.site / "server" / "__main__.py", serve)
     project.write("shop.py", "logging.basicConfig(level=20)")
     assert project.py("-m", "server", "shop", LOGGUARD="warn").err == ""
@@ -136,16 +169,20 @@ def test_it_obeys_allow_and_quiet(project, variables):
     assert project.run(f"{SET_UP}sdk.Client()", "warn", **variables).err == ""
 
 
-def test_the_entry_holds_all_of_a_calls_changes_and_has_a_name(project):
+def test_the_entry_holds_every_change_of_a_call_and_has_a_name(project):
     project.lib(
         "sdk",
         """
         class Client:
-            def __init__(self): self.connect()
+            def __init__(self):
+                self.connect()
             def connect(self):
-                def nested(): level(); logging.disable(5)
+                def nested():
+                    level()
+                    logging.disable(5)
                 nested()
-        def level(): logging.root.setLevel(50)
+        def level():
+            logging.root.setLevel(50)
         """,
     )
     assert '"sdk:Client.connect"' in project.run(f"{SET_UP}sdk.Client()", "warn").err
@@ -154,12 +191,17 @@ def test_the_entry_holds_all_of_a_calls_changes_and_has_a_name(project):
 def test_a_note_reaches_run_report_and_pytest_once(project):
     sdk(project, "logging.root.setLevel(50)")
     project.write("main.py", f"{SET_UP}sdk.Client()")
-    twice = ["sh", "-c", '"$0" main.py; "$0" main.py', project.python]
+    twice = ["sh", "-c", '"$0" main.py\n"$0" main.py', project.python]
     ran = project.cli("run", "--", *twice, LOGGUARD_REPORT="journal")
     reported = project.cli("report", "journal")
     project.write(
         "test_it.py",
-        "import sdk\ndef test_it():\n    logging.root.setLevel(20)\n    sdk.Client()",
+        """
+        import sdk
+        def test_it():
+            logging.root.setLevel(20)
+            sdk.Client()
+        """,
     )
     tested = project.py("-m", "pytest", "--logguard=strict", "-n2")
     for result, text in (ran, ran.err), (reported, reported.out), (tested, tested.out):
@@ -172,9 +214,13 @@ def test_the_entry_also_holds_a_change_that_no_hook_saw(project):
     project.lib(
         "sdk",
         """
-        def start(): reset()
-        def reset(): logging.root.handlers.clear(); configure()
-        def configure(): logging.basicConfig()
+        def start():
+            reset()
+        def reset():
+            logging.root.handlers.clear()
+            configure()
+        def configure():
+            logging.basicConfig()
         """,
     )
     assert '"sdk:reset"' in project.run(f"{SET_UP}sdk.start()", "warn").err

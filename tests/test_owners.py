@@ -4,6 +4,7 @@ import json
 import sysconfig
 import venv
 from pathlib import Path
+from textwrap import dedent, indent
 
 import pytest
 from harness import OFFENCE
@@ -12,6 +13,11 @@ import logguard
 
 SET_UP = "logging.root.setLevel(20)"
 END = "import noisy\nprint(logging.root.level)"
+
+
+def nested(code, columns=8):
+    """Code of any number of lines, to go into a block that is indented this far."""
+    return indent(dedent(code), " " * columns).strip()
 
 
 @pytest.fixture(autouse=True)
@@ -46,7 +52,11 @@ def test_src_layout_started_from_a_subfolder(project, mark):
     project.write("src/shop/__init__.py", SET_UP)
     script = project.write(
         "scripts/go.py",
-        f"sys.path.append({str(project.app / 'src')!r})\nimport shop\n{END}",
+        f"""
+        sys.path.append({str(project.app / "src")!r})
+        import shop
+        {nested(END)}
+        """,
     )
     assert_ours(project.py(script, cwd=script.parent, LOGGUARD="revert"), notes=1)
 
@@ -120,7 +130,14 @@ def test_the_project_that_pyproject_names(project):
 
 def test_the_package_that_called_install(project):
     project.lib("shop.logs", SET_UP)
-    project.lib("shop", "import logguard; logguard.install('revert')\nimport shop.logs")
+    project.lib(
+        "shop",
+        """
+        import logguard
+        logguard.install("revert")
+        import shop.logs
+        """,
+    )
     assert_ours(project.run(f"import shop\n{END}"))
 
 
@@ -131,23 +148,42 @@ def test_an_editable_install(project):
     project.write(
         project.site / "tool-1.0.dist-info" / "direct_url.json", json.dumps(record)
     )
-    assert_ours(
-        project.run(f"sys.path.append({str(source)!r})\nimport tool\n{END}", "revert"),
-        notes=1,
-    )
+    program = f"""
+        sys.path.append({str(source)!r})
+        import tool
+        {nested(END)}
+        """
+    assert_ours(project.run(program, "revert"), notes=1)
 
 
 def test_a_library_that_calls_back_into_the_application(project):
     project.lib("framework", "import __main__\n__main__.set_up()")
-    assert_ours(
-        project.run(f"def set_up(): {SET_UP}\nimport framework\n{END}", "revert")
-    )
+    program = f"""
+        def set_up():
+            {SET_UP}
+        import framework
+        {nested(END)}
+        """
+    assert_ours(project.run(program, "revert"))
 
 
 def test_a_helper_acts_for_whoever_calls_it(project):
-    project.lib("colours", "def install(level): logging.root.setLevel(level)")
+    project.lib(
+        "colours",
+        """
+        def install(level):
+            logging.root.setLevel(level)
+        """,
+    )
     project.lib("noisy", "import colours\ncolours.install(10)")
-    result = project.run(f"import colours\ncolours.install(20)\n{END}", "revert")
+    result = project.run(
+        f"""
+        import colours
+        colours.install(20)
+        {nested(END)}
+        """,
+        "revert",
+    )
     assert_ours(result)
     assert result.places == [("noisy", "root.level", 3)]
 
@@ -179,9 +215,16 @@ def test_third_party_beats_first_party(project):
 
 
 @pytest.mark.parametrize("method", ["spawn", "forkserver", "fork"])
-def test_workers_keep_the_applications_set_up(project, method):
+def test_workers_keep_what_the_application_set_up(project, method):
     project.lib("shop", SET_UP)
-    project.lib("shop.work", "import noisy\ndef level(): return logging.root.level")
+    project.lib(
+        "shop.work",
+        """
+        import noisy
+        def level():
+            return logging.root.level
+        """,
+    )
     project.write(
         project.site / "shop" / "__main__.py",
         f"""
@@ -206,7 +249,14 @@ def test_what_sitecustomize_imports_is_deliberate(project):
 )
 def test_instrumentation_is_deliberate_whoever_starts_it(project, package):
     patch = "logging.Logger.callHandlers = lambda *_: print('instrumented')"
-    project.lib(package, f"def init():\n    {SET_UP}\n    {patch}")
+    project.lib(
+        package,
+        f"""
+        def init():
+            {SET_UP}
+            {patch}
+        """,
+    )
     project.lib("lib", f"import {package}\n{package}.init()")
     result = project.run("import lib\nlogging.root.info('')", "strict")
     assert (result.out, result.err) == ("instrumented\n", "")
@@ -217,7 +267,11 @@ def test_namespace_packages_of_two_distributions_are_told_apart(project):
         project.lib(f"corp.{name}", code, distribution=f"corp-{name}")
         (project.site / "corp" / "__init__.py").unlink()
     result = project.run(
-        f"__import__('corp.mine'); import corp.theirs\n{END}",
+        f"""
+        __import__("corp.mine")
+        import corp.theirs
+        {nested(END)}
+        """,
         "revert",
         arguments=["corp.mine:app"],
     )
@@ -255,18 +309,30 @@ def test_a_real_venv_inside_the_project(project):
     ours = [str(Path(logguard.__file__).parent.parent), sysconfig.get_path("purelib")]
     project.python = str(Path(paths["scripts"], "python"))
     result = project.run(
-        f"sys.path += {ours}\nimport logguard; logguard.install()\nimport lib"
+        f"""
+        sys.path += {ours}
+        import logguard
+        logguard.install()
+        import lib
+        """
     )
     assert result.places == [("lib", "root.level", 2)]
 
 
 def test_the_application_stays_known_after_it_clears_argv_or_installs_again(project):
-    project.lib("shop", "import logguard; logguard.install('revert')")
+    project.lib("shop", "import logguard\nlogguard.install('revert')")
     project.lib("shop.logs", SET_UP)
     project.lib("web", SET_UP)
-    program = "import shop, logguard; logguard.install('revert'); del sys.argv[1:]\nimport shop.logs; __import__('web')"
-    assert_ours(project.run(f"{program}\n{END}", arguments=["web:app"]))
+    program = f"""
+        import shop, logguard
+        logguard.install("revert")
+        del sys.argv[1:]
+        import shop.logs
+        __import__("web")
+        {nested(END)}
+        """
+    assert_ours(project.run(program, arguments=["web:app"]))
 
 
-def test_a_scripts_own_m_option_names_nothing(project):
+def test_an_m_option_of_a_script_names_nothing(project):
     assert_ours(project.run(f"{SET_UP}\n{END}", "revert", arguments=["-m", "noisy"]))

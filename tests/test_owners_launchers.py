@@ -9,11 +9,9 @@ from pathlib import Path
 
 import pytest
 from harness import OFFENCE
-from test_owners import END, SET_UP, assert_ours
+from test_owners import END, SET_UP, assert_ours, nested
 
 import logguard
-
-LOAD = "import importlib; importlib.import_module(sys.argv[-1].partition('=')[2] or 'shop')"
 
 
 @pytest.fixture(autouse=True)
@@ -37,13 +35,17 @@ def shop(project):
 )
 def test_an_argument_launches_what_is_imported_by_name(project, argument):
     project.lib("runtime")
-    load = "import importlib; importlib.import_module('shop.web')"
+    load = "import importlib\nimportlib.import_module('shop.web')"
     project.write(project.site / "runtime" / "__main__.py", load)
     assert_ours(project.py("-m", "runtime", argument, LOGGUARD="revert"))
 
 
 def test_a_launched_package_stays_known_for_its_later_imports(project):
-    program = f"__import__('shop')\nimport shop.log\n{END}"
+    program = f"""
+        __import__("shop")
+        import shop.log
+        {nested(END)}
+        """
     assert_ours(project.run(program, "revert", arguments=["shop"]))
 
 
@@ -73,15 +75,27 @@ def test_a_wrapper_around_import_does_not_make_a_statement_a_launch(project):
 
 
 def test_under_pytest_arguments_name_nothing(project):
-    project.write("test_it.py", "def test_noisy(): __import__('noisy')")
+    project.write(
+        "test_it.py",
+        """
+        def test_noisy():
+            __import__("noisy")
+        """,
+    )
     assert project.py("-m", "pytest", "--logguard=strict", "-k", "noisy").status == 1
     assert project.py("-m", "pytest", "-p", "noisy", LOGGUARD="strict").status == 1
 
 
-def test_a_servers_loader_needs_no_argument(project):
-    project.lib("uvicorn", "def import_from_string(name): __import__(name)")
+def test_the_loader_of_a_server_needs_no_argument(project):
+    project.lib(
+        "uvicorn",
+        """
+        def import_from_string(name):
+            __import__(name)
+        """,
+    )
     assert_ours(
-        project.run("import uvicorn; uvicorn.import_from_string('shop.web')", "revert")
+        project.run("import uvicorn\nuvicorn.import_from_string('shop.web')", "revert")
     )
 
 
@@ -106,9 +120,13 @@ def test_a_plain_script_in_the_record(project):
     assert "logguard: shop 1.0" in namesake.err
 
 
-def test_a_console_scripts_own_m_option_on_windows(project):
-    program = "sys.orig_argv[:] = ['main.py.exe', '-m', 'noisy']"
-    assert_ours(project.run(f"{program}\n{SET_UP}\n{END}", "revert"))
+def test_an_m_option_of_a_console_script_on_windows(project):
+    program = f"""
+        sys.orig_argv[:] = ["main.py.exe", "-m", "noisy"]
+        {SET_UP}
+        {nested(END)}
+        """
+    assert_ours(project.run(program, "revert"))
 
 
 @pytest.mark.parametrize(
@@ -117,7 +135,15 @@ def test_a_console_scripts_own_m_option_on_windows(project):
         ("setup.py", "", "."),
         ("setup.py", "", "dist/shop-1.0-py3-none-any.whl"),
         ("setup.py", "setup(packages=find(), name='Shop')", None),
-        ("setup.cfg", "[metadata]\nversion = 1\nname = shop", None),
+        (
+            "setup.cfg",
+            """
+            [metadata]
+            version = 1
+            name = shop
+            """,
+            None,
+        ),
     ],
 )
 def test_a_project_without_pyproject(project, file, text, source):
@@ -140,7 +166,7 @@ def test_a_project_without_pyproject(project, file, text, source):
         {"setup.py": "setup(name=NAME)", "src/shop/__init__.py": ""},
     ],
 )
-def test_a_librarys_wheel_in_dist_is_not_the_projects(project, files):
+def test_a_library_wheel_in_dist_is_not_part_of_the_project(project, files):
     for file, text in files.items():
         project.write(file, text)
     for name in "shop", "noisy":
@@ -163,7 +189,13 @@ def test_where_only_installed_code_led_there_the_report_has_an_entry_to_paste(pr
 @pytest.mark.parametrize("own", ["plain files", "installed"])
 @pytest.mark.parametrize("relative", [True, False])
 def test_a_zipapp(project, own, relative):
-    project.lib("shop.cli", "def main(): import shop.web")
+    project.lib(
+        "shop.cli",
+        """
+        def main():
+            import shop.web
+        """,
+    )
     if own == "plain files":
         shutil.rmtree(project.site / "shop-1.0.dist-info")
     zipapp.create_archive(project.site, project.app / "app.pyz", main="shop.cli:main")
@@ -185,7 +217,12 @@ def test_a_standard_library_in_a_zip(project):
     (project.site / "logguard").symlink_to(Path(logguard.__file__).parent)
     project.lib("lib", "import unittest.mock\nlogging.basicConfig()")
     project.python = sys._base_executable
-    program = "import logguard; logguard.install('revert')\nimport lib\nprint(logging.__file__)"
+    program = """
+        import logguard
+        logguard.install("revert")
+        import lib
+        print(logging.__file__)
+        """
     result = project.run(program, PYTHONHOME=home.parent)
     assert ".zip" in result.out
     assert result.places == [("lib", "root.handlers", 3)]

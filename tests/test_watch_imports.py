@@ -6,41 +6,82 @@ import subprocess
 import sys
 import sysconfig
 import zipfile
+from textwrap import dedent, indent
 
 import pytest
 from harness import HEADER, OFFENCE
 
-SPEC = "import importlib.util as u\nspec = u.find_spec('lib')\n"
 WAYS = {
-    "function": "def f(): import lib\nf()",
+    "function": """
+        def f():
+            import lib
+        f()
+        """,
     "from": "from lib import os",
-    "import_module": "import importlib; importlib.import_module('lib')",
-    "lazy": f"{SPEC}spec.loader = u.LazyLoader(spec.loader)\n"
-    "m = sys.modules['lib'] = u.module_from_spec(spec)\nspec.loader.exec_module(m)\nm.os",
-    "by path": f"{SPEC}spec = u.spec_from_file_location('lib', spec.origin)\n"
-    "spec.loader.exec_module(u.module_from_spec(spec))",
-    "thread": "import threading\nt = threading.Thread(target=__import__, args=['lib']); t.start(); t.join()",
+    "import_module": "import importlib\nimportlib.import_module('lib')",
+    "lazy": """
+        import importlib.util as u
+        spec = u.find_spec("lib")
+        spec.loader = u.LazyLoader(spec.loader)
+        m = sys.modules["lib"] = u.module_from_spec(spec)
+        spec.loader.exec_module(m)
+        m.os
+        """,
+    "by path": """
+        import importlib.util as u
+        spec = u.find_spec("lib")
+        spec = u.spec_from_file_location("lib", spec.origin)
+        spec.loader.exec_module(u.module_from_spec(spec))
+        """,
+    "thread": """
+        import threading
+        t = threading.Thread(target=__import__, args=["lib"])
+        t.start()
+        t.join()
+        """,
 }
+
+
+def nested(code, columns=8):
+    """Code of any number of lines, to go into a block that is indented this far."""
+    return indent(dedent(code), " " * columns).strip()
 
 
 @pytest.mark.parametrize("way", WAYS)
 def test_ways(project, way):
     project.lib("lib", OFFENCE)
-    result = project.run(f"{WAYS[way]}\nprint(logging.root.level)", "revert")
+    result = project.run(
+        f"""
+        {nested(WAYS[way])}
+        print(logging.root.level)
+        """,
+        "revert",
+    )
     assert (result.out, result.places) == ("30\n", [("lib", "root.level", 2)])
 
 
 @pytest.mark.skipif(sys.version_info < (3, 15), reason="new in 3.15")
 def test_lazy_import_statement(project):
     project.lib("lib", OFFENCE)
-    result = project.run("lazy import lib\nlib.os\nprint(logging.root.level)", "revert")
+    result = project.run(
+        """
+        lazy import lib
+        lib.os
+        print(logging.root.level)
+        """,
+        "revert",
+    )
     assert (result.out, result.places) == ("30\n", [("lib", "root.level", 2)])
 
 
 def test_reload(project):
     project.lib("lib", OFFENCE)
     result = project.run(
-        "import importlib, lib\nimportlib.reload(lib)\nprint(logging.root.level)",
+        """
+        import importlib, lib
+        importlib.reload(lib)
+        print(logging.root.level)
+        """,
         "revert",
     )
     assert (result.out, result.places) == ("30\n", [("lib", "root.level", 2)] * 2)
@@ -57,7 +98,7 @@ def test_zip_file(project):
 def test_a_library_that_imports_logging_first(project):
     project.lib("lib", OFFENCE)
     result = project.py(
-        "-c", "import lib, logging; print(logging.root.level)", LOGGUARD="revert"
+        "-c", "import lib, logging\nprint(logging.root.level)", LOGGUARD="revert"
     )
     assert result.out == "30\n"
     assert "lib/__init__.py:2" in result.err
@@ -99,15 +140,22 @@ def test_imports_in_several_threads_at_once(project):
         )
         project.lib(
             f"lib{n}",
-            f"from __main__ import barrier\nbarrier.wait()\n{offence}\nbarrier.wait()",
+            f"""
+            from __main__ import barrier
+            barrier.wait()
+            {offence}
+            barrier.wait()
+            """,
         )
     result = project.run(
         """
         import threading
         barrier = threading.Barrier(8, timeout=60)
         threads = [threading.Thread(target=__import__, args=[f"lib{n}"]) for n in range(8)]
-        for thread in threads: thread.start()
-        for thread in threads: thread.join()
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
         print(logging.root.handlers)
         """,
         "revert",
@@ -118,11 +166,14 @@ def test_imports_in_several_threads_at_once(project):
     ]
 
 
-def test_many_threads_that_import_and_configure_end_in_the_applications_state(project):
+def test_many_threads_that_import_and_configure_end_as_the_application_set_it(project):
     for n in range(60):
         project.lib(
             f"lib{n}",
-            f"logging.root.addHandler(logging.StreamHandler())\nlogging.disable({n + 1})",
+            f"""
+            logging.root.addHandler(logging.StreamHandler())
+            logging.disable({n + 1})
+            """,
         )
     result = project.run(
         """
@@ -131,7 +182,8 @@ def test_many_threads_that_import_and_configure_end_in_the_applications_state(pr
         def work(n):
             logging.root.addHandler(logging.NullHandler())
             __import__(f"lib{n}")
-        with ThreadPoolExecutor(6) as pool: list(pool.map(work, range(60)))
+        with ThreadPoolExecutor(6) as pool:
+            list(pool.map(work, range(60)))
         kinds = [type(handler) for handler in logging.root.handlers]
         print(kinds == [logging.NullHandler] * 60, logging.root.manager.disable)
         """,
@@ -147,7 +199,14 @@ def test_many_threads_that_import_and_configure_end_in_the_applications_state(pr
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_import_after_a_fork_that_caught_another_thread_importing(project):
-    project.lib("slow", "from __main__ import inside, done\ninside.set(); done.wait()")
+    project.lib(
+        "slow",
+        """
+        from __main__ import inside, done
+        inside.set()
+        done.wait()
+        """,
+    )
     project.lib("lib", OFFENCE)
     result = project.run(
         """
@@ -159,7 +218,8 @@ def test_import_after_a_fork_that_caught_another_thread_importing(project):
             import lib
             print(logging.root.level, logguard.findings()[0].module, flush=True)
             os._exit(0)
-        os.waitpid(pid, 0); done.set()
+        os.waitpid(pid, 0)
+        done.set()
         """,
         "revert",
     )

@@ -1,6 +1,7 @@
 """loguru and structlog."""
 
 import re
+from textwrap import dedent, indent
 
 import pytest
 
@@ -31,6 +32,11 @@ CASES = [
 ]
 
 
+def nested(code, columns=8):
+    """Code of any number of lines, to go into a block that is indented this far."""
+    return indent(dedent(code), " " * columns).strip()
+
+
 def seen(project, result):
     file = project.app / "app.log"
     return re.sub(r"\d\d:\d\d:\d\d", "", result.out), file.exists() and file.read_text()
@@ -42,7 +48,11 @@ def test_a_note_by_default_and_a_finding_under_watch(project, setting, offence):
     start = "from loguru import logger" if name == "loguru" else "import structlog"
     project.lib("lib", f"{start}\n{offence}")
     set_up = LOGURU if name == "loguru" else STRUCTLOG
-    program = f"{set_up}import lib\nlogger.info('hello')"
+    program = f"""
+        {nested(set_up)}
+        import lib
+        logger.info("hello")
+        """
     untouched = seen(project, project.run(program.replace("import lib", "")))
     unguarded = seen(project, project.run(program))
     assert untouched != unguarded
@@ -62,11 +72,19 @@ def test_a_note_by_default_and_a_finding_under_watch(project, setting, offence):
 @pytest.mark.parametrize(
     "code",
     [
-        "from loguru import logger; logger.disable('lib'); logger.enable('lib.part')",
-        "from loguru import logger; logger.remove(logger.add('lib.log'))",
-        "from loguru import logger; logger.level('NOTICE', 25); logger.bind(a=1)",
-        "import copy, loguru; copy.copy(loguru.logger._core).handlers = {}",
-        "import structlog; structlog.get_logger().bind()",
+        """
+        from loguru import logger
+        logger.disable("lib")
+        logger.enable("lib.part")
+        """,
+        "from loguru import logger\nlogger.remove(logger.add('lib.log'))",
+        """
+        from loguru import logger
+        logger.level("NOTICE", 25)
+        logger.bind(a=1)
+        """,
+        "import copy, loguru\ncopy.copy(loguru.logger._core).handlers = {}",
+        "import structlog\nstructlog.get_logger().bind()",
     ],
 )
 def test_never_a_finding(project, code):
@@ -77,8 +95,8 @@ def test_never_a_finding(project, code):
     )
 
 
-def test_the_applications_own_set_up_is_silent(project):
-    project.write("conf.py", "from loguru import logger; logger.remove()")
+def test_set_up_by_the_application_is_silent(project):
+    project.write("conf.py", "from loguru import logger\nlogger.remove()")
     assert project.run(f"{STRUCTLOG}import conf", "strict").err == ""
 
 
@@ -87,12 +105,19 @@ def test_sinks_can_be_removed_later_and_know_new_levels(project):
         "lib",
         """
         from loguru import logger
-        logger.remove(); logger.level("NOTICE", 25, color="<red>")
+        logger.remove()
+        logger.level("NOTICE", 25, color="<red>")
         own = logger.add(sys.stdout)
         """,
     )
     result = project.run(
-        f"{LOGURU}import lib\nlogger.remove(0); logger.remove(lib.own)\nlogger.log('NOTICE', 'on')",
+        f"""
+        {nested(LOGURU)}
+        import lib
+        logger.remove(0)
+        logger.remove(lib.own)
+        logger.log("NOTICE", "on")
+        """,
         "revert",
         LOGGUARD_WATCH="loguru",
         LOGGUARD_QUIET=1,
@@ -100,25 +125,45 @@ def test_sinks_can_be_removed_later_and_know_new_levels(project):
     assert (seen(project, result), result.err) == (("", "on {'a': 1, 'mine': 1}\n"), "")
 
 
-def test_what_it_adds_to_extra_and_its_patcher_stay_beside_the_applications(project):
+def test_what_it_adds_to_extra_and_its_patcher_stay_beside_those_of_the_application(
+    project,
+):
     patcher = "lambda record: record['extra'].update(mine=0, its=1)"
     project.lib(
         "lib",
-        f"import loguru; loguru.logger.configure(extra={{'b': 2}}, patcher={patcher})",
+        f"""
+        import loguru
+        loguru.logger.configure(extra={{"b": 2}}, patcher={patcher})
+        """,
     )
     result = project.run(
-        f"{LOGURU}import lib\nlogger.info('')", "revert", LOGGUARD_WATCH="loguru"
+        f"""
+        {nested(LOGURU)}
+        import lib
+        logger.info("")
+        """,
+        "revert",
+        LOGGUARD_WATCH="loguru",
     )
     extra = eval(seen(project, result)[1])
     assert extra == {"a": 1, "b": 2, "mine": 1, "its": 1}
 
 
 def test_sinks_that_the_application_removes_meanwhile_stay_off(project):
-    project.lib("lib", "from __main__ import *\nlogger.remove()\nset_up()")
+    project.lib(
+        "lib",
+        """
+        from __main__ import *
+        logger.remove()
+        set_up()
+        """,
+    )
     result = project.run(
         """
         from loguru import logger
-        def set_up(): logger.remove(0); logger.add(sys.stdout, format="{message}")
+        def set_up():
+            logger.remove(0)
+            logger.add(sys.stdout, format="{message}")
         import lib
         logger.info("once")
         """,
@@ -130,17 +175,18 @@ def test_sinks_that_the_application_removes_meanwhile_stay_off(project):
 
 
 def test_is_configured_is_restored(project):
-    project.lib("lib", "import structlog; structlog.stdlib.recreate_defaults()")
-    program = (
-        "import lib, structlog; print(structlog.is_configured(), logging.root.handlers)"
-    )
+    project.lib("lib", "import structlog\nstructlog.stdlib.recreate_defaults()")
+    program = """
+        import lib, structlog
+        print(structlog.is_configured(), logging.root.handlers)
+        """
     assert (
         project.run(program, "revert", LOGGUARD_WATCH="structlog").out == "False []\n"
     )
 
 
 def test_a_report_does_not_say_undone_while_such_a_change_stands(project):
-    project.lib("lib.part", "import structlog; structlog.configure(processors=[])")
+    project.lib("lib.part", "import structlog\nstructlog.configure(processors=[])")
     project.lib("lib", "from . import part\nlogging.basicConfig()")
     report = project.run("import lib", "revert").err
     assert "its change to structlog is still in effect" in report
@@ -149,8 +195,20 @@ def test_a_report_does_not_say_undone_while_such_a_change_stands(project):
 
 
 def test_a_call_that_removes_the_sinks(project):
-    project.lib("lib", "import loguru\ndef connect(): loguru.logger.remove()")
-    program = f"{LOGURU}import lib\nlib.connect()\nlogger.info('hello')"
+    project.lib(
+        "lib",
+        """
+        import loguru
+        def connect():
+            loguru.logger.remove()
+        """,
+    )
+    program = f"""
+        {nested(LOGURU)}
+        import lib
+        lib.connect()
+        logger.info("hello")
+        """
     assert (
         'LOGGUARD_CALLS="lib:connect" LOGGUARD_WATCH=loguru'
         in project.run(program, "warn").err
@@ -162,8 +220,15 @@ def test_a_call_that_removes_the_sinks(project):
 
 
 def test_check_and_the_pytest_gate(project):
-    project.lib("lib", "import loguru; loguru.logger.remove()")
-    project.write("test_it.py", "import lib\ndef test_it(): pass")
+    project.lib("lib", "import loguru\nloguru.logger.remove()")
+    project.write(
+        "test_it.py",
+        """
+        import lib
+        def test_it():
+            pass
+        """,
+    )
     for command in (
         ("-m", "logguard", "check", "lib"),
         ("-m", "pytest", "--logguard=strict"),
@@ -195,7 +260,7 @@ def test_a_version_whose_insides_are_not_known_is_one_line(project, name):
 
 
 def test_loguru_may_be_what_first_imports_logging(project):
-    project.lib("lib", "import loguru; loguru.logger.remove()")
+    project.lib("lib", "import loguru\nloguru.logger.remove()")
     report = project.py("-c", "import loguru, lib", LOGGUARD="warn").err
     assert report.startswith("logguard: lib 1.0 changed the set-up of loguru")
 
@@ -204,26 +269,52 @@ def test_loguru_may_be_what_first_imports_logging(project):
     ("code", "afterwards"),
     [
         ("logger.remove(logger.add('lib.log'))", ""),
-        ("logger.remove(); logger.add('lib.log')", "logger.remove(); logger.add(sys.stdout)"),
-        ("structlog.configure(context_class=set); structlog.configure(context_class=dict)", "structlog.configure()"),
+        ("logger.remove()\nlogger.add('lib.log')", "logger.remove()\nlogger.add(sys.stdout)"),
+        (
+            """
+            structlog.configure(context_class=set)
+            structlog.configure(context_class=dict)
+            """,
+            "structlog.configure()",
+        ),
     ],
 )  # fmt: skip
 def test_no_note_on_a_call_of_which_nothing_stands(project, code, afterwards):
-    start = "import structlog; from loguru import logger"
-    project.lib("lib", f"{start}\ndef connect(): {code}")
-    assert (
-        project.run(f"{start}; import lib\nlib.connect()\n{afterwards}", "warn").err
-        == ""
+    project.lib(
+        "lib",
+        f"""
+        import structlog
+        from loguru import logger
+        def connect():
+            {nested(code, 12)}
+        """,
     )
+    program = f"""
+        import structlog
+        from loguru import logger
+        import lib
+        lib.connect()
+        {nested(afterwards)}
+        """
+    assert project.run(program, "warn").err == ""
 
 
 @pytest.mark.parametrize("end", ["", "structlog.configure(processors=found)"])
 def test_processors_that_are_edited_in_place(project, end):
-    edit = (
-        "found = structlog.get_config()['processors']; found.append(lambda *_: 'its')"
+    project.lib(
+        "lib",
+        f"""
+        import structlog
+        found = structlog.get_config()["processors"]
+        found.append(lambda *_: "its")
+        {end}
+        """,
     )
-    project.lib("lib", f"import structlog\n{edit}\n{end}")
-    program = f"{STRUCTLOG}import lib\nlogger.info('hello')"
+    program = f"""
+        {nested(STRUCTLOG)}
+        import lib
+        logger.info("hello")
+        """
     result = project.run(program, "revert", LOGGUARD_WATCH="structlog")
     assert (result.out, result.places) == (
         "app hello\n",
@@ -287,7 +378,11 @@ def test_an_undone_sink_writes_what_it_was_given(project, enqueue):
         logger.info("during")
         """,
     )
-    program = "import lib\nlib.logger.info('after')\nprint(open('lib.log').read())"
+    program = """
+        import lib
+        lib.logger.info("after")
+        print(open("lib.log").read())
+        """
     assert project.run(program, "revert", LOGGUARD_WATCH="loguru").out == "during\n\n"
 
 
@@ -319,7 +414,7 @@ def test_stopping_an_undone_sink_harms_nothing_that_others_use(project):
     assert seen(project, result) == ("during\n", "after\n")
 
 
-def test_undoing_a_calls_sink_again_and_again_leaves_no_thread_or_file(project):
+def test_undoing_the_sink_of_a_call_again_and_again_leaves_no_thread_or_file(project):
     project.lib(
         "lib",
         """

@@ -1,12 +1,18 @@
 """Each watched setting is found and undone; what is never a finding stays silent."""
 
+from textwrap import dedent, indent
+
 import pytest
 
 SET_UP = """
 import warnings
 handler, keep = logging.StreamHandler(), logging.Filter()
-handler.addFilter(keep); logging.root.addFilter(keep); logging.root.addHandler(handler)
-mine = logging.getLogger("myapp"); mine.setLevel(20); mine.addHandler(logging.StreamHandler())
+handler.addFilter(keep)
+logging.root.addFilter(keep)
+logging.root.addHandler(handler)
+mine = logging.getLogger("myapp")
+mine.setLevel(20)
+mine.addHandler(logging.StreamHandler())
 logging.getLogger("myapp.part")
 """
 H, MINE = "logging.root.handlers[0]", "logging.getLogger('myapp')"
@@ -45,6 +51,11 @@ CASES = [
 ]  # fmt: skip
 
 
+def nested(code, columns=8):
+    """Code of any number of lines, to go into a block that is indented this far."""
+    return indent(dedent(code), " " * columns).strip()
+
+
 @pytest.mark.parametrize(
     ("setting", "target", "offence", "probe", "has_line"),
     CASES,
@@ -54,7 +65,11 @@ def test_found_and_undone(project, setting, target, offence, probe, has_line):
     project.lib("other")
     project.lib("lib", offence)
     untouched = project.run(f"{SET_UP}\nprint({probe})")
-    program = f"{SET_UP}\nimport lib\nprint({probe})"
+    program = f"""
+        {nested(SET_UP)}
+        import lib
+        print({probe})
+        """
     unguarded, warned, reverted = (
         project.run(program, mode) for mode in (None, "warn", "revert")
     )
@@ -92,7 +107,14 @@ def test_what_others_may_depend_on_is_reported_and_stays(
     project, setting, offence, probe
 ):
     project.lib("lib", offence)
-    result = project.run(f"{SET_UP}\nimport lib\nprint({probe})", "revert")
+    result = project.run(
+        f"""
+        {nested(SET_UP)}
+        import lib
+        print({probe})
+        """,
+        "revert",
+    )
     assert result.out == "True\n"
     assert [(f.setting, f.reverted) for f in result.findings] == [(setting, False)]
     assert "never undone" in result.err
@@ -101,21 +123,52 @@ def test_what_others_may_depend_on_is_reported_and_stays(
 @pytest.mark.parametrize(
     "code",
     [
-        "log = logging.getLogger(__name__); log.setLevel(10); log.propagate = False",
+        """
+        log = logging.getLogger(__name__)
+        log.setLevel(10)
+        log.propagate = False
+        """,
         "logging.getLogger('LIB').addHandler(logging.StreamHandler())",
-        "log = logging.getLogger('Any Name'); log.setLevel(10); log.addHandler(logging.StreamHandler())",
+        """
+        log = logging.getLogger("Any Name")
+        log.setLevel(10)
+        log.addHandler(logging.StreamHandler())
+        """,
         f"{MINE}.addHandler(logging.NullHandler())",
         f"{MINE}.addFilter(print)",
-        "logging.addLevelName(5, 'TRACE'); logging.TRACE = 5",
-        "logging.Logger.trace = print; logging.Logger.trace = repr",
-        "old = logging.root.level; logging.root.setLevel(10); import other; logging.root.setLevel(old)",
-        "logging.disable(50); import other; logging.disable(0)",
-        "old = logging.getLoggerClass(); logging.setLoggerClass(type('L', (old,), {})); logging.setLoggerClass(old)",
-        "h = logging.StreamHandler(); logging.root.addHandler(h); import other; logging.root.removeHandler(h)",
+        "logging.addLevelName(5, 'TRACE')\nlogging.TRACE = 5",
+        "logging.Logger.trace = print\nlogging.Logger.trace = repr",
+        """
+        old = logging.root.level
+        logging.root.setLevel(10)
+        import other
+        logging.root.setLevel(old)
+        """,
+        """
+        logging.disable(50)
+        import other
+        logging.disable(0)
+        """,
+        """
+        old = logging.getLoggerClass()
+        logging.setLoggerClass(type("L", (old,), {}))
+        logging.setLoggerClass(old)
+        """,
+        """
+        h = logging.StreamHandler()
+        logging.root.addHandler(h)
+        import other
+        logging.root.removeHandler(h)
+        """,
         "logging.basicConfig(level=10)",
         "logging.debug('implies a basicConfig() that does nothing')",
         "logging.root.setLevel(logging.WARNING)",
-        "h = logging.StreamHandler(); h.setLevel(10); h.setFormatter(logging.Formatter()); h.close()",
+        """
+        h = logging.StreamHandler()
+        h.setLevel(10)
+        h.setFormatter(logging.Formatter())
+        h.close()
+        """,
         "logging.Logger('myapp').setLevel(10)",
         "logging.lastResort.close()",
         "import asyncio, logging.config, logging.handlers, multiprocessing, unittest",
@@ -128,14 +181,24 @@ def test_never_a_finding(project, code):
     assert (result.findings, result.err) == ([], "")
 
 
-def test_a_package_may_set_up_its_own_logger_but_not_overwrite_the_applications_value(
+def test_a_package_may_set_up_its_own_logger_but_not_overwrite_what_the_application_set(
     project,
 ):
     project.lib(
-        "lib", "log = logging.getLogger('Lib')\nlog.propagate = False\nlog.setLevel(10)"
+        "lib",
+        """
+        log = logging.getLogger("Lib")
+        log.propagate = False
+        log.setLevel(10)
+        """,
     )
     result = project.run(
-        "log = logging.getLogger('Lib'); log.setLevel(40); import lib; print(log)",
+        """
+        log = logging.getLogger("Lib")
+        log.setLevel(40)
+        import lib
+        print(log)
+        """,
         "revert",
     )
     assert (result.out, result.places) == (
@@ -150,9 +213,13 @@ def test_packages_of_one_distribution_may_configure_each_other(project):
     assert project.run("import front", "strict").findings == []
 
 
-def test_an_implied_basic_config_is_traced_and_the_applications_own_then_works(project):
+def test_an_implied_basic_config_is_traced_and_an_explicit_one_then_works(project):
     project.lib("lib", "x = 1\nlogging.debug('hello')")
-    program = "import lib\nlogging.basicConfig(level=20, format='app: %(message)s')\nlogging.info('seen')"
+    program = """
+        import lib
+        logging.basicConfig(level=20, format="app: %(message)s")
+        logging.info("seen")
+        """
     result = project.run(program, "revert", LOGGUARD_QUIET=1)
     assert (result.places, result.err) == ([("lib", "root.handlers", 3)], "app: seen\n")
 
@@ -160,7 +227,10 @@ def test_an_implied_basic_config_is_traced_and_the_applications_own_then_works(p
 def test_a_wrapper_with_the_same_name_is_seen(project):
     project.lib(
         "lib",
-        "import functools\nlogging.Logger._log = functools.wraps(logging.Logger._log)(lambda: 0)",
+        """
+        import functools
+        logging.Logger._log = functools.wraps(logging.Logger._log)(lambda: 0)
+        """,
     )
     result = project.run("import lib\nlogging.root.error('works')", "revert")
     assert [finding.target for finding in result.findings] == ["Logger._log"]
@@ -171,7 +241,14 @@ def test_a_wrapper_with_the_same_name_is_seen(project):
     "offence", ["logging.Logger.info = Same()", "logging.lastResort = Same()"]
 )
 def test_a_replacement_that_compares_equal_is_seen(project, offence):
-    project.lib("lib", f"class Same:\n    __eq__ = lambda *_: True\n{offence}")
+    project.lib(
+        "lib",
+        f"""
+        class Same:
+            __eq__ = lambda *_: True
+        {offence}
+        """,
+    )
     assert [
         finding.module for finding in project.run("import lib", "revert").findings
     ] == ["lib"]
@@ -182,7 +259,10 @@ def test_a_patch_is_pinned_on_its_submodule_even_if_that_looks_at_every_subclass
 ):
     project.lib(
         "lib.inner",
-        "logging.Formatter.format = print\n[c.format for c in logging.Formatter.__subclasses__()]",
+        """
+        logging.Formatter.format = print
+        [c.format for c in logging.Formatter.__subclasses__()]
+        """,
     )
     project.lib("lib.other", "logging.root.__dict__['level'] = 10")
     project.lib("lib", "from . import inner, other")
@@ -194,22 +274,33 @@ def test_a_patch_is_pinned_on_its_submodule_even_if_that_looks_at_every_subclass
 
 def test_the_offender_keeps_its_logger_class_for_later_loggers(project):
     project.lib(
-        "lib", "class L(logging.Logger):\n    trace = print\nlogging.setLoggerClass(L)"
+        "lib",
+        """
+        class L(logging.Logger):
+            trace = print
+        logging.setLoggerClass(L)
+        """,
     )
     project.lib("lib.later", "logging.getLogger('anything').trace('traced')")
     result = project.run(
-        "import lib\nimport lib.later\nprint(type(logging.getLogger('mine')))", "revert"
+        """
+        import lib
+        import lib.later
+        print(type(logging.getLogger("mine")))
+        """,
+        "revert",
     )
     assert result.out == "traced\n<class 'logging.Logger'>\n"
 
 
 def test_the_application_can_set_its_logger_class_afterwards(project):
     project.lib("lib", "logging.setLoggerClass(type('L', (logging.Logger,), {}))")
-    program = "import lib\nlogging.setLoggerClass(type('Mine', (logging.Logger,), {}))"
-    assert (
-        project.run(f"{program}\nprint(logging.getLogger('a'))", "revert").out
-        == "<Mine a (WARNING)>\n"
-    )
+    program = """
+        import lib
+        logging.setLoggerClass(type("Mine", (logging.Logger,), {}))
+        print(logging.getLogger("a"))
+        """
+    assert project.run(program, "revert").out == "<Mine a (WARNING)>\n"
 
 
 def test_a_stderr_that_logs_goes_with_its_handlers(project):
@@ -217,8 +308,10 @@ def test_a_stderr_that_logs_goes_with_its_handlers(project):
         "lib",
         """
         class Stream:
-            def write(self, text): logging.getLogger("stderr").warning(text)
-            def flush(self): pass
+            def write(self, text):
+                logging.getLogger("stderr").warning(text)
+            def flush(self):
+                pass
         logging.root.addHandler(logging.StreamHandler(sys.stderr))
         sys.stderr = Stream()
         """,
@@ -235,54 +328,88 @@ def test_a_stderr_that_logs_goes_with_its_handlers(project):
         "logging.root = logging.Logger.root = logging.RootLogger(30)",
         "logging.root.manager = logging.Manager(logging.root)",
         "logging.Logger.manager = logging.Manager(logging.root)",
-        "import importlib; importlib.reload(logging)",
+        "import importlib\nimportlib.reload(logging)",
     ],
 )
-def test_the_application_may_replace_loggings_own_objects(project, replace):
+def test_the_application_may_replace_the_core_objects_of_logging(project, replace):
     project.lib("lib", "logging.getLogger().setLevel(10)")
     result = project.run(
-        f"{replace}\nimport lib\nprint(logging.getLogger().level)", "revert"
+        f"""
+        {nested(replace)}
+        import lib
+        print(logging.getLogger().level)
+        """,
+        "revert",
     )
     assert (result.out, result.places) == ("30\n", [("lib", "root.level", 2)])
 
 
 @pytest.mark.parametrize("guard_first", [True, False])
-def test_a_named_loggers_handlers_cleared_by_any_route(project, guard_first):
+def test_the_handlers_of_a_named_logger_cleared_by_any_route(project, guard_first):
     project.lib(
         "lib",
-        "for log in logging.root.manager.loggerDict.values(): log.handlers.clear()",
+        """
+        for log in logging.root.manager.loggerDict.values():
+            log.handlers.clear()
+        """,
     )
-    steps = ["import logguard; logguard.install('revert')", SET_UP][
-        :: 1 if guard_first else -1
-    ]
-    result = project.run("\n".join([*steps, "import lib; print(len(mine.handlers))"]))
+    install = "import logguard\nlogguard.install('revert')"
+    steps = [install, SET_UP][:: 1 if guard_first else -1]
+    result = project.run("\n".join([*steps, "import lib\nprint(len(mine.handlers))"]))
     assert (result.out, result.places) == ("1\n", [("lib", "logger.handlers", None)])
 
 
 def test_a_stderr_that_logs_may_come_from_a_helper_and_one_that_does_not_stays(project):
     project.lib(
         "streams",
-        "class Wrapper:\n    def __init__(self, write): self.write, self.flush = write, int",
+        """
+        class Wrapper:
+            def __init__(self, write):
+                self.write, self.flush = write, int
+        """,
     )
-    wrap = "sys.stderr = streams.Wrapper(logging.root.warning); sys.stdout = streams.Wrapper(sys.stdout.write)"
     project.lib(
-        "lib", f"import streams; logging.basicConfig(filename='lib.log'); {wrap}"
+        "lib",
+        """
+        import streams
+        logging.basicConfig(filename="lib.log")
+        sys.stderr = streams.Wrapper(logging.root.warning)
+        sys.stdout = streams.Wrapper(sys.stdout.write)
+        """,
     )
-    program = "import lib\nlogging.getLogger('a').warning(type(sys.stdout).__name__)"
+    program = """
+        import lib
+        logging.getLogger("a").warning(type(sys.stdout).__name__)
+        """
     assert project.run(program, "revert", LOGGUARD_QUIET=1).err == "Wrapper\n"
 
 
 def test_a_logger_class_holds_during_the_import_and_then_for_the_package_only(project):
     project.lib(
         "helper",
-        "own = logging.getLogger('helper')\ndef get(name): return logging.getLogger(name)",
+        """
+        own = logging.getLogger("helper")
+        def get(name):
+            return logging.getLogger(name)
+        """,
     )
     project.lib(
-        "lib", "class L(logging.Logger): pass\nlogging.setLoggerClass(L)\nimport helper"
+        "lib",
+        """
+        class L(logging.Logger):
+            pass
+        logging.setLoggerClass(L)
+        import helper
+        """,
     )
     project.lib(
         "lib.later",
-        "import helper\nown = helper.get('anything')\ndef call(f): return f()",
+        """
+        import helper
+        own = helper.get("anything")
+        def call(f):
+            return f()
+        """,
     )
     result = project.run(
         """
@@ -317,5 +444,9 @@ def test_a_new_root_logger_is_taken_out_everywhere(project):
         "lib",
         "logging.root = logging.Logger.root = logging.Logger.manager.root = logging.RootLogger(50)",
     )
-    program = "root = logging.root\nimport lib\nprint(logging.getLogger('a').parent is logging.getLogger() is root)"
+    program = """
+        root = logging.root
+        import lib
+        print(logging.getLogger("a").parent is logging.getLogger() is root)
+        """
     assert project.run(program, "revert").out == "True\n"
