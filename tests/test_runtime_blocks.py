@@ -1,12 +1,26 @@
 """`with guard():`"""
 
+from textwrap import dedent, indent
+
 import pytest
 from harness import OFFENCE
 
 
+def nested(code, columns=8):
+    """Code of any number of lines, to go into a block that is indented this far."""
+    return indent(dedent(code), " " * columns).strip()
+
+
 @pytest.fixture(autouse=True)
 def client(project):
-    project.lib("sdk", f"class Client:\n    def __init__(self):\n        {OFFENCE}")
+    project.lib(
+        "sdk",
+        f"""
+        class Client:
+            def __init__(self):
+                {OFFENCE}
+        """,
+    )
 
 
 @pytest.mark.parametrize(("mode", "level"), [("warn", 10), ("revert", 30), ("off", 10)])
@@ -31,7 +45,8 @@ def test_strict_raises_at_the_end_unless_the_block_has_failed(project):
         for failure in "0", "1 / 0":
             try:
                 with logguard.guard("strict"):
-                    sdk.Client(); eval(failure)
+                    sdk.Client()
+                    eval(failure)
             except Exception as error:
                 print(type(error).__name__, logging.root.level)
         """
@@ -39,10 +54,15 @@ def test_strict_raises_at_the_end_unless_the_block_has_failed(project):
     assert result.out == "LoggingMutationError 30\nZeroDivisionError 30\n"
 
 
-def test_it_guards_the_applications_own_code_and_imports(project):
+def test_it_guards_application_code_and_imports(project):
     project.lib("lib", "logging.disable(10)")
     result = project.run(
-        "import logguard\nwith logguard.guard('revert'):\n    logging.basicConfig(); import lib"
+        """
+        import logguard
+        with logguard.guard("revert"):
+            logging.basicConfig()
+            import lib
+        """
     )
     assert result.places == [("__main__", "root.handlers", 4), ("lib", "disable", 2)]
 
@@ -67,7 +87,9 @@ def test_other_threads_are_left_alone(project):
         """
         import logguard, sdk, threading
         with logguard.guard("strict"):
-            thread = threading.Thread(target=sdk.Client); thread.start(); thread.join()
+            thread = threading.Thread(target=sdk.Client)
+            thread.start()
+            thread.join()
         print(logging.root.level)
         """
     )
@@ -77,7 +99,12 @@ def test_other_threads_are_left_alone(project):
 def test_nothing_is_guarded_after_the_block(project):
     project.lib("lib", OFFENCE)
     result = project.run(
-        "import logguard\nwith logguard.guard('strict'): pass\nimport lib"
+        """
+        import logguard
+        with logguard.guard("strict"):
+            pass
+        import lib
+        """
     )
     assert (result.err, result.findings) == ("", [])
 
@@ -88,7 +115,8 @@ def test_an_installed_guard_goes_on_after_the_block_and_lends_it_options(project
         """
         import logguard, sdk
         logguard.install("revert", quiet=True)
-        with logguard.guard(): sdk.Client()
+        with logguard.guard():
+            sdk.Client()
         import lib
         print(logging.root.level)
         """
@@ -101,7 +129,8 @@ def test_allow(project, name, level):
     result = project.run(
         f"""
         import logguard, sdk
-        with logguard.guard("revert", allow={name!r}): sdk.Client()
+        with logguard.guard("revert", allow={name!r}):
+            sdk.Client()
         print(logging.root.level)
         """
     )
@@ -114,7 +143,8 @@ def test_a_block_in_a_loop_reports_once_and_undoes_each_time(project):
         """
         import logguard, sdk
         for _ in range(50):
-            with logguard.guard("revert") as g: sdk.Client()
+            with logguard.guard("revert") as g:
+                sdk.Client()
             assert logging.root.level == 30 and len(g.findings) == 1
         """
     )
@@ -126,14 +156,25 @@ def test_a_block_in_a_loop_reports_once_and_undoes_each_time(project):
     "outer",
     [
         "with logguard.guard('revert'): import lib",
-        "logguard.install('revert'); import lib",
+        "logguard.install('revert')\nimport lib",
     ],
 )
 def test_what_a_block_only_reports_is_undone_by_the_guard_around_it(project, outer):
     project.lib(
-        "lib", "import logguard, sdk\nwith logguard.guard('warn'): sdk.Client()"
+        "lib",
+        """
+        import logguard, sdk
+        with logguard.guard("warn"):
+            sdk.Client()
+        """,
     )
-    result = project.run(f"import logguard\n{outer}\nprint(logging.root.level)")
+    result = project.run(
+        f"""
+        import logguard
+        {nested(outer)}
+        print(logging.root.level)
+        """
+    )
     assert (result.out, [finding.reverted for finding in result.findings]) == (
         "30\n",
         [False, True],
@@ -141,8 +182,12 @@ def test_what_a_block_only_reports_is_undone_by_the_guard_around_it(project, out
 
 
 def test_what_a_block_allows_holds_in_the_blocks_inside_it(project):
-    program = "with logguard.guard('strict', allow='sdk'), logguard.guard('strict'): sdk.Client()"
-    assert project.run(f"import logguard, sdk\n{program}").findings == []
+    program = """
+        import logguard, sdk
+        with logguard.guard("strict", allow="sdk"), logguard.guard("strict"):
+            sdk.Client()
+        """
+    assert project.run(program).findings == []
 
 
 def test_a_handler_is_not_closed_in_a_block_that_only_warns_inside_one_that_reverts(
@@ -152,7 +197,8 @@ def test_a_handler_is_not_closed_in_a_block_that_only_warns_inside_one_that_reve
         """
         from logguard import guard
         logging.basicConfig(filename="app.log", filemode="w", format="%(message)s")
-        with guard("revert"), guard("warn"), guard("warn"): logging.basicConfig(force=True)
+        with guard("revert"), guard("warn"), guard("warn"):
+            logging.basicConfig(force=True)
         logging.error("after")
         """
     )
@@ -160,8 +206,14 @@ def test_a_handler_is_not_closed_in_a_block_that_only_warns_inside_one_that_reve
 
 
 def test_a_list_may_be_an_iterator(project):
-    block = "with logguard.guard('strict', first_party=iter(['sdk'])): sdk.Client()"
-    result = project.run(f"import logguard, sdk\n{block}\nprint(logging.root.level)")
+    result = project.run(
+        """
+        import logguard, sdk
+        with logguard.guard("strict", first_party=iter(["sdk"])):
+            sdk.Client()
+        print(logging.root.level)
+        """
+    )
     assert result.out == "10\n"
 
 
@@ -170,8 +222,10 @@ def test_a_guard_keeps_no_option_from_an_earlier_use(project):
         """
         import logguard, sdk
         reused = logguard.guard("revert")
-        with logguard.guard("revert", allow="sdk"), reused: pass
-        with reused: sdk.Client()
+        with logguard.guard("revert", allow="sdk"), reused:
+            pass
+        with reused:
+            sdk.Client()
         """
     )
     assert result.places == [("sdk", "root.level", 4)]
@@ -182,7 +236,8 @@ def test_a_quiet_block_leaves_the_process_loud(project):
     result = project.run(
         """
         import logguard
-        with logguard.guard(quiet=True): pass
+        with logguard.guard(quiet=True):
+            pass
         os.environ["LOGGUARD_REPORT"] = "file/journal"
         logguard.install()
         """
@@ -201,8 +256,10 @@ def test_a_decorated_function(project):
             return logging.root.level / port
         print(connect("a"), logging.root.level, inspect.signature(connect), connect.__doc__)
         assert pickle.loads(pickle.dumps(connect)) is connect
-        try: connect("a", port=0)
-        except ZeroDivisionError: print(logging.root.level)
+        try:
+            connect("a", port=0)
+        except ZeroDivisionError:
+            print(logging.root.level)
         '''
     )
     assert result.out == "10.0 30 (host, *, port=1) Connects.\n30\n"
@@ -223,7 +280,8 @@ def test_of_a_coroutine_only_its_own_steps_are_guarded(project):
         async def configure():
             logging.disable(5)
             logging.root.handlers.append(logging.NullHandler())
-        async def main(): return await asyncio.gather(connect(), configure())
+        async def main():
+            return await asyncio.gather(connect(), configure())
         print(inspect.iscoroutinefunction(connect), asyncio.run(main()))
         print(logging.root.level, logging.root.manager.disable, logging.root.handlers)
         """
@@ -236,11 +294,18 @@ def test_a_cancelled_coroutine_and_an_abandoned_generator_are_cleaned_up(project
         """
         import asyncio, logguard, sdk
         @logguard.guard("strict")
-        async def wait(): sdk.Client(); await asyncio.Event().wait()
-        try: asyncio.run(asyncio.wait_for(wait(), 0.01))
-        except asyncio.TimeoutError: print(logging.root.level)
+        async def wait():
+            sdk.Client()
+            await asyncio.Event().wait()
+        try:
+            asyncio.run(asyncio.wait_for(wait(), 0.01))
+        except asyncio.TimeoutError:
+            print(logging.root.level)
         @logguard.guard("strict")
-        def numbers(): sdk.Client(); yield 1; yield 2
+        def numbers():
+            sdk.Client()
+            yield 1
+            yield 2
         print(next(numbers()), logging.root.level)
         """
     )
@@ -254,7 +319,8 @@ def test_a_decorated_static_method(project):
         class Shop:
             @logguard.guard("revert")
             @staticmethod
-            def connect(): sdk.Client()
+            def connect():
+                sdk.Client()
         Shop().connect()
         """
     )

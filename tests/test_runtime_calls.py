@@ -8,18 +8,26 @@ def connect(host, *, port=1):
     "Connects."
     {OFFENCE}
     return port / port
-def call(function): logging.basicConfig(); function()
+def call(function):
+    logging.basicConfig()
+    function()
 cached = __import__("functools").lru_cache(call)
-async def later(): {OFFENCE}
+async def later():
+    {OFFENCE}
 class Base:
-    def __init__(self): {OFFENCE}
-    def method(self): logging.disable(40)
+    def __init__(self):
+        {OFFENCE}
+    def method(self):
+        logging.disable(40)
 bound = object.__new__(Base).method
 class Client(Base):
     @staticmethod
-    def static(): logging.disable(40)
+    def static():
+        logging.disable(40)
     @classmethod
-    def make(cls): logging.disable(40); return cls
+    def make(cls):
+        logging.disable(40)
+        return cls
 """
 STATE = "print(logging.root.level, logging.root.manager.disable)"
 
@@ -36,7 +44,7 @@ def sdk(project):
     [
         ("sdk.core:connect", "connect('a')"),
         ("sdk:connect", "sdk.core.connect('a')"),
-        ("sdk:later", "import asyncio; asyncio.run(later())"),
+        ("sdk:later", "import asyncio\nasyncio.run(later())"),
         ("sdk:Client", "Client()"),
         ("sdk:Client.method", "object.__new__(Client).method()"),
         ("sdk:Base.method", "bound()"),
@@ -45,9 +53,9 @@ def sdk(project):
     ],
 )
 def test_each_form_of_entry(project, start, entry, call):
-    lines = ["import sdk.core; from sdk import *", call, STATE]
+    lines = ["import sdk.core\nfrom sdk import *", call, STATE]
     if start.startswith("install"):
-        install = f"import logguard; logguard.install('revert', calls={entry!r})"
+        install = f"import logguard\nlogguard.install('revert', calls={entry!r})"
         lines.insert(start.count("late"), install)
     project.write(
         "pyproject.toml", f"[tool.logguard]\ncalls = [{entry!r}]" * (start == "file")
@@ -62,7 +70,11 @@ def test_each_form_of_entry(project, start, entry, call):
 
 
 def test_warn_reports_and_strict_raises(project):
-    program = f"import sdk\nsdk.connect('a')\n{STATE}"
+    program = f"""
+        import sdk
+        sdk.connect("a")
+        {STATE}
+        """
     warned = project.run(program, "warn", LOGGUARD_CALLS="sdk:connect")
     assert (warned.out, warned.places) == ("10 0\n", [("sdk.core", "root.level", 4)])
     raised = project.run(program, "strict", LOGGUARD_CALLS="sdk:connect", status=1)
@@ -75,12 +87,15 @@ def test_signature_result_errors_and_pickling_are_unchanged(project):
         """
         import inspect, pickle, sdk, traceback
         class Mixin(sdk.Base):
-            def __init__(self): print("mixin")
-        class Both(sdk.Client, Mixin): pass
+            def __init__(self):
+                print("mixin")
+        class Both(sdk.Client, Mixin):
+            pass
         for thing in sdk.connect, sdk.Client, sdk.Client.make, sdk.later:
             print(inspect.signature(thing), thing.__doc__, pickle.dumps(thing))
         print(sdk.connect("a"), inspect.iscoroutinefunction(sdk.later), pickle.dumps(Both()))
-        try: sdk.connect("a", port=0)
+        try:
+            sdk.connect("a", port=0)
         except ZeroDivisionError as error:
             print([frame.name for frame in traceback.extract_tb(error.__traceback__)][-1])
         """,
@@ -97,14 +112,20 @@ def test_what_the_application_does_inside_stays(project, inside):
     set_up = "logging.basicConfig(level=20, format='app %(message)s')"
     project.write("conf.py", set_up)
     result = project.run(
-        f"import sdk\ndef set_up(): {set_up}\nsdk.call({inside})\nlogging.info('once')",
+        f"""
+        import sdk
+        def set_up():
+            {set_up}
+        sdk.call({inside})
+        logging.info("once")
+        """,
         "revert",
         LOGGUARD_CALLS="sdk:call",
         LOGGUARD_QUIET=1,
     )
     assert (result.err, result.places) == (
         "app once\n",
-        [("sdk.core", "root.handlers", 6)],
+        [("sdk.core", "root.handlers", 7)],
     )
 
 
@@ -142,7 +163,12 @@ def test_a_decorated_generator_is_guarded_or_refused(
             yield
         """,
     )
-    program = f"import lib\n{use}\n{use}\n{STATE}"
+    program = f"""
+        import lib
+        {use}
+        {use}
+        {STATE}
+        """
     result = project.run(program, "revert", LOGGUARD_CALLS="lib:connect")
     assert result.out == ("30 0\n" if is_guarded else "10 0\n")
     assert result.err.count('"lib:connect" is not guarded') == (not is_guarded)
@@ -175,7 +201,12 @@ def test_a_generator_that_can_be_awaited_stays_so(project):
 
 @pytest.mark.parametrize("argument", ["other", "self=other", "None"])
 def test_an_inherited_method_still_takes_any_object(project, argument):
-    program = f"import sdk\nother = object()\nsdk.Client.__init__({argument})\n{STATE}"
+    program = f"""
+        import sdk
+        other = object()
+        sdk.Client.__init__({argument})
+        {STATE}
+        """
     assert project.run(program, "revert", LOGGUARD_CALLS="sdk:Client").out == "30 0\n"
 
 
@@ -200,7 +231,8 @@ def test_many_calls_do_not_grow_memory(project):
         """
         import gc, sdk
         def blocks_after(count):
-            for _ in range(count): sdk.connect("a")
+            for _ in range(count):
+                sdk.connect("a")
             gc.collect()
             return sys.getallocatedblocks()
         first = blocks_after(1100)  # by when Python 3.10 has made its caches
@@ -214,7 +246,14 @@ def test_many_calls_do_not_grow_memory(project):
 
 
 def test_under_pytest_it_fails_the_gate_and_raises_nothing(project):
-    project.write("test_it.py", "import sdk\ndef test_it(): sdk.connect('a')")
+    project.write(
+        "test_it.py",
+        """
+        import sdk
+        def test_it():
+            sdk.connect("a")
+        """,
+    )
     result = project.py(
         "-m", "pytest", "--logguard=strict", LOGGUARD_CALLS="sdk:connect"
     )

@@ -1,6 +1,7 @@
 """A guarded program cannot tell."""
 
 import sys
+from textwrap import dedent, indent
 
 import pytest
 from harness import OFFENCE
@@ -20,6 +21,11 @@ HOOKED = pytest.mark.xfail(
 )
 
 
+def nested(code, columns=8):
+    """Code of any number of lines, to go into a block that is indented this far."""
+    return indent(dedent(code), " " * columns).strip()
+
+
 @pytest.mark.parametrize(
     ("library", "program"),
     [
@@ -30,11 +36,20 @@ HOOKED = pytest.mark.xfail(
         pytest.param("logging.basicConfig(unknown=1)", "import lib", marks=HOOKED),
         pytest.param("logging.getLogger(1)", "import lib", marks=HOOKED),
         pytest.param("logging.setLoggerClass(int)", "import lib", marks=HOOKED),
-        ("import warnings; warnings.warn('old', DeprecationWarning, stacklevel=2)", "import lib"),
+        ("import warnings\nwarnings.warn('old', DeprecationWarning, stacklevel=2)", "import lib"),
         ("logging.getLogger('lib').warning('hello', stacklevel=2)", "logging.basicConfig(format='%(filename)s')\nimport lib"),
-        ("", "import lib\nprint(type(lib.__loader__), lib.__loader__ is lib.__spec__.loader, file=sys.stderr)"),
-        ("", "import inspect\nprint(inspect.signature(logging.Logger.addHandler), logging.basicConfig.__doc__, file=sys.stderr)"),
-        ("", "import pickle\nprint(pickle.dumps([logging.root, logging.basicConfig]), file=sys.stderr)"),
+        ("", """
+            import lib
+            print(type(lib.__loader__), lib.__loader__ is lib.__spec__.loader, file=sys.stderr)
+            """),
+        ("", """
+            import inspect
+            print(inspect.signature(logging.Logger.addHandler), logging.basicConfig.__doc__, file=sys.stderr)
+            """),
+        ("", """
+            import pickle
+            print(pickle.dumps([logging.root, logging.basicConfig]), file=sys.stderr)
+            """),
     ],
 )  # fmt: skip
 def test_output_is_as_unguarded(project, library, program):
@@ -51,16 +66,19 @@ def test_output_is_as_unguarded(project, library, program):
 def test_uninstall_leaves_no_trace(project):
     project.lib("lib", f"{OFFENCE}\nlogging.getLogger('lib')")
     project.run(
-        f"""{STATE}
-import logguard
-before = state()
-logguard.install("revert"); logguard.install("revert")
-assert state() != before
-import lib
-logguard.uninstall(); logguard.uninstall()
-assert state() == before
-assert logguard.findings()
-"""
+        f"""
+        {nested(STATE)}
+        import logguard
+        before = state()
+        logguard.install("revert")
+        logguard.install("revert")
+        assert state() != before
+        import lib
+        logguard.uninstall()
+        logguard.uninstall()
+        assert state() == before
+        assert logguard.findings()
+        """
     )
 
 
@@ -84,7 +102,11 @@ def test_a_fault_is_one_line_and_the_import_goes_on(project):
     project.lib("lib2", "logging.disable(10)")
     project.write(
         "main.py",
-        "sys.modules['dataclasses'] = None\nimport lib, lib2\nprint('imported')",
+        """
+        sys.modules["dataclasses"] = None
+        import lib, lib2
+        print("imported")
+        """,
     )
     result = project.py("main.py", LOGGUARD="strict")
     assert (result.status, result.out) == (0, "imported\n")
@@ -109,10 +131,22 @@ def test_an_unknown_import_system_is_left_unguarded(project):
 @pytest.mark.parametrize(
     "work",
     [
-        "logging.root.setLevel(n % 50); logging.getLogger('a').setLevel(n % 50)",
-        "h = logging.StreamHandler(); logging.root.addHandler(h); logging.root.removeHandler(h); h.close()",
-        "log = logging.Logger(str(n)); log.setLevel(10); log.addHandler(logging.StreamHandler())",
-        "logging.getLogger(str(n)).setLevel(10); del logging.root.manager.loggerDict[str(n)]",
+        "logging.root.setLevel(n % 50)\nlogging.getLogger('a').setLevel(n % 50)",
+        """
+        h = logging.StreamHandler()
+        logging.root.addHandler(h)
+        logging.root.removeHandler(h)
+        h.close()
+        """,
+        """
+        log = logging.Logger(str(n))
+        log.setLevel(10)
+        log.addHandler(logging.StreamHandler())
+        """,
+        """
+        logging.getLogger(str(n)).setLevel(10)
+        del logging.root.manager.loggerDict[str(n)]
+        """,
         "type('H', (logging.Handler,), {'close': lambda self: None})()",
         "with logguard.guard('revert', quiet=True): logging.root.addHandler(logging.StreamHandler())",
     ],
@@ -124,9 +158,10 @@ def test_a_long_running_program_does_not_grow(project, work, where):
         import gc, importlib, logguard, empty
         def blocks_after(count):
             for n in range(count):
-                {work}
+                {nested(work, 16)}
             importlib.reload(empty)  # which has the changes that still wait judged
-            gc.collect(); gc.collect()
+            gc.collect()
+            gc.collect()
             return sys.getallocatedblocks()
         first = blocks_after(1500)  # by when Python 3.10 has made its caches
         print(blocks_after(3000) - first)
@@ -139,14 +174,24 @@ def test_a_long_running_program_does_not_grow(project, work, where):
 def test_a_script_named_like_a_standard_module_is_not_run_and_keeps_its_name(project):
     project.lib("lib", OFFENCE)
     project.write("copy.py", "print('my copy')")
-    project.write("main.py", "import lib\nprint('imported')\nimport copy")
+    project.write(
+        "main.py",
+        """
+        import lib
+        print("imported")
+        import copy
+        """,
+    )
     result = project.py("main.py", LOGGUARD="warn")
     assert result.out == project.py("main.py").out  # on 3.14, logging itself imports it
     assert result.err.startswith("logguard: lib 1.0")
 
 
-def test_the_subclasses_of_loggings_classes_are_as_unguarded(project):
-    program = "for kind in vars(logging).values(): isinstance(kind, type) and print(kind.__subclasses__())"
+def test_the_subclasses_of_logging_classes_are_as_unguarded(project):
+    program = """
+        for kind in vars(logging).values():
+            isinstance(kind, type) and print(kind.__subclasses__())
+        """
     plain, guarded = (
         [
             line
@@ -161,20 +206,25 @@ def test_the_subclasses_of_loggings_classes_are_as_unguarded(project):
 def test_a_replaced_get_ident_changes_nothing(project):
     project.lib("lib", OFFENCE)
     result = project.run(
-        "import _thread; _thread.get_ident = lambda real=_thread.get_ident: real() + 1\nimport lib",
+        """
+        import _thread
+        _thread.get_ident = lambda real=_thread.get_ident: real() + 1
+        import lib
+        """,
         "revert",
     )
     assert result.places == [("lib", "root.level", 2)]
 
 
-def test_a_callers_variables_are_freed_without_the_collector(project):
+def test_the_variables_of_a_caller_are_freed_without_the_collector(project):
     result = project.run(
         """
         import gc, weakref
         gc.disable()
         def work():
             big = set()
-            logging.basicConfig(level=20); logging.getLogger("a").propagate = False
+            logging.basicConfig(level=20)
+            logging.getLogger("a").propagate = False
             return weakref.ref(big)
         print(work()())
         """,

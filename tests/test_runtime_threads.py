@@ -1,11 +1,17 @@
 """Threads, finalizers, Ctrl-C and the recursion limit."""
 
 import os
+from textwrap import dedent, indent
 
 import pytest
 from harness import OFFENCE
 
 posix = pytest.mark.skipif(os.name == "nt", reason="uses POSIX timers")
+
+
+def nested(code, columns=8):
+    """Code of any number of lines, to go into a block that is indented this far."""
+    return indent(dedent(code), " " * columns).strip()
 
 
 @posix
@@ -71,7 +77,7 @@ def test_a_handler_that_writes_as_it_emits_does_not_deadlock_dict_config(
 
 
 @pytest.mark.parametrize("debug", [None, 1])
-def test_nothing_is_imported_under_loggings_lock(project, debug):
+def test_nothing_is_imported_under_the_logging_lock(project, debug):
     project.lib(
         "lib",
         f"""
@@ -132,7 +138,8 @@ def test_dict_config_does_not_wait_for_an_import_that_drops_a_handler(project, m
         """
         import __main__
         logging.root.setLevel(10)
-        __main__.importing.set(); __main__.flushing.wait(20)
+        __main__.importing.set()
+        __main__.flushing.wait(20)
         import other
         """,
     )
@@ -142,9 +149,13 @@ def test_dict_config_does_not_wait_for_an_import_that_drops_a_handler(project, m
         import logging.config, threading, time
         importing, flushing = threading.Event(), threading.Event()
         class Slow(logging.Handler):
-            def flush(self): flushing.set(); time.sleep(0.3)
-        logging.root.addHandler(logging.StreamHandler()); logging.root.addHandler(Slow())
-        thread = threading.Thread(target=__import__, args=["lib"]); thread.start()
+            def flush(self):
+                flushing.set()
+                time.sleep(0.3)
+        logging.root.addHandler(logging.StreamHandler())
+        logging.root.addHandler(Slow())
+        thread = threading.Thread(target=__import__, args=["lib"])
+        thread.start()
         importing.wait(20)
         logging.root.handlers.pop(0)
         logging.config.dictConfig({"version": 1, "root": {"level": "ERROR"}})
@@ -161,7 +172,10 @@ def test_dict_config_does_not_wait_for_an_import_that_drops_a_handler(project, m
     "work",
     [
         "importlib.reload(lib)",
-        "logging.getLogger('a').setLevel(10); logging.root.addHandler(logging.NullHandler())",
+        """
+        logging.getLogger("a").setLevel(10)
+        logging.root.addHandler(logging.NullHandler())
+        """,
         "with logguard.guard('revert'): logging.root.setLevel(10)",
         "with reused: pass",
     ],
@@ -175,20 +189,26 @@ def test_after_ctrl_c_at_any_moment_the_next_offender_is_seen(project, work):
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         sys.unraisablehook = id
         threading.Thread(target=threading.Event().wait, daemon=True).start()
-        random.seed(1); reused = logguard.guard("revert")
+        random.seed(1)
+        reused = logguard.guard("revert")
         def interrupted():
             signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-5, 2e-3))
             for _ in range(200):
-                {work}
+                {nested(work, 16)}
             signal.setitimer(signal.ITIMER_REAL, 0)
         for _ in range(300):
-            try: interrupted()
-            except KeyboardInterrupt: pass
+            try:
+                interrupted()
+            except KeyboardInterrupt:
+                pass
             # Ctrl-C can leak logging's own lock, and importlib's state of a reload.
-            while logging._lock._is_owned(): logging._lock.release()
-            importlib._RELOADING.clear(); sys.modules["lib"] = lib
+            while logging._lock._is_owned():
+                logging._lock.release()
+            importlib._RELOADING.clear()
+            sys.modules["lib"] = lib
             thread = threading.Thread(target=logging.root.setLevel, args=[30])
-            thread.start(); thread.join()
+            thread.start()
+            thread.join()
             logging.root.handlers = []
             importlib.reload(later)
             assert logging.root.manager.disable == 0 and gc.isenabled()
@@ -205,9 +225,12 @@ def test_near_the_recursion_limit_a_change_does_not_stay_in_silence(project, roo
     result = project.run(
         f"""
         def dive(depth):
-            if depth: return dive(depth - 1)
-            try: import lib
-            except RecursionError: pass
+            if depth:
+                return dive(depth - 1)
+            try:
+                import lib
+            except RecursionError:
+                pass
         dive(sys.getrecursionlimit() - {room})
         print(logging.root.level)
         """,
@@ -232,19 +255,24 @@ def test_threads_that_import_while_dict_config_runs_and_handlers_are_collected(p
     result = project.run(
         """
         import gc, logging.config, threading, time
-        sys.setswitchinterval(1e-5); gc.set_threshold(50)
+        sys.setswitchinterval(1e-5)
+        gc.set_threshold(50)
         class Slow(logging.Handler):
-            def flush(self): time.sleep(0.002)
+            def flush(self):
+                time.sleep(0.002)
         # Made here, as dictConfig() fails on a handler that a thread has half built.
         spare = [logging.Handler() for _ in range(120)]
         def load(first):
-            for number in range(first, 120, 4): __import__(f"lib{number}")
+            for number in range(first, 120, 4):
+                __import__(f"lib{number}")
         threads = [threading.Thread(target=load, args=[first]) for first in range(4)]
-        for thread in threads: thread.start()
+        for thread in threads:
+            thread.start()
         root = {"level": "ERROR", "handlers": ["slow"]}
         config = {"version": 1, "handlers": {"slow": {"()": Slow}}, "root": root}
         while any(thread.is_alive() for thread in threads):
-            garbage = Slow(); garbage.cycle = garbage
+            garbage = Slow()
+            garbage.cycle = garbage
             logging.config.dictConfig(config)
         print(logging.root.level, logging.getLogger("asyncio").level, gc.isenabled())
         """,

@@ -1,6 +1,7 @@
 """An error that interrupts the program reaches it, wherever logguard is at that moment."""
 
 import os
+from textwrap import dedent, indent
 
 import pytest
 from harness import OFFENCE
@@ -63,9 +64,22 @@ print(len(tried) > 20)
 """
 
 
+def nested(code, columns=8):
+    """Code of any number of lines, to go into a block that is indented this far."""
+    return indent(dedent(code), " " * columns).strip()
+
+
 @pytest.fixture(autouse=True)
 def libraries(project):
-    project.lib("sdk", f"def connect(): pass\ndef wreck(): {OFFENCE}")
+    project.lib(
+        "sdk",
+        f"""
+        def connect():
+            pass
+        def wreck():
+            {OFFENCE}
+        """,
+    )
     project.lib("clean", "logging.getLogger('clean').setLevel(10)")
 
 
@@ -81,7 +95,12 @@ def libraries(project):
 )
 def test_a_timeout_at_any_line_reaches_the_program(project, work):
     result = project.run(
-        f"{HANDLERS}def work(): {work}{AT_EVERY_LINE}",
+        f"""
+        {nested(HANDLERS)}
+        def work():
+            {work}
+        {nested(AT_EVERY_LINE)}
+        """,
         "warn",
         LOGGUARD_CALLS="sdk:connect,sdk:wreck",
         LOGGUARD_QUIET=1,
@@ -92,22 +111,23 @@ def test_a_timeout_at_any_line_reaches_the_program(project, work):
 @pytest.mark.parametrize("work", ["logging.root.setLevel(20)", "sdk.connect()"])
 def test_a_real_timer_in_a_tight_loop(project, work):
     result = project.run(
-        f"""{HANDLERS}
-import random, sdk
-random.seed(1)
-{work}  # which imports, and importlib itself can swallow a TimeoutError
-caught = 0
-for kind in kinds * 40:
-    signal.signal(signal.SIGALRM, kind)
-    try:
-        signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-4, 2e-3))
-        while signal.getitimer(signal.ITIMER_REAL)[0]:
-            {work}
-        __import__("time").sleep(1)
-    except TimeoutError:
-        caught += 1
-print(caught)
-""",
+        f"""
+        {nested(HANDLERS)}
+        import random, sdk
+        random.seed(1)
+        {work}  # which imports, and importlib itself can swallow a TimeoutError
+        caught = 0
+        for kind in kinds * 40:
+            signal.signal(signal.SIGALRM, kind)
+            try:
+                signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-4, 2e-3))
+                while signal.getitimer(signal.ITIMER_REAL)[0]:
+                    {work}
+                __import__("time").sleep(1)
+            except TimeoutError:
+                caught += 1
+        print(caught)
+        """,
         "warn",
         LOGGUARD_CALLS="sdk:connect",
         timeout=250,
