@@ -1,5 +1,7 @@
 """install(), LOGGUARD, the modes, and the public names."""
 
+from textwrap import dedent
+
 import pytest
 from harness import OFFENCE
 
@@ -18,11 +20,14 @@ def noisy(project):
 )
 @pytest.mark.parametrize("way", ["install", "environment"])
 def test_modes(project, way, mode, level):
-    start = f"import logguard; logguard.install({mode!r})" if way == "install" else ""
+    install = f"import logguard\nlogguard.install({mode!r})"
+    start = install if way == "install" else ""
     variable = mode if way == "environment" else None
-    result = project.run(
-        f"{start}\nimport noisy\n{LEVEL}", variable, flags=STRICT_PYTHON
-    )
+    program = f"""
+        import noisy
+        {LEVEL}
+        """
+    result = project.run(start + dedent(program), variable, flags=STRICT_PYTHON)
     assert result.out == f"{level}\n"
     assert result.places == [("noisy", "root.level", 2)]
     assert result.findings[0].reverted == (level == "WARNING")
@@ -33,7 +38,7 @@ def test_modes(project, way, mode, level):
 def test_nothing_is_imported_while_the_variable_is_off(project, value):
     result = project.py(
         "-c",
-        "import sys; print({'logguard', 'logging'} & set(sys.modules))",
+        "import sys\nprint({'logguard', 'logging'} & set(sys.modules))",
         LOGGUARD=value,
     )
     assert (result.out, result.err) == ("set()\n", "")
@@ -42,12 +47,15 @@ def test_nothing_is_imported_while_the_variable_is_off(project, value):
 def test_a_clean_program_loads_nothing_heavy(project):
     project.lib(
         "clean",
-        "log = logging.getLogger(__name__)\n"
-        "log.addHandler(logging.StreamHandler()); log.level = 9",
+        """
+        log = logging.getLogger(__name__)
+        log.addHandler(logging.StreamHandler())
+        log.level = 9
+        """,
     )
 
     def loaded(package, mode):
-        code = f"import logging, {package}, sys; print(*sys.modules)"
+        code = f"import logging, {package}, sys\nprint(*sys.modules)"
         return set(project.py("-c", code, LOGGUARD=mode).out.split())
 
     clean = loaded("clean", "revert")
@@ -64,7 +72,11 @@ def test_a_clean_program_loads_nothing_heavy(project):
 
 
 def test_typing_extensions_stays_out_of_guarded_programs(project):
-    program = "import noisy, logguard; logguard.why('a', 10); print(*sys.modules)"
+    program = """
+        import noisy, logguard
+        logguard.why("a", 10)
+        print(*sys.modules)
+        """
     assert "typing_extensions" not in project.run(program, "revert").out.split()
 
 
@@ -75,7 +87,11 @@ def test_importing_logguard_changes_nothing(project):
 
 def test_only_the_documented_names_are_public(project):
     result = project.run(
-        "from logguard import *\nimport logguard\nprint(*dir(logguard))"
+        """
+        from logguard import *
+        import logguard
+        print(*dir(logguard))
+        """,
     )
     names = (
         "Finding LoggingMutationError __version__ findings guard install uninstall why"
@@ -85,7 +101,7 @@ def test_only_the_documented_names_are_public(project):
 
 def test_a_finding_holds_the_whole_route(project):
     outer = project.lib("outer", "import noisy", distribution="Outer-Kit")
-    helper = project.write("helper.py", "\n\nx = 1\nimport outer")
+    helper = project.write("helper.py", "x = 1\nimport outer")
     (finding,) = project.run("import helper", "revert").findings
     file = str(project.site / "noisy" / "__init__.py")
     assert vars(finding) == {
@@ -134,7 +150,7 @@ def test_strict_undoes_says_one_line_and_raises(project, mode):
     assert "big/part/__init__.py:2" in result.err
 
 
-def test_the_traceback_of_strict_ends_at_the_users_import(project):
+def test_the_traceback_of_strict_ends_at_the_import_in_the_program(project):
     result = project.run("import noisy", "strict", status=1)
     assert [line for line in result.err.splitlines() if line.startswith("  File")] == [
         f'  File "{project.app / "main.py"}", line 2, in <module>'
@@ -163,12 +179,12 @@ def test_a_second_install_replaces_the_options(project):
 
 
 def test_install_off_stops_a_guard(project):
-    assert (
-        project.run(
-            "import logguard; logguard.install('off'); import noisy", "strict"
-        ).err
-        == ""
-    )
+    program = """
+        import logguard
+        logguard.install("off")
+        import noisy
+        """
+    assert project.run(program, "strict").err == ""
 
 
 def test_on_finding_is_called_once_and_may_fail(project):
@@ -199,7 +215,9 @@ def test_quiet(project):
 def test_the_environment_is_never_written(project):
     code = """
         before = dict(os.environ)
-        import logguard; logguard.install("revert"); import noisy
+        import logguard
+        logguard.install("revert")
+        import noisy
         print(before == os.environ)
         """
     assert project.run(code, LOGGUARD_REPORT="journal").out == "True\n"
@@ -209,7 +227,10 @@ def test_the_environment_is_never_written(project):
     ("first", "notes"), [("import noisy", 1), ("import logging", 0)]
 )
 def test_at_the_prompt_install_says_when_it_is_too_late(project, first, notes):
-    result = project.py(
-        "-i", "-q", stdin=f"{first}\nimport logguard\nlogguard.install()\n"
-    )
+    typed = f"""\
+        {first}
+        import logguard
+        logguard.install()
+        """
+    result = project.py("-i", "-q", stdin=dedent(typed))
     assert result.err.count("logging has already been changed (root.level)") == notes

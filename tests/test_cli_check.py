@@ -41,7 +41,11 @@ def test_help_has_examples_and_a_mistake_has_no_traceback(project, command):
 def test_clean(project):
     project.lib(
         "lib",
-        "print('hello'); os.system('echo hello'); logging.getLogger('lib').setLevel(10)",
+        """
+        print("hello")
+        os.system("echo hello")
+        logging.getLogger("lib").setLevel(10)
+        """,
     )
     result = project.cli("check", "lib", "--json")
     assert (result.status, result.json) == (
@@ -53,7 +57,12 @@ def test_clean(project):
 def test_both_start_states_are_merged(project):
     project.lib(
         "lib",
-        "logging.disable(5)\nfor h in logging.root.handlers: h.setLevel(40)\nlogging.basicConfig()",
+        """
+        logging.disable(5)
+        for h in logging.root.handlers:
+            h.setLevel(40)
+        logging.basicConfig()
+        """,
     )
     result = project.cli("check", "lib", "--json")
     assert result.status == 1
@@ -72,14 +81,14 @@ def test_the_report_goes_to_stdout(project):
     assert OFFENCE in result.out
 
 
-def test_a_distributions_name(project):
+def test_the_name_of_a_distribution(project):
     project.lib("yaml2", OFFENCE, distribution="Py-YAML2")
     assert found(project.cli("check", "py-yaml2", "--json")) == [
         ("yaml2", "root.level")
     ]
 
 
-def test_the_projects_own_package(project):
+def test_the_package_of_the_project_itself(project):
     project.write(
         "pyproject.toml",
         "[project]\nname = 'mylib'\n[tool.logguard]\nfirst-party = ['mylib']",
@@ -98,11 +107,15 @@ def test_what_cannot_be_found_is_not_clean(project, name):
 
 def test_a_sweep_outlives_whatever_a_module_does(project):
     modules = {
-        "a_aborts": "import resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0)); os.abort()",
+        "a_aborts": """
+            import resource
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            os.abort()
+            """,
         "b_offends": "logging.basicConfig()",
         "c_exits": "sys.exit(0)",
         "d_fails": "1 / 0",
-        "e_hangs": "import time; time.sleep(600)",
+        "e_hangs": "import time\ntime.sleep(600)",
         "f_leaves": "os._exit(0)",
         "g.deep": "logging.basicConfig()",
     }
@@ -126,7 +139,8 @@ def test_a_package_that_puts_a_proxy_in_its_place(project):
         """
         real = sys.modules["big"]
         class Proxy(type(sys)):
-            def __getattr__(self, name): return getattr(real, name)
+            def __getattr__(self, name):
+                return getattr(real, name)
         sys.modules["big"] = Proxy("big")
         """,
     )
@@ -162,7 +176,13 @@ def test_a_bad_timeout(project, value):
 def test_progress_on_a_terminal_and_ctrl_c_leaves_no_process(project):
     os.mkfifo(fifo := project.app / "alive")
     project.lib(
-        "lib", "pipe = open('alive', 'w'); os.fork(); import time; time.sleep(600)"
+        "lib",
+        """
+        pipe = open("alive", "w")
+        os.fork()
+        import time
+        time.sleep(600)
+        """,
     )
     screen, terminal = os.openpty()
     command = [project.python, "-m", "logguard", "check", "lib"]
@@ -240,8 +260,14 @@ def test_every_installed_distribution_but_the_installers(project):
 )
 def test_packages_are_checked_side_by_side(project):
     for name, other in ("ab", "ba"):
-        wait = f"while not os.path.exists({other!r}): pass"
-        project.lib(f"lib_{name}", f"open({name!r}, 'w').close()\n{wait}")
+        project.lib(
+            f"lib_{name}",
+            f"""
+            open({name!r}, "w").close()
+            while not os.path.exists({other!r}):
+                pass
+            """,
+        )
     assert project.cli("check", "lib_a", "lib_b", "--timeout=30").status == 0
 
 

@@ -7,7 +7,12 @@ import pytest
 from harness import OFFENCE
 
 PROGRAM = "import noisy.part\nprint(logging.root.level)"
-INSTALL = "import logguard; logguard.install({})\n" + PROGRAM
+INSTALL = """
+import logguard
+logguard.install({})
+import noisy.part
+print(logging.root.level)
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -45,7 +50,11 @@ def test_lists_add_up(project):
         project.lib(name, "logging.root.addHandler(logging.NullHandler())")
     configure(project, "allow = ['a']")
     result = project.run(
-        "import logguard; logguard.install(allow=['b'])\nimport a, b, c, d",
+        """
+        import logguard
+        logguard.install(allow=["b"])
+        import a, b, c, d
+        """,
         LOGGUARD_ALLOW="c",
     )
     assert [finding.module for finding in result.findings] == ["d"]
@@ -146,7 +155,7 @@ def test_a_mistake_is_named_by_every_way_in(project, table, variables, words):
     started = project.py("main.py", **{"LOGGUARD": "revert", **variables})
     assert (started.status, started.out) == (0, "10\n")
     assert started.err.splitlines()[1].startswith("logguard: noisy 1.0")
-    installed = project.py("-c", "import logguard; logguard.install()", **variables)
+    installed = project.py("-c", "import logguard\nlogguard.install()", **variables)
     assert installed.err.splitlines()[-1].startswith("ValueError: ")
     tested = project.py("-m", "pytest", **variables)
     assert tested.status == 4
@@ -165,14 +174,16 @@ def test_a_mistake_is_named_by_every_way_in(project, table, variables, words):
 )
 @pytest.mark.parametrize("function", ["install", "guard"])
 def test_a_bad_argument(project, function, arguments, words):
-    result = project.run(f"import logguard; logguard.{function}({arguments})", status=1)
+    result = project.run(f"import logguard\nlogguard.{function}({arguments})", status=1)
     assert f"ValueError: {function}{words}" in result.err
 
 
 @pytest.mark.parametrize(
-    "start", ["", "import logguard; logguard.install(allow='a:disable')"]
+    "start", ["", "import logguard\nlogguard.install(allow='a:disable')"]
 )
-def test_checking_a_settings_name_may_be_what_first_imports_logging(project, start):
+def test_checking_the_name_of_a_setting_may_be_what_first_imports_logging(
+    project, start
+):
     result = project.py(
         "-c",
         f"{start}\nimport noisy.part",
@@ -185,7 +196,7 @@ def test_checking_a_settings_name_may_be_what_first_imports_logging(project, sta
 @pytest.mark.parametrize(
     "name", ["Scikit.Learn", "scikit_learn", "SCIKIT-learn:root.level"]
 )
-def test_a_name_may_be_a_distributions(project, name):
+def test_a_name_may_be_that_of_a_distribution(project, name):
     project.lib("sklearn", OFFENCE, distribution="scikit-learn")
     result = project.run("import sklearn, noisy.part", "warn", LOGGUARD_ALLOW=name)
     assert result.findings == []  # noisy sets the same level
@@ -200,7 +211,11 @@ def test_allow_can_name_one_logger_and_the_report_suggests_that(project):
     entry = re.search(r'ALLOW="(.*)"', project.run("import lib", "warn").err).group(1)
     assert entry == "lib:logger.level:httpx"
     project.lib(
-        "lib", "for name in 'httpx', 'asyncio': logging.getLogger(name).setLevel(40)"
+        "lib",
+        """
+        for name in "httpx", "asyncio":
+            logging.getLogger(name).setLevel(40)
+        """,
     )
     result = project.run("import lib", "warn", LOGGUARD_ALLOW=entry)
     assert [finding.target for finding in result.findings] == ["asyncio"]
