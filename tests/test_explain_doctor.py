@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 SET_UP = "logging.basicConfig(level=20)"
-DICT_CONFIG = "import logging.config; logging.config.dictConfig"
+DICT_CONFIG = "logging.config.dictConfig({'version': 1})"
 FILE = "logging.basicConfig(filename='app.log', filemode='w')"
 QUEUE = """
 import logging.handlers, queue
@@ -46,7 +46,12 @@ def test_the_whole_output(project):
         "log = logging.getLogger('fast')\nlog.addHandler(logging.StreamHandler())",
     )
     project.lib("apart", "logging.getLogger('apart').propagate = False")
-    code = f"{SET_UP}\nimport fast, apart\nlogging.getLogger('unset'); print('ran')"
+    code = f"""
+        {SET_UP}
+        import fast, apart
+        logging.getLogger("unset")
+        print("ran")
+        """
     result = doctor(project, code, LOGGUARD_ALLOW="gone")
     assert (result.status, result.err) == (1, "")
     assert result.out.splitlines() == [
@@ -81,18 +86,68 @@ def test_the_whole_output(project):
 @pytest.mark.parametrize(
     ("code", "kind", "logger", "lines"),
     [
-        (f"{SET_UP}\nlogging.root.addHandler(logging.StreamHandler(sys.stdout))", "duplicate", "root", [2, 3]),
-        (f"{FILE}\nlogging.getLogger('a').addHandler(logging.FileHandler('./app.log'))", "duplicate", "a", [3, 2]),
-        (f"{QUEUE}logging.getLogger('a').addHandler(logging.StreamHandler())", "duplicate", "a", [7, 6]),
-        (f"logging.warning('early')\n{SET_UP}", "ignored_basic_config", "root", [3, 2]),
-        (f"{FILE}\n{DICT_CONFIG}({{'version': 1}})", "closed_handler", "root", [3, 2]),
-        (f"{FILE}\nlogging.root.handlers[0].close()\nlogging.error('lost')", "closed_handler", "root", [3, 2]),
-        (f"logging.getLogger('mine')\n{DICT_CONFIG}({{'version': 1}})", "disabled_logger", "mine", [3]),
+        (
+            f"""
+            {SET_UP}
+            logging.root.addHandler(logging.StreamHandler(sys.stdout))
+            """,
+            "duplicate", "root", [2, 3],
+        ),
+        (
+            f"""
+            {FILE}
+            logging.getLogger("a").addHandler(logging.FileHandler("./app.log"))
+            """,
+            "duplicate", "a", [3, 2],
+        ),
+        (
+            QUEUE + "logging.getLogger('a').addHandler(logging.StreamHandler())",
+            "duplicate", "a", [7, 6],
+        ),
+        (
+            f"""
+            logging.warning("early")
+            {SET_UP}
+            """,
+            "ignored_basic_config", "root", [3, 2],
+        ),
+        (
+            f"""
+            {FILE}
+            import logging.config
+            {DICT_CONFIG}
+            """,
+            "closed_handler", "root", [4, 2],
+        ),
+        (
+            f"""
+            {FILE}
+            logging.root.handlers[0].close()
+            logging.error("lost")
+            """,
+            "closed_handler", "root", [3, 2],
+        ),
+        (
+            f"""
+            logging.getLogger("mine")
+            import logging.config
+            {DICT_CONFIG}
+            """,
+            "disabled_logger", "mine", [4],
+        ),
         ("logging.getLogger('mine').setLevel(20)", "no_handler", "mine", [2]),
-        (f"{SET_UP}\na = logging.getLogger('a'); a.setLevel(10)\na.propagate = False", "no_handler", "a", [3, 4]),
+        (
+            f"""
+            {SET_UP}
+            a = logging.getLogger("a")
+            a.setLevel(10)
+            a.propagate = False
+            """,
+            "no_handler", "a", [4, 5],
+        ),
     ],
 )  # fmt: skip
-def test_the_users_own_mistakes(project, code, kind, logger, lines):
+def test_mistakes_in_the_application_itself(project, code, kind, logger, lines):
     assert problems(project, code) == [
         (kind, logger, [f"main.py:{line}" for line in lines])
     ]
@@ -102,14 +157,20 @@ def test_the_users_own_mistakes(project, code, kind, logger, lines):
     ("code", "places"),
     [
         ("import loud", ["__init__.py:2", "main.py:2"]),
-        ("import sdk; sdk.connect()", ["__init__.py:2", "main.py:3", "main.py:2"]),
+        ("import sdk\nsdk.connect()", ["__init__.py:3", "main.py:4", "main.py:2"]),
     ],
 )
 def test_a_library_overrides_the_application_and_the_advice_heals_it(
     project, code, places
 ):
     project.lib("loud", "logging.root.setLevel(10)")
-    project.lib("sdk", "def connect(): logging.root.setLevel(10)")
+    project.lib(
+        "sdk",
+        """
+        def connect():
+            logging.root.setLevel(10)
+        """,
+    )
     assert problems(project, f"{SET_UP}\n{code}") == [("overridden", "root", places)]
     advice = (
         doctor(project, f"{SET_UP}\n{code}")
@@ -124,32 +185,65 @@ def test_a_library_overrides_the_application_and_the_advice_heals_it(
     "code",
     [
         "",
-        f"{SET_UP}; sys.exit(3)",
-        f"{QUEUE}logging.info('hello'); listener.stop()",
-        f"{FILE}; logging.shutdown()",
-        f"{FILE}\nlogging.error('last')\nfor h in logging.root.handlers: h.close()\nprint()",
-        f"{SET_UP}; sys.stdout = open('out.txt', 'w'); logging.root.addHandler(logging.StreamHandler(sys.stdout))",
+        f"{SET_UP}\nsys.exit(3)",
+        QUEUE + "logging.info('hello')\nlistener.stop()",
+        f"{FILE}\nlogging.shutdown()",
+        f"""
+        {FILE}
+        logging.error("last")
+        for h in logging.root.handlers:
+            h.close()
+        print()
+        """,
+        f"""
+        {SET_UP}
+        sys.stdout = open("out.txt", "w")
+        logging.root.addHandler(logging.StreamHandler(sys.stdout))
+        """,
         """
         class Low(logging.StreamHandler):
-            def emit(self, record): record.levelno < 30 and super().emit(record)
+            def emit(self, record):
+                record.levelno < 30 and super().emit(record)
         logging.basicConfig(level=20, handlers=[Low(sys.stdout), logging.lastResort])
         """,
-        f"for _ in 1, 2: {SET_UP}",
-        f"{SET_UP}; import sdk; sdk.connect(log_level=10)",
-        f"import sdk; {DICT_CONFIG}({{'version': 1}})",
-        "logging.root.setLevel(20); logging.getLogger('a').addHandler(logging.StreamHandler())",
-        f"{SET_UP}; logging.root.removeHandler(logging.root.handlers[0])",
+        f"""
+        for _ in 1, 2:
+            {SET_UP}
+        """,
+        f"""
+        {SET_UP}
+        import sdk
+        sdk.connect(log_level=10)
+        """,
+        f"""
+        import sdk
+        import logging.config
+        {DICT_CONFIG}
+        """,
+        """
+        logging.root.setLevel(20)
+        logging.getLogger("a").addHandler(logging.StreamHandler())
+        """,
+        f"""
+        {SET_UP}
+        logging.root.removeHandler(logging.root.handlers[0])
+        """,
         """
         out, err = logging.StreamHandler(sys.stdout), logging.StreamHandler()
-        out.addFilter(lambda record: record.levelno < 30); err.setLevel(30)
+        out.addFilter(lambda record: record.levelno < 30)
+        err.setLevel(30)
         logging.basicConfig(level=20, handlers=[out, err, logging.FileHandler("app.log")])
         """,
     ],
 )
 def test_a_program_that_is_set_up_well(project, code):
-    own = "logging.getLogger('sdk').setLevel(10)"
     project.lib(
-        "sdk", f"{own}\ndef connect(log_level): logging.root.setLevel(log_level)"
+        "sdk",
+        """
+        logging.getLogger("sdk").setLevel(10)
+        def connect(log_level):
+            logging.root.setLevel(log_level)
+        """,
     )
     assert problems(project, code) == []
 
@@ -165,11 +259,17 @@ def test_it_changes_nothing_and_json_has_stdout_to_itself(project):
 
 def test_entries_that_matched_are_not_listed(project):
     project.lib(
-        "sdk", "logging.disable(5); logging.getLogger('sdk')\ndef connect(): pass"
+        "sdk",
+        """
+        logging.disable(5)
+        logging.getLogger("sdk")
+        def connect():
+            pass
+        """,
     )
     result = doctor(
         project,
-        "import sdk; sdk.connect()",
+        "import sdk\nsdk.connect()",
         LOGGUARD_ALLOW="sdk:disable,sdk:root.level",
         LOGGUARD_PROTECT="sdk,Sdk",
         LOGGUARD_CALLS="sdk:connect,gone:connect",
@@ -188,7 +288,8 @@ def test_many_loggers_in_many_processes_fit_two_screens(project):
         project,
         """
         import logging.config
-        for n in range(10_000): logging.getLogger(f"app.part{n}").setLevel(n + 100)
+        for n in range(10_000):
+            logging.getLogger(f"app.part{n}").setLevel(n + 100)
         logging.config.dictConfig({"version": 1})
         for rank in range(16):
             if not os.fork():
@@ -249,13 +350,17 @@ def test_a_terminated_worker_dies_at_once_and_has_still_answered(project, method
     code = f"""
         import itertools, multiprocessing, signal
         def work(ready):
-            {SET_UP}; logging.root.addHandler(logging.StreamHandler())
-            ready.send(1); sum(itertools.count())
+            logging.basicConfig(level=20, handlers=[logging.StreamHandler(), logging.StreamHandler()])
+            ready.send(1)
+            sum(itertools.count())
         if __name__ == "__main__":
             assert signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
             context = multiprocessing.get_context({method!r})
             ours, theirs = context.Pipe()
             worker = context.Process(target=work, args=[theirs])
-            worker.start(); ours.recv(); worker.terminate(); worker.join()
+            worker.start()
+            ours.recv()
+            worker.terminate()
+            worker.join()
         """
     assert problems(project, code) == [("duplicate", "root", ["main.py:4"])]

@@ -1,6 +1,7 @@
 """`logguard why` and logguard.why()."""
 
 import re
+from textwrap import dedent
 
 import pytest
 
@@ -52,12 +53,25 @@ def test_the_whole_answer(project):
         ("logging.getLogger('lib.part').addFilter(sys.exit)", "ERROR", ["SHOWN", "assumed to pass", "main.py:2"]),
         ("logging.basicConfig(filename='a.log', filemode='w')", "ERROR", ["SHOWN", "a.log"]),
         ("logging.addLevelName(35, 'NOTICE')", "notice", ["SHOWN: NOTICE"]),
-        ("logging.basicConfig(level=20); sys.exit(3)", "INFO", ["SHOWN"]),
-        ("logging.basicConfig(level=20); os._exit(3)", "INFO", ["SHOWN"]),
-        ("logging.basicConfig(level=20); os.kill(os.getpid(), 15)", "INFO", ["SHOWN"]),
-        ("import logging.handlers as h; logging.root.addHandler(h.QueueHandler([]))", "ERROR", ["SHOWN", "not followed"]),
-        ("logging.basicConfig(level=20); 1 / 0", "INFO", ["SHOWN"]),
-        ("import subprocess; subprocess.run([sys.executable, '-c', '']); logging.basicConfig(level=20)", "INFO", ["SHOWN"]),
+        ("logging.basicConfig(level=20)\nsys.exit(3)", "INFO", ["SHOWN"]),
+        ("logging.basicConfig(level=20)\nos._exit(3)", "INFO", ["SHOWN"]),
+        ("logging.basicConfig(level=20)\nos.kill(os.getpid(), 15)", "INFO", ["SHOWN"]),
+        (
+            """
+            import logging.handlers
+            logging.root.addHandler(logging.handlers.QueueHandler([]))
+            """,
+            "ERROR", ["SHOWN", "not followed"],
+        ),
+        ("logging.basicConfig(level=20)\n1 / 0", "INFO", ["SHOWN"]),
+        (
+            """
+            import subprocess
+            subprocess.run([sys.executable, "-c", ""])
+            logging.basicConfig(level=20)
+            """,
+            "INFO", ["SHOWN"],
+        ),
     ],
 )  # fmt: skip
 def test_steps(project, code, level, words):
@@ -78,7 +92,7 @@ def test_asking_changes_nothing_in_the_program(project):
     [
         ("LOUD", ["-c", ""], "'LOUD' is not valid"),
         ("INFO", ["-S", "-c", ""], "no Python that has logging-guard"),
-        ("INFO", ["-c", "import os; os.kill(os.getpid(), 9)"], "killed"),
+        ("INFO", ["-c", "import os\nos.kill(os.getpid(), 9)"], "killed"),
     ],
 )
 def test_no_answer(project, level, command, words):
@@ -91,7 +105,8 @@ def test_from_python_it_creates_no_logger_and_follows_a_revert(project):
     project.lib("lib", "logging.root.setLevel(40)")
     result = project.run(
         """
-        import logguard; logguard.install("revert")
+        import logguard
+        logguard.install("revert")
         logging.basicConfig(level=20)
         import lib
         print(logguard.why("not.there", 20), logguard.why(logging.root, "DEBUG"), sep="\\n")
@@ -99,7 +114,7 @@ def test_from_python_it_creates_no_logger_and_follows_a_revert(project):
         """
     )
     assert re.findall("SHOWN|HIDDEN", result.out) == ["SHOWN", "HIDDEN"]
-    assert set(re.findall(r" at (\S+)", result.out)) == {"main.py:3"}
+    assert set(re.findall(r" at (\S+)", result.out)) == {"main.py:4"}
 
 
 QUEUE = """
@@ -109,17 +124,21 @@ handler.setLevel(40)
 listener = logging.handlers.QueueListener(records, handler, respect_handler_level={})
 logging.basicConfig(level=20, handlers=[logging.handlers.QueueHandler(records)])
 """
-TWO = "logging.basicConfig(level=20); h = logging.StreamHandler(sys.stdout); logging.root.addHandler(h)"
+TWO = """
+logging.basicConfig(level=20)
+h = logging.StreamHandler(sys.stdout)
+logging.root.addHandler(h)
+"""
 
 
 @pytest.mark.parametrize(
     ("code", "word", "rest"),
     [
         (TWO, "SHOWN", ", twice in one place"),
-        (f"{TWO}; logging.getLogger('lib').addHandler(h)", "SHOWN", ", 3 times in one place"),
-        (f"{TWO}; h.addFilter(sys.exit)", "SHOWN", ", twice in one place, unless a filter drops them"),
-        (f"{TWO}; h.addFilter(logging.Filter('other'))", "SHOWN", ""),
-        (f"{TWO}; logging.getLogger('lib.part').addFilter(logging.Filter('lib.other'))", "HIDDEN", ""),
+        (TWO + "logging.getLogger('lib').addHandler(h)", "SHOWN", ", 3 times in one place"),
+        (TWO + "h.addFilter(sys.exit)", "SHOWN", ", twice in one place, unless a filter drops them"),
+        (TWO + "h.addFilter(logging.Filter('other'))", "SHOWN", ""),
+        (TWO + "logging.getLogger('lib.part').addFilter(logging.Filter('lib.other'))", "HIDDEN", ""),
         (QUEUE.format(True), "HIDDEN", ""),
         (QUEUE.format(False), "SHOWN", ""),
         (QUEUE.format(False) + "logging.info('waits')", "SHOWN", ", unless code that is not followed drops them"),
@@ -133,7 +152,12 @@ def test_the_first_line(project, code, word, rest):
 
 def test_a_misspelt_logger_gets_the_nearest_names(project):
     answer = why(
-        project, "logging.getLogger('DeepSpeed'); logging.getLogger('x')", "deepsped"
+        project,
+        """
+        logging.getLogger("DeepSpeed")
+        logging.getLogger("x")
+        """,
+        "deepsped",
     )
     assert "did you mean DeepSpeed?" in answer
 
@@ -144,7 +168,8 @@ def test_processes_with_the_same_answer_are_one_group(project):
     )
     launcher = """
         import subprocess
-        for rank in "012": subprocess.run([sys.executable, "rank.py"], env={**os.environ, "RANK": rank})
+        for rank in "012":
+            subprocess.run([sys.executable, "rank.py"], env={**os.environ, "RANK": rank})
         """
     result = project.cli(
         "why", "a", "INFO", "--", project.python, project.write("main.py", launcher)
@@ -161,8 +186,20 @@ def search(project, code, text):
 
 
 def test_a_message_leads_to_its_line_and_the_answer_of_that_moment(project):
-    project.lib("lib", "def get(n): logging.getLogger('lib').info('request %s', n)")
-    code = "import lib\nlogging.basicConfig(level=20)\nlib.get(1); lib.get(2)\nlogging.disable()"
+    project.lib(
+        "lib",
+        """
+        def get(n):
+            logging.getLogger("lib").info("request %s", n)
+        """,
+    )
+    code = """
+        import lib
+        logging.basicConfig(level=20)
+        lib.get(1)
+        lib.get(2)
+        logging.disable()
+        """
     result = search(project, code, "request 1")
     assert (result.status, result.err) == (
         0,
@@ -170,7 +207,7 @@ def test_a_message_leads_to_its_line_and_the_answer_of_that_moment(project):
     )
     assert result.out.splitlines() == [
         "SHOWN: INFO records from logger lib",
-        "  logged at lib/__init__.py:2: request 1",
+        "  logged at lib/__init__.py:3: request 1",
         "  pass  logging.disable() is not in force",
         "  pass  the logger's level is INFO, from root",
         "          set at main.py:3",
@@ -191,15 +228,18 @@ def test_a_message_leads_to_its_line_and_the_answer_of_that_moment(project):
     ],
 )
 def test_the_line_that_it_gives_silences_the_message(project, call):
-    code = f"{call}('noise'); logging.getLogger('other').error('signal')"
+    code = f"""
+        {call}("noise")
+        logging.getLogger("other").error("signal")
+        """
     silencer = search(project, code, "noise").out.splitlines()[-1].strip()
-    printed = project.run(f"{silencer}\n{code}").err
+    printed = project.run(silencer + dedent(code)).err
     assert ("noise" in printed, "signal" in printed) == (False, True)
 
 
 def test_a_record_that_a_level_drops_cannot_be_found(project):
     result = search(
-        project, "logging.info('dropped'); logging.error('%d', 'bad')", "dropped"
+        project, "logging.info('dropped')\nlogging.error('%d', 'bad')", "dropped"
     )
     assert (result.status, result.out) == (1, "")
     assert "A record that a level drops is never made" in result.err
@@ -217,7 +257,9 @@ def test_handlers_see_the_same_call_stack_during_a_search(project):
     code = """
         import traceback
         class Stack(logging.Handler):
-            def emit(self, record): print([frame.name for frame in traceback.extract_stack()], file=sys.stderr)
-        logging.root.addHandler(Stack()); logging.error("noise")
+            def emit(self, record):
+                print([frame.name for frame in traceback.extract_stack()], file=sys.stderr)
+        logging.root.addHandler(Stack())
+        logging.error("noise")
         """
     assert search(project, code, "noise").err == project.py("main.py").err

@@ -37,38 +37,52 @@ trees = st.fixed_dictionaries(
 ASK_AND_TRY = """
 import collections, json, logging.handlers as more, logguard
 class Stream(logging.StreamHandler):
-    def emit(self, record): written["console"] += 1
+    def emit(self, record):
+        written["console"] += 1
 class File(logging.FileHandler):
-    def emit(self, record): written["file"] += 1
+    def emit(self, record):
+        written["file"] += 1
 class Own(logging.Handler):
-    def emit(self, record): written[self] += 1
+    def emit(self, record):
+        written[self] += 1
 class Queue:
-    def put_nowait(self, record): self.listener.handle(record)
+    def put_nowait(self, record):
+        self.listener.handle(record)
 def filtered(holder, verdict):
     if verdict is not None:
         holder.addFilter(logging.Filter(verdict) if type(verdict) is str else lambda _: verdict)
     return holder
 def make(kind, level, verdict, inner=None):
-    if kind == "shared": return shared
+    if kind == "shared":
+        return shared
     if "queue" in kind:
         made = more.QueueHandler(Queue())
         made.listener = made.queue.listener = more.QueueListener(
             made.queue, make(*inner), respect_handler_level="strict" in kind
         )
-    elif kind == "memory": made = more.MemoryHandler(1, target=make(*inner))
-    elif kind == "file": made = File("a.log", delay=True)
-    elif kind == "null": made = logging.NullHandler()
-    else: made = Stream(getattr(sys, f"std{kind}"))
+    elif kind == "memory":
+        made = more.MemoryHandler(1, target=make(*inner))
+    elif kind == "file":
+        made = File("a.log", delay=True)
+    elif kind == "null":
+        made = logging.NullHandler()
+    else:
+        made = Stream(getattr(sys, f"std{kind}"))
     made.setLevel(level)
     return filtered(made, verdict)
 for tree in json.load(sys.stdin):
     root, shared = logging.root, Own()
-    root.manager.loggerDict.clear(); root.handlers.clear(); root.filters.clear()
-    root.setLevel(30); root.disabled = False
+    root.manager.loggerDict.clear()
+    root.handlers.clear()
+    root.filters.clear()
+    root.setLevel(30)
+    root.disabled = False
     for name, (level, disabled, propagate, verdict, handlers) in tree["loggers"].items():
         log = filtered(logging.getLogger(name), verdict)
-        log.setLevel(level); log.disabled, log.propagate = disabled, propagate
-        for handler in handlers: log.addHandler(make(*handler))
+        log.setLevel(level)
+        log.disabled, log.propagate = disabled, propagate
+        for handler in handlers:
+            log.addHandler(make(*handler))
     logging.disable(tree["disable"])
     logging.lastResort = Own(30) if tree["last_resort"] else None
     for name in sys.argv[1:]:
