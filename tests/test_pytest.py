@@ -3,7 +3,7 @@
 import os
 import py_compile
 import re
-from textwrap import indent
+from textwrap import dedent, indent
 from xml.etree import ElementTree
 
 import pytest
@@ -16,7 +16,15 @@ OFFENCES = {
     "hasHandlers": "logging.root.hasHandlers() or logging.root.addHandler(logging.StreamHandler())",
     "level": "logging.root.setLevel(logging.INFO)",
 }
-PASSING = "def test_one(): pass"
+PASSING = """
+def test_one():
+    pass
+"""
+IMPORTS_NOISY = """
+import noisy
+def test_one():
+    pass
+"""
 
 
 @pytest.fixture
@@ -54,9 +62,12 @@ def test_every_offence_is_found_in_every_phase(project, offence, live):
         """
         import pytest, in_collection
         @pytest.fixture
-        def prepared(): import in_fixture
-        def test_one(prepared): pass
-        def test_two(): import in_test
+        def prepared():
+            import in_fixture
+        def test_one(prepared):
+            pass
+        def test_two():
+            import in_test
         """,
     )
     result = project.pytest("--logguard=strict", *live)
@@ -79,7 +90,11 @@ def test_every_offence_is_found_in_every_phase(project, offence, live):
 def test_modes(project, mode, status, level):
     project.write(
         "test_it.py",
-        f"import noisy\ndef test_one(): assert logging.root.level == {level}",
+        f"""
+        import noisy
+        def test_one():
+            assert logging.root.level == {level}
+        """,
     )
     result = project.pytest("--logguard", mode, "test_it.py")
     result.assert_outcomes(passed=1)
@@ -91,7 +106,12 @@ def test_modes(project, mode, status, level):
 @pytest.mark.parametrize("arguments", [[], ["--logguard=off"]])
 def test_without_a_mode_it_does_nothing(project, arguments):
     project.write(
-        "test_it.py", "import noisy\ndef test_one(): assert logging.root.level == 10"
+        "test_it.py",
+        """
+        import noisy
+        def test_one():
+            assert logging.root.level == 10
+        """,
     )
     result = project.pytest(*arguments)
     assert result.ret == 0
@@ -102,7 +122,7 @@ def test_the_mode_comes_from_the_flag_then_the_variable_then_the_file(
     project, monkeypatch
 ):
     project.write("pyproject.toml", "[tool.logguard]\nmode = 'strict'")
-    project.write("test_it.py", f"import noisy\n{PASSING}")
+    project.write("test_it.py", IMPORTS_NOISY)
     assert project.pytest().ret == 1
     monkeypatch.setenv("LOGGUARD", "revert")
     assert "logguard: revert" in project.pytest().outlines
@@ -126,11 +146,16 @@ def test_nothing_swallows_a_finding(project, workers):
         """
         import pytest, d
         @pytest.mark.xfail
-        def test_a(): import a; 1 / 0
-        def test_b(): pytest.importorskip("b")
+        def test_a():
+            import a
+            1 / 0
+        def test_b():
+            pytest.importorskip("b")
         def test_c():
-            try: import c
-            except Exception: pass
+            try:
+                import c
+            except Exception:
+                pass
         """,
     )
     result = project.pytest("--logguard=strict", *workers)
@@ -141,7 +166,13 @@ def test_nothing_swallows_a_finding(project, workers):
 
 def test_a_worker_that_crashes_later(project):
     project.write(
-        "test_it.py", "def test_one(): import noisy\ndef test_two(): os._exit(1)"
+        "test_it.py",
+        """
+        def test_one():
+            import noisy
+        def test_two():
+            os._exit(1)
+        """,
     )
     assert "from test_it.py::test_one" in section(
         project.pytest("--logguard=warn", "-n1")
@@ -173,7 +204,8 @@ def test_caplog_and_the_log_file_keep_working(project, mode):
             import lib
             logging.getLogger("app").error("after")
             assert caplog.messages == ["during", "after"]
-        def test_two(): logging.getLogger("app").error("later")
+        def test_two():
+            logging.getLogger("app").error("later")
         """,
     )
     project.pytest(f"--logguard={mode}", "--log-file=run.log").assert_outcomes(passed=2)
@@ -213,9 +245,11 @@ def test_pytest_and_the_tests_are_never_findings(project):
         """
         logging.disable(5)
         def test_one(caplog):
-            caplog.set_level(10); caplog.set_level(10, logger="clean")
+            caplog.set_level(10)
+            caplog.set_level(10, logger="clean")
             import clean
-            with caplog.at_level(50): import json.tool
+            with caplog.at_level(50):
+                import json.tool
             logging.root.info("seen")
             assert caplog.messages == ["seen"]
         """,
@@ -234,10 +268,14 @@ def test_pytest_and_the_tests_are_never_findings(project):
 )
 def test_the_application_cannot_stop_it(project, call):
     project.lib("fine", "logging.disable(5)")
-    project.write("conftest.py", f"import logguard; logguard.{call}")
+    project.write("conftest.py", f"import logguard\nlogguard.{call}")
     project.write(
         "test_it.py",
-        "import noisy, fine\ndef test_one(): assert logging.root.level == 30",
+        """
+        import noisy, fine
+        def test_one():
+            assert logging.root.level == 30
+        """,
     )
     result = project.pytest("--logguard=strict")
     result.assert_outcomes(passed=1)
@@ -263,7 +301,7 @@ def test_a_library_that_tests_itself(project, table, status, words):
 @pytest.mark.parametrize("workers", [[], ["-n2"]], ids=["alone", "xdist"])
 def test_what_plugins_imported_first(project, monkeypatch, workers):
     project.lib("plug", "import noisy", entry_points="[pytest11]\nplug = plug")
-    project.write("test_it.py", f"import noisy\n{PASSING}")
+    project.write("test_it.py", IMPORTS_NOISY)
     unseen = project.pytest("--logguard=strict", *workers)
     (line,) = [line for line in unseen.outlines if "not checked" in line]
     assert unseen.ret == 0
@@ -283,7 +321,12 @@ def test_what_plugins_imported_first(project, monkeypatch, workers):
 def test_pytest_main_leaves_no_guard_behind(project):
     project.write("test_it.py", PASSING)
     result = project.run(
-        "import pytest\npytest.main(['--logguard=strict'])\nimport noisy\nprint(logging.root)"
+        """
+        import pytest
+        pytest.main(["--logguard=strict"])
+        import noisy
+        print(logging.root)
+        """,
     )
     assert (result.out.splitlines()[-1], result.findings) == (
         "<RootLogger root (DEBUG)>",
@@ -295,18 +338,40 @@ def test_pytest_main_leaves_no_guard_behind(project):
 @pytest.mark.parametrize(
     "code",
     [
-        "if not logging.root.hasHandlers():\n    log.addHandler(logging.StreamHandler())\n"
-        "    log.propagate = False",
-        "known = log.hasHandlers()\nif not known:\n    log.propagate = False",
-        "def known(): return logging.root.handlers != []\nif not known():\n    log.propagate = False",
+        """
+        if not logging.root.hasHandlers():
+            log.addHandler(logging.StreamHandler())
+            log.propagate = False
+        """,
+        """
+        known = log.hasHandlers()
+        if not known:
+            log.propagate = False
+        """,
+        """
+        def known():
+            return logging.root.handlers != []
+        if not known():
+            log.propagate = False
+        """,
         "if not any(isinstance(h, logging.StreamHandler) for h in log.root.handlers): log.propagate = False",
-        "def set_up():\n    if log.hasHandlers():\n        return\n    log.propagate = False\nset_up()",
-        "if not logging.root.handlers:\n    logging.root.addHandler(logging.StreamHandler())\n"
-        "    logging.disable()",
+        """
+        def set_up():
+            if log.hasHandlers():
+                return
+            log.propagate = False
+        set_up()
+        """,
+        """
+        if not logging.root.handlers:
+            logging.root.addHandler(logging.StreamHandler())
+            logging.disable()
+        """,
     ],
 )
 def test_what_only_the_hidden_handlers_provoked_is_taken_back(project, mode, code):
-    project.lib("lib", f"log = logging.getLogger('lib')\n{code}\nlog.setLevel(20)")
+    steps = "log = logging.getLogger('lib')", dedent(code), "log.setLevel(20)"
+    project.lib("lib", "\n".join(steps))
     project.write(
         "test_it.py",
         """
@@ -322,27 +387,67 @@ def test_what_only_the_hidden_handlers_provoked_is_taken_back(project, mode, cod
 IS_STREAM = "isinstance(h, logging.StreamHandler) for h in root.handlers"
 ONLY_IF_EMPTY = [
     "if not (count := len(root.handlers)): ADD",
-    "count = len(root.handlers)\nis_empty = count == 0\nif is_empty:\n    ADD",
-    "if (\n    len(root.handlers)\n    == 0\n):\n    ADD",
+    """
+    count = len(root.handlers)
+    is_empty = count == 0
+    if is_empty:
+        ADD
+    """,
+    """
+    if (
+        len(root.handlers)
+        == 0
+    ):
+        ADD
+    """,
     "root.handlers or ADD",
     f"if not any([{IS_STREAM}]): ADD",
-    f"if not any(\n    [\n        {IS_STREAM}\n    ]\n):\n    ADD",
-    f"has = any({IS_STREAM})\nif not has:\n    ADD",
+    f"""
+    if not any(
+        [
+            {IS_STREAM}
+        ]
+    ):
+        ADD
+    """,
+    f"""
+    has = any({IS_STREAM})
+    if not has:
+        ADD
+    """,
     f"if not (has := any({IS_STREAM})): ADD",
     "if not [h for h in root.handlers if isinstance(h, logging.StreamHandler)]: ADD",
 ]
 EITHER_WAY = [
-    "if root.hasHandlers():\n    print()\nADD",
-    "count = len(root.handlers)\nif sys.argv:\n    ADD",
-    "for _ in range(len(root.handlers)):\n    pass\nif sys.argv:\n    ADD",
-    f"has = any([{IS_STREAM}])\nfor h in 'a':\n    if h:\n        ADD",
+    """
+    if root.hasHandlers():
+        print()
+    ADD
+    """,
+    """
+    count = len(root.handlers)
+    if sys.argv:
+        ADD
+    """,
+    """
+    for _ in range(len(root.handlers)):
+        pass
+    if sys.argv:
+        ADD
+    """,
+    f"""
+    has = any([{IS_STREAM}])
+    for h in "a":
+        if h:
+            ADD
+    """,
 ]
 
 
 @pytest.mark.parametrize("place", ["top level", "function"])
 def test_each_spelling_leaves_the_handlers_of_a_plain_run(project, place):
     for number, code in enumerate(ONLY_IF_EMPTY + EITHER_WAY):
-        code = code.replace("ADD", "root.addHandler(logging.NullHandler())")
+        code = dedent(code).replace("ADD", "root.addHandler(logging.NullHandler())")
         if place == "function":
             code = f"def set_up():\n{indent(code, '    ')}\nset_up()"
         project.lib(f"lib{number}", f"root = logging.root\n{code}")
@@ -371,7 +476,7 @@ def test_each_spelling_leaves_the_handlers_of_a_plain_run(project, place):
         "if logging.root.getEffectiveLevel() > 20: logging.root.setLevel(20)",
     ],
 )
-def test_imports_see_productions_level_and_tests_see_pytests(project, offence):
+def test_imports_see_the_level_of_production_and_tests_that_of_pytest(project, offence):
     project.lib("lib", f"logging.getLogger('lib').debug('during')\n{offence}")
     project.write(
         "test_it.py",
@@ -387,10 +492,15 @@ def test_imports_see_productions_level_and_tests_see_pytests(project, offence):
     assert "root level: WARNING -> " in section(result)
 
 
-def test_what_test_tools_set_on_a_librarys_logger_is_nobodys(project):
+def test_what_test_tools_set_on_the_logger_of_a_library_is_no_finding(project):
     project.lib("one", "logging.getLogger('Fancy Name').setLevel(20)")
     project.lib(
-        "two", "log = logging.getLogger('two'); log.setLevel(10); log.info('hello')"
+        "two",
+        """
+        log = logging.getLogger("two")
+        log.setLevel(10)
+        log.info("hello")
+        """,
     )
     project.write(
         "test_it.py",
@@ -398,7 +508,8 @@ def test_what_test_tools_set_on_a_librarys_logger_is_nobodys(project):
         import one, unittest
         class Test(unittest.TestCase):
             def test_one(self):
-                with self.assertLogs("two"): import two
+                with self.assertLogs("two"):
+                    import two
         """,
     )
     assert project.pytest("--logguard=strict", "--log-disable=Fancy Name").ret == 0
@@ -411,7 +522,8 @@ def test_a_block_fails_the_run_only_if_it_leaves_the_change(project, mode, statu
         f"""
         import logguard
         def test_one():
-            with logguard.guard({mode!r}) as g: import noisy
+            with logguard.guard({mode!r}) as g:
+                import noisy
             assert [finding.reverted for finding in g.findings] == [{mode == "revert"}]
         """,
     )
@@ -426,7 +538,8 @@ def test_a_mock_of_open_sees_nothing_and_loses_nothing(project):
         """
         from unittest import mock
         def test_one():
-            with mock.patch("builtins.open") as opened: import noisy
+            with mock.patch("builtins.open") as opened:
+                import noisy
             opened.assert_not_called()
         """,
     )
@@ -444,16 +557,28 @@ def test_off_gets_past_a_bad_file(project):
 @pytest.mark.parametrize(
     "code",
     [
-        "if logging.root.handlers:\n    logging.root.setLevel(20)\nelse:\n    logging.basicConfig(level=20)",
+        """
+        if logging.root.handlers:
+            logging.root.setLevel(20)
+        else:
+            logging.basicConfig(level=20)
+        """,
         "logging.basicConfig(level=20)\nlogging.root.setLevel(20)",
-        "if not logging.root.handlers or True:\n    logging.getLogger('lib').setLevel(20)",
+        """
+        if not logging.root.handlers or True:
+            logging.getLogger("lib").setLevel(20)
+        """,
     ],
 )
 def test_a_level_that_would_have_been_set_either_way_stays(project, code):
     project.lib("lib", code)
     project.write(
         "test_it.py",
-        "import lib\ndef test_one(): assert logging.getLogger('lib').isEnabledFor(20)",
+        """
+        import lib
+        def test_one():
+            assert logging.getLogger("lib").isEnabledFor(20)
+        """,
     )
     project.pytest("--logguard=warn").assert_outcomes(passed=1)
 
@@ -496,24 +621,42 @@ def test_what_it_would_have_done_anyway_stays(
         f"""
         class Audit(logging.Handler):
             seen = []
-            def emit(self, record): self.seen.append(record.msg)
+            def emit(self, record):
+                self.seen.append(record.msg)
         if {condition}:
             logging.root.addHandler(Audit())
         """,
     )
-    test = "def test_one(): logging.error('paid'); assert lib.Audit.seen == ['paid']"
-    project.write("test_it.py", f"import lib\n{test}")
+    project.write(
+        "test_it.py",
+        """
+        import lib
+        def test_one():
+            logging.error("paid")
+            assert lib.Audit.seen == ["paid"]
+        """,
+    )
     assert project.pytest(f"--logguard={mode}").ret == 0
 
 
 def test_a_library_without_its_source_is_taken_back_too(project):
     source = project.lib(
-        "lib", "if not logging.root.hasHandlers():\n    logging.disable()"
+        "lib",
+        """
+        if not logging.root.hasHandlers():
+            logging.disable()
+        """,
     )
     py_compile.compile(source, source.with_suffix(".pyc"))
     source.unlink()
-    test = "def test_one(): assert not logging.root.manager.disable"
-    project.write("test_it.py", f"import lib\n{test}")
+    project.write(
+        "test_it.py",
+        """
+        import lib
+        def test_one():
+            assert not logging.root.manager.disable
+        """,
+    )
     result = project.pytest("--logguard=warn")
     assert (result.ret, "lib 1.0" in section(result)) == (0, True)
 
@@ -548,7 +691,7 @@ def test_a_logger_that_does_not_propagate_is_seen_as_in_production(project, mode
 def test_a_failed_gate_shows_in_the_last_line_and_in_junit(
     project, workers, mode, failures
 ):
-    project.write("test_it.py", f"import noisy\n{PASSING}")
+    project.write("test_it.py", IMPORTS_NOISY)
     result = project.pytest(f"--logguard={mode}", "--junitxml=out/junit.xml", *workers)
     result.assert_outcomes(passed=1)
     assert ("so this run fails" in result.outlines[-1]) == bool(failures)
@@ -562,7 +705,7 @@ def test_a_failed_gate_shows_in_the_last_line_and_in_junit(
 
 @pytest.mark.skipif(os.name == "nt", reason="needs /dev/stdout")
 def test_junit_can_go_to_a_pipe(project):
-    project.write("test_it.py", f"import noisy\n{PASSING}")
+    project.write("test_it.py", IMPORTS_NOISY)
     flags = "--logguard=strict", "--junitxml=/dev/stdout"
     result = project.py("-m", "pytest", *flags, timeout=60)
     (document,) = re.findall(r"<testsuites.*?</testsuites>", result.out, re.DOTALL)
@@ -573,7 +716,13 @@ def test_junit_can_go_to_a_pipe(project):
 
 
 def test_junit_has_a_finding_from_the_end_of_the_session(project):
-    project.write("conftest.py", "def pytest_sessionfinish(): import noisy")
+    project.write(
+        "conftest.py",
+        """
+        def pytest_sessionfinish():
+            import noisy
+        """,
+    )
     project.write("test_it.py", PASSING)
     assert project.pytest("--logguard=strict", "--junitxml=junit.xml").ret == 1
     (suite,) = ElementTree.parse(project.app / "junit.xml").getroot()

@@ -1,6 +1,7 @@
 """What is printed, and where."""
 
 import os
+from textwrap import dedent
 
 import pytest
 from harness import OFFENCE
@@ -27,14 +28,24 @@ def test_the_whole_report(project):
 
 def test_advice_fits_how_the_guard_was_started(project):
     project.lib("lib", OFFENCE)
-    report = project.run("import logguard; logguard.install(); import lib").err
+    report = project.run(
+        """
+        import logguard
+        logguard.install()
+        import lib
+        """,
+    ).err
     assert 'undo it with logguard.install("revert")' in report
     assert 'LOGGUARD_ALLOW="lib:root.level"' in report
 
 
 def test_a_thousand_disabled_loggers_are_one_line(project):
     project.lib(
-        "lib", "import logging.config; logging.config.dictConfig({'version': 1})"
+        "lib",
+        """
+        import logging.config
+        logging.config.dictConfig({"version": 1})
+        """,
     )
     result = project.run(
         "[logging.getLogger(f'app{n}') for n in range(1000)]\nimport lib", "revert"
@@ -59,7 +70,12 @@ def test_control_characters_are_escaped(project):
 def test_the_offender_cannot_silence_it(project):
     project.lib(
         "lib",
-        "import io, warnings; warnings.simplefilter('ignore'); logging.disable(); sys.stderr = io.StringIO()",
+        """
+        import io, warnings
+        warnings.simplefilter("ignore")
+        logging.disable()
+        sys.stderr = io.StringIO()
+        """,
     )
     assert "logguard: lib 1.0" in project.run("import lib", "warn").err
 
@@ -71,16 +87,21 @@ def test_the_offender_cannot_silence_it(project):
         "sys.stderr = None",
         "del sys.stderr",
         "os.close(2)",
-        "read, write = os.pipe(); os.dup2(write, 2); os.close(read)",
+        """
+        read, write = os.pipe()
+        os.dup2(write, 2)
+        os.close(read)
+        """,
     ],
 )
 @pytest.mark.skipif(os.name == "nt", reason="uses POSIX descriptors")
 def test_a_broken_stderr_breaks_nothing(project, damage):
     project.lib("lib", OFFENCE)
-    assert (
-        project.run(f"{damage}\nimport lib\nprint(logging.root.level)", "revert").out
-        == "30\n"
-    )
+    program = """
+        import lib
+        print(logging.root.level)
+        """
+    assert project.run(dedent(damage) + dedent(program), "revert").out == "30\n"
 
 
 def test_a_stderr_that_cannot_encode_the_source(project):
@@ -123,7 +144,8 @@ def test_a_worker_reports_only_what_its_parent_did_not_import(project):
             print(logging.root.level, logging.root.manager.disable)
         if __name__ == "__main__":
             worker = multiprocessing.get_context("spawn").Process(target=work)
-            worker.start(); worker.join()
+            worker.start()
+            worker.join()
         """,
         "revert",
     )
@@ -136,8 +158,13 @@ def test_a_worker_reports_only_what_its_parent_did_not_import(project):
 
 def test_at_the_prompt_the_advice_is_to_restart(project):
     project.lib("lib", OFFENCE)
-    typed = "import logguard\nlogguard.install()\nimport lib\nlogguard.why('a', 10)\n"
-    result = project.py("-i", "-q", stdin=typed)
+    typed = """\
+        import logguard
+        logguard.install()
+        import lib
+        logguard.why("a", 10)
+        """
+    result = project.py("-i", "-q", stdin=dedent(typed))
     assert 'restart, and undo it with logguard.install("revert") before' in result.err
     assert result.out.startswith("HIDDEN: DEBUG records from logger a\n")
 
@@ -163,7 +190,7 @@ def test_for_a_plug_in_loaded_by_path_the_entry_is_its_folder(project):
         {"PMIX_RANK": 3},
     ],
 )
-def test_under_mpirun_inside_slurm_the_rank_is_mpiruns(project, variables):
+def test_under_mpirun_inside_slurm_the_rank_comes_from_mpirun(project, variables):
     project.lib("lib", OFFENCE)
     result = project.run(
         "import lib", "warn", SLURM_PROCID=0, SLURM_LOCALID=0, **variables

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 from harness import OFFENCE
@@ -27,12 +28,20 @@ def run(project, code, *options, **more):
 
 def test_one_report_for_all_processes(project):
     project.lib("rare", "logging.disable(10)")
-    project.write("rank.py", "import noisy\nif os.environ['RANK'] == '1': import rare")
+    project.write(
+        "rank.py",
+        """
+        import noisy
+        if os.environ["RANK"] == "1":
+            import rare
+        """,
+    )
     result = run(
         project,
         """
         import subprocess
-        for rank in "012": subprocess.run([sys.executable, "rank.py"], env={**os.environ, "RANK": rank})
+        for rank in "012":
+            subprocess.run([sys.executable, "rank.py"], env={**os.environ, "RANK": rank})
         """,
     )
     assert (result.status, result.out) == (0, "")
@@ -47,9 +56,18 @@ def test_one_report_for_all_processes(project):
     [
         ("", "strict", 0),
         ("import noisy", "revert", 0),
-        ("import noisy; os._exit(7)", "warn", 7),
-        ("try: import noisy\nexcept Exception: os._exit(0)", "strict", 1),
-        ("import noisy; os.kill(os.getpid(), 9)", "warn", 137),
+        ("import noisy\nos._exit(7)", "warn", 7),
+        (
+            """
+            try:
+                import noisy
+            except Exception:
+                os._exit(0)
+            """,
+            "strict",
+            1,
+        ),
+        ("import noisy\nos.kill(os.getpid(), 9)", "warn", 137),
     ],
 )
 def test_exit_status_and_nothing_is_lost(project, code, mode, status):
@@ -58,7 +76,7 @@ def test_exit_status_and_nothing_is_lost(project, code, mode, status):
 
 
 def test_stdin_and_arguments_pass_through(project):
-    code = "import sys; print(input(), sys.argv[1:])"
+    code = "import sys\nprint(input(), sys.argv[1:])"
     result = project.cli(
         "run", "--", project.python, "-c", code, "--", "--mode", "-h", stdin="hello\n"
     )
@@ -70,11 +88,17 @@ def test_stdin_and_arguments_pass_through(project):
 @pytest.mark.parametrize("send", ["kill", "killpg"])
 def test_a_signal_arrives_once(project, name, send):
     number = getattr(signal, name)
-    code = (
-        f"import signal, time; got = []; signal.signal({number}, lambda *_: got.append(1))\n"
-        "print(flush=True)\n"
-        "while not got: time.sleep(0.01)\n"
-        "time.sleep(0.3); exit(4 + len(got))"
+    code = dedent(
+        f"""
+        import signal, time
+        got = []
+        signal.signal({number}, lambda *_: got.append(1))
+        print(flush=True)
+        while not got:
+            time.sleep(0.01)
+        time.sleep(0.3)
+        exit(4 + len(got))
+        """
     )
     with subprocess.Popen(
         [project.python, "-m", "logguard", "run", "--", project.python, "-c", code],
@@ -108,7 +132,12 @@ def test_a_command_that_does_not_exist(project):
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_each_process_has_a_file_even_if_clean_or_forked(project):
-    program = "if not os.fork(): import noisy; os._exit(0)\nos.wait()"
+    program = """
+        if not os.fork():
+            import noisy
+            os._exit(0)
+        os.wait()
+        """
     project.run(program, "warn", LOGGUARD_REPORT="new/folder", RANK=3)
     files = [
         file.read_text().splitlines()
@@ -208,8 +237,10 @@ def test_ten_thousand_files_are_not_held_in_memory(project):
         """
         import runpy, tracemalloc
         tracemalloc.start()
-        try: runpy.run_module("logguard", run_name="__main__")
-        except SystemExit: print(tracemalloc.get_traced_memory()[1])
+        try:
+            runpy.run_module("logguard", run_name="__main__")
+        except SystemExit:
+            print(tracemalloc.get_traced_memory()[1])
         """,
         arguments=["report", "."],
     )
@@ -250,7 +281,8 @@ def start(self, command, **options):
     print(os.path.isabs(command[0]), flush=True)
     real(self, command, **options)
     signal.raise_signal(signal.SIGINT)
-def send_signal(self, number): raise ValueError("Unsupported signal")
+def send_signal(self, number):
+    raise ValueError("Unsupported signal")
 subprocess.Popen.__init__, subprocess.Popen.send_signal = start, send_signal
 shutil.which = lambda name: sys.executable
 signal.signal(signal.SIGINT, signal.default_int_handler)
