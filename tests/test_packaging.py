@@ -5,6 +5,7 @@ import subprocess
 import sys
 import venv
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 from harness import OFFENCE, Project
@@ -37,16 +38,27 @@ def test_all_three_ways_in(tmp_path, how):
     pip = [sys.executable, "-m", "pip", "--python", project.python]
     subprocess.run([*pip, "install", *target, "pytest"], check=True)
     project.lib("noisy", OFFENCE)
-    project.write("test_it.py", "import noisy\ndef test_one(): pass")
+    project.write(
+        "test_it.py",
+        """
+        import noisy
+        def test_one():
+            pass
+        """,
+    )
     flags = ["-X", "dev", "-W", "error"]
 
+    program = dedent(
+        """
+        import noisy
+        print(logging.root.level)
+        """
+    )
     for start, mode in (
-        ("import logguard; logguard.install('revert')", None),
+        ("import logguard\nlogguard.install('revert')", None),
         ("", "revert"),
     ):
-        result = project.run(
-            f"{start}\nimport noisy\nprint(logging.root.level)", mode, flags=flags
-        )
+        result = project.run(start + program, mode, flags=flags)
         assert (result.out, result.places) == ("30\n", [("noisy", "root.level", 2)])
         assert result.err.startswith("logguard: noisy 1.0")
         assert "Warning" not in result.err
@@ -68,7 +80,13 @@ def test_a_pytest_that_is_too_old(tmp_path):
     project = Project(tmp_path, tmp_path / "venv" / "bin" / "python")
     pip = [sys.executable, "-m", "pip", "--python", project.python]
     subprocess.run([*pip, "install", ROOT, "pytest==6.2.5"], check=True)
-    project.write("test_it.py", "def test_one(): pass")
+    project.write(
+        "test_it.py",
+        """
+        def test_one():
+            pass
+        """,
+    )
     pytest_6 = "-m", "pytest", "--assert=plain"
     assert project.py(*pytest_6).status == 0
     assert project.py(*pytest_6, "--logguard=off", LOGGUARD="warn").status == 0

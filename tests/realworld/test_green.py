@@ -71,7 +71,14 @@ def test_a_call_covers_only_its_own_greenlet(project, run, call, sleeper):
 
 def test_greenlets_that_import_beside_a_slow_dict_config(project, run):
     for number in range(40):
-        project.lib(f"lib{number}", f"import time\n{OFFENCE}\ntime.sleep(0.001)")
+        project.lib(
+            f"lib{number}",
+            f"""
+            import time
+            {OFFENCE}
+            time.sleep(0.001)
+            """,
+        )
     result = run(
         """
         import logging.config

@@ -5,6 +5,7 @@ import sys
 import sysconfig
 import venv
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 from test_docs import ROOT, follow
@@ -20,7 +21,10 @@ pytestmark = pytest.mark.realworld
 PACKAGES = tomllib.loads(Path(__file__).with_name("packages.toml").read_text())
 STATES = {
     "fresh": "",
-    "configured": "logging.basicConfig(level=logging.WARNING); logging.getLogger('myapp')",
+    "configured": """
+        logging.basicConfig(level=logging.WARNING)
+        logging.getLogger("myapp")
+        """,
 }
 
 # What each package must still be able to do once its change is undone.
@@ -30,15 +34,34 @@ USES = {
     "zipunicode": "zip_unicode.main.logger.debug('hello')",
     "pyroute2": "assert pyroute2.netlink.nlmsg()['header'] is not None",
     "pynsim": "assert pynsim.Network('net').name == 'net'",
-    "metapub": "import metapub.text_mining as m; assert m.find_doi_in_string('a 10.1000/x b') == '10.1000/x'",
-    "kedro": "import kedro.pipeline as p, kedro.io as io; kedro.runner.SequentialRunner().run(p.pipeline([]), io.DataCatalog())",
+    "metapub": """
+        import metapub.text_mining as m
+        assert m.find_doi_in_string("a 10.1000/x b") == "10.1000/x"
+        """,
+    "kedro": """
+        import kedro.pipeline as p, kedro.io as io
+        kedro.runner.SequentialRunner().run(p.pipeline([]), io.DataCatalog())
+        """,
     "hta": "hta.configs.config.logger.debug('hello')",
     "pymilvus": "assert pymilvus.FieldSchema('id', pymilvus.DataType.INT64).name == 'id'",
     "logprise": "logprise.logger.debug('hello')",
-    "kivy": "kivy.logger.Logger.info('Test: hello'); print('hello', file=sys.stderr)",
-    "salt": "import salt.utils.files as f, salt.template as t; f.log.trace('hello'); t.log.trace('hello')",
-    "pip-internal": "import pip._internal.operations.prepare as p; p.logger.verbose('hello')",
-    "pelican": "import pelican.settings as s; assert s.read_settings()['THEME']",
+    "kivy": """
+        kivy.logger.Logger.info("Test: hello")
+        print("hello", file=sys.stderr)
+        """,
+    "salt": """
+        import salt.utils.files as f, salt.template as t
+        f.log.trace("hello")
+        t.log.trace("hello")
+        """,
+    "pip-internal": """
+        import pip._internal.operations.prepare as p
+        p.logger.verbose("hello")
+        """,
+    "pelican": """
+        import pelican.settings as s
+        assert s.read_settings()["THEME"]
+        """,
     "pygqlc": "assert pygqlc.GraphQLClient().environments == {}",
     "notebooklm": "assert logging.getLogger('httpx').filters and logging.getLogger('urllib3').filters",
 }
@@ -55,7 +78,8 @@ for name in "myapp", "myapp.new", "httpx", "root":
     for level in 10, 20, 30, 40, 50:
         logging.getLogger(name).log(level, "from the application")
 warnings.warn("from the application")
-with open("stream.log", "w") as file: file.write(stream.getvalue())
+with open("stream.log", "w") as file:
+    file.write(stream.getvalue())
 """
 
 
@@ -80,10 +104,8 @@ def case(request, project, install):
 @pytest.mark.parametrize("state", STATES)
 def test_the_right_line_is_blamed_and_the_package_still_works(project, case, state):
     expected = case.get(state, {})
-    result = project.run(
-        f"{STATES[state]}\nimport {case['import']}\n{USES.get(case['id'], '')}",
-        "revert",
-    )
+    steps = STATES[state], f"import {case['import']}", USES.get(case["id"], "")
+    result = project.run("\n".join(map(dedent, steps)), "revert")
     for setting, places in expected.items():
         modules = {place.partition(":")[0] for place in places}
         found = [
@@ -100,7 +122,7 @@ def test_the_right_line_is_blamed_and_the_package_still_works(project, case, sta
 
 
 @pytest.mark.parametrize("order", ["configured before", "configured after"])
-def test_the_applications_logs_are_as_without_the_import(project, case, order):
+def test_the_logs_of_the_application_are_as_without_the_import(project, case, order):
     def logs(statement):
         steps = [CONFIGURE, statement][:: 1 if order == "configured before" else -1]
         project.run("\n".join([*steps, LOG]), "revert")

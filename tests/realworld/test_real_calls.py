@@ -38,7 +38,11 @@ if not structlog.is_configured():
 log = structlog.get_logger()
 """,
 }
-LOG = "log.debug('mine 1'); log.info('mine 2'); log.error('mine 3')"
+LOG = """
+log.debug("mine 1")
+log.info("mine 2")
+log.error("mine 3")
+"""
 
 
 def cases(*kinds):
@@ -85,7 +89,9 @@ def variables_in(text):
 
 
 @pytest.mark.parametrize(("case", "state"), cases("call", "loguru", "structlog"))
-def test_the_entry_of_the_note_heals_the_applications_logs(project, program, case):
+def test_the_entry_of_the_note_heals_the_logs_of_the_application(
+    project, program, case
+):
     alone = logs(project, project.run(program("")))
     noted = project.run(program(), "revert")
     assert logs(project, noted) != alone

@@ -16,10 +16,13 @@ BIN = Path(sys.executable).parent
 
 APPLICATION = """
 import shop.log, noisy
-def wsgi(environ, start_response): ...
-async def asgi(scope, receive, send): ...
+def wsgi(environ, start_response):
+    ...
+async def asgi(scope, receive, send):
+    ...
 application = wsgi
-with open("loaded", "a") as file: print(logging.root.level, len(logging.root.handlers), file=file)
+with open("loaded", "a") as file:
+    print(logging.root.level, len(logging.root.handlers), file=file)
 """
 
 
@@ -28,7 +31,10 @@ def shop(project):
     project.lib("noisy", OFFENCE)
     project.lib(
         "shop.log",
-        "logging.basicConfig(level=20); logging.getLogger('shop').info('up')",
+        """
+        logging.basicConfig(level=20)
+        logging.getLogger("shop").info("up")
+        """,
     )
     project.lib("shop.web", APPLICATION)
     project.lib(
@@ -78,11 +84,14 @@ def serve(project, command, workers=1, settle=1.0, **variables):
         "celery -A shop.tasks worker --pool solo",
     ],
 )
-def test_the_applications_set_up_stays(project, command):
+def test_the_set_up_of_the_application_stays(project, command):
     project.write("settings.py", "wsgi_app = 'shop.web:wsgi'")
     project.write(
         "serve.py",
-        "import uvicorn; uvicorn.run('shop.web:asgi', port=int(sys.argv[1]))",
+        """
+        import uvicorn
+        uvicorn.run("shop.web:asgi", port=int(sys.argv[1]))
+        """,
     )
     _, _, err = serve(project, command, LOGGUARD="revert")
     assert (project.app / "loaded").read_text() == "20 1\n"
@@ -105,7 +114,7 @@ CELERY = "celery -A work worker --pool solo"
         (CELERY, "", {"CELERY_CONFIG_MODULE": "shop.web"}),
     ],
 )
-def test_what_a_server_loads_beside_the_application_is_the_users(
+def test_what_a_server_loads_beside_the_application_belongs_to_the_user(
     project, command, set_up, variables
 ):
     project.lib("shop.log", "logging.logThreads = False")
@@ -115,7 +124,8 @@ def test_what_a_server_loads_beside_the_application_is_the_users(
         import celery
         app = celery.Celery(broker="memory://")
         {set_up}
-        def application(environ, start_response): ...
+        def application(environ, start_response):
+            ...
         """,
     )
     project.write(
@@ -195,7 +205,10 @@ def test_a_program_that_is_set_up_well_has_no_problem_and_no_note(project, comma
     project.write("manage.py", MANAGE)
     project.write(
         "serve.py",
-        "import shop.web, uvicorn; uvicorn.run(shop.web.asgi, port=int(sys.argv[1]))",
+        """
+        import shop.web, uvicorn
+        uvicorn.run(shop.web.asgi, port=int(sys.argv[1]))
+        """,
     )
     variables = {"LOGGUARD": "warn", "LOGGUARD_FIRST_PARTY": "shop", "C_FORCE_ROOT": 1}
     status, out, err = serve(

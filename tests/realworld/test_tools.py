@@ -26,7 +26,8 @@ def test_gunicorn(project, preload):
         logging.basicConfig(level=logging.INFO)
         import noisy
         print(logging.root.level, len(logging.root.handlers), flush=True)
-        def app(environ, start_response): ...
+        def app(environ, start_response):
+            ...
         """,
     )
     gunicorn = [
@@ -55,9 +56,9 @@ def test_a_notebook(project, way):
     )
     manager, client = start_new_kernel(env=environ, cwd=str(project.app))
     output = []
-    cells = ["import logguard; logguard.install('revert')"] * (way == "install")
+    cells = ["import logguard\nlogguard.install('revert')"] * (way == "install")
     cells += [
-        "import logging; logging.basicConfig(level=20)",
+        "import logging\nlogging.basicConfig(level=20)",
         "import noisy",
         "print(logging.root.level)",
     ]
@@ -76,9 +77,14 @@ def test_a_notebook(project, way):
 
 
 def test_an_application_that_calls_coloredlogs(project):
-    program = "import coloredlogs\ncoloredlogs.install(level=20, fmt='app %(message)s')\nimport noisy"
     result = project.run(
-        f"{program}\nlogging.debug('off'); logging.info('on')",
+        """
+        import coloredlogs
+        coloredlogs.install(level=20, fmt="app %(message)s")
+        import noisy
+        logging.debug("off")
+        logging.info("on")
+        """,
         "revert",
         LOGGUARD_QUIET=1,
     )
@@ -93,7 +99,8 @@ def test_sentry_survives_revert(project):
         from sentry_sdk.integrations.logging import LoggingIntegration
         class InMemory(sentry_sdk.transport.Transport):
             def capture_envelope(self, envelope):
-                if event := envelope.get_event(): print(event["logentry"]["message"])
+                if event := envelope.get_event():
+                    print(event["logentry"]["message"])
         integration = LoggingIntegration(event_level=logging.ERROR)
         sentry_sdk.init("http://key@localhost/1", transport=InMemory, integrations=[integration])
         """,
@@ -122,7 +129,10 @@ def test_opentelemetry_survives_revert(project):
 def test_pip_builds_and_installs_an_sdist_under_strict(project):
     source = project.write(
         "tiny-1.0/setup.py",
-        "import setuptools; setuptools.setup(name='tiny', version='1.0')",
+        """
+        import setuptools
+        setuptools.setup(name="tiny", version="1.0")
+        """,
     )
     project.write("tiny-1.0/tiny.py")
     project.write(
@@ -138,7 +148,14 @@ def test_pip_builds_and_installs_an_sdist_under_strict(project):
 
 
 def test_coverage_is_as_unguarded(project):
-    project.write("main.py", "import noisy\nif not noisy:\n    print()")
+    project.write(
+        "main.py",
+        """
+        import noisy
+        if not noisy:
+            print()
+        """,
+    )
 
     def covered(mode):
         project.py(
@@ -157,15 +174,25 @@ def test_coverage_is_as_unguarded(project):
     assert covered("revert") == covered(None) != {}
 
 
-def test_cloudpickle_sends_a_scripts_handler_to_a_python_without_logguard(project):
+def test_cloudpickle_sends_a_handler_from_a_script_to_a_python_without_logguard(
+    project,
+):
+    project.write(
+        "there.py",
+        """
+        import pickle
+        sys.modules["logguard"] = None
+        pickle.load(sys.stdin.buffer)().close()
+        """,
+    )
     result = project.run(
         """
         import cloudpickle, subprocess
         class Mine(logging.Handler):
-            def close(self): print("closed")
+            def close(self):
+                print("closed")
         Mine()
-        there = "import pickle, sys; sys.modules['logguard'] = None; pickle.load(sys.stdin.buffer)().close()"
-        subprocess.run([sys.executable, "-c", there], input=cloudpickle.dumps(Mine), env={}, check=True)
+        subprocess.run([sys.executable, "there.py"], input=cloudpickle.dumps(Mine), env={}, check=True)
         """,
         "warn",
     )
@@ -173,8 +200,14 @@ def test_cloudpickle_sends_a_scripts_handler_to_a_python_without_logguard(projec
 
 
 @pytest.mark.parametrize("way", ["@logguard.guard('revert')", "calls"])
-def test_cloudpickle_sends_a_scripts_guarded_function(project, way):
-    project.lib("sdk", f"def connect(): {OFFENCE}")
+def test_cloudpickle_sends_a_guarded_function_from_a_script(project, way):
+    project.lib(
+        "sdk",
+        f"""
+        def connect():
+            {OFFENCE}
+        """,
+    )
     result = project.run(
         f"""
         import cloudpickle, logguard, subprocess, sdk
@@ -184,7 +217,7 @@ def test_cloudpickle_sends_a_scripts_guarded_function(project, way):
             return "worked"
         logguard.install("revert", calls=["__main__:work"] * {way == "calls"})
         work()
-        there = "import logging, pickle, sys; print(pickle.load(sys.stdin.buffer)(), logging.root.level)"
+        there = "import logging, pickle, sys\\nprint(pickle.load(sys.stdin.buffer)(), logging.root.level)"
         subprocess.run([sys.executable, "-c", there], input=cloudpickle.dumps(work), check=True)
         """
     )
@@ -194,11 +227,14 @@ def test_cloudpickle_sends_a_scripts_guarded_function(project, way):
 def test_a_frozen_program(project):
     project.lib("bare", "logging.disable(5)")
     project.write("conf.py", "logging.root.setLevel(20)")
-    program = (
-        "import logguard; logguard.install('revert')\nimport conf, noisy, bare, asyncio"
-    )
     project.write(
-        "main.py", f"{program}\nprint(logging.root.level, logging.root.manager.disable)"
+        "main.py",
+        """
+        import logguard
+        logguard.install("revert")
+        import conf, noisy, bare, asyncio
+        print(logging.root.level, logging.root.manager.disable)
+        """,
     )
     built = project.py(
         "-m", "PyInstaller", "--copy-metadata=noisy", "main.py", timeout=600
@@ -210,7 +246,7 @@ def test_a_frozen_program(project):
     assert result.err.count("it looks like your own code") == 2
 
 
-def test_dask_applies_the_users_own_configuration_on_import(project, install):
+def test_dask_applies_the_configuration_of_the_user_on_import(project, install):
     from importlib.metadata import version
 
     helpers = "tblib sortedcontainers zict msgpack jinja2 markupsafe urllib3"
@@ -226,10 +262,11 @@ def test_dask_applies_the_users_own_configuration_on_import(project, install):
 
 
 @pytest.mark.parametrize(("mode", "level"), [(None, 10), ("revert", 30)])
-def test_only_the_variable_reaches_joblibs_workers(project, mode, level):
+def test_only_the_variable_reaches_the_workers_of_joblib(project, mode, level):
     result = project.run(
         """
-        import logguard; logguard.install("revert")
+        import logguard
+        logguard.install("revert")
         from joblib import Parallel, delayed
         def work():
             import noisy
@@ -241,9 +278,14 @@ def test_only_the_variable_reaches_joblibs_workers(project, mode, level):
     assert result.out == f"{level}\n"
 
 
-def test_doctor_finds_flasks_own_handler_beside_a_later_one(project):
+def test_doctor_finds_the_handler_of_flask_beside_a_later_one(project):
     project.write(
-        "main.py", "import flask\nflask.Flask('shop').logger\nlogging.basicConfig()"
+        "main.py",
+        """
+        import flask
+        flask.Flask("shop").logger
+        logging.basicConfig()
+        """,
     )
     result = project.cli("doctor", "--json", "--", project.python, "main.py")
     assert [problem["kind"] for problem in result.json["problems"]] == ["duplicate"]

@@ -3,6 +3,7 @@
 import importlib.util
 import re
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 
@@ -43,7 +44,11 @@ def test_run_cpu(project):
 def test_torchao(project, install):
     install("torchao==0.11.0")
     result = project.run(
-        "import torchao\nlogging.basicConfig(level=20, format='app %(message)s')\nlogging.info('on')",
+        """
+        import torchao
+        logging.basicConfig(level=20, format="app %(message)s")
+        logging.info("on")
+        """,
         "revert",
     )
     assert result.places == [("torchao", "root.handlers", 39)]
@@ -64,7 +69,12 @@ def nightly(project):
         real, overlay = real / part, overlay / part
         if real.is_dir():
             overlay.mkdir()
-    source = f"{real.read_text()}\nimport logging\nlogger = logging.getLogger()\nlogger.setLevel(logging.INFO)\n"
+    change = """
+        import logging
+        logger = logging.getLogger()
+        logger.setLevel(logging.INFO)
+        """
+    source = real.read_text() + dedent(change)
     overlay.write_text(source)
     return f"{STAGING.replace('.', '/')}.py:{len(source.splitlines())}"
 
@@ -113,11 +123,14 @@ def test_check_sweeps_the_backends(project):
 JOB = """
 import torch, torch.backends.xeon.run_cpu
 class Levels(torch.utils.data.Dataset):
-    def __len__(self): return 2
-    def __getitem__(self, index): return logging.root.level
+    def __len__(self):
+        return 2
+    def __getitem__(self, index):
+        return logging.root.level
 if __name__ == "__main__":
     torch.distributed.init_process_group("gloo")
-    if os.environ["RANK"] == "1": import rare
+    if os.environ["RANK"] == "1":
+        import rare
     for epoch in range(2):
         loader = torch.utils.data.DataLoader(Levels(), num_workers=1, multiprocessing_context="spawn")
         assert [int(level) for level in loader] == [30, 30]
