@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from textwrap import dedent
+from textwrap import dedent, indent
 from types import SimpleNamespace
 
 # Line 1 of every module written here, so a test's own code starts at line 2.
@@ -29,6 +29,11 @@ _FOREIGN = (
     "NO_COLOR",
     "FORCE_COLOR",
 )
+
+
+def nested(code, columns=8):
+    """Code of any number of lines, to go into a block that is indented this far."""
+    return indent(dedent(code), " " * columns).strip()
 
 
 class Result:
@@ -118,6 +123,10 @@ class Project:
 
     def cli(self, *arguments, **options):
         return self.py("-m", "logguard", *arguments, **options)
+
+    def logs(self):
+        """The words in each log file, by the file's stem."""
+        return {file.stem: file.read_text().split() for file in self.app.glob("*.log")}
 
     def run(self, code, mode=None, *, flags=(), arguments=(), status=0, **options):
         """Run the code as main.py under LOGGUARD=mode, and collect its findings()."""

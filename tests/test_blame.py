@@ -1,7 +1,6 @@
 """Who is blamed for a change: a library, or the application."""
 
 import pytest
-from test_undo import logs
 
 
 def test_each_change_goes_to_the_innermost_module(project):
@@ -43,7 +42,7 @@ def test_what_a_handler_does_with_a_record_is_not_blamed_on_whoever_logged(proje
         import lib
         """
     assert project.run(program, "strict").findings == []
-    assert logs(project) == {"root": ["before"], "lib": ["during"]}
+    assert project.logs() == {"root": ["before"], "lib": ["during"]}
 
 
 @pytest.mark.parametrize(
@@ -87,7 +86,7 @@ def test_handlers_cleared_just_before_a_callback_get_a_note(project, clear, call
         """,
         "revert",
     )
-    assert (result.findings, logs(project)) == ([], {"app": []})
+    assert (result.findings, project.logs()) == ([], {"app": []})
     assert result.err.count("logguard:") == 1
     assert "either lib did that, or your __main__.set_up()" in result.err
     assert "lib was at  lib/__init__.py:5" in result.err
@@ -155,7 +154,7 @@ def test_handlers_that_the_callback_itself_clears_stay_off(project, clear, start
         "strict",
         LOGGUARD_CALLS="lib:start" if start == "lib.start()" else None,
     )
-    assert (result.findings, logs(project)) == ([], {"old": [], "new": ["after"]})
+    assert (result.findings, project.logs()) == ([], {"old": [], "new": ["after"]})
 
 
 def test_a_callback_that_clears_root_and_sets_up_another_logger(project):
@@ -192,4 +191,4 @@ def test_a_handler_that_a_callback_made_belongs_to_the_application(project):
         """,
         "revert",
     )
-    assert logs(project) == {"app": ["after"]}
+    assert project.logs() == {"app": ["after"]}

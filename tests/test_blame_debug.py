@@ -1,16 +1,11 @@
 """LOGGUARD_DEBUG: each change that is seen, with the reason for what was decided."""
 
-from textwrap import dedent, indent
+from textwrap import dedent
 
 import pytest
-from harness import OFFENCE
+from harness import OFFENCE, nested
 
 SET_UP = "logging.getLogger('myapp').setLevel(20)"
-
-
-def nested(code, columns=8):
-    """Code of any number of lines, to go into a block that is indented this far."""
-    return indent(dedent(code), " " * columns).strip()
 
 
 def reasons(result):

@@ -1,16 +1,10 @@
 """The `protect` option."""
 
-from textwrap import dedent, indent
-
 import pytest
+from harness import nested
 
 SET_UP = "logging.basicConfig(level=20, format='app %(message)s', stream=sys.stdout)"
 LOG = "logging.getLogger('Fast.part').info('once')"
-
-
-def nested(code, columns=8):
-    """Code of any number of lines, to go into a block that is indented this far."""
-    return indent(dedent(code), " " * columns).strip()
 
 
 @pytest.fixture(autouse=True)

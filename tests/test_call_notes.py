@@ -1,9 +1,10 @@
 """The note where a library's call has defeated the application's own set-up."""
 
 import re
-from textwrap import dedent, indent
+from textwrap import dedent
 
 import pytest
+from harness import nested
 
 SET_UP = """
 import logging.config, sdk
@@ -20,11 +21,6 @@ DEFEATS = {
     "logging.config.dictConfig({'version': 1, 'disable_existing_loggers': False})": "closed",
     "logging.config.dictConfig({'version': 1})": "disabled your logger myapp",
 }
-
-
-def nested(code, columns=8):
-    """Code of any number of lines, to go into a block that is indented this far."""
-    return indent(dedent(code), " " * columns).strip()
 
 
 def sdk(project, code):

@@ -4,20 +4,14 @@ import json
 import sysconfig
 import venv
 from pathlib import Path
-from textwrap import dedent, indent
 
 import pytest
-from harness import OFFENCE
+from harness import OFFENCE, nested
 
 import logguard
 
 SET_UP = "logging.root.setLevel(20)"
 END = "import noisy\nprint(logging.root.level)"
-
-
-def nested(code, columns=8):
-    """Code of any number of lines, to go into a block that is indented this far."""
-    return indent(dedent(code), " " * columns).strip()
 
 
 @pytest.fixture(autouse=True)

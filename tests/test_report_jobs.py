@@ -286,7 +286,7 @@ def send_signal(self, number):
 subprocess.Popen.__init__, subprocess.Popen.send_signal = start, send_signal
 shutil.which = lambda name: sys.executable
 signal.signal(signal.SIGINT, signal.default_int_handler)
-print(logguard._cli.main.main(["run", "--", "python", "-c", "import time; time.sleep(0.3)"]))
+print(logguard._cli.main.main(["run", "--", "python", "-c", "__import__('time').sleep(0.3)"]))
 """
 
 

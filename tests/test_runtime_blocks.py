@@ -1,14 +1,7 @@
 """`with guard():`"""
 
-from textwrap import dedent, indent
-
 import pytest
-from harness import OFFENCE
-
-
-def nested(code, columns=8):
-    """Code of any number of lines, to go into a block that is indented this far."""
-    return indent(dedent(code), " " * columns).strip()
+from harness import OFFENCE, nested
 
 
 @pytest.fixture(autouse=True)

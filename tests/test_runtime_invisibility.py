@@ -1,10 +1,9 @@
 """A guarded program cannot tell."""
 
 import sys
-from textwrap import dedent, indent
 
 import pytest
-from harness import OFFENCE
+from harness import OFFENCE, nested
 
 STATE = """
 import importlib._bootstrap as bootstrap, logging.handlers
@@ -19,11 +18,6 @@ HOOKED = pytest.mark.xfail(
     reason="3.10 cannot take a hook's frame out",
     strict=True,
 )
-
-
-def nested(code, columns=8):
-    """Code of any number of lines, to go into a block that is indented this far."""
-    return indent(dedent(code), " " * columns).strip()
 
 
 @pytest.mark.parametrize(

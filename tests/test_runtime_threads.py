@@ -1,17 +1,11 @@
 """Threads, finalizers, Ctrl-C and the recursion limit."""
 
 import os
-from textwrap import dedent, indent
 
 import pytest
-from harness import OFFENCE
+from harness import OFFENCE, nested
 
 posix = pytest.mark.skipif(os.name == "nt", reason="uses POSIX timers")
-
-
-def nested(code, columns=8):
-    """Code of any number of lines, to go into a block that is indented this far."""
-    return indent(dedent(code), " " * columns).strip()
 
 
 @posix

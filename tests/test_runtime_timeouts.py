@@ -1,10 +1,9 @@
 """An error that interrupts the program reaches it, wherever logguard is at that moment."""
 
 import os
-from textwrap import dedent, indent
 
 import pytest
-from harness import OFFENCE
+from harness import OFFENCE, nested
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals")
 
@@ -62,11 +61,6 @@ while interrupt_at_a_new_line():
     pass
 print(len(tried) > 20)
 """
-
-
-def nested(code, columns=8):
-    """Code of any number of lines, to go into a block that is indented this far."""
-    return indent(dedent(code), " " * columns).strip()
 
 
 @pytest.fixture(autouse=True)

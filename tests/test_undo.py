@@ -1,10 +1,9 @@
 """Undoing loses no record, and leaves everyone else's changes."""
 
 import os
-from textwrap import dedent, indent
 
 import pytest
-from harness import OFFENCE
+from harness import OFFENCE, nested
 
 WRECKERS = {
     "force": "logging.basicConfig(force=True)",
@@ -59,15 +58,6 @@ print([name for name, handler in handlers.items() if logging._handlers.get(name)
 """
 
 
-def nested(code, columns=8):
-    """Code of any number of lines, to go into a block that is indented this far."""
-    return indent(dedent(code), " " * columns).strip()
-
-
-def logs(project):
-    return {file.stem: file.read_text().split() for file in project.app.glob("*.log")}
-
-
 @pytest.fixture(params=WRECKERS)
 def wrecker(request, project):
     project.write("lib.ini", INI)
@@ -80,7 +70,7 @@ def test_revert_loses_no_record(project, late):
     install = "import logguard\nlogguard.install('revert')"
     program = PROGRAM.replace("import lib", f"{install}\nimport lib")
     result = project.run(program) if late else project.run(PROGRAM, "revert")
-    assert logs(project) == {
+    assert project.logs() == {
         name: ["before", "after"] for name in ("w", "w+", "memory", "final")
     }
     assert result.out == "['w', 'w+', 'memory', 'final']\n"
@@ -90,10 +80,10 @@ def test_revert_loses_no_record(project, late):
 @pytest.mark.usefixtures("wrecker")
 @pytest.mark.parametrize(("mode", "allow"), [("warn", ""), ("revert", "lib")])
 def test_warn_and_allow_leave_the_damage(project, mode, allow):
-    unguarded = project.run(PROGRAM), logs(project)
+    unguarded = project.run(PROGRAM), project.logs()
     guarded = (
         project.run(PROGRAM, mode, LOGGUARD_QUIET=1, LOGGUARD_ALLOW=allow),
-        logs(project),
+        project.logs(),
     )
     assert guarded[1] == unguarded[1]
     assert (guarded[0].out, guarded[0].err) == (unguarded[0].out, unguarded[0].err)
@@ -117,7 +107,7 @@ def test_an_undone_handler_still_serves_the_logger_of_the_offender(project):
         """,
         "revert",
     )
-    assert logs(project) == {"lib": ["own"]}
+    assert project.logs() == {"lib": ["own"]}
 
 
 def test_nothing_is_undone_until_the_outermost_import_ends(project):
@@ -271,7 +261,7 @@ def test_a_worker_forked_in_a_block_or_an_import_can_close_a_handler(project, st
         """,
         "revert",
     )
-    assert logs(project) == {"memory": ["kept"]}
+    assert project.logs() == {"memory": ["kept"]}
 
 
 @pytest.mark.parametrize(

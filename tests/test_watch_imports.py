@@ -6,10 +6,9 @@ import subprocess
 import sys
 import sysconfig
 import zipfile
-from textwrap import dedent, indent
 
 import pytest
-from harness import HEADER, OFFENCE
+from harness import HEADER, OFFENCE, nested
 
 WAYS = {
     "function": """
@@ -40,11 +39,6 @@ WAYS = {
         t.join()
         """,
 }
-
-
-def nested(code, columns=8):
-    """Code of any number of lines, to go into a block that is indented this far."""
-    return indent(dedent(code), " " * columns).strip()
 
 
 @pytest.mark.parametrize("way", WAYS)

@@ -1,9 +1,9 @@
 """loguru and structlog."""
 
 import re
-from textwrap import dedent, indent
 
 import pytest
+from harness import nested
 
 LOGURU = """
 from loguru import logger
@@ -30,11 +30,6 @@ CASES = [
     ),
     ("structlog.config", "structlog.reset_defaults()"),
 ]
-
-
-def nested(code, columns=8):
-    """Code of any number of lines, to go into a block that is indented this far."""
-    return indent(dedent(code), " " * columns).strip()
 
 
 def seen(project, result):

@@ -1,8 +1,7 @@
 """Each watched setting is found and undone; what is never a finding stays silent."""
 
-from textwrap import dedent, indent
-
 import pytest
+from harness import nested
 
 SET_UP = """
 import warnings
@@ -49,11 +48,6 @@ CASES = [
     ("patched", "root.__class__", "logging.root.__class__ = type('R', (logging.RootLogger,), {})", "logging.root", True),
     ("logger_class", "Logger", "logging.setLoggerClass(type('L', (logging.Logger,), {}))", "logging.getLogger('new')", True),
 ]  # fmt: skip
-
-
-def nested(code, columns=8):
-    """Code of any number of lines, to go into a block that is indented this far."""
-    return indent(dedent(code), " " * columns).strip()
 
 
 @pytest.mark.parametrize(
