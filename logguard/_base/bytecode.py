@@ -1,4 +1,4 @@
-"""Reads compiled code. It is there even where the source is not, and is never stale."""
+"""Reads compiled code, alike on every version of Python. It needs no source file."""
 
 from __future__ import annotations
 

@@ -37,8 +37,11 @@ def current_thread() -> int:
 class InternalWork:
     """Marks logguard's own work, as in `with internal_work:`.
 
-    Inside it the hooks pass calls straight on, and an exception becomes one line on
-    stderr. The mark is a frame, so one that Ctrl-C leaves behind means nothing.
+    Inside it the hooks pass calls straight on, so an undo is not taken for a change.
+    An exception does not leave it: that becomes one line on stderr.
+
+    The mark is the frame that has the `with`, and counts only while that frame runs.
+    So a mark that Ctrl-C has left behind does no harm.
     """
 
     def __init__(self) -> None:

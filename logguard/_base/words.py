@@ -1,4 +1,4 @@
-"""Values in words. It runs none of the program's code."""
+"""Values, levels and counts in words. It runs none of the program's code."""
 
 from __future__ import annotations
 

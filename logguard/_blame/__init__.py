@@ -1,1 +1,1 @@
-"""Frame 4: decides whether a change is a finding, and who answers for it."""
+"""Step 4: decides whether a change is a finding, and who answers for it."""

@@ -1,4 +1,4 @@
-"""Finds what libraries have done to the application's set-up, and is still so."""
+"""Finds where a library has overridden the application's set-up."""
 
 from __future__ import annotations
 

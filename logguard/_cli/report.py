@@ -1,4 +1,4 @@
-"""`logguard report`."""
+"""`logguard report`, and the merged report that `logguard run` prints too."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What every subcommand has, and what several of them share."""
+"""What every subcommand has, and what several share: JSON, help and colour."""
 
 from __future__ import annotations
 

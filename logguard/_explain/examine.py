@@ -96,7 +96,7 @@ class Examiner(Capture):
         )
 
     def _is_override(self, override: Override) -> bool:
-        """Return whether no other kind of problem stands for it."""
+        """Return whether an override is a problem of its own, and of no other kind."""
         if "_handle_existing_loggers" in override.cause.origin.routines:
             return override.key != "disabled"
         return override.kind in (Kind.OVERWROTE, Kind.REMOVED, Kind.DISABLED)

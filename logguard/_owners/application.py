@@ -1,4 +1,9 @@
-"""What the command line and the environment say about which program this is."""
+"""Which program is running, by the command, the environment and the imports.
+
+In `gunicorn shop.wsgi`, gunicorn is the launcher and shop is launched. A package is
+launched if it was imported by a name worked out at run time, and either an argument
+names it or a known server's loader imported it.
+"""
 
 from __future__ import annotations
 
@@ -65,7 +70,7 @@ _TARGET = re.compile(r"(?:[\w-]+=|-\w)?([\w.]+)(?::[^\W\d][\w.]*(?:\(.*\))?)?")
 
 
 class Application(NamedTuple):
-    """The program that is running. Each module makes its package the application's."""
+    """The running program. The package of each module here is the application's."""
 
     run: frozenset[str]  # the modules that were started as the program
     configured: frozenset[str]  # those that a variable names, or a server has loaded
@@ -250,6 +255,7 @@ def _has_loader(importer: Importer) -> bool:
 
 
 def _may_be_launched(module: str, importer: Importer) -> bool:
+    """Return whether a call imported a module, and not an `import` statement."""
     if top_level(module) in _LOADERS:  # as in `gunicorn -k uvicorn.workers.Worker`
         return False
     return up_to(importer.code, importer.offset)[-1].is_call

@@ -41,7 +41,7 @@ class Distribution:
 
     @cached_property
     def commands(self) -> set[str]:
-        """Return the names of its console scripts and GUI scripts."""
+        """Return the names of the distribution's console scripts and GUI scripts."""
         text = self._read("entry_points.txt").decode(errors="replace")
         names = set()
         for heading in "[console_scripts]", "[gui_scripts]":
@@ -51,7 +51,7 @@ class Distribution:
 
     @functools.lru_cache(maxsize=256)  # noqa: B019 (it lives as long as the process)
     def has_script(self, path: str) -> bool:
-        """Return whether it installed a plain script, as `scripts=` does."""
+        """Return whether the distribution installed a script, as `scripts=` does."""
         folder, name = os.path.split(path)
         if os.path.basename(folder) not in ("bin", "Scripts"):
             return False
@@ -66,7 +66,7 @@ class Distribution:
 
     @cached_property
     def source(self) -> str | None:
-        """Return the local folder or file that it was installed from."""
+        """Return the local folder or file that the distribution was installed from."""
         url = self._direct_url.get("url", "")
         if not url.startswith("file:"):
             return None
@@ -88,7 +88,7 @@ class Distribution:
 
     @functools.lru_cache(maxsize=4096)  # noqa: B019 (it lives as long as the process)
     def holds(self, package: str) -> bool:
-        """Return whether it installed this package or module."""
+        """Return whether the distribution installed a package or a module."""
         listing = b"\n" + self._listing()
         line_start = b"\n" + os.fsencode(package.replace(".", "/"))
         return line_start + b"/" in listing or line_start + b"." in listing

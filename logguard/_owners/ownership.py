@@ -32,9 +32,9 @@ _MOST_REMEMBERED = 512
 
 
 class Role(enum.Enum):
-    """What a module is to the guard."""
+    """Whose code a module is, which decides what becomes of its changes."""
 
-    GUARDED = enum.auto()
+    GUARDED = enum.auto()  # a library's: its changes are findings
     APPLICATION = enum.auto()
     ASSUMED = enum.auto()  # taken as the application's, with a note
     DELIBERATE = enum.auto()  # instrumentation
@@ -59,7 +59,7 @@ class Owners:
         self._known: dict[Code, Ownership] = {}
 
     def fixed(self) -> Owners:
-        """Return a copy that looks at the program once, for many questions."""
+        """Return a copy that identifies the program only once, and so is quicker."""
         copy = Owners(self.options, self.driver)
         copy._is_fixed = True
         return copy
@@ -86,15 +86,18 @@ class Owners:
         return self.of(code).role
 
     def is_application(self, code: Code) -> bool:
-        """Return whether a module is the application's, or is taken to be."""
+        """Return whether a module is the application's, or is assumed to be."""
         return self.role(code) in (Role.APPLICATION, Role.ASSUMED)
 
     def is_user_code(self, code: Code) -> bool:
-        """Return whether a module is the application's, and not just its launcher's."""
+        """Return whether a module is the application's, but no part of a launcher."""
         return self.is_application(code) and not self.is_launcher_code(code)
 
     def is_launcher_code(self, code: Code) -> bool:
-        """Return whether a module is ours only as part of a server or a runner."""
+        """Return whether a module counts as the application only as it is being run.
+
+        Under `gunicorn shop.wsgi`, gunicorn is never guarded, yet it is not the user's.
+        """
         application = self.application()
         if not application.has_launcher and not self.driver.owns_guard:
             return False
@@ -106,7 +109,7 @@ class Owners:
         return _decide(_Facts(code, self.options, launched)).role is Role.GUARDED
 
     def application(self) -> Application:
-        """Return what is known of the program now, and forget what that outdates."""
+        """Return the running program. If that has changed, forget earlier answers."""
         if self._is_fixed and self._application:
             return self._application
         application = identify(self.options.cwd)

@@ -1,4 +1,4 @@
-"""What differs for the guard under pytest."""
+"""Puts the guard under pytest for a session, and says what differs there."""
 
 from __future__ import annotations
 

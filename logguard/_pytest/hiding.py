@@ -1,4 +1,8 @@
-"""Shows third-party imports the loggers that production has, without pytest's parts."""
+"""Hides pytest's handlers and level from third-party imports.
+
+With those in view, a library's basicConfig() would do nothing, and so go unnoticed.
+They still get every record meanwhile.
+"""
 
 from __future__ import annotations
 
@@ -107,7 +111,7 @@ class Level(int):
 
     @classmethod
     def of(cls, in_production: int, under_pytest: int) -> Self:
-        """Return a level that reads as the first, and acts as the second."""
+        """Return a level that reads as production's, and filters as pytest's."""
         level = cls(in_production)
         level.under_pytest = getattr(under_pytest, "under_pytest", under_pytest)
         return level

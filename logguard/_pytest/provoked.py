@@ -1,7 +1,13 @@
-"""What a library did only because pytest's handlers were hidden.
+"""Takes back what a library did only because pytest's handlers were hidden from it.
 
-It is taken back, or tests would notice. What it would have done with those handlers
-in view stays.
+Left in place, later tests would notice. What the library would have done anyway stays.
+Which is which is read from its bytecode, since watching cannot tell. Both of these are
+told that there are no handlers, and then add one. In a plain pytest run, only the
+second would have:
+
+    if not log.handlers:               if log.handlers:
+        log.addHandler(handler)            log.handlers.clear()
+                                       log.addHandler(handler)
 """
 
 from __future__ import annotations
@@ -63,7 +69,7 @@ class Provoked:
         return False
 
     def take_back(self) -> bool:
-        """Undo what was provoked and still stands. Return whether there was any."""
+        """Undo the provoked changes that are in effect. Return whether any were."""
         changes, self._changes = self._changes, []
         self._questions.clear()
         self._searches.clear()
@@ -86,7 +92,7 @@ class Provoked:
         is_provoked = current_thread() in self._configuring
         for asker in outward(frame):
             for question in self._questions.get(asker, ()):
-                found = dependence(asker.f_code, question, asker.f_lasti)
+                found = _dependence(asker.f_code, question, asker.f_lasti)
                 # Two ways differ in their handlers, and tend to set the same level.
                 if found.has_alternative and change.key == "level":
                     return False
@@ -129,21 +135,21 @@ def _names_in_search(frame: FrameType) -> set[object]:
 
 
 class Branch(NamedTuple):
-    """The offsets on the two sides of a test, less those that both sides reach."""
+    """The offsets that run only on one side of a test, and only on the other."""
 
     one_side: set[int]
     other_side: set[int]
 
 
 class Dependence(NamedTuple):
-    """How an instruction stands to a question."""
+    """Whether an instruction depends on the answer to a question about handlers."""
 
     is_decided: bool  # whether it runs only for one of the answers
     has_alternative: bool  # whether the other answer would have called something
 
 
-def dependence(code: CodeType, question: int, offset: int) -> Dependence:
-    """Return how the instruction at `offset` stands to the one at `question`."""
+def _dependence(code: CodeType, question: int, offset: int) -> Dependence:
+    """Return whether the instruction at `offset` depends on the one at `question`."""
     running = up_to(code, offset)[-1].offset
     calls = {step.offset for step in instructions(code) if step.is_call}
     for branch in _branches(code, question):

@@ -1,1 +1,1 @@
-"""Frame 6: tells the user, as text, in the journal, and merged over processes."""
+"""Step 6: tells the user, as text, in the journal, and merged over processes."""

@@ -1,4 +1,4 @@
-"""Findings and notes as text."""
+"""Findings, notes and the lines of LOGGUARD_DEBUG as text."""
 
 from __future__ import annotations
 

@@ -104,7 +104,7 @@ class Guarded:
         return self._last
 
     def _leaving(self, frame: FrameType) -> Block | None:
-        """Return the block that ends. An ExitStack ends it from another frame."""
+        """Return the open block that `__exit__` is for. An ExitStack has no `with`."""
         blocks = [block for block in self._open if not block.is_over]
         in_thread = [block for block in blocks if block.thread == current_thread()]
         in_frame = [block for block in in_thread if block.frame is frame]
@@ -118,7 +118,7 @@ class Guarded:
         return None if options.mode == "off" else Block(module, file, frame, options)
 
     def _options_at(self, frame: FrameType) -> Options:
-        """Return the options, with what the guards around this place lend to them."""
+        """Return this guard's options, filled in from the guards that are around it."""
         options = self._options
         installed = GUARD.installation.known
         # A guard started by LOGGUARD has nothing that the block has not read itself.

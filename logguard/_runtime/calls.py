@@ -51,7 +51,7 @@ class Calls:
             self.wrap(module)
 
     def wrap(self, module: str) -> None:
-        """Wrap a module's named functions. One that it lacks is a line on stderr."""
+        """Wrap the named functions of a module. A bad entry is one line on stderr."""
         for call in {call.text: call for call in self._options.calls}.values():
             if call.module != module:
                 continue
@@ -143,7 +143,11 @@ def _constructor_of(kind: type) -> str:
 
 
 def _next_in_order(owner: type, name: str, takes_class: bool) -> Function:
-    """Return a method that calls the inherited one, which a subclass may yet change."""
+    """Return a method that calls the one which `owner` inherits.
+
+    It goes through super() on each call, since a subclass with a mixin may put another
+    method next in line.
+    """
 
     def inherited(*args: Any, **kwargs: Any) -> Any:
         if args and (takes_class or owner in type(args[0]).__mro__):

@@ -41,7 +41,11 @@ class _LoggingImport(Scope):
 
 
 class Guard:
-    """Owns all of logguard's state. Past the import hook, it loads parts on demand."""
+    """Owns all of logguard's state, and loads each part only when it is needed.
+
+    At start-up only the import hook is on. The Monitor comes once `logging` has been
+    imported, and the Publisher at the first finding or note.
+    """
 
     def __init__(self) -> None:
         self.installation = Installation()
@@ -142,7 +146,7 @@ class Guard:
     # As an import or a block starts and ends.
 
     def begin(self, scope: Scope) -> None:
-        """Take the changes that this thread makes from now on as the scope's."""
+        """Open a scope: the changes that this thread makes from now on are its."""
         if type(scope) is _LoggingImport:
             return
         try:
@@ -198,18 +202,18 @@ class Guard:
             self.release(block)
 
     def pause(self, block: Block) -> None:
-        """Leave this thread's changes to others, until `resume()`."""
+        """Stop guarding for a block whose coroutine or generator is about to wait."""
         if self.monitor and not self.monitor.snapshot.is_unchanged(exactly=False):
             self.monitor.checkpoint(block.frame)
         block.pause()
 
     def resume(self, block: Block) -> None:
-        """Take this thread's changes as a paused block's again."""
+        """Guard again for a paused block, whose coroutine or generator goes on."""
         if not block.is_over:  # as it is after a fork
             self.begin(block)
 
     def _imported(self, scope: Scope) -> None:
-        """Hook what a module has brought, before anyone can bind it to another name."""
+        """Hook loguru, structlog or the functions in `calls`, as their import ends."""
         if isinstance(scope, scopes.Block):
             return
         if self.monitor and scope.name in OPTIONAL_NAMES:
@@ -269,7 +273,7 @@ class Guard:
             self._be_first_at_exit()
 
     def _be_first_at_exit(self) -> None:
-        """Run before the exit hook of a library, which closes its handlers or sinks."""
+        """Run `_at_exit()` before a library's exit hook closes its handlers."""
         import atexit
 
         atexit.unregister(self._at_exit)

@@ -56,7 +56,7 @@ class Driver:
         return False
 
     def is_pytest_starting(self) -> bool:
-        """Return whether pytest is loading its plugins, and so may yet load ours."""
+        """Return whether pytest is loading its plugins, and may yet take over."""
         return any(
             frame.f_code.co_name == "_prepareconfig"
             and module_of(frame) == "_pytest.config"

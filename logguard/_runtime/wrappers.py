@@ -104,7 +104,10 @@ class _Run:
 
     @types.coroutine
     def step_by_step(self, steps: Any) -> Generator[Any, Any, Any]:
-        """Run a coroutine or a generator, with the block paused while that waits."""
+        """Run a coroutine or a generator, with the block paused at each wait.
+
+        Other tasks run in the same thread meanwhile, and their changes are not guarded.
+        """
         advance, value = steps.send, None
         try:
             self.begin()

@@ -1,1 +1,1 @@
-"""Frame 5: takes a blamed change out again, and keeps its package working."""
+"""Step 5: takes a blamed change out again, and keeps its package working."""

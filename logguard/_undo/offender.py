@@ -1,7 +1,10 @@
-"""Keeps a logger class for the package that set it, once others have the old one.
+"""Keeps a package working once its changes have been undone.
 
-salt and pip call methods that only their own class has, on loggers that they create
-later.
+It may need its own logger class: salt and pip call methods that only theirs has, on
+loggers that they create later.
+
+It may have replaced stdout or stderr with a stream that logs. With its handlers gone,
+that stream would reach lastResort, which writes to stderr, and never return.
 """
 
 from __future__ import annotations
@@ -26,7 +29,7 @@ class _Reserved(NamedTuple):
 
 
 def reserve_logger_class(kind: type[logging.Logger], package: str) -> None:
-    """Have the loggers that a package creates from now on made of its class."""
+    """Give a package its own class for the loggers that it creates from now on."""
     manager = logging.Logger.manager
     chooser: Any = manager.loggerClass
     if not hasattr(chooser, "_reserved"):
@@ -37,7 +40,10 @@ def reserve_logger_class(kind: type[logging.Logger], package: str) -> None:
 
 def _make_chooser(replaced: type[logging.Logger] | None) -> type[logging.Logger]:
     class Logger(logging.Logger):
-        """Picks a class by who asks. As a class, it can be subclassed or set again."""
+        """Picks the class of each new logger by who asks for it.
+
+        It is a class and no function, so that a program can subclass it.
+        """
 
         _reserved: ClassVar[dict[str, _Reserved]] = {}
 
@@ -108,7 +114,7 @@ def give_back_streams(swaps: list[Swap]) -> None:
 
 
 def _logs(stream: object) -> bool:
-    """Return whether its attributes, or the globals of its write(), lead to logging."""
+    """Return whether a stream's attributes, or its write(), refer to logging."""
     values: list[object] = []
     write = getattr(type(stream), "write", None)
     if isinstance(write, FunctionType):

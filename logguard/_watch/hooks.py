@@ -1,4 +1,4 @@
-"""What a logging library must offer to be watched, and the tools to hook one."""
+"""The base class of a watched logging library, the tools to hook one, and the lock."""
 
 from __future__ import annotations
 
@@ -36,19 +36,27 @@ if TYPE_CHECKING:
             """A setting is about to be written, perhaps to remove a member."""
 
         def wrote(self, frame: FrameType) -> None:
-            """That write is over, and the hook has let go of the lock."""
+            """The write of `writing()` is over, and the hook has let go of the lock."""
 
         def changed(self, changes: list[Change], frame: FrameType) -> None:
-            """A call has made these changes."""
+            """A call has made changes that no assignment announced."""
 
         def suspend_for_call(self, setting: Setting, frame: FrameType) -> Finish:
-            """A call is about to run that goes by what a list holds."""
+            """basicConfig() or loguru's remove() is about to read a list of handlers.
+
+            The call must not see a library's change that is going to be undone. So such
+            changes are taken out until the returned function is called.
+            """
 
         def will_put_back(self, member: object) -> bool:
-            """Return whether a member that has just left its list will return."""
+            """Return whether a sink's removal will be undone, so it must not stop."""
 
         def defer_close(self, change: Change, frame: FrameType) -> bool:
-            """Return whether a change that cannot be undone must not happen."""
+            """A handler is about to be closed. Return True to keep it open.
+
+            A closed handler may drop its records for good. So where the close would be
+            undone, it must not happen at all.
+            """
 
         def configuring(self, force: bool, frame: FrameType) -> Finish:
             """basicConfig() is about to run."""
@@ -94,11 +102,11 @@ class Library:
         return SimpleNamespace, (), {"listener": None}
 
     def swept(self) -> Iterable[tuple[object, Setting]]:
-        """Return each object and setting that can change without a hook's seeing it."""
+        """Return each object and setting that can change with no hook to see that."""
         return ()
 
     def containers(self) -> Iterable[object]:
-        """Return objects, beyond the settings' own, whose parts hint at a change."""
+        """Return more objects for `Snapshot.is_unchanged()` to look into."""
         return ()
 
     def to_store(self, name: str, value: Any) -> object:
@@ -106,7 +114,10 @@ class Library:
         return value
 
     def unhook(self) -> None:
-        """Put the originals back. A hook that someone has wrapped stays, but idle."""
+        """Put the original functions back.
+
+        A hook that someone has wrapped since must stay, and only passes calls on.
+        """
         self.listener = None
         for owner, names in list(self._patched.items()):
             for name in names:

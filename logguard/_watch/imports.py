@@ -42,7 +42,7 @@ importers: dict[str, Importer] = {}
 
 
 def note_importer(name: str, hook_frame: FrameType) -> None:
-    """Remember who imports a module, if that may have launched it."""
+    """Remember which code imports a module, in case a server is launching it."""
     wrapper = getattr(builtins.__import__, "__code__", None)  # such as gevent's
     frame: FrameType | None = hook_frame
     while frame and (
@@ -78,7 +78,7 @@ def hook(
     is_pristine = (
         getattr(call, "__globals__", None) is namespace and not call.__closure__
     )
-    # The wrappers get importlib's globals, and reach ours only as closure variables.
+    # The wrappers get importlib's globals, so what they need must be in their closure.
     extension_runners = {id(_imp.create_dynamic), id(_imp.exec_dynamic)}
     spec_of_extension = _spec_of_extension
     bind_to_parent = _bind_to_parent

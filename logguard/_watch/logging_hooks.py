@@ -1,4 +1,4 @@
-"""The hooks on `logging`. They say when to look, and so which line made a change."""
+"""The hooks on `logging`. They run as a change is made, and so can give its line."""
 
 from __future__ import annotations
 
@@ -86,7 +86,7 @@ class LoggingHooks(Library):
         return [self.root, *(part for part in parts if "level" in part)]
 
     def loggers_with_handlers(self) -> list[object]:
-        """Return the named loggers that have a handler to lose."""
+        """Return the named loggers that have a handler other than a NullHandler."""
         return [
             logger
             for logger in self.manager.loggerDict.copy().values()
@@ -94,7 +94,7 @@ class LoggingHooks(Library):
         ]
 
     def is_named(self, logger: object) -> bool:
-        """Return whether the manager knows a logger. Any other is its maker's alone."""
+        """Return whether getLogger() gives out a logger. `Logger("x")` is private."""
         return self.manager.loggerDict.get(peek(logger, "name")) is logger
 
     def unhook(self) -> None:
@@ -102,7 +102,11 @@ class LoggingHooks(Library):
         self.stop_reporting_fetches()
 
     def report_fetches(self) -> None:
-        """Report getLogger() calls. It is on only while something is guarded."""
+        """Hook getLogger(), for as long as an import or a block runs.
+
+        A module that fetches a logger may go on to `handlers.clear()`, which no hook
+        sees. So the snapshot follows each fetched logger's handlers.
+        """
         manager = self.manager
         method = getattr(manager.getLogger, "__func__", None)
         if self._fetch_hook or method is not type(manager).getLogger:
@@ -135,7 +139,7 @@ class LoggingHooks(Library):
         self._fetch_hook = None
 
     def _find_root_and_manager(self) -> None:
-        """Programs and tests replace these two, at times with quite other things."""
+        """Look up root and the manager again, since programs and tests replace them."""
         if issubclass(type(logging.root), logging.Logger):
             self.root = logging.root
         manager: Any = getattr(logging.Logger, "manager", None)
@@ -166,6 +170,7 @@ class LoggingHooks(Library):
         return self.listener.writing(subject, setting, frame, removes)
 
     def _assigning(self, subject: object, name: str, frame: FrameType) -> Recording:
+        """Have an assignment recorded, unless a constructor of logging's makes it."""
         caller = frame.f_back
         if not caller or caller.f_globals is not _GLOBALS:
             return self._writing(subject, name, frame)
@@ -199,7 +204,11 @@ class LoggingHooks(Library):
         self.hook_writes(owner, name, begin)
 
     def _hook_close(self, kind: type[object]) -> None:
-        """Hook a class's own close(), which does its harm before Handler.close()."""
+        """Hook the close() that a class of handler uses.
+
+        A subclass closes its file before it calls Handler.close(), so a hook on that
+        alone would come too late.
+        """
         owner = _definer(kind, "close")
         if owner is None or self.is_patched(owner, "close"):
             return
@@ -262,7 +271,7 @@ def _is_handling_a_record(frame: FrameType | None) -> bool:
 
 
 def _asks_for_its_own(name: str) -> bool:
-    """Return whether this is `logging.getLogger(__name__)`, as most modules have."""
+    """Return whether the call is `logging.getLogger(__name__)`, as in most modules."""
     try:
         return bool(sys._getframe(3).f_globals["__name__"] == name)
     except (ValueError, KeyError):

@@ -1,4 +1,7 @@
-"""What is watched in `logging`: one entry of SETTINGS for each setting."""
+"""What is watched in `logging`: one entry of SETTINGS for each setting.
+
+The classes before that table are the types of setting that only `logging` has.
+"""
 
 from __future__ import annotations
 
@@ -117,7 +120,7 @@ class LoggerHandlers(_Handlers):
 class Filters(Members):
     """Filters. An added one stays: it may redact secrets, or add needed fields."""
 
-    def is_plainly(self, subject: Any, reading: Reading) -> bool:
+    def is_surely_unchanged(self, subject: Any, reading: Reading) -> bool:
         # There may be hundreds of handlers, nearly all without a filter.
         filters = reading["filters"]
         return (
@@ -159,7 +162,7 @@ class Closed(Setting):
     def write(self, subject: Any, key: Any, value: Any) -> None:
         if value is True:
             return
-        # close() was held off, but dictConfig() also forgets the handler's name and
+        # close() was skipped, but dictConfig() also forgets the handler's name and
         # its flush at exit.
         if subject._name:
             _logging._handlers[subject._name] = subject
@@ -379,7 +382,7 @@ SETTINGS = (
 
 
 def is_null(handler: object) -> bool:
-    """Return whether it is a NullHandler. Many libraries still carry their own."""
+    """Return whether a handler is a NullHandler. Many libraries have their own."""
     return type(handler).__name__.lstrip("_") == "NullHandler"
 
 
@@ -400,7 +403,10 @@ def _replaced_value(change: Change) -> object:
 
 
 def _names_defined_by_logging() -> frozenset[str]:
-    """Return the names that logging defines. `Logger.trace` may be older than us."""
+    """Return the names in logging's own source, as opposed to those added since.
+
+    A library may have added `Logger.trace` before the guard started.
+    """
     module = _logging.__spec__.loader.get_code("logging")
     names = set(module.co_names)
     for constant in module.co_consts:

@@ -1,4 +1,8 @@
-"""Scopes: the imports and the guard() blocks that are running now."""
+"""Scopes: the imports and the guard() blocks that are running now.
+
+Each change belongs to the innermost scope. If app.py imports a, and a imports b, the
+chain of scopes is a, b while b's top-level code runs.
+"""
 
 from __future__ import annotations
 
@@ -105,7 +109,11 @@ class Block(Scope):
 
 
 def innermost(frame: FrameType | None, before: int = sys.maxsize) -> Scope | None:
-    """Return the scope that a frame of this thread runs in."""
+    """Return the scope that a frame of this thread runs in.
+
+    An import is found by walking up the stack to its hook's frame. A block is found by
+    its thread. Where there are both, the one that started later is the inner one.
+    """
     module = None
     while open_imports and frame is not None and module is None:
         module = open_imports.get(frame)

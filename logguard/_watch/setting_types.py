@@ -1,4 +1,4 @@
-"""The kinds of setting. Each reads, compares, describes and restores its values."""
+"""The types of setting. Each reads, compares, describes and restores its values."""
 
 from __future__ import annotations
 
@@ -119,8 +119,8 @@ class Setting:
         """Return the lists and dicts behind `read()`, which change unannounced."""
         return ()
 
-    def is_plainly(self, subject: Any, reading: Reading) -> bool:
-        """Return whether a reading still holds, if that is cheaper than `read()`."""
+    def is_surely_unchanged(self, subject: Any, reading: Reading) -> bool:
+        """Return True if a quick look shows that a reading still holds."""
         return False
 
     def members(self, value: Any) -> Iterable[Any]:
@@ -151,13 +151,13 @@ class Setting:
         return True
 
     def may_override(self, change: Change) -> bool:
-        """Return whether a change can spoil a set-up without replacing any of it."""
+        """Return whether a change can spoil a set-up, though it replaces nothing."""
         return bool(self.library)
 
     # Restoring.
 
     def stays(self, change: Change) -> bool:
-        """Return whether undoing a change would do harm, so it is only reported."""
+        """Return whether a change is only reported, since undoing it would do harm."""
         return bool(self.kept and change.key == self.kept)
 
     def apply(self, value: Any, change: Change) -> Any:
@@ -176,7 +176,7 @@ class Setting:
             setattr(subject, key, value)
 
     def let_go(self, member: Any) -> None:
-        """Have a member that was taken out for good write what it was given."""
+        """Flush or stop a handler or a sink that has been taken out for good."""
 
     def refresh(self) -> None:
         """Make written values take effect."""
@@ -230,7 +230,10 @@ class Flag(Setting):
 
 
 class Items(tuple["Any", ...]):
-    """The members of a list, and the list itself: other loggers may share it."""
+    """The members of a list at one moment. `home` is the list itself.
+
+    Other loggers may share that list, so an undo writes into it.
+    """
 
     home: Any
 

@@ -1,4 +1,4 @@
-"""Snapshot and diff: the one detector of changes."""
+"""Finds changes by comparing logging's state with what it was at the last look."""
 
 from __future__ import annotations
 
@@ -48,10 +48,12 @@ class Snapshot:
         self.sweep()
 
     def is_unchanged(self, exactly: bool) -> bool:
-        """Return whether a sweep would surely find nothing. Every checkpoint asks.
+        """Return whether `sweep()` would surely find nothing. Every import asks twice.
 
-        A proxy that compares equal can fool `==`, so this also compares identities
-        if asked to, or if wrapt, which makes such proxies, is in use.
+        It has to be quick, so it reads no setting. It has the collector list what the
+        watched dicts and lists refer to, and compares that with the last sweep's list.
+        A proxy can fool `==`. So identities are compared if `exactly` is set, or if
+        wrapt, which makes such proxies, has been imported.
         """
         try:
             earlier = self._parts
@@ -89,7 +91,7 @@ class Snapshot:
         return changes
 
     def look(self, subject: object, setting: Setting) -> tuple[Reading, list[Change]]:
-        """Read one setting of one object. Return that, and what no hook has seen."""
+        """Return the values of one setting, and the changes since it was last read."""
         seen = self._seen.get(id(subject))
         if not seen or setting not in seen.readings:
             return setting.read(subject), []
@@ -116,9 +118,11 @@ class Snapshot:
         return id(logger) in self._since
 
     def follow(self, logger: object, for_good: bool = False) -> list[Change]:
-        """Follow a named logger until the running scope ends, or `for_good`.
+        """Compare a named logger's handlers at each sweep from now on.
 
-        Returns the last changes of a logger that had to make room.
+        That lasts until the running scope ends, unless it is `for_good`. Only so many
+        loggers are followed. If one is dropped to make room, its last changes are
+        returned.
         """
         key = id(logger)
         if key not in self._since:
@@ -137,7 +141,7 @@ class Snapshot:
         return changes
 
     def unfollow(self, after: int) -> None:
-        """Stop following the loggers that were taken up after a moment."""
+        """Stop following the loggers that have been followed only since a moment."""
         for key, since in list(self._since.items()):
             if since > after:
                 self._forget(key)
@@ -148,7 +152,7 @@ class Snapshot:
             self._seen[key] = _Seen(subject)
         readings = self._seen[key].readings
         then = readings.get(setting)
-        if then is not None and setting.is_plainly(subject, then):
+        if then is not None and setting.is_surely_unchanged(subject, then):
             return []
         now = readings[setting] = setting.read(subject)
         if setting is self._followed_setting:

@@ -1,4 +1,4 @@
-"""Checks one package: which of its modules to import, in which interpreter."""
+"""Checks packages side by side, each in fresh interpreters that run the probe."""
 
 from __future__ import annotations
 
@@ -160,7 +160,7 @@ class Checker:
         return self._outcome
 
     def _sweep(self, job: Job) -> list[str]:
-        """Import a job's modules. Return those that had a finding and ran others."""
+        """Import a job's modules. Return those whose finding may hide another."""
         queue = deque(self._not_hung(job.queue))
         suspects: list[str] = []
         while queue:
@@ -241,7 +241,7 @@ def _events(job: Job, timeout: float, stop: threading.Event) -> Generator[Event]
 
 @contextlib.contextmanager
 def _interpreter(folder: str) -> Iterator[subprocess.Popen[bytes]]:
-    """Start it in a group of its own, so that what a package starts ends with it."""
+    """Start a probe in its own process group, so that its children end with it."""
     environ = dict(os.environ)
     for name in _UNWANTED_VARIABLES:
         environ.pop(name, None)
