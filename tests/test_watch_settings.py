@@ -314,6 +314,11 @@ def test_a_stderr_that_logs_goes_with_its_handlers(project):
         "import lib\nlogging.getLogger('a').warning('once')", "revert", LOGGUARD_QUIET=1
     )
     assert result.err == "once\n"
+    assert "sys.stderr is put back too" in project.run("import lib", "revert").err
+    merged = project.cli(
+        "run", "--mode=revert", "--", project.python, "-c", "import lib"
+    )
+    assert "sys.stderr is put back too" in merged.err
 
 
 @pytest.mark.parametrize(
