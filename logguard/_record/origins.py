@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import weakref
 
 from .._watch.setting_types import MISSING
@@ -10,6 +9,7 @@ from .._watch.setting_types import MISSING
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
     from .._watch.setting_types import Change, Setting
     from .stacks import Origin
@@ -62,15 +62,14 @@ class IgnoredConfig:
         self.handlers = handlers
 
 
-class _Entry:
-    """What is known of one logger, handler or other holder of settings."""
+class _Entry(weakref.ref["Any"]):
+    """A weak reference to a logger or a handler, with what is known of that."""
 
-    __slots__ = ("origins", "overwrites", "reference")
+    __slots__ = ("number", "origins", "overwrites")
 
-    def __init__(self, reference: weakref.ref[object]) -> None:
-        self.reference = reference
-        self.origins: dict[object, Origin] = {}
-        self.overwrites: dict[object, Overwrite] = {}
+    number: int  # the id, which cannot be asked for once the object is gone
+    origins: dict[object, Origin]
+    overwrites: dict[object, Overwrite]
 
 
 class Origins:
@@ -79,6 +78,7 @@ class Origins:
     def __init__(self) -> None:
         # By id, as a handler's class may define equality, or no hash.
         self._entries: dict[int, _Entry] = {}
+        self._gone: list[Any] = []  # the entries whose subject has been collected
         self.ignored_configs: dict[object, IgnoredConfig] = {}
         # Whether a call may have overridden someone. If not, no rule need be loaded.
         self.may_have_overrides = False
@@ -88,7 +88,7 @@ class Origins:
     ) -> Origin | None:
         """Return the origin of an attribute's value, or of one member of its list."""
         entry = self._entries.get(id(subject))
-        if not entry:
+        if not entry or entry() is not subject:
             return None
         return entry.origins.get(key if member is None else (key, id(member)))
 
@@ -113,7 +113,7 @@ class Origins:
         """Return each subject that has overwrites, with those, oldest first."""
         found = []
         for entry in list(self._entries.values()):
-            subject = entry.reference()
+            subject = entry()
             if entry.overwrites and subject is not None:
                 found.append((subject, list(entry.overwrites.values())))
         return found
@@ -144,9 +144,14 @@ class Origins:
             overwrites[key] = overwrite
 
     def _entry(self, subject: object) -> _Entry:
-        number = id(subject)
-        if number not in self._entries:
-            # No Python code may run as the subject goes: a timeout there would be lost.
-            forget = functools.partial(self._entries.pop, number)
-            self._entries[number] = _Entry(weakref.ref(subject, forget))
-        return self._entries[number]
+        while self._gone:
+            gone = self._gone.pop()
+            if self._entries.get(gone.number) is gone:
+                del self._entries[gone.number]
+        entry = self._entries.get(id(subject))
+        if not entry:
+            # The callback runs no Python code, in which a timeout could be lost.
+            entry = _Entry(subject, self._gone.append)
+            entry.number, entry.origins, entry.overwrites = id(subject), {}, {}
+            self._entries[entry.number] = entry
+        return entry

@@ -103,9 +103,7 @@ def hook(
     def run_module(f: Callable[..., object], *args: Any, **kwds: Any) -> object:
         # reload(), LazyLoader and plug-in loaders run a module without load_module.
         token = None
-        if (
-            f is exec and len(args) == 2
-        ):  # every module comes this way, so it is kept short
+        if f is exec and len(args) == 2:
             spec = args[1].get("__spec__")
         else:
             spec = id(f) in extension_runners and spec_of_extension(f, args[0])
