@@ -15,7 +15,7 @@ from .._watch.scopes import Block
 from .._watch.setting_types import Items, peek
 
 if TYPE_CHECKING:
-    from .._config.names import Name
+    from .._config.entries import Name
     from .._config.options import Options
     from .._owners.ownership import Owners
     from .._record.recorder import Recorder

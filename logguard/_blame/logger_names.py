@@ -6,7 +6,7 @@ import sys
 from importlib.machinery import ModuleSpec, PathFinder
 
 from .._base.frames import top_level, within
-from .._config.names import normal
+from .._config.entries import normal
 from .._watch.setting_types import peek
 
 TYPE_CHECKING = False

@@ -16,7 +16,7 @@ from .case import Blame, Case, Decision, code_of, code_of_scope
 from .whose_logger import whose
 
 if TYPE_CHECKING:
-    from .._config.names import Name
+    from .._config.entries import Name
     from .._owners.packages import Code
     from .._record.history import Write
     from .._record.stacks import Frame

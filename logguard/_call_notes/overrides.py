@@ -19,7 +19,7 @@ from .._watch.setting_types import MISSING, Holder
 from .causes import Cause, cause_of, user_frame
 
 if TYPE_CHECKING:
-    from .._config.names import Name
+    from .._config.entries import Name
     from .._record.origins import IgnoredConfig, Origins, Overwrite
     from .._record.stacks import Frame, Origin
     from .._watch.setting_types import Setting

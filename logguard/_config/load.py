@@ -120,7 +120,7 @@ def _take(given: _Given, values: dict[str, Any]) -> None:
     """Check one value, and put it among the others."""
     key = given.key
     if key in LISTS:
-        from .names import parse
+        from .entries import parse
 
         entries = parse(key, given.value, given.source, given.base)
         values[key] = values.get(key, ()) + entries

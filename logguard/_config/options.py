@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from .._findings import Finding
-    from .names import Call, Name
+    from .entries import Call, Name
 
 # The options whose entries add up, across sources and from a guard to its blocks.
 LISTS = ("allow", "first_party", "third_party", "protect", "calls", "watch")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .._base.frames import is_frozen, is_stdlib, top_level, within
 from .._base.paths import in_site_packages, inside, working_directory
-from .._config.names import Name, normal
+from .._config.entries import Name, normal
 from . import distributions, project
 from .application import Application, identify
 from .packages import Code, locate

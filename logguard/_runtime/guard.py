@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .._report.publish import Publisher
     from .._report.results import ScopeResult
     from .._watch.scopes import Block
-    from .calls import Calls
+    from .calls_option import Calls
     from .monitor import Monitor
 
 _UNKNOWN_IMPORTLIB = (
@@ -226,7 +226,7 @@ class Guard:
         if not options.calls:
             return
         with internal_work:
-            from .calls import Calls
+            from .calls_option import Calls
 
             self.calls = Calls(options, self)
         if self.calls:

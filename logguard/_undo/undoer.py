@@ -12,7 +12,12 @@ from .._record.history import State
 from .._watch.hooks import logging_lock
 from .._watch.logging_settings import MANAGER_LOGGER_CLASS, ROOT_HANDLERS
 from .._watch.setting_types import without
-from .offender import Swap, give_back_streams, put_back_streams, reserve_logger_class
+from .keep_working import (
+    Swap,
+    give_back_streams,
+    put_back_streams,
+    reserve_logger_class,
+)
 
 if TYPE_CHECKING:
     from .._blame.case import Blame

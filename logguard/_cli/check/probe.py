@@ -27,7 +27,7 @@ from ..._runtime.guard import GUARD
 from ..._runtime.installation import Driver
 
 if TYPE_CHECKING:
-    from ..._config.names import Name
+    from ..._config.entries import Name
     from ..._findings import Finding
     from ..._report.results import ScopeResult
     from ..._watch.scopes import Scope

@@ -10,7 +10,7 @@ from importlib.metadata import Distribution
 from pathlib import Path
 
 from ..._base.frames import top_level
-from ..._config.names import normal
+from ..._config.entries import normal
 
 # What an editable install puts in site-packages, and what is only ever run.
 _NOT_IMPORTED = ("__editable__", "_editable_impl", "__main__")

@@ -18,7 +18,7 @@ from .._watch.setting_types import MISSING, peek
 from .wrappers import Function, NewBlock, Runner, in_blocks
 
 if TYPE_CHECKING:
-    from .._config.names import Call
+    from .._config.entries import Call
     from .._config.options import Options
 
 _YET_TO_RUN = (
