@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 def judge(case: Case, write: Write) -> Decision:
-    """Return whether a write is a finding.
+    """Decide whether a write is a finding, who is to blame, and why.
 
     It is one if a library answers for it, no entry of `allow` covers it, and the thing
     that it changed is not the library's own.

@@ -33,7 +33,7 @@ class Verdict(NamedTuple):
 def whose(write: Write, blame: Blame, case: Case) -> Verdict:
     """Return whether a write changed something that is not the blamed package's."""
     if any(other.blame for other in write.history.writes):
-        # Or else a package that puts a value back would not be seen to do so.
+        # This one is blamed too, so that putting a value back cancels the first.
         return Verdict(True, "an earlier change to it is a finding")
     holder = write.change.setting.holder
     if holder == Holder.LOGGER:

@@ -56,7 +56,7 @@ def was_asked(caller: Frame, library: list[Frame], own_modules: Iterable[str]) -
 
 
 def _defined(caller: Frame, own_modules: Iterable[str]) -> Iterator[str]:
-    """Yield the globals of the application's modules, and the words of the caller's."""
+    """Yield the application's global names, and the names that the caller uses."""
     for module in own_modules:
         namespace = peek(sys.modules.get(module), "__dict__")
         if isinstance(namespace, dict):

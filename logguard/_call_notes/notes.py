@@ -146,6 +146,7 @@ def _entry_for_calls(causes: list[Cause], origins: Origins) -> str | None:
 
     It is the innermost function that has a name and was running for each change. An
     outer one may never return: uvicorn.run() does not, so Config is suggested.
+    But where a log call has implied basicConfig(), it is the outermost.
     """
     first = causes[0]
     routes = [_route(cause.origin, first.caller) for cause in causes]

@@ -105,7 +105,7 @@ class _Clues(NamedTuple):
     main_name: str | None
     main_file: str | None
     cwd: str | None
-    importer_count: int
+    importer_count: int  # only to outdate the cache
 
 
 def identify(cwd: str | None) -> Application:
@@ -159,7 +159,7 @@ def _run_with_m(argv: tuple[str, ...]) -> str | None:
 
     While `-m pkg.mod` imports `pkg`, nothing else names it.
     """
-    # On Windows a console script stands first in both, with all arguments its own.
+    # A Windows console script is first in both lists, so any -m is the script's.
     if not sys.orig_argv or _command(sys.orig_argv[0]) == _command(argv[0]):
         return None
     arguments = iter(sys.orig_argv[1:])

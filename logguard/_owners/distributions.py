@@ -279,5 +279,5 @@ def _site(path: str) -> _Site | None:
 
 @functools.lru_cache(maxsize=64)
 def _read_site(path: str, existing: str, modified: int) -> _Site:
-    """Read a folder, and again once it is modified: a notebook installs as it runs."""
+    """Read a folder. `modified` outdates the cache: a notebook installs as it runs."""
     return _ZippedSite(path, existing) if os.path.isfile(existing) else _Site(path)

@@ -27,11 +27,11 @@ if TYPE_CHECKING:
 
 
 class State:
-    """Where a write is on its way. It is no Enum, as those are slow to make."""
+    """Whether a write is judged, and how. It is no Enum: those are slow to make."""
 
     UNJUDGED = "unjudged"
     KEPT = "kept"  # nobody answers for it
-    BLAMED = "blamed"  # it is in effect until its import ends
+    BLAMED = "blamed"  # it is undone or reported when its import or block ends
     SUSPENDED = "suspended"  # it is blamed, and out of effect for a while
 
 
@@ -145,7 +145,8 @@ class ValueHistory:
         """Shorten the history where the last write undoes or repeats earlier ones.
 
         A library that sets DEBUG and then WARNING again has changed nothing, so both
-        writes go. One that sets a level in a loop keeps a single write.
+        writes go. One that sets a level in a loop keeps a single write. Only
+        writes that are acted on at the same time are taken together.
         """
         end = self.writes.index(last)
         for index in reversed(range(end)):
@@ -212,7 +213,7 @@ class PendingChanges:
             self.fold(write.history)
 
     def fold(self, history: ValueHistory) -> None:
-        """Replace a history's first kept writes by their origins. An empty one ends."""
+        """Move the leading kept writes to `Origins`, and drop an empty history."""
         for write in history.fold():
             if write.origin:
                 self._origins.commit(write.change, write.origin)

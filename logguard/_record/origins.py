@@ -150,7 +150,7 @@ class Origins:
                 del self._entries[gone.number]
         entry = self._entries.get(id(subject))
         if not entry:
-            # The callback runs no Python code, in which a timeout could be lost.
+            # The callback is C code: in Python code, a signal's error would be lost.
             entry = _Entry(subject, self._gone.append)
             entry.number, entry.origins, entry.overwrites = id(subject), {}, {}
             self._entries[entry.number] = entry

@@ -272,7 +272,7 @@ class Recorder:
 
         The logger is named after the module or after nobody, and whatever was set on it
         before, that same module set. This is only a shortcut: the rules go by the same
-        two facts, but loading them would cost `import torch` more than its limit.
+        two facts, but loading them would slow down imports such as torch's.
         """
         name = str(change.subject.name)
         options = self._installation.known_options(scope)

@@ -75,7 +75,7 @@ def name_for(code: Code, options: Options) -> str:
     path = code.file if folder == base else folder
     if base and inside(path, base):
         path = os.path.relpath(path, base)
-    # No list and no shell may split it.
+    # Commas and the shell's special characters become wildcards.
     return re.sub(r"""[,"$`!]""", "*", path.replace(os.sep, "/"))
 
 
@@ -106,7 +106,7 @@ def _paste(
 
 
 def _pyproject_name(path: str, cwd: str | None) -> str:
-    """Return how to call the file. A nearer one, with no table, is not meant."""
+    """Return "pyproject.toml", or its relative path if there is a nearer one."""
     return (
         "pyproject.toml"
         if not cwd or path == nearest(cwd)

@@ -123,7 +123,7 @@ class Enforcer:
         return functools.partial(self._undoer.resume, suspension)
 
     def notes_on_calls(self, ignored: IgnoredConfig | None) -> ScopeResult | None:
-        """Return the note on one ignored basicConfig() or, with none, the others."""
+        """Return the note on `ignored` or, with None, on all overrides in effect."""
         from .._call_notes.notes import call_notes
         from .._call_notes.overrides import Overrides
 
@@ -155,7 +155,7 @@ class Enforcer:
         return Case(stack, change, self.owners(options), self._recorder)
 
     def _judge(self, write: Write) -> Blame | None:
-        """Return the blame for a write. One that only gets a note is kept for that."""
+        """Return the blame for a write. One that gets only a note goes to `_noted`."""
         case = self._case(write.stack, write.change) if write.stack else None
         if not case:
             return None
@@ -209,7 +209,7 @@ class Enforcer:
         return outer
 
     def _prepare_to_run(self, scope: Scope | None) -> None:
-        """Put logging as a scope's code should see it, which starts or goes on now."""
+        """Before a scope starts or goes on, set logging as its code should see it."""
         chain = scope.chain() if scope else ()
         has_blame = any(outer.has_blame for outer in chain)
         follows_scopes = self._installation.driver.follows_scopes

@@ -147,10 +147,10 @@ class Undoer:
         return swaps
 
     def _detach(self, write: Write) -> None:
-        """See to it that the members which an undone write had added lose no record.
+        """Flush or stop the handlers and sinks that an undone write had added.
 
         A handler may serve the library's own logger too, so it is kept open until exit.
-        A call that is undone again and again keeps only its last.
+        If one line is undone again and again, only its latest handlers are kept.
         """
         change, blame = write.change, write.blame
         members = change.added()
@@ -207,7 +207,8 @@ def _lasting(history: ValueHistory, scope: Scope) -> list[Write]:
 
     A library that adds handlers a and b, and then removes a, has one lasting write.
     So the value is replayed with and without the scope's writes, and a write lasts if
-    it has a part in the difference.
+    it has a part in the difference, or if another offender replaced it. Where only the
+    order differs, the last write answers for that.
     """
     blamed = [write for write in history.writes if write.acts_at is scope]
     so_far = history.writes[: history.writes.index(blamed[-1]) + 1]

@@ -6,7 +6,7 @@ from .loguru import LoguruHooks
 from .setting_types import Setting
 from .structlog import StructlogHooks
 
-# Each is hooked once the program imports it. `_frames.OPTIONAL_NAMES` lists the same.
+# Each is hooked once the program imports it. `OPTIONAL_NAMES` has the same names.
 OPTIONAL = {"loguru": LoguruHooks, "structlog": StructlogHooks}
 
 # Several settings may share a name, as those of "patched" do.

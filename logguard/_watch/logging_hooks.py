@@ -178,7 +178,7 @@ class LoggingHooks(Library):
             return self._writing(subject, name, frame)
         if not self.listener:
             return None
-        # Handler.__init__ sets the one of these once, and Logger.__init__ the other.
+        # Handler.__init__ sets `formatter` once, and Logger.__init__ `propagate`.
         if name == "formatter" and type(subject) is not logging.NullHandler:
             self._hook_close(type(subject))
             self.listener.created(subject, frame)
@@ -258,7 +258,7 @@ def _handlers_in_use() -> list[logging.Handler]:
 
 
 def _is_seen_only_by_hooks(setting: Setting) -> bool:
-    """Return whether no later look would find a change, and blame the wrong code."""
+    """Return whether no sweep reads a setting, and so could blame the wrong code."""
     return setting.replaces_whole and setting.holder in (Holder.HANDLER, Holder.LOGGER)
 
 

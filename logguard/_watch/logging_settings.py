@@ -147,9 +147,10 @@ class Filters(Members):
 
 
 class Closed(Setting):
-    """Whether a handler is closed. It is not read, but told just before close().
+    """Whether a handler is closed. The hook on close() reports it beforehand.
 
-    The value of an open handler is logging's list of all handlers, for its order.
+    The value is True if closed. For an open handler it is a copy of logging's list of
+    all handlers, from which an undo restores the order of the flush at exit.
     """
 
     def closing(self, handler: logging.Handler) -> Change:

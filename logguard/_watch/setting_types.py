@@ -74,7 +74,7 @@ class Change:
 
 
 class Setting:
-    """Attributes that hold one value each.
+    """One watched setting. In this base class, each attribute holds a single value.
 
     `attributes` and `mutators` are names, with spaces between them.
     `effect` tells the user what a change does, and may use {after} and {target}.
