@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from .._config.entries import Name
     from .._config.options import Options
     from .._owners.ownership import Owners
+    from .._record.origins import CallStack, Frame
     from .._record.recorder import Recorder
-    from .._record.stacks import CallStack, Frame
     from .._watch.scopes import Scope
     from .._watch.setting_types import Change
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .._config.entries import Name
     from .._owners.packages import Code
     from .._record.history import Write
-    from .._record.stacks import Frame
+    from .._record.origins import Frame
     from .._watch.scopes import Scope
     from .._watch.setting_types import Setting
 

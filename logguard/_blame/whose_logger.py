@@ -20,7 +20,7 @@ from .logger_names import is_given_to_application, is_stdlib_logger, namesake
 
 if TYPE_CHECKING:
     from .._record.history import Write
-    from .._record.stacks import Origin
+    from .._record.origins import Origin
 
 
 class Verdict(NamedTuple):

@@ -11,7 +11,7 @@ from .._owners.packages import Code, locate
 from .guesses import only_library_could_edit, was_asked
 
 if TYPE_CHECKING:
-    from .._record.stacks import Frame, Origin
+    from .._record.origins import Frame, Origin
     from .._watch.setting_types import Setting
 
 

@@ -17,7 +17,7 @@ from .._base.frames import is_machinery_module, is_stdlib, top_level
 from .._watch.setting_types import peek
 
 if TYPE_CHECKING:
-    from .._record.stacks import Frame
+    from .._record.origins import Frame
     from .._watch.setting_types import Setting
 
 

@@ -18,8 +18,7 @@ from .overrides import Kind, Override
 
 if TYPE_CHECKING:
     from .._config.options import Options
-    from .._record.origins import Origins, Overwrite
-    from .._record.stacks import Frame, Origin
+    from .._record.origins import Frame, Origin, Origins, Overwrite
     from .causes import Cause
 
 

@@ -20,8 +20,7 @@ from .causes import Cause, cause_of, user_frame
 
 if TYPE_CHECKING:
     from .._config.entries import Name
-    from .._record.origins import IgnoredConfig, Origins, Overwrite
-    from .._record.stacks import Frame, Origin
+    from .._record.origins import Frame, IgnoredConfig, Origin, Origins, Overwrite
     from .._watch.setting_types import Setting
 
 # The functions that set logging up, or loguru, after a library has taken it down.

@@ -17,8 +17,8 @@ from . import model
 from .tidying import is_tidying_up
 
 if TYPE_CHECKING:
+    from .._record.origins import Frame, Origin
     from .._record.recorder import Recorder
-    from .._record.stacks import Frame, Origin
 
 
 _LOGGER_METHODS = (

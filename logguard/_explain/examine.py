@@ -20,9 +20,8 @@ from .capture import Capture, line_of
 
 if TYPE_CHECKING:
     from .._owners.ownership import Owners
-    from .._record.origins import IgnoredConfig
+    from .._record.origins import IgnoredConfig, Origin
     from .._record.recorder import Recorder
-    from .._record.stacks import Origin
 
 
 class Examiner(Capture):

@@ -10,7 +10,7 @@ from .._base.bytecode import instructions, reachable, up_to
 from .._watch.handlers import LOG_CALLS
 
 if TYPE_CHECKING:
-    from .._record.stacks import Frame, Origin
+    from .._record.origins import Frame, Origin
 
 
 def is_tidying_up(closing: Origin) -> bool:

@@ -22,8 +22,7 @@ if TYPE_CHECKING:
     from .._blame.case import Blame
     from .._watch.scopes import Scope
     from .._watch.setting_types import Setting
-    from .origins import Origins
-    from .stacks import CallStack, Origin
+    from .origins import CallStack, Origin, Origins
 
 
 class State:

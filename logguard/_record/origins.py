@@ -1,22 +1,241 @@
-"""Who set each value that is in effect. It keeps no logger or handler alive."""
+"""Where each change was made, and so who set each value that is in effect.
+
+All of it is plain data: it keeps no frame, logger or handler alive.
+"""
 
 from __future__ import annotations
 
+import sys
 import weakref
+from types import FunctionType
 
+from .._base.frames import (
+    home_of,
+    is_machinery,
+    module_of,
+    outward,
+    runs_stdlib,
+    top_level,
+)
+from .._watch.scopes import clock, open_blocks
 from .._watch.setting_types import MISSING
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
+    from types import CodeType, FrameType
     from typing import Any
 
+    from .._watch.scopes import Scope
     from .._watch.setting_types import Change, Setting
-    from .stacks import Origin
+
+
+_MOST_FRAMES = 32
+_ROUTINES: dict[tuple[str, ...], tuple[str, ...]] = {}  # one copy of each
+_MUTATOR_PREFIXES = ("set", "add", "remove", "close", "__setattr__")
 
 CREATED = "created"  # the key for where a handler or a logger was made
 
 _MOST_OVERWRITES = 32  # for each subject, and for calls of basicConfig()
+
+
+class Frame:
+    """What is kept of a live frame. Unlike that, it keeps no local variable alive."""
+
+    __slots__ = (
+        "code",
+        "file",
+        "function",
+        "home",
+        "is_stdlib",
+        "line",
+        "module",
+        "offset",
+    )
+
+    def __init__(self, live: FrameType) -> None:
+        self.module = module_of(live)
+        self.home = home_of(live)  # the module's file: generated code has another
+        self.is_stdlib = runs_stdlib(live)
+        self.code: CodeType | None = live.f_code
+        self.offset = live.f_lasti
+        self.function = live.f_code.co_name
+        self.file = live.f_code.co_filename
+        self.line = live.f_lineno
+
+
+class Origin:
+    """Who set a value. One is kept for every value in effect, so it is small.
+
+    Say that app.py calls `sdk.connect()`, which calls `logging.basicConfig()`. Then
+    `frames` are connect() and the top level of app.py, in that order, and `routines`
+    are the functions of logging that led to the change: addHandler and basicConfig.
+
+    A change such as `handlers.clear()` is not `seen_by_hook`. Its frames are those of
+    the later moment at which the change was found.
+    """
+
+    __slots__ = ("frames", "importing", "in_block", "routines", "seen_by_hook", "time")
+
+    def __init__(
+        self,
+        scope: Scope | None,
+        frames: list[Frame],
+        routines: tuple[str, ...],
+        seen_by_hook: bool,
+    ) -> None:
+        self.importing = (scope.name, scope.file) if scope else None
+        self.in_block = bool(scope and open_blocks and scope.block())
+        self.seen_by_hook = seen_by_hook
+        self.time = next(clock)
+        self.frames = tuple(frames)
+        self.routines = _ROUTINES.setdefault(routines, routines)
+
+    @property
+    def caller(self) -> Frame | None:
+        """Return the frame that called logging, if that is known."""
+        return self.frames[0] if self.seen_by_hook and self.frames else None
+
+    @property
+    def package(self) -> str:
+        """Return the top-level name of the innermost frame's module."""
+        return top_level(self.frames[0].module) if self.frames else ""
+
+    def crosses_packages(self) -> bool:
+        """Return whether one package has called another on the way to the change."""
+        package = self.package
+        return any(top_level(frame.module) != package for frame in self.frames)
+
+    def shrink(self) -> None:
+        """Keep only the calling line, if no package called another on the way.
+
+        Only notes on calls need more, and a module's top-level code can be large.
+        """
+        if self.caller and not self.crosses_packages():
+            self.caller.code = None
+            self.frames = self.frames[:1]
+
+    def lines(self) -> tuple[object, ...]:
+        """Return a key that two origins share if the same lines led to both."""
+        return tuple((frame.file, frame.line) for frame in self.frames)
+
+    def places(self) -> list[Frame]:
+        """Return the caller and, if it acted for another package, that one's frame."""
+        if not self.caller:
+            return []
+        skipped = {self.package}
+        if self.package == "__mp_main__":
+            skipped.add("__main__")  # which is only the line that starts the worker
+        for frame in self.frames:
+            if top_level(frame.module) not in skipped:
+                return [self.caller, frame]
+        return [self.caller]
+
+
+class CallStack:
+    """The whole way to a change that may be a finding, kept until it is judged.
+
+    Both `chain`, the imports and blocks that were running, and `frames` have the
+    outermost first. `depths` says how many of the frames lie outside each scope.
+    """
+
+    __slots__ = ("chain", "depths", "frames", "in_handler", "routines", "seen_by_hook")
+
+    def __init__(
+        self, scope: Scope, live: FrameType | None, subject: object, seen_by_hook: bool
+    ) -> None:
+        self.chain = scope.chain()
+        self.seen_by_hook = seen_by_hook
+        self.in_handler = False  # whether a handler did it, as it handled a record
+        caller, self.routines = _find_caller(live, subject)
+        scopes = {outer.frame: outer for outer in self.chain}
+        frames: list[Frame] = []
+        frames_inside: dict[Scope, int] = {}
+        for current in outward(live):
+            if not is_machinery(current):
+                if frames or current is caller:
+                    frames.append(Frame(current))
+            elif current.f_code.co_name == "callHandlers" and not frames_inside:
+                self.in_handler = True
+            if current in scopes:
+                frames_inside[scopes[current]] = len(frames)
+        self.frames = frames[::-1]
+        self.depths = {
+            scope: len(frames) - count for scope, count in frames_inside.items()
+        }
+
+    def origin(self) -> Origin:
+        """Return the part of the stack that outlives the judging."""
+        frames = _up_to_top_level(reversed(self.frames), _MOST_FRAMES)
+        return Origin(self.chain[-1], frames, self.routines, self.seen_by_hook)
+
+
+def origin_at(
+    scope: Scope | None,
+    live: FrameType | None,
+    subject: object = None,
+    seen_by_hook: bool = True,
+    most_frames: int = _MOST_FRAMES,
+) -> Origin:
+    """Return the origin of a change that needs no judging, and so no whole stack."""
+    caller, routines = _find_caller(live, subject)
+    frames = (Frame(one) for one in outward(caller) if not is_machinery(one))
+    return Origin(scope, _up_to_top_level(frames, most_frames), routines, seen_by_hook)
+
+
+def _up_to_top_level(frames: Iterable[Frame], most: int) -> list[Frame]:
+    """Return the frames outside the standard library, as far as a module's own code."""
+    found = []
+    for frame in frames:
+        if frame.is_stdlib:
+            continue
+        found.append(frame)
+        if frame.function == "<module>" or len(found) == most:
+            break
+    return found
+
+
+def _find_caller(
+    live: FrameType | None, subject: object
+) -> tuple[FrameType | None, tuple[str, ...]]:
+    """Return the frame that called logging, and logging's functions on the way."""
+    routines: list[str] = []
+    for current in outward(live):
+        if is_machinery(current):
+            if not module_of(current).startswith("logguard"):
+                routines.append(current.f_code.co_name)
+            continue
+        only_passes_on = _is_override(current, subject) or _is_wrapper(
+            current, routines
+        )
+        if not only_passes_on:
+            return current, tuple(routines)
+    return None, tuple(routines)
+
+
+def _is_override(live: FrameType, subject: object) -> bool:
+    """Return whether a frame runs a subclass's setLevel(), close() or the like."""
+    name = live.f_code.co_name
+    if not name.startswith(_MUTATOR_PREFIXES):
+        return False
+    return any(_runs(live, vars(kind).get(name)) for kind in type(subject).__mro__)
+
+
+def _is_wrapper(live: FrameType, routines: Iterable[str]) -> bool:
+    """Return whether a frame runs a wrapper around basicConfig() or the like."""
+    for name in routines:
+        for module in "logging", "logging.config":
+            if _runs(live, getattr(sys.modules.get(module), name, None)):
+                return True
+    return False
+
+
+def _runs(live: FrameType, function: object) -> bool:
+    while isinstance(function, FunctionType):
+        if function.__code__ is live.f_code:
+            return True
+        function = getattr(function, "__wrapped__", None)
+    return False
 
 
 class Overwrite:
@@ -148,10 +367,10 @@ class Origins:
             gone = self._gone.pop()
             if self._entries.get(gone.number) is gone:
                 del self._entries[gone.number]
-        entry = self._entries.get(id(subject))
-        if not entry:
+        number = id(subject)
+        if number not in self._entries:
             # The callback is C code: in Python code, a signal's error would be lost.
             entry = _Entry(subject, self._gone.append)
-            entry.number, entry.origins, entry.overwrites = id(subject), {}, {}
-            self._entries[entry.number] = entry
-        return entry
+            entry.number, entry.origins, entry.overwrites = number, {}, {}
+            self._entries[number] = entry
+        return self._entries[number]

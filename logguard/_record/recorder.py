@@ -16,8 +16,7 @@ from .._watch.logging_settings import (
 from .._watch.scopes import Block, innermost
 from .._watch.setting_types import Change, Holder, Items, holds
 from .history import PendingChanges
-from .origins import CREATED, IgnoredConfig, Origins
-from .stacks import CallStack, origin_at
+from .origins import CREATED, CallStack, IgnoredConfig, Origins, origin_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +30,7 @@ if TYPE_CHECKING:
     from .._watch.setting_types import Reading, Setting
     from .._watch.snapshot import Snapshot
     from .history import Write
-    from .stacks import Origin
+    from .origins import Origin
 
 
 class Recorder:

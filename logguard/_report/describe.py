@@ -19,7 +19,7 @@ from .results import Note, Reported, ScopeResult
 
 if TYPE_CHECKING:
     from .._blame.case import Blame
-    from .._record.stacks import Frame
+    from .._record.origins import Frame
     from .._undo.undoer import LastingChange
     from .._watch.scopes import Scope
     from .._watch.setting_types import Change

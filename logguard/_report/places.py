@@ -12,7 +12,7 @@ from .._base.frames import raise_if_programs
 from .._base.paths import working_directory
 
 if TYPE_CHECKING:
-    from .._record.stacks import Frame
+    from .._record.origins import Frame
 
 MOST_SOURCE = 200  # characters of one line
 

@@ -14,7 +14,7 @@ from .places import MOST_SOURCE, cut, place
 if TYPE_CHECKING:
     from .._config.options import Options
     from .._findings import Finding
-    from .._record.stacks import Origin
+    from .._record.origins import Origin
     from .._watch.setting_types import Change
     from .results import Note, Reported
 

@@ -12,7 +12,7 @@ from .._blame import rules
 from .._blame.case import Blame, Case, Decision
 from .._owners.ownership import Owners
 from .._record.history import State
-from .._record.stacks import CallStack
+from .._record.origins import CallStack
 from .._report.results import ScopeResult
 from .._undo.undoer import LastingChange, Suspension, Undoer
 from .._watch import scopes

@@ -22,9 +22,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .._record.history import PendingChanges
-    from .._record.origins import IgnoredConfig
+    from .._record.origins import IgnoredConfig, Origin
     from .._record.recorder import Recorder
-    from .._record.stacks import Origin
     from .._report.results import ScopeResult
     from .._watch.hooks import Finish, Library
     from .._watch.scopes import Scope

@@ -22,7 +22,7 @@ from .keep_working import (
 if TYPE_CHECKING:
     from .._blame.case import Blame
     from .._record.history import PendingChanges, ValueHistory, Write
-    from .._record.stacks import CallStack
+    from .._record.origins import CallStack
     from .._watch.scopes import Scope
     from .._watch.setting_types import Change, Setting
 
