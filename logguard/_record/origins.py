@@ -365,8 +365,9 @@ class Origins:
     def _entry(self, subject: object) -> _Entry:
         while self._gone:
             gone = self._gone.pop()
-            if self._entries.get(gone.number) is gone:
-                del self._entries[gone.number]
+            number = gone.number
+            if self._entries.get(number) is gone:
+                del self._entries[number]
         number = id(subject)
         if number not in self._entries:
             # The callback is C code: in Python code, a signal's error would be lost.
