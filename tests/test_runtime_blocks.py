@@ -341,3 +341,23 @@ def test_many_coroutines_that_each_add_a_handler(project):
         """
     )
     assert result.out == "['a', 'b']\n"
+
+
+def test_from_the_21st_block_the_hooks_stay_on_until_uninstall(project):
+    result = project.run(
+        """
+        import logguard
+        original = logging.Logger.addHandler
+        left_on = []
+        for number in range(1, 24):
+            with logguard.guard("revert"):
+                pass
+            if logging.Logger.addHandler is not original:
+                left_on.append(number)
+        logging.root.setLevel(logging.DEBUG)
+        logguard.uninstall()
+        print(left_on, logging.root.level, logging.Logger.addHandler is original)
+        """
+    )
+    assert result.out == "[21, 22, 23] 10 True\n"
+    assert result.findings == []
