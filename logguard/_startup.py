@@ -31,9 +31,8 @@ class _Environment:
         """Return whether a pyproject.toml may have options that cannot wait."""
         for folder in upward(self.cwd):
             path = os.path.join(folder, "pyproject.toml")
-            if mentions(path, "logguard") and mentions(
-                path, "calls", "watch", "protect"
-            ):
+            is_ours = mentions(path, "logguard")
+            if is_ours and mentions(path, "calls", "watch", "protect"):
                 return True
         return False
 

@@ -71,9 +71,8 @@ def listed(words: list[str]) -> str:
 
 def _describe_handler(handler: Any) -> str:
     details = []
-    place = _text(handler, "baseFilename") or _stream_name(
-        _attribute(handler, "stream")
-    )
+    file = _text(handler, "baseFilename")
+    place = file or _stream_name(_attribute(handler, "stream"))
     if place:
         details.append(place)
     if _text(handler, "_name") is not None:

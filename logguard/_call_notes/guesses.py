@@ -108,7 +108,7 @@ def _edits(code: CodeType, setting: Setting, key: object) -> bool:
         return False
     listing = instructions(code)
     if setting.replaces_whole:
-        return any(i.name == "STORE_ATTR" and i.value == key for i in listing)
+        return any(one.name == "STORE_ATTR" and one.value == key for one in listing)
     if _LIST_METHODS.intersection(code.co_names):
         return True
     return any(instruction.name in _LIST_INSTRUCTIONS for instruction in listing)

@@ -124,12 +124,10 @@ class Distribution:
         return b"".join(name + b"/\n" for name in self._read("top_level.txt").split())
 
     def _header(self, key: str) -> str | None:
-        data = self._read("METADATA", _HEADER_BYTES) or self._read(
-            "PKG-INFO", _HEADER_BYTES
-        )
-        match = re.search(
-            rf"^{key}:[ \t]*(\S+)", data.decode(errors="replace"), re.MULTILINE
-        )
+        data = self._read("METADATA", _HEADER_BYTES)
+        data = data or self._read("PKG-INFO", _HEADER_BYTES)
+        text = data.decode(errors="replace")
+        match = re.search(rf"^{key}:[ \t]*(\S+)", text, re.MULTILINE)
         return match.group(1) if match else None
 
     def _read(self, name: str, size: int = -1) -> bytes:
@@ -145,10 +143,9 @@ class _Site:
 
     def __init__(self, path: str) -> None:
         self.path = path
-        # An egg-info anywhere else is what building a project leaves in its source.
-        endings = (
-            (".dist-info", ".egg-info") if in_site_packages(path) else ".dist-info"
-        )
+        endings: tuple[str, ...] = (".dist-info",)
+        if in_site_packages(path):  # any other egg-info is what a build has left behind
+            endings += (".egg-info",)
         folders = sorted(name for name in self.names() if name.endswith(endings))
         self._all = [Distribution(self, folder) for folder in folders]
         self._by_name = {normal(found.folder_name): found for found in self._all}
@@ -203,9 +200,8 @@ class _ZippedSite(_Site):
         if not zipfile.is_zipfile(self._archive):
             return []
         with zipfile.ZipFile(self._archive) as archive:
-            return [
-                entry.name for entry in zipfile.Path(archive, self._prefix).iterdir()
-            ]
+            folder = zipfile.Path(archive, self._prefix)
+            return [entry.name for entry in folder.iterdir()]
 
     def read(self, name: str, size: int) -> bytes:
         import zipfile

@@ -73,10 +73,8 @@ class Owners:
         application = self.application()
         if code not in self._known:
             ownership = _decide(_Facts(code, self.options, application))
-            if (
-                ownership.role is Role.ASSUMED
-                and not self.driver.assumes_project_is_own
-            ):
+            is_assumed = ownership.role is Role.ASSUMED
+            if is_assumed and not self.driver.assumes_project_is_own:
                 ownership = Ownership(Role.GUARDED, "is being checked")
             self._known[code] = ownership
         return self._known[code]
@@ -245,9 +243,8 @@ def _is_installed(facts: _Facts) -> bool:
 
 
 def _is_in_the_project(facts: _Facts) -> bool:
-    return any(
-        inside(facts.file or "", folder) for folder in project.folders(facts.starts)
-    )
+    folders = project.folders(facts.starts)
+    return any(inside(facts.file or "", folder) for folder in folders)
 
 
 def _is_editable(facts: _Facts) -> bool:

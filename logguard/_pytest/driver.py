@@ -11,15 +11,14 @@ from typing import TYPE_CHECKING
 import pytest
 from typing_extensions import override
 
+# pytest opens each of our modules to rewrite it, which a test's mock of open() would
+# see. So the unused ones here, which otherwise load at the first finding, load now.
 from .._base import words  # noqa: F401
 from .._base.frames import top_level, within
 from .._config.options import ENVIRONMENT
 from .._owners.ownership import Owners, Role
 from .._owners.packages import Code
 from .._report import describe  # noqa: F401
-
-# pytest opens each of our modules to rewrite it, which a test's mock of open() would
-# see. So those that are otherwise loaded at the first finding are loaded now.
 from .._runtime import enforcer  # noqa: F401
 from .._runtime.guard import GUARD
 from .._runtime.installation import Driver

@@ -16,6 +16,7 @@ from typing_extensions import Self, override
 
 from .._base.frames import is_machinery, module_of, outward, within
 from .._base.internal import current_thread, internal_work
+from .._watch.handlers import loggers
 from .._watch.setting_types import without
 from .provoked import Provoked
 
@@ -172,9 +173,7 @@ class ProductionView:
 
     def written(self, changes: list[Change], frame: FrameType) -> None:
         """Keep track of what the hiding has provoked, and of what test tools set."""
-        caller = next(
-            (outer for outer in outward(frame) if not is_machinery(outer)), None
-        )
+        caller = next(itertools.filterfalse(is_machinery, outward(frame)), None)
         by_tool = caller is not None and module_of(caller).startswith(_TEST_TOOLS)
         is_restoring = caller is not None and caller.f_code.co_name in _RESTORING
         for change in changes:
@@ -198,9 +197,8 @@ class ProductionView:
         self, change: Change, by_tool: bool, is_restoring: bool
     ) -> None:
         members = change.added() + change.removed()
-        if not isinstance(change.subject, logging.Logger) or any(
-            map(is_pytest_handler, members)
-        ):
+        is_on_logger = isinstance(change.subject, logging.Logger)
+        if not is_on_logger or any(map(is_pytest_handler, members)):
             return
         value = change.subject.name, change.key
         if by_tool and not is_restoring:
@@ -212,10 +210,8 @@ class ProductionView:
         root = logging.root
         self._hide_handlers(root)
         # From 9.2, pytest also puts its handlers on loggers that do not propagate.
-        for logger in list(root.manager.loggerDict.values()):
-            if isinstance(logger, logging.Logger) and any(
-                map(is_pytest_handler, logger.handlers)
-            ):
+        for logger in loggers()[1:]:
+            if any(map(is_pytest_handler, logger.handlers)):
                 self._hide_handlers(logger)
         level = self._production_level
         if level is not None and level != root.level and type(root.level) is int:

@@ -70,9 +70,9 @@ class Write:
 
     def is_from_this_thread(self) -> bool:
         """Return whether the write was made in a scope of the running thread."""
-        return (
-            self.stack is not None and self.stack.chain[-1].thread == current_thread()
-        )
+        if not self.stack:
+            return False
+        return self.stack.chain[-1].thread == current_thread()
 
 
 class ValueHistory:
@@ -107,10 +107,8 @@ class ValueHistory:
         """Add a kept write for any edit that a list has had since it was last seen."""
         if self.setting.replaces_whole:
             return
-        if (
-            not self.setting.same(self.value, value)
-            or self.value.home is not value.home
-        ):
+        is_new_list = self.value.home is not value.home
+        if is_new_list or not self.setting.same(self.value, value):
             self.writes.append(Write(self, self.change(self.value, value)))
             self.value = value
 

@@ -204,11 +204,7 @@ def _find_caller(
         if is_machinery(current):
             if not module_of(current).startswith("logguard"):
                 routines.append(current.f_code.co_name)
-            continue
-        only_passes_on = _is_override(current, subject) or _is_wrapper(
-            current, routines
-        )
-        if not only_passes_on:
+        elif not _is_override(current, subject) and not _is_wrapper(current, routines):
             return current, tuple(routines)
     return None, tuple(routines)
 

@@ -25,9 +25,7 @@ def advice(reported: list[Reported], options: Options) -> list[str]:
     """Return the advice for the findings of one module."""
     findings = [item.finding for item in reported]
     is_any_undone = any(finding.reverted for finding in findings)
-    left = dict.fromkeys(
-        finding.setting for finding in findings if not finding.reverted
-    )
+    left = dict.fromkeys(one.setting for one in findings if not one.reverted)
     lines = []
     if is_any_undone and left:
         lines.append(
@@ -62,13 +60,8 @@ def advice(reported: list[Reported], options: Options) -> list[str]:
 
 def name_for(code: Code, options: Options) -> str:
     """Return the entry for a module. For a plug-in loaded by path, that is a folder."""
-    is_named_by_its_place = locate(*code).base is not None
-    is_dotted = re.fullmatch(r"[\w.-]+", code.module)
-    if (
-        not code.file
-        or not os.path.isabs(code.file)
-        or (is_dotted and is_named_by_its_place)
-    ):
+    is_importable = _is_plain(code.module) and locate(*code).base is not None
+    if is_importable or not code.file or not os.path.isabs(code.file):
         return re.sub(r"[^\w.-]+", "*", code.module)
     base = os.path.dirname(options.pyproject) if options.pyproject else options.cwd
     folder = os.path.dirname(code.file)
@@ -107,29 +100,28 @@ def _paste(
 
 def _pyproject_name(path: str, cwd: str | None) -> str:
     """Return "pyproject.toml", or its relative path if there is a nearer one."""
-    return (
-        "pyproject.toml"
-        if not cwd or path == nearest(cwd)
-        else os.path.relpath(path, cwd)
-    )
+    if not cwd or path == nearest(cwd):
+        return "pyproject.toml"
+    return os.path.relpath(path, cwd)
 
 
 def _allow_entries(findings: list[Finding], options: Options) -> list[str]:
     """Return entries as narrow as can be pasted, so that a later change still shows."""
     first = findings[0]
     name = first.module
-    if not re.fullmatch(r"[\w.-]+", name):
+    if not _is_plain(name):
         name = name_for(Code(first.module, first.file), options)
     entries = []
     for setting in dict.fromkeys(finding.setting for finding in findings):
         targets = dict.fromkeys(f.target for f in findings if f.setting == setting)
-        are_plain = all(re.fullmatch(r"[\w.-]+", target) for target in targets)
-        if (
-            setting.startswith("logger.")
-            and are_plain
-            and len(targets) <= _MOST_TARGETS
-        ):
+        can_be_listed = len(targets) <= _MOST_TARGETS and all(map(_is_plain, targets))
+        if setting.startswith("logger.") and can_be_listed:
             entries += [f"{name}:{setting}:{target}" for target in targets]
         else:
             entries.append(f"{name}:{setting}")
     return entries
+
+
+def _is_plain(name: str) -> bool:
+    """Return whether a name can stand in an entry as it is."""
+    return re.fullmatch(r"[\w.-]+", name) is not None

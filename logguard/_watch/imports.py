@@ -75,9 +75,8 @@ def hook(
     load = namespace[_LOAD]
     call = namespace[_CALL]
     # If nobody has wrapped it, all that it does is call, and it can be left out.
-    is_pristine = (
-        getattr(call, "__globals__", None) is namespace and not call.__closure__
-    )
+    has_own_globals = getattr(call, "__globals__", None) is namespace
+    is_pristine = has_own_globals and not call.__closure__
     # The wrappers get importlib's globals, so what they need must be in their closure.
     extension_runners = {id(_imp.create_dynamic), id(_imp.exec_dynamic)}
     spec_of_extension = _spec_of_extension
@@ -147,10 +146,8 @@ def hook(
 
 def is_imported(name: str) -> bool:
     """Return whether a module's import has run to its end."""
-    try:
-        spec = object.__getattribute__(
-            sys.modules[name], "__spec__"
-        )  # wakes no lazy one
+    try:  # getattr() would wake a lazy module
+        spec = object.__getattribute__(sys.modules[name], "__spec__")
     except (KeyError, AttributeError):
         return False
     return not getattr(spec, "_initializing", False)

@@ -123,9 +123,8 @@ class Filters(Members):
     def is_surely_unchanged(self, subject: Any, reading: Reading) -> bool:
         # There may be hundreds of handlers, nearly all without a filter.
         filters = reading["filters"]
-        return (
-            not (filters or filters.home) and peek(subject, "filters") is filters.home
-        )
+        is_empty = not filters and not filters.home
+        return is_empty and peek(subject, "filters") is filters.home
 
     def diff(self, subject: Any, then: Reading, now: Reading) -> list[Change]:
         # What went is put back and what came stays, so they are two changes.

@@ -218,10 +218,9 @@ class LoguruHooks(Library):
 
         def remove(logger: Any, handler_id: Any = None) -> object:
             listener = self.listener if logger._core is self._core else None
-            # The application must find its sinks as it left them.
-            finish = (
-                listener.suspend_for_call(_SINKS, sys._getframe()) if listener else None
-            )
+            finish = None
+            if listener:  # the application must find its sinks as it left them
+                finish = listener.suspend_for_call(_SINKS, sys._getframe())
             try:
                 if listener and self._is_undone(handler_id):
                     _SINKS.undone_ids.remove(handler_id)

@@ -304,10 +304,8 @@ class Members(Setting):
 
     def only_adds(self, finding: Finding) -> bool:
         """Return whether a finding's list has lost no member."""
-        earlier_members = finding.before.removesuffix("]")
-        return finding.before == "[]" or finding.after.startswith(
-            f"{earlier_members}, "
-        )
+        earlier_members = finding.before.removesuffix("]") + ", "
+        return finding.before == "[]" or finding.after.startswith(earlier_members)
 
 
 def peek(subject: object, name: str) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from gc import get_referents
-from operator import is_
+from operator import countOf, is_
 
 from .._base.frames import raise_if_programs
 from .scopes import clock
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .setting_types import Change, Reading, Setting
 
 _MOST_FOLLOWED = 128
+_MOST_FOR_GOOD = 64
 _FOR_GOOD = -1
 
 
@@ -128,10 +129,7 @@ class Snapshot:
         if key not in self._since:
             self._reread(logger, self._followed_setting)
             self._since[key] = self.last_followed = next(clock)
-        if (
-            for_good
-            and list(self._since.values()).count(_FOR_GOOD) < _MOST_FOLLOWED / 2
-        ):
+        if for_good and countOf(self._since.values(), _FOR_GOOD) < _MOST_FOR_GOOD:
             self._since[key] = _FOR_GOOD
         if len(self._since) <= _MOST_FOLLOWED:
             return []
