@@ -118,10 +118,12 @@ def why(logger: str | logging.Logger, level: str | int) -> str:
     import logging  # noqa: F401 (while none of our modules is half loaded)
 
     from ._explain import why_text
-    from ._explain.capture import ask
+    from ._explain.capture import Capture, ask
+    from ._explain.setters import Setters
 
     recorder = GUARD.monitor.recorder() if GUARD.monitor else None
-    return _Answer("\n".join(why_text.answer(ask(logger, level, recorder))))
+    question = ask(logger, level, Capture(Setters(recorder)))
+    return _Answer("\n".join(why_text.answer(question)))
 
 
 class _Answer(str):

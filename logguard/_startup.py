@@ -75,13 +75,13 @@ def _install(environment: _Environment) -> None:
 def _start() -> None:
     environment = _Environment()
     _install(environment)
-    folder = environment.variables.get("LOGGUARD_WHY")
-    if folder:  # the process runs under `why` or `doctor`
+    path = environment.variables.get("LOGGUARD_WHY")
+    if path:  # the process runs under `why` or `doctor`
         import logging  # noqa: F401 (while none of our modules is half loaded)
 
         from ._explain import respond
 
-        respond.start(folder, environment.options)
+        respond.start(path, environment.options)
 
 
 with internal_work:

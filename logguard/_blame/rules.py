@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from .._owners.ownership import CUSTOMIZERS, Owners, Role, allowing, covering
 from .._record.origins import CREATED
-from .._watch.logging_settings import is_null
 from .._watch.scopes import Block
+from .._watch.setting_types import is_null
 from .case import Blame, Case, Decision, code_of, code_of_scope
 from .whose_logger import whose
 

@@ -8,7 +8,7 @@ from .._blame.case import code_of
 from .._blame.rules import excuse
 from .._owners.ownership import Owners, Role
 from .._owners.packages import Code, locate
-from .guesses import only_library_could_edit, was_asked
+from .guesses import is_asked_on_command_line, only_library_could_edit, was_asked
 
 if TYPE_CHECKING:
     from .._record.origins import Frame, Origin
@@ -21,7 +21,7 @@ class Cause(NamedTuple):
     code: Code
     origin: Origin
     frames: list[Frame]  # the library's own, innermost first
-    caller: Frame | None  # the application's call. There is none for an import.
+    caller: Frame | None  # the application's call. An import or a launcher has none.
 
     @property
     def call(self) -> tuple[str, int] | None:
@@ -55,6 +55,24 @@ def cause_of(
         return None
     on_import = _cause_on_import(origin, owners)
     return on_import or _cause_in_call(origin, setting, key, owners)
+
+
+def launcher_cause(
+    origin: Origin | None, is_removal: bool, owners: Owners
+) -> Cause | None:
+    """Return the server or runner that made a change, as `celery worker` does.
+
+    With `--loglevel=DEBUG` the user has asked for another level, but not for the
+    removal of a handler.
+    """
+    if not origin or not origin.caller or origin.importing:
+        return None
+    code = code_of(origin.caller)
+    if not owners.is_launcher_code(code):
+        return None
+    if not is_removal and is_asked_on_command_line():
+        return None
+    return Cause(code, origin, list(origin.frames), None)
 
 
 def _cause_on_import(origin: Origin, owners: Owners) -> Cause | None:

@@ -34,6 +34,8 @@ _OF_LOGGING = re.compile(
     re.VERBOSE,
 )
 
+_LEVELS = {"DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"}
+
 _LIST_METHODS = {"append", "clear", "extend", "insert", "pop", "remove"}
 _LIST_INSTRUCTIONS = {"DELETE_SUBSCR", "STORE_SLICE", "STORE_SUBSCR"}
 _DEPTH = 3  # how far helpers are followed, since one may have returned already
@@ -53,6 +55,13 @@ def was_asked(caller: Frame, library: list[Frame], own_modules: Iterable[str]) -
     read = {name for frame in library if frame.code for name in frame.code.co_names}
     constants = {name for name in read if name.isupper() and _speaks_of_logging(name)}
     return bool(constants) and not constants.isdisjoint(_defined(caller, own_modules))
+
+
+def is_asked_on_command_line() -> bool:
+    """Return whether an option of the command speaks of logging, or gives a level."""
+    options = [argument for argument in sys.argv[1:] if argument.startswith("-")]
+    has_level = not _LEVELS.isdisjoint(argument.upper() for argument in sys.argv[1:])
+    return has_level or any(map(_speaks_of_logging, options))
 
 
 def _defined(caller: Frame, own_modules: Iterable[str]) -> Iterator[str]:

@@ -55,7 +55,7 @@ def variables_for(
     `libraries` are those whose settings were changed, with "" for logging.
     """
     variables = []
-    if causes[0].caller:
+    if causes[0].caller or not causes[0].origin.importing:
         name = _entry_for_calls(causes, origins)
         if not name:
             return None
@@ -146,6 +146,9 @@ def _entry_for_calls(causes: list[Cause], origins: Origins) -> str | None:
     It is the innermost function that has a name and was running for each change. An
     outer one may never return: uvicorn.run() does not, so Config is suggested.
     But where a log call has implied basicConfig(), it is the outermost.
+
+    A function that went on to run the user's code is never suggested. Its changes would
+    be undone too late, and meanwhile double every record.
     """
     first = causes[0]
     routes = [_route(cause.origin, first.caller) for cause in causes]
@@ -155,7 +158,10 @@ def _entry_for_calls(causes: list[Cause], origins: Origins) -> str | None:
             route = route[: find_editor(overwrite.setting, overwrite.key, route) + 1]
         routes.append(route)
     shared = list(_shared_start([route for route in routes if route]))
-    names = list(filter(None, map(_name, shared)))
+    if not first.caller:  # a launcher, whose outer functions run for ever
+        shared = first.frames[:1]
+    returned = [frame for frame in shared if frame.code not in origins.still_running]
+    names = list(filter(None, map(_name, returned)))
     if not names:
         return None
     # logging.debug() calls basicConfig() where root has no handler. Once that is

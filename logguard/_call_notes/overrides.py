@@ -8,15 +8,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._blame.case import code_of
-from .._blame.logger_names import namesake
-from .._blame.whose_logger import is_application_name, is_own_name
+from .._blame.whose_logger import is_own_name
 from .._owners.ownership import Owners, allowing
-from .._owners.packages import Code
 from .._record.origins import CREATED
-from .._watch import handlers
+from .._watch.handlers import LOG_CALLS, Queues
 from .._watch.logging_settings import CLOSED, LOGGER_DISABLED, ROOT_HANDLERS, ROOT_LEVEL
 from .._watch.setting_types import MISSING, Holder
-from .causes import Cause, cause_of, user_frame
+from . import checks
+from .causes import Cause, cause_of, launcher_cause, user_frame
 
 if TYPE_CHECKING:
     from .._config.entries import Name
@@ -70,12 +69,24 @@ class Overrides:
 
     def in_effect(self) -> list[Override]:
         """Return what has been overwritten, removed, doubled, closed or disabled."""
-        found = [
-            *self._overwritten(),
-            *self._doubled(),
-            *self._closed(),
-            *self._disabled(),
-        ]
+        found = [*self._doubled(), *self._closed()]
+        return self.overwritten() + self._not_allowed(found) + self.disabled()
+
+    def overwritten(self) -> list[Override]:
+        """Return the values that were overwritten, and the members removed."""
+        return self._not_allowed(list(self._overwritten()))
+
+    def disabled(self) -> list[Override]:
+        """Return the user's loggers that a library has disabled."""
+        found = []
+        for logger, origin in checks.disabled(self._origins, self._owners):
+            key = "disabled"
+            cause = cause_of(origin, LOGGER_DISABLED, key, self._owners)
+            if cause and not is_own_name(logger.name, cause.code):
+                made = self._user_frame(self._origins.find(logger, CREATED))
+                found.append(
+                    Override(Kind.DISABLED, LOGGER_DISABLED, logger, key, cause, made)
+                )
         return self._not_allowed(found)
 
     def blocking(self, ignored: IgnoredConfig) -> list[Override]:
@@ -97,16 +108,6 @@ class Overrides:
         # A level counts only if the call that set it has added a handler too.
         calls = [one.cause.call for one in found if one.kind is Kind.BLOCKED]
         return [one for one in found if one.cause.call in calls]
-
-    def is_application_logger(self, logger: logging.Logger) -> bool:
-        """Return whether the user's code made a logger, set it up, or has its name."""
-        keys = CREATED, "level", "handlers"
-        if any(self._user_frame(self._origins.find(logger, key)) for key in keys):
-            return True
-        package = namesake(logger.name)
-        if package:
-            return self._owners.is_user_code(Code(*package))
-        return is_application_name(logger.name, self._owners)
 
     def _user_frame(self, origin: Origin | None) -> Frame | None:
         return user_frame(origin, self._owners)
@@ -132,6 +133,8 @@ class Overrides:
         """
         setting, key = overwrite.setting, overwrite.key
         yours = self._user_frame(overwrite.earlier)
+        if overwrite.earlier and not LOG_CALLS.isdisjoint(overwrite.earlier.routines):
+            yours = None  # the basicConfig() that a log call implies is nobody's set-up
         is_on_default = bool(setting.library) and not overwrite.earlier
         if setting is CLOSED or not (yours or is_on_default):
             return None
@@ -142,6 +145,13 @@ class Overrides:
         if not self._is_in_effect(subject, overwrite, now):
             return None
         cause = cause_of(origin, setting, key, self._owners)
+        if (
+            not cause
+            and yours
+            and overwrite.earlier
+            and yours is overwrite.earlier.caller
+        ):
+            cause = launcher_cause(origin, overwrite.is_removal, self._owners)
         is_by_name = setting.holder == Holder.MODULE_NAME
         if not cause or (is_by_name and is_own_name(str(key), cause.code)):
             return None
@@ -173,48 +183,24 @@ class Overrides:
         return any(not _SET_UP_ANEW.isdisjoint(origin.routines) for origin in later)
 
     def _doubled(self) -> Iterator[Override]:
-        """Yield each handler on root that writes where the application's does."""
-        root = logging.root
-        by_place: dict[str, Frame] = {}
-        for handler in root.handlers:
-            place = handlers.destination(handler)
-            origin = self._origins.find(root, "handlers", handler)
-            if not place or handler.filters:
-                continue
-            yours = self._user_frame(origin)
-            if yours:
-                by_place.setdefault(place, yours)
-                continue
-            cause = cause_of(origin, ROOT_HANDLERS, "handlers", self._owners)
-            if cause and place in by_place:
-                yield Override(
-                    Kind.DOUBLED,
-                    ROOT_HANDLERS,
-                    root,
-                    "handlers",
-                    cause,
-                    by_place[place],
-                )
+        """Yield each handler on root that a library has added beside the user's."""
+        root, key = logging.root, "handlers"
+        for group in checks.doubled(root, Queues()).values():
+            yours = None
+            for attached in group:
+                origin = self._origins.find(root, key, attached.handler)
+                cause = cause_of(origin, ROOT_HANDLERS, key, self._owners)
+                if cause and yours:
+                    yield Override(Kind.DOUBLED, ROOT_HANDLERS, root, key, cause, yours)
+                yours = yours or self._user_frame(origin)
 
     def _closed(self) -> Iterator[Override]:
-        for handler in filter(handlers.drops_records, handlers.in_use()):
+        for handler in {id(one): one for _, one in checks.closed()}.values():
             made = self._user_frame(self._origins.find(handler, CREATED))
             closed = self._origins.find(handler, "closed")
             cause = cause_of(closed, CLOSED, "closed", self._owners)
             if cause and made:
                 yield Override(Kind.CLOSED, CLOSED, handler, "closed", cause, made)
-
-    def _disabled(self) -> Iterator[Override]:
-        for logger in handlers.loggers()[1:]:
-            origin = self._origins.find(logger, "disabled") if logger.disabled else None
-            cause = cause_of(origin, LOGGER_DISABLED, "disabled", self._owners)
-            if not cause or is_own_name(logger.name, cause.code):
-                continue
-            if self.is_application_logger(logger):
-                made = self._user_frame(self._origins.find(logger, CREATED))
-                yield Override(
-                    Kind.DISABLED, LOGGER_DISABLED, logger, "disabled", cause, made
-                )
 
     def _not_allowed(self, overrides: list[Override]) -> list[Override]:
         left = []

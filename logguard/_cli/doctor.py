@@ -5,31 +5,22 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from typing import NamedTuple
 
 from .._base.paths import working_directory
-from .._base.stderr import escape
-from .._base.words import count, first_few
 from .._config.load import load
 from .._config.options import ENVIRONMENT
-from .._explain import exchange, model, problems, tree_text
-from .._explain.model import Setter
-from .._explain.tree_text import isolated_libraries
-from .._explain.why_text import where
+from .._explain import diagnosis, exchange, model, tree_text
+from .._explain.diagnosis import Found
+from .._explain.process import Process
 from . import processes
-from .processes import Reply
-from .subcommand import BOLD, GREEN, RED, Subcommand, add_json_flag, paint, print_json
+from .doctor_text import Diagnosis, render, tree_of
+from .subcommand import NoAnswer, Subcommand, add_json_flag, print_json
 
-_MOST_PROBLEMS = 6
-_MOST_CAUSES = 5
-_MOST_LISTED = 5
-_MOST_TREE_LINES = 30
-_MOST_OTHER_TREES = 2
-_MOST_DIFFERING_LINES = 5
+_RECORD_KEYS = ("logger", "level", "file", "line", "fate", "count", "reason")
 
 _HELP = """Run a command, then say what is wrong with its logging, and who did it.
 
-It changes nothing in the command, and looks at each Python process as that exits.
+It changes nothing in the command. In each Python process, it follows every log call.
 Stop a server with Ctrl-C to get the answer.
 
 examples:
@@ -38,113 +29,6 @@ examples:
   logguard doctor --json -- python -m myapp
 
 exit status: 0 no problem, 1 problems, 2 could not"""
-
-
-class Found(NamedTuple):
-    """A problem, and the processes that have it."""
-
-    problem: problems.Problem
-    processes: list[Reply]
-
-
-class Diagnosis(NamedTuple):
-    """What `doctor` has found in all of a command's processes."""
-
-    problems: list[Found]
-    groups: list[list[Reply]]  # the processes that have the same tree
-    unmatched: list[tuple[str, str]]  # each an option and an entry
-
-
-def _render(diagnosis: Diagnosis) -> list[str]:
-    """Return the problems, then what else is worth knowing, then the trees."""
-    total = len(diagnosis.problems)
-    heading = f"logguard: {count(total, 'problem') if total else 'no problem'} found"
-    lines = [paint(heading, RED if total else GREEN)]
-    lines += _problems(diagnosis)
-    lines += _section("Never reach your handlers", _isolated(diagnosis.groups))
-    entries = [f'  "{entry}" in {option}' for option, entry in diagnosis.unmatched]
-    lines += _section("Entries that matched nothing", _shortened(entries))
-    return lines + _trees(diagnosis.groups)
-
-
-def _section(heading: str, lines: list[str]) -> list[str]:
-    if not lines:
-        return []
-    return ["", paint(escape(heading), BOLD), *map(escape, lines)]
-
-
-def _shortened(lines: list[str]) -> list[str]:
-    if len(lines) <= _MOST_LISTED:
-        return lines
-    return [*lines[:_MOST_LISTED], f"  and {len(lines) - _MOST_LISTED} more"]
-
-
-def _problems(diagnosis: Diagnosis) -> list[str]:
-    """Return the problems. Those of many loggers from the same lines are one."""
-    alike: dict[object, list[Found]] = {}
-    for found in diagnosis.problems:
-        alike.setdefault((found.problem.kind, found.problem.places), []).append(found)
-    process_count = sum(map(len, diagnosis.groups))
-    lines = []
-    for (problem, group), *others in list(alike.values())[:_MOST_PROBLEMS]:
-        heading = f"{problem.kind}: {problem.symptom}"
-        if len(group) < process_count:
-            heading += f" ({processes.name_of(group)})"
-        names = [other.problem.logger for other in others]
-        details = [f"  so too for {first_few(names, 3)}"] if names else []
-        lines += _section(heading, details + _details(problem))
-    if len(alike) > _MOST_PROBLEMS:
-        lines += ["", f"and {len(alike) - _MOST_PROBLEMS} more, which --json lists"]
-    return lines
-
-
-def _details(problem: problems.Problem) -> list[str]:
-    lines = []
-    for label, line in problem.causes[:_MOST_CAUSES]:
-        lines.append(f"  {label} {line['place']}")
-        if line["source"]:
-            lines.append(f"      {line['source']}")
-    lines.append(f"  fix: {problem.advice}")
-    if problem.to_paste:
-        lines.append(f"      {problem.to_paste}")
-    return lines
-
-
-def _isolated(groups: list[list[Reply]]) -> list[str]:
-    libraries: dict[str, Setter] = {}
-    for group in groups:
-        libraries |= isolated_libraries(group[0]["tree"])
-    lines = [
-        f"  {name}, cut off {where(setter)}: "
-        f'{setter["remedy"]} LOGGUARD_PROTECT="{name}"'
-        for name, setter in libraries.items()
-    ]
-    return _shortened(lines)
-
-
-def _trees(groups: list[list[Reply]]) -> list[str]:
-    """Return the first group's tree, and how each of the others differs from it."""
-    first, *others = groups
-    loggers = first[0]["loggers"]
-    is_alone = not others and len(first) == 1
-    heading = "Loggers" if is_alone else f"Loggers ({processes.name_of(first)})"
-    lines = _section(heading, tree_text.render(loggers, _MOST_TREE_LINES))
-    for group in others[:_MOST_OTHER_TREES]:
-        theirs = group[0]["loggers"]
-        differing = {
-            name: theirs.get(name, ["nothing is set"])
-            for name in {**theirs, **loggers}
-            if theirs.get(name) != loggers.get(name)
-        }
-        heading = f"Loggers that differ ({processes.name_of(group)})"
-        lines += _section(heading, tree_text.render(differing, _MOST_DIFFERING_LINES))
-    rest = [reply for group in others[_MOST_OTHER_TREES:] for reply in group]
-    if rest:
-        lines += [
-            "",
-            f"and other trees ({processes.name_of(rest)}), which --json lists",
-        ]
-    return lines
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -156,55 +40,67 @@ def _run(arguments: argparse.Namespace) -> int:
     # So that a bad option is one error now, and not one from each process.
     load(ENVIRONMENT, {}, os.environ, working_directory())
     stdout = sys.stderr.fileno() if arguments.json else None
-    replies = processes.ask(arguments.command, exchange.DOCTOR, stdout=stdout)
-    diagnosis = _diagnose(replies)
+    run = processes.ask(arguments.command, exchange.DOCTOR, stdout=stdout)
+    found = _diagnose(run.processes)
+    if not found.problems:
+        _check_all_clear(run)
+    run.say_caveats()
     if arguments.json:
         print_json(
-            problems=list(map(_problem_json, diagnosis.problems)),
-            trees=list(map(_tree_json, diagnosis.groups)),
+            problems=list(map(_problem_json, found.problems)),
+            records=list(map(_record_json, found.records)),
+            trees=list(map(_tree_json, found.groups)),
         )
     else:
-        print(*_render(diagnosis), sep="\n")
-    return 1 if diagnosis.problems else 0
+        print(*render(found), sep="\n")
+    return 1 if found.problems else 0
 
 
-def _diagnose(replies: list[Reply]) -> Diagnosis:
-    for reply in replies:
-        reply["tree"] = reply["examination"]["tree"]
-        reply["loggers"] = tree_text.entries(reply["tree"])
-        reply["problems"] = problems.find(reply["examination"])
-    if any(map(_has_root_handlers, replies)):
-        # A master may import the application, and leave the set-up to its workers.
-        for reply in replies:
-            if not _has_root_handlers(reply):
-                reply["problems"] = [
-                    one for one in reply["problems"] if one.kind != "no_handler"
-                ]
+def _check_all_clear(run: processes.Run) -> None:
+    """Raise NoAnswer if finding no problem says nothing."""
+    if run.troubles:
+        raise NoAnswer(f"no verdict: {'; '.join(run.troubles)}")
+    if run.has_failed and not any(map(_uses_logging, run.processes)):
+        raise NoAnswer(
+            f"no verdict: the command exited with status {run.status} "
+            "before it had set up logging or logged"
+        )
+
+
+def _uses_logging(process: Process) -> bool:
+    if process.records or process.is_set_up:
+        return True
+    loggers = process.tree["loggers"] if process.tree else []
+    setters = [logger["handlers_set"] or logger["level_set"] for logger in loggers]
+    return any(setter and setter["by_user"] for setter in setters)
+
+
+def _diagnose(everyone: list[Process]) -> Diagnosis:
+    problems = diagnosis.find(everyone)
+    troubled = {process for found in problems for process in found.processes}
     relevant = processes.without_bystanders(
-        replies, lambda reply: reply["problems"] or model.is_set_up(reply["tree"])
+        [process for process in everyone if process.tree],
+        lambda process: process in troubled or _uses_logging(process),
     )
-    found: dict[object, Found] = {}
-    for reply in relevant:
-        for problem in reply["problems"]:
-            key = problem.kind, problem.logger, problem.places, problem.to_paste
-            group = found.setdefault(key, Found(problem, [])).processes
-            if not group or group[-1] is not reply:
-                group.append(reply)
-    groups = processes.grouped(relevant, lambda reply: str(reply["loggers"]))
-    return Diagnosis(list(found.values()), list(groups.values()), _unmatched(replies))
+    groups = processes.grouped(
+        relevant, lambda one: str(tree_text.entries(tree_of([one])))
+    )
+    records = diagnosis.summed_records(everyone)
+    return Diagnosis(problems, records, list(groups.values()), _unmatched(everyone))
 
 
-def _has_root_handlers(reply: Reply) -> bool:
-    return bool(reply["tree"]["loggers"][0]["handlers"])
-
-
-def _unmatched(replies: list[Reply]) -> list[tuple[str, str]]:
+def _unmatched(everyone: list[Process]) -> list[tuple[str, str]]:
     """Return each option and entry that has matched nothing in any process."""
     matched: dict[tuple[str, str], bool] = {}
-    for reply in replies:
-        for option, entry, has_matched in reply["examination"]["entries"]:
+    for process in everyone:
+        entries = process.state["examination"]["entries"] if process.tree else ()
+        for option, entry, has_matched in entries:
             matched[option, entry] = matched.get((option, entry), False) or has_matched
     return [key for key, has_matched in matched.items() if not has_matched]
+
+
+def _record_json(record: model.Record) -> dict[str, object]:
+    return {key: value for key, value in record.items() if key in _RECORD_KEYS}
 
 
 def _problem_json(found: Found) -> dict[str, object]:
@@ -219,11 +115,11 @@ def _problem_json(found: Found) -> dict[str, object]:
     }
 
 
-def _tree_json(group: list[Reply]) -> dict[str, object]:
-    return {**_group_json(group), "loggers": tree_text.to_json(group[0]["tree"])}
+def _tree_json(group: list[Process]) -> dict[str, object]:
+    return {**_group_json(group), "loggers": tree_text.to_json(tree_of(group))}
 
 
-def _group_json(group: list[Reply]) -> dict[str, object]:
+def _group_json(group: list[Process]) -> dict[str, object]:
     return {"processes": len(group), "ranks": processes.ranks_of(group)}
 
 

@@ -1,82 +1,125 @@
-"""Runs a command for `why` or `doctor`, and groups the replies of its processes."""
+"""Runs a command for `why` or `doctor`, and groups the answers of its processes."""
 
 from __future__ import annotations
 
+import contextlib
 import os
+import secrets
 import tempfile
 import time
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Any, BinaryIO, NamedTuple
 
 from .._base.stderr import say_line
 from .._base.words import count, name_ranks
-from .._explain.exchange import VARIABLE, Exchange
+from .._explain.exchange import VARIABLE, request_line
+from .._explain.process import Process, Receiver
 from . import launch
 from .subcommand import NoAnswer
 
-Reply = dict[str, Any]  # respond.py says what it holds
-
 _STRAGGLER_SECONDS = 2
 _ORDINARY_ENDS = (0, 130, 143)  # the last two are Ctrl-C and SIGTERM
+_MOST_TROUBLES = 3
 
 
-def ask(
-    command: Sequence[str], *request: str, stdout: int | None = None
-) -> list[Reply]:
-    """Run a command, and return the replies. Raises NoAnswer if there is none."""
+class Run(NamedTuple):
+    """The command's exit status, and those of its processes that have told anything."""
+
+    status: int
+    processes: list[Process]
+
+    @property
+    def has_failed(self) -> bool:
+        """Return whether the command ended in an error."""
+        return self.status not in _ORDINARY_ENDS
+
+    @property
+    def troubles(self) -> list[str]:
+        """Return a line for each reason why some processes' answers are not whole."""
+        groups = grouped(self.processes, lambda process: process.trouble)
+        groups.pop("", None)
+        lines = []
+        for trouble, group in list(groups.items())[:_MOST_TROUBLES]:
+            others = f" and {len(group) - 1} more" if len(group) > 1 else ""
+            lines.append(f"in process {group[0].pid}{others}, {trouble}")
+        return lines
+
+    def say_caveats(self) -> None:
+        """Say on stderr what the answer that follows may lack."""
+        if self.has_failed:
+            say_line(f"the command exited with status {self.status}")
+        for line in self.troubles:
+            say_line(line)
+
+
+def ask(command: Sequence[str], *request: str, stdout: int | None = None) -> Run:
+    """Run a command, and hear from it. Raises NoAnswer if no process tells anything."""
+    with _exchange_file(request_line(*request)) as file:
+        status = launch.run(command, {VARIABLE: file.name}, stdout)
+        started = _wait_for_stragglers(Receiver(file))
+    errors = [one.state["error"] for one in started if "error" in one.state]
+    told = [one for one in started if one.state or one.records or one.trouble]
+    answering = [one for one in told if "error" not in one.state]
+    if errors and not answering:
+        raise NoAnswer(errors[0])
+    if started and not answering:
+        raise NoAnswer("the Python process was killed before it had touched logging")
+    if not answering:
+        raise NoAnswer(launch.NO_PYTHON)
+    return Run(status, sorted(answering, key=lambda process: process.rank or 0))
+
+
+@contextlib.contextmanager
+def _exchange_file(request: bytes) -> Iterator[BinaryIO]:
+    """Yield the file. A worker of another user can open it, but only by its name."""
     with tempfile.TemporaryDirectory(
         prefix="logguard-", ignore_cleanup_errors=True
     ) as folder:
-        exchange = Exchange(folder)
-        exchange.ask(*request)
-        status = launch.run(command, {VARIABLE: folder}, stdout)
-        _wait_for_stragglers(exchange)
-        has_started = bool(exchange.unfinished())
-        replies = exchange.replies()
-    answers = [reply for reply in replies if "error" not in reply]
-    if replies and not answers:
-        raise NoAnswer(replies[0]["error"])
-    if not answers and has_started:
-        raise NoAnswer("the Python process was killed before it had touched logging")
-    if not answers:
-        raise NoAnswer(launch.NO_PYTHON)
-    if status not in _ORDINARY_ENDS:
-        say_line(f"the command exited with status {status}")
-    return sorted(answers, key=lambda reply: reply["rank"] or 0)
+        path = os.path.join(folder, secrets.token_hex())
+        with open(path, "xb") as file:
+            file.write(request)
+        os.chmod(path, 0o666)
+        os.chmod(folder, 0o711)
+        with open(path, "rb") as file:
+            yield file
 
 
 def without_bystanders(
-    replies: list[Reply], matters: Callable[[Reply], object]
-) -> list[Reply]:
+    processes: list[Process], matters: Callable[[Process], object]
+) -> list[Process]:
     """Leave out a server's master and the like, unless all processes are such."""
-    return list(filter(matters, replies)) or replies
+    return list(filter(matters, processes)) or processes
 
 
 def grouped(
-    replies: Iterable[Reply], key: Callable[[Reply], Hashable]
-) -> dict[Any, list[Reply]]:
-    """Return the replies that have each key."""
-    groups: dict[Any, list[Reply]] = {}
-    for reply in replies:
-        groups.setdefault(key(reply), []).append(reply)
+    processes: Iterable[Process], key: Callable[[Process], Hashable]
+) -> dict[Any, list[Process]]:
+    """Return the processes that have each key."""
+    groups: dict[Any, list[Process]] = {}
+    for process in processes:
+        groups.setdefault(key(process), []).append(process)
     return groups
 
 
-def ranks_of(group: list[Reply]) -> list[int]:
+def ranks_of(group: list[Process]) -> list[int]:
     """Return the ranks that a group's processes have."""
-    return sorted({reply["rank"] for reply in group} - {None})
+    return sorted({one.rank for one in group if one.rank is not None})
 
 
-def name_of(group: list[Reply]) -> str:
+def name_of(group: list[Process]) -> str:
     """Return a group by its ranks, or else by its size."""
     ranks = ranks_of(group)
     return name_ranks(ranks) if ranks else count(len(group), "process")
 
 
-def _wait_for_stragglers(exchange: Exchange) -> None:
+def _wait_for_stragglers(receiver: Receiver) -> list[Process]:
     deadline = time.monotonic() + _STRAGGLER_SECONDS
-    while time.monotonic() < deadline and any(map(_is_alive, exchange.unfinished())):
+    while time.monotonic() < deadline:
+        running = [one.pid for one in receiver.processes() if not one.has_ended]
+        if not any(map(_is_alive, running)):
+            break
         time.sleep(0.02)
+    return receiver.processes()
 
 
 def _is_alive(pid: int) -> bool:

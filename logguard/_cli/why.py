@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import argparse
+from collections import Counter
+from typing import NamedTuple
 
 from .._base.stderr import escape, say_line
-from .._explain import exchange, model, why_text
+from .._explain import exchange, model, to_paste, why_text
+from .._explain.log_call import WRITTEN
+from .._explain.process import Process
 from . import processes
-from .processes import Reply
-from .subcommand import GREEN, RED, Subcommand, paint
+from .subcommand import GREEN, RED, NoAnswer, Subcommand, paint
 
 _HELP = """Run a command, then say whether a record is shown, and which lines decide.
 
 Give a logger and a level to ask about each process as it exits. Or give --message,
-with part of a line that you have seen, to learn which code logs it and what would
-silence it. A record that a level drops is never made, so --message cannot find it.
+with part of a line that you see or miss, to learn which code logs it and what would
+silence it, or show it. A call that a level drops is found by its text as written in
+the code, before any %s is filled in.
 
 examples:
   logguard why httpx INFO -- python app.py
@@ -23,7 +27,7 @@ examples:
 
 exit status: 0 answered, 1 no record has that message, 2 could not"""
 
-_MOST_IN_FULL = 4  # answers, after which only the first line of each is printed
+_MOST_IN_FULL = 4  # answers, after which the steps are left out
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,61 +54,122 @@ def _run(arguments: argparse.Namespace) -> int:
     raise ValueError("give either LOGGER and LEVEL, or --message with a text")
 
 
+class _Answer(NamedTuple):
+    """One process's answer, and the calls that it rests on."""
+
+    process: Process
+    records: list[model.Record]
+
+    @property
+    def last(self) -> model.Record | None:
+        """Return the entry of the latest call, which decides."""
+        return max(self.records, key=lambda record: record["last"], default=None)
+
+    @property
+    def key(self) -> object:
+        """Return what the answers of a group share. Their messages may differ."""
+        sighting = self.last and self.last["sighting"]
+        return sighting and sighting["place"], tuple(self.lines())
+
+    @property
+    def question(self) -> model.Question:
+        """Return the tree at that call or, with no call, at the end."""
+        sighting = self.last and self.last["sighting"]
+        return sighting["question"] if sighting else self.process.state["question"]
+
+    def lines(self, *details: str) -> list[str]:
+        """Return the answer as text."""
+        return why_text.answer(self.question, self.last, details)
+
+
 def _by_logger(logger: str, level: str, command: list[str]) -> int:
-    replies = processes.ask(command, exchange.WHY, logger, level)
-    replies = processes.without_bystanders(replies, _knows_of_logging)
-    groups = processes.grouped(
-        replies, lambda reply: tuple(why_text.answer(reply["question"]))
-    )
-    for number, (lines, group) in enumerate(groups.items()):
-        shown = lines if number < _MOST_IN_FULL else lines[:1]
-        _print_answer(list(shown), group, is_named=len(replies) > 1)
+    run = processes.ask(command, exchange.WHY, logger, level)
+    able = [
+        one for one in run.processes if _seen(one) or (one.state and not one.unread)
+    ]
+    if not able:
+        raise NoAnswer("; ".join(run.troubles))
+    run.say_caveats()
+    relevant = processes.without_bystanders(able, _knows_of_logging)
+    answers = [_Answer(process, _seen(process)) for process in relevant]
+    _print_answers(answers, is_named=len(relevant) > 1)
     return 0
 
 
-def _knows_of_logging(reply: Reply) -> bool:
-    question = reply["question"]
-    has_logger = question["exists"] and question["nearest"] != 0  # root is always there
-    return has_logger or model.is_set_up(question["tree"])
+def _seen(process: Process) -> list[model.Record]:
+    return [record for record in process.records if record["sighting"]]
+
+
+def _knows_of_logging(process: Process) -> bool:
+    if _seen(process) or process.is_set_up:
+        return True
+    question = process.state["question"]
+    return bool(question["exists"] and question["nearest"] != 0)  # root is always there
 
 
 def _by_message(text: str, command: list[str]) -> int:
-    replies = processes.ask(command, exchange.MESSAGE, text)
-    matches = [
-        {**one, "rank": reply["rank"]} for reply in replies for one in reply["matches"]
-    ]
-    if not matches:
+    run = processes.ask(command, exchange.MESSAGE, text)
+    run.say_caveats()
+    by_line: dict[object, _Answer] = {}
+    for process in run.processes:
+        for record in _seen(process):
+            key = (
+                process,
+                record["file"],
+                record["line"],
+                record["logger"],
+                record["level"],
+            )
+            by_line.setdefault(key, _Answer(process, [])).records.append(record)
+    if not by_line:
         say_line(
-            f"no record's message holds {text!r}. A record that a level drops is "
-            "never made, and cannot be found this way: use `why LOGGER LEVEL`. "
-            "Leave out what a format adds, such as the time. Only records of "
-            "the logging module are searched, and not loguru's or structlog's."
+            f"no log call's message holds {text!r}. Leave out what a format adds, such "
+            "as the time. If the message may be hidden, leave out what its arguments "
+            "fill in too. Only logging is searched, and not loguru or print()."
         )
         return 1
-    groups = processes.grouped(
-        matches,
-        lambda one: (one["line"]["place"], tuple(why_text.answer(one["question"]))),
-    )
-    for number, ((place, (first, *steps)), group) in enumerate(groups.items()):
-        match = group[0]
-        lines = [first, escape(f"  logged at {place}: {match['message']}")]
-        if number < _MOST_IN_FULL:
-            lines += steps
-        silencer = why_text.silencer(match["question"], text)
-        lines += [
-            "  to silence it, write after your imports:",
-            escape(f"    {silencer}"),
-        ]
-        _print_answer(lines, group, is_named=len(replies) > 1)
+    _print_answers(list(by_line.values()), len(run.processes) > 1, text)
     return 0
 
 
-def _print_answer(lines: list[str], group: list[Reply], is_named: bool) -> None:
-    word, colon, rest = lines[0].partition(":")
-    first = paint(word, GREEN if word == "SHOWN" else RED) + colon + rest
-    if is_named or processes.ranks_of(group):
-        first += f" ({processes.name_of(group)})"
-    print(first, *lines[1:], sep="\n")
+def _print_answers(answers: list[_Answer], is_named: bool, text: str = "") -> None:
+    """Print each different answer once. `text` is that of `--message`."""
+    groups: dict[object, list[_Answer]] = {}
+    for answer in answers:
+        groups.setdefault(answer.key, []).append(answer)
+    for number, group in enumerate(groups.values()):
+        answer = group[0]
+        details = _details(group)
+        first, *lines = answer.lines(*details)
+        if number >= _MOST_IN_FULL:
+            is_hidden = first.startswith("HIDDEN")
+            lines = lines[: len(details)] + (lines[-2:] if is_hidden else [])
+        if text and answer.last and answer.last["fate"] == WRITTEN:
+            code = escape(to_paste.silence(answer.question, text))
+            lines += ["  to silence it, write after your imports:", f"    {code}"]
+        word, colon, rest = first.partition(":")
+        first = paint(word, GREEN if word == "SHOWN" else RED) + colon + rest
+        members = [one.process for one in group]
+        if is_named or processes.ranks_of(members):
+            first += f" ({processes.name_of(members)})"
+        print(first, *lines, sep="\n")
+
+
+def _details(group: list[_Answer]) -> list[str]:
+    """Return the line that logged and, where the fates differ, how many had each."""
+    sighting = group[0].last and group[0].last["sighting"]
+    if not sighting:
+        return []
+    message = f": {sighting['message']}" if sighting["message"] else ""
+    details = [f"  logged at {sighting['place']}{message}"]
+    counts: Counter[str] = Counter()
+    for answer in group:
+        for record in answer.records:
+            counts[record["fate"]] += record["count"]
+    if len(counts) > 1:
+        each = ", ".join(f"{count:,} {fate}" for fate, count in counts.items())
+        details.append(f"  this is about the last call; in all, {each}")
+    return details
 
 
 SUBCOMMAND = Subcommand(_HELP, _add_arguments, _run, takes_command=True)

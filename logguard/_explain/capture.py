@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from .._base.frames import is_machinery_module
 from .._base.words import describe, level_name
 from .._record.origins import CREATED
-from .._report.places import place, source_line
 from .._watch import handlers
-from .._watch.logging_settings import is_null
-from .._watch.setting_types import peek
+from .._watch.setting_types import is_null, peek
 from . import model
-from .tidying import is_tidying_up
 
 if TYPE_CHECKING:
-    from .._record.origins import Frame, Origin
-    from .._record.recorder import Recorder
+    from .setters import Setters
 
 
 _LOGGER_METHODS = (
@@ -35,14 +31,24 @@ _MOST_SIMILAR = 3
 
 
 class Capture:
-    """Builds one tree. `at_exit` says that the program has ended."""
+    """Builds one tree.
 
-    def __init__(self, recorder: Recorder | None, at_exit: bool = False) -> None:
-        self._recorder = recorder
+    `at_exit` says that the program has ended, so that a handler which it has closed on
+    its way out counts as open. `outcomes` are, by id, what handlers did with a record.
+    """
+
+    def __init__(
+        self,
+        setters: Setters,
+        at_exit: bool = False,
+        outcomes: Mapping[int, str] | None = None,
+    ) -> None:
+        self._setters = setters
+        self._set = setters.of
         self._at_exit = at_exit
+        self._outcomes = outcomes or {}
         self._queues = handlers.Queues()
         self._indexes: dict[int, int] = {}  # of loggers and handlers, by id
-        self._setters: dict[object, model.Setter] = {}
         manager = logging.root.manager
         self.tree = model.Tree(
             loggers=[],
@@ -54,7 +60,7 @@ class Capture:
             level_names=[
                 (number, level_name(number)) for number in list(logging._levelToName)
             ],
-            is_traced=recorder is not None,
+            is_traced=setters.is_traced,
         )
         self.add(logging.root)
         if isinstance(logging.lastResort, logging.Handler):
@@ -70,35 +76,6 @@ class Capture:
             if isinstance(logger.parent, logging.Logger):
                 read["parent"] = self.add(logger.parent)
         return self._indexes[id(logger)]
-
-    def setter(self, origin: Origin | None) -> model.Setter | None:
-        """Return an origin as plain data."""
-        if not origin:
-            return None
-        key = origin.lines(), origin.importing, origin.seen_by_hook
-        if key not in self._setters:
-            self._setters[key] = self._new_setter(origin)
-        return self._setters[key]
-
-    def _new_setter(self, origin: Origin) -> model.Setter:
-        return model.Setter(
-            lines=list(map(line_of, origin.places())),
-            importing=origin.importing[0] if origin.importing else None,
-            by_user=False,
-            remedy=None,
-        )
-
-    def _origin(
-        self, subject: object, key: str, member: object = None
-    ) -> Origin | None:
-        return (
-            self._recorder.origin_now(subject, key, member) if self._recorder else None
-        )
-
-    def _set(
-        self, subject: object, key: str, member: object = None
-    ) -> model.Setter | None:
-        return self.setter(self._origin(subject, key, member))
 
     def _read_logger(self, logger: logging.Logger) -> model.Logger:
         attachments = [
@@ -133,28 +110,26 @@ class Capture:
         return self._indexes[id(handler)]
 
     def _read_handler(self, handler: logging.Handler) -> model.Handler:
-        handle = getattr(type(handler), "handle", None)
         level_set = self._set(handler, "level")
         if handler.level and not level_set:
             level_set = self._set(handler, CREATED)
+        is_closed = handlers.drops_records(handler)
+        if is_closed and self._at_exit:
+            is_closed = not self._setters.was_closed_by_owner(handler)
         return model.Handler(
             text=describe(handler),
             level=int(handler.level),
             level_set=level_set,
             filters=self._read_filters(handler),
             destination=handlers.destination(handler),
-            discards=is_null(handler) or handle is logging.NullHandler.handle,
-            is_closed=handlers.drops_records(handler)
-            and not self._is_shut_down(handler),
+            is_null=is_null(handler),
+            discards=handlers.discards(handler),
+            is_closed=is_closed,
             closed=self._set(handler, "closed"),
             forwards=None,
             unfollowed=_handler_caveat(handler),
+            outcome=self._outcomes.get(id(handler)),
         )
-
-    def _is_shut_down(self, handler: logging.Handler) -> bool:
-        """Return whether the program itself has ended logging, on its way out."""
-        origin = self._origin(handler, "closed")
-        return self._at_exit and origin is not None and is_tidying_up(origin)
 
     def _follow(self, handler: logging.Handler, read: model.Handler) -> None:
         """Fill in where a queue or a MemoryHandler sends its records."""
@@ -193,19 +168,6 @@ class Capture:
         return filters
 
 
-def line_of(frame: Frame) -> model.Line:
-    """Return a frame as plain data."""
-    return line_at(frame.module, frame.file, frame.line)
-
-
-def line_at(module: str, file: str, number: int | None) -> model.Line:
-    """Return a line of a module, with its text."""
-    source = source_line(module, file, number)
-    return model.Line(
-        file=file, number=number, place=place(file, number), source=source
-    )
-
-
 def _foreign_method(subject: object, names: Iterable[str]) -> str | None:
     """Return a method on a record's way that is not logging's, and may drop it."""
     for name in names:
@@ -220,12 +182,9 @@ def _foreign_method(subject: object, names: Iterable[str]) -> str | None:
 def _handler_caveat(handler: logging.Handler) -> str | None:
     if peek(peek(handler, "stream"), "closed") is True:
         return "its stream, which is closed by now"
-    # Most emit()s of a subclass only write, but one that reads the level may choose.
-    code = getattr(getattr(type(handler), "emit", None), "__code__", None)
-    may_choose = code is not None and "levelno" in code.co_names
-    return _foreign_method(
-        handler, [*_HANDLER_METHODS, "emit"] if may_choose else _HANDLER_METHODS
-    )
+    if handlers.may_choose(handler):
+        return _foreign_method(handler, ["emit"])
+    return _foreign_method(handler, _HANDLER_METHODS)
 
 
 def _listener_caveat(listeners: list[Any]) -> str | None:
@@ -238,14 +197,12 @@ def _listener_caveat(listeners: list[Any]) -> str | None:
     return _foreign_method(listener, ["handle"])
 
 
-def ask(
-    logger: object, level: object, recorder: Recorder | None, at_exit: bool = False
-) -> model.Question:
+def ask(logger: object, level: object, capture: Capture) -> model.Question:
     """Return the question, with the part of the tree that answers it.
 
     Raises ValueError for what is no logger, or no level.
     """
-    number = _level_number(level)
+    number = level_number(level)
     if isinstance(logger, logging.Logger):
         name, nearest = str(logger.name), logger
     elif isinstance(logger, str):
@@ -253,7 +210,6 @@ def ask(
         nearest = _nearest(name)
     else:
         raise ValueError(f"logger {logger!r} is not valid; use a name or a Logger")
-    capture = Capture(recorder, at_exit)
     exists = nearest.name == name
     return model.Question(
         name=name,
@@ -265,7 +221,8 @@ def ask(
     )
 
 
-def _level_number(level: object) -> int:
+def level_number(level: object) -> int:
+    """Return a level that is given by name or number. Raises ValueError."""
     names: dict[str, int] = logging._nameToLevel
     if isinstance(level, int) and not isinstance(level, bool):
         return int(level)

@@ -1,128 +1,241 @@
-"""Reads all that `doctor` needs into the model, with whose code set each thing."""
+"""Reads the state of a process for `doctor`: its loggers, and what was done to them."""
 
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from types import FunctionType
+from typing import TYPE_CHECKING, Any
 
-from .._call_notes.causes import Cause, cause_of, user_frame
-from .._call_notes.notes import in_words, variables_for
+from .._base.words import describe
+from .._blame.case import code_of
+from .._call_notes import checks
+from .._call_notes.causes import user_frame
+from .._call_notes.notes import in_words
 from .._call_notes.overrides import Kind, Override, Overrides
 from .._owners.distributions import library_name
-from .._owners.ownership import Role
-from .._report.advice import package_name_for
+from .._record.origins import CREATED
+from .._report.advice import name_for
 from .._watch import handlers
-from .._watch.logging_settings import NEW_LOGGER, ROOT_HANDLERS, is_null
-from .._watch.setting_types import Holder
+from .._watch.handlers import LOG_CALLS, Attached
+from .._watch.logging_settings import CLOSED, NEW_LOGGER
+from .._watch.setting_types import MISSING, Holder, holds, is_null
 from . import model
-from .capture import Capture, line_of
+from .capture import Capture
+from .setters import Setters, line_at, line_of
 
 if TYPE_CHECKING:
     from .._owners.ownership import Owners
     from .._record.origins import IgnoredConfig, Origin
     from .._record.recorder import Recorder
+    from .._undo.undoer import LastingChange
+
+_CONFIGURE = {"basicConfig", "dictConfig", "fileConfig"}
+_DISABLE_EXISTING = "_handle_existing_loggers"
 
 
-class Examiner(Capture):
-    """A capture of the whole tree, which also asks the rules about each line."""
+def incident(
+    kind: str,
+    logger: str,
+    text: str = "",
+    line: model.Line | None = None,
+    setters: Iterable[model.Setter | None] = (),
+    **facts: Any,
+) -> model.Incident:
+    """Return an incident."""
+    return model.Incident(
+        kind=kind, logger=logger, text=text, line=line, setters=[*setters], facts=facts
+    )
+
+
+def duplicate(
+    place: object, first: Attached, second: Attached, setters: Setters, is_seen: bool
+) -> model.Incident:
+    """Return the incident of two handlers that write the same records to one place."""
+    return incident(
+        "duplicate",
+        str(first.logger.name),
+        place if isinstance(place, str) else "one handler",
+        setters=[
+            setters.of(one.logger, "handlers", one.handler) for one in (first, second)
+        ],
+        is_seen=is_seen,
+        is_on_one_logger=first.logger is second.logger,
+        index=list(map(id, first.logger.handlers)).index(id(first.handler)),
+    )
+
+
+def closed_handler(
+    attached: Attached, handler: logging.Handler, setters: Setters
+) -> model.Incident:
+    """Return the incident of a closed handler, which `attached` is or feeds."""
+    added = setters.of(attached.logger, "handlers", attached.handler)
+    return incident(
+        "closed_handler",
+        str(attached.logger.name),
+        describe(handler),
+        setters=[setters.of(handler, "closed"), added],
+        is_by_owner=setters.was_closed_by_owner(handler),
+    )
+
+
+class Examiner:
+    """One look at the whole process. `matched` are the entries of `allow` in use."""
 
     def __init__(self, recorder: Recorder, owners: Owners, matched: set[str]) -> None:
-        self._matched = matched
         self._origins = recorder.origins
         self._owners = owners
+        self._matched = matched
+        self._setters = Setters(recorder, owners)
         self._overrides = Overrides(recorder.origins, owners, matched)
-        self._remedies: dict[object, str | None] = {}
-        super().__init__(recorder, at_exit=True)
 
-    def examine(self, called: set[str]) -> model.Examination:
-        """Return the examination. `called` are the entries of `calls` that have run."""
+    def examine(
+        self, called: set[str], findings: list[LastingChange]
+    ) -> model.Examination:
+        """Return the examination.
+
+        `called` are the entries of `calls` that have run, and `findings` are those that
+        no guard has undone.
+        """
         loggers = handlers.loggers()
-        for logger in filter(_is_configured, loggers):
-            self.add(logger)
-        ignored = map(
-            self._ignored_config, list(self._origins.ignored_configs.values())
-        )
-        overrides = filter(self._is_override, self._overrides.in_effect())
+        configured = list(filter(_is_configured, loggers))
+        capture = Capture(self._setters, at_exit=True)
+        for logger in configured:
+            capture.add(logger)
+        ignored = map(self._ignored_config, [*self._origins.ignored_configs.values()])
+        incidents = [
+            *filter(None, ignored),
+            *self._overridden(),
+            *self._closed(),
+            *self._disabled(),
+            *self._doubled(configured),
+            *self._changed_on_import(findings),
+        ]
+        entries = list(self._entries(loggers, called))
         return model.Examination(
-            tree=self.tree,
-            ignored_configs=list(filter(None, ignored)),
-            overrides=list(map(self._override, overrides)),
-            disabled=[
-                self.add(logger) for logger in loggers if self._is_disabled_own(logger)
-            ],
-            entries=list(self._entries(loggers, called)),
+            tree=capture.tree, incidents=incidents, entries=entries
         )
-
-    def _new_setter(self, origin: Origin) -> model.Setter:
-        setter = super()._new_setter(origin)
-        yours = user_frame(origin, self._owners)
-        setter["by_user"] = yours is not None and yours is origin.caller
-        cause = cause_of(origin, ROOT_HANDLERS, "handlers", self._owners)
-        setter["remedy"] = self._remedy(cause) if cause else None
-        return setter
-
-    def _remedy(self, cause: Cause, library: str = "") -> str | None:
-        """Return the variables that undo what a library did."""
-        key = cause.origin.lines(), cause.code, library
-        if key not in self._remedies:
-            variables = variables_for([cause], [library], self._origins)
-            if self._owners.role(cause.code) is Role.ASSUMED:
-                name = package_name_for(cause.code, self._owners.options)
-                variables = f'LOGGUARD_THIRD_PARTY="{name}"'
-            if variables is not None:
-                variables = f"LOGGUARD=revert {variables}".strip()
-            self._remedies[key] = variables
-        return self._remedies[key]
 
     def _ignored_config(self, ignored: IgnoredConfig) -> model.Incident | None:
         yours = user_frame(ignored.origin, self._owners)
         if not yours or yours is not ignored.origin.caller:
             return None
-        callers = [
-            origin.caller for origin in ignored.handlers if origin and origin.caller
-        ]
-        if any(
-            (frame.file, frame.line) == (yours.file, yours.line) for frame in callers
-        ):
-            return None  # the same line has run before, as in a module imported twice
+        for origin in filter(None, ignored.handlers):
+            if origin.lines()[:1] == ((yours.file, yours.line),):
+                return None  # the same line has run before, as in a module run twice
         origins = list(ignored.handlers)
         if not user_frame(ignored.level, self._owners):
             origins.append(ignored.level)
-        causes = list(filter(None, map(self.setter, origins)))
-        return model.Incident(
-            logger="root", text="", causes=causes, yours=line_of(yours)
-        )
+        setters = map(self._setters.at, origins)
+        return incident("ignored_basic_config", "root", "", line_of(yours), setters)
 
-    def _is_override(self, override: Override) -> bool:
-        """Return whether an override is a problem of its own, and of no other kind."""
-        if "_handle_existing_loggers" in override.cause.origin.routines:
-            return override.key != "disabled"
-        return override.kind in (Kind.OVERWROTE, Kind.REMOVED, Kind.DISABLED)
+    def _overridden(self) -> Iterator[model.Incident]:
+        for override in self._overrides.overwritten() + self._overrides.disabled():
+            routines = override.cause.origin.routines
+            is_disabled_logger = (
+                override.key == "disabled" and _DISABLE_EXISTING in routines
+            )
+            if override.kind is not Kind.CHANGED and not is_disabled_logger:
+                yield self._override(override)
 
     def _override(self, override: Override) -> model.Incident:
-        cause = override.cause
-        setter = self._new_setter(cause.origin)
+        cause, setting = override.cause, override.setting
+        setter = self._setters.at(cause.origin)
+        assert setter
+        setter = setter.copy()
+        setter["remedy"] = self._setters.remedy(cause, setting.library)
         text = f"{library_name(cause.code)} {in_words(override)}"
         if cause.frames and not cause.origin.seen_by_hook:
             setter["lines"] = [line_of(cause.frames[0])]
             text += ", at some point before the line below was done"
-        setter["remedy"] = self._remedy(cause, override.setting.library)
-        is_on_logger = override.setting.holder == Holder.LOGGER
-        return model.Incident(
-            logger=override.target
-            if is_on_logger
-            else override.setting.library or "root",
-            text=text,
-            causes=[setter],
-            yours=line_of(override.yours) if override.yours else None,
-        )
+        logger = setting.library or "root"
+        if setting.holder == Holder.LOGGER:
+            logger = override.target
+        yours = line_of(override.yours) if override.yours else None
+        return incident("overridden", logger, text, yours, [setter])
 
-    def _is_disabled_own(self, logger: logging.Logger) -> bool:
-        origin = self._origins.find(logger, "disabled") if logger.disabled else None
-        if not origin or "_handle_existing_loggers" not in origin.routines:
-            return False
-        return self._overrides.is_application_logger(logger)
+    def _closed(self) -> Iterator[model.Incident]:
+        """One that its owner has closed is a problem only once it drops a record."""
+        for attached, handler in checks.closed():
+            if not self._setters.was_closed_by_owner(handler):
+                yield closed_handler(attached, handler, self._setters)
+
+    def _disabled(self) -> Iterator[model.Incident]:
+        for logger, origin in checks.disabled(self._origins, self._owners):
+            if _DISABLE_EXISTING in origin.routines:
+                setter = self._setters.at(origin)
+                yield incident("disabled_logger", str(logger.name), setters=[setter])
+
+    def _doubled(self, loggers: list[logging.Logger]) -> Iterator[model.Incident]:
+        """Yield what would be written twice, where no custom code has a say in that."""
+        queues = handlers.Queues()
+        for logger in loggers:
+            if not logger.handlers or logger.manager.disable >= logging.CRITICAL:
+                continue
+            for place, group in checks.doubled(logger, queues).items():
+                sure = [one for one in group if _is_plain(queues.behind(one.handler))]
+                if len(sure) > 1 and sure[0].logger is logger:
+                    yield duplicate(place, sure[0], sure[1], self._setters, False)
+                    break
+
+    def _changed_on_import(
+        self, findings: list[LastingChange]
+    ) -> Iterator[model.Incident]:
+        in_effect = list(filter(self._is_in_effect, findings))
+        if not in_effect or not self._has_application_set_up():
+            return
+        for change, blame, origin, *_ in in_effect:
+            setting, code = change.setting, blame.code
+            values = f"{setting.show(change.before)} -> {setting.show(change.after)}"
+            is_on_logger = setting.holder == Holder.LOGGER
+            label = (
+                f"{setting.name} of {change.target()}" if is_on_logger else setting.name
+            )
+            yield incident(
+                "changed_on_import",
+                change.target() if is_on_logger else "root",
+                f"{label}: {values}",
+                line_at(code.module, blame.file or "", blame.line),
+                [self._setters.at(origin)],
+                library=library_name(code),
+                allow=f"{name_for(code, blame.options)}:{setting.name}",
+                is_never_undone=setting.stays(change),
+            )
+
+    def _is_in_effect(self, finding: LastingChange) -> bool:
+        change = finding.change
+        setting, subject = change.setting, change.subject
+        if setting is CLOSED:
+            is_in_use = holds(handlers.in_use(), subject)
+            return is_in_use and handlers.drops_records(subject)
+        now = setting.read(subject).get(change.key, MISSING)
+        if any(holds(setting.members(now), member) for member in change.added()):
+            return True
+        is_last_change = self._origins.find(subject, change.key) is finding.origin
+        return is_last_change and setting.same(now, change.after)
+
+    def _has_application_set_up(self) -> bool:
+        """Return whether the user's code has configured logging, or made a handler."""
+        for ignored in list(self._origins.ignored_configs.values()):
+            if self._is_by_user(ignored.origin):
+                return True
+        for subject, key, origin in self._origins.every():
+            makes_handler = key == CREATED and isinstance(subject, logging.Handler)
+            if makes_handler and is_null(subject):
+                continue
+            is_set_up = makes_handler or not _CONFIGURE.isdisjoint(origin.routines)
+            if is_set_up and self._is_by_user(origin, subject):
+                return True
+        return False
+
+    def _is_by_user(self, origin: Origin, subject: object = None) -> bool:
+        if not origin.caller or not LOG_CALLS.isdisjoint(origin.routines):
+            return False  # the basicConfig() that logging.info() implies is nobody's
+        # In `RichHandler()`, the constructor of rich's class stands between the two.
+        bases = [vars(kind).get("__init__") for kind in type(subject).__mro__]
+        constructors = [one.__code__ for one in bases if type(one) is FunctionType]
+        frames = [frame for frame in origin.frames if frame.code not in constructors]
+        return bool(frames) and self._owners.is_user_code(code_of(frames[0]))
 
     def _entries(
         self, loggers: list[logging.Logger], called: set[str]
@@ -131,13 +244,15 @@ class Examiner(Capture):
         for name in options.allow:
             yield "allow", str(name), str(name) in self._matched
         for name in options.protect:
-            yield (
-                "protect",
-                str(name),
-                any(name.names(logger.name) for logger in loggers),
-            )
+            yield "protect", str(name), any(name.names(one.name) for one in loggers)
         for call in options.calls:
             yield "calls", call.text, call.text in called
+
+
+def _is_plain(chain: list[logging.Handler]) -> bool:
+    if any(map(handlers.may_choose, chain)):
+        return False
+    return not any(map(handlers.has_own_way_in, chain))
 
 
 def _is_configured(logger: logging.Logger) -> bool:

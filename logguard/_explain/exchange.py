@@ -1,19 +1,15 @@
-"""The folder through which `why` and `doctor` ask each process of a command.
+"""The file through which `why` and `doctor` hear from each process of a command.
 
-It holds the request, a marker for each Python that is yet to end, and the replies.
+Its first line is the request. Each process then appends messages, one to a line, so the
+order of the lines is the order of events. A process keeps the file open, and so can
+still write after it has dropped its privileges.
 """
 
 from __future__ import annotations
 
-import io
 import os
-
-from .._base.internal import current_thread
-from .._base.paths import read_bytes
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from os import fstat, getpid, write  # bound now, as a test may mock them
+from time import monotonic_ns
 
 VARIABLE = "LOGGUARD_WHY"  # logguard.pth and _startup.py know it too
 
@@ -22,66 +18,73 @@ WHY = "why"
 MESSAGE = "message"
 DOCTOR = "doctor"
 
+# The kinds of message. These have plain text, which needs no import to be sent.
+STARTED = "started"  # with the id of the parent process
+FORKED = "forked"  # with the name of the process whose state this one starts from
+UNREAD = "unread"  # why the last state is not the present one
+UNCOUNTED = "uncounted"  # why some log calls are missing
+ENDED = "ended"
+# These have JSON.
+STATE = "state"
+FORECAST = "forecast"  # a line's first record, in case the process does not outlive it
+RECORD = "record"
+COUNTS = "counts"
+INCIDENT = "incident"
 
-class Exchange:
-    """One such folder."""
 
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
+def request_line(kind: str, *arguments: str) -> bytes:
+    """Return the first line of the file."""
+    parts = [os.fsencode(part).hex() for part in (kind, *arguments)]
+    return f"{','.join(parts)}\n".encode()
 
-    def ask(self, kind: str, *arguments: str) -> None:
-        """Write the request."""
-        self._write("request", "\0".join([kind, *arguments]))
 
-    def request(self) -> list[str]:
-        """Return the request's kind and arguments. Raises OSError once it is over."""
-        return self._read("request").split("\0")
+class Sender:
+    """One process's end of the file. Raises OSError if the command is over."""
 
-    def announce(self) -> None:
-        """Say that this process is going to reply."""
-        self._write(f"{os.getpid()}.started", "")
+    def __init__(self, path: str) -> None:
+        self._path = path
+        with open(path) as file:
+            parts = file.readline().strip().split(",")
+        self.request = [os.fsdecode(bytes.fromhex(part)) for part in parts]
+        self._open()
+        self._name = _new_name()
+        self.tell(STARTED, str(os.getppid()))
 
-    def leave(self) -> None:
-        """Say that this process's reply is its last."""
-        try:
-            os.remove(self._path(f"{os.getpid()}.started"))
-        except OSError:  # a forked child has no marker
-            pass
+    def forked(self) -> None:
+        """Go on as a new process."""
+        parent, self._name = self._name, _new_name()
+        self.tell(FORKED, parent)
 
-    def reply(self, content: dict[str, object]) -> None:
-        """Write this process's reply, in place of any earlier one."""
+    def send(self, kind: str, content: object) -> None:
+        """Append a message that has JSON."""
         import json
 
+        self.tell(kind, json.dumps(content))
+
+    def tell(self, kind: str, text: str = "") -> None:
+        """Append a message."""
+        one_line = text.replace("\n", " ")
+        line = f"{self._name} {kind} {one_line}\n".encode(errors="replace")
         try:
-            part = f"{os.getpid()}.part{current_thread()}"
-            self._write(part, json.dumps(content))
-            os.replace(self._path(part), self._path(f"{os.getpid()}.reply"))
+            if not self._is_open():
+                self._open()
+            write(self._descriptor, line)
         except OSError:  # the process has outlived its command
             pass
 
-    def replies(self) -> list[Any]:
-        """Return the replies so far, by process id."""
-        import json
+    def _open(self) -> None:
+        flags = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
+        self._descriptor = os.open(self._path, flags)
+        self._status = fstat(self._descriptor)
 
-        return [
-            json.loads(self._read(f"{pid}.reply"))
-            for pid in sorted(self._pids("reply"))
-        ]
+    def _is_open(self) -> bool:
+        """A daemon closes every descriptor, and may use the number for another file."""
+        try:
+            return os.path.samestat(fstat(self._descriptor), self._status)
+        except OSError:
+            return False
 
-    def unfinished(self) -> set[int]:
-        """Return the processes that have been killed, or are still running."""
-        return self._pids("started")
 
-    def _pids(self, ending: str) -> set[int]:
-        names = (name.partition(".") for name in os.listdir(self._folder))
-        return {int(pid) for pid, _, rest in names if rest == ending}
-
-    def _path(self, name: str) -> str:
-        return os.path.join(self._folder, name)
-
-    def _write(self, name: str, text: str) -> None:
-        with io.open(self._path(name), "wb") as file:  # noqa: UP020 (open may be mocked)
-            file.write(os.fsencode(text))
-
-    def _read(self, name: str) -> str:
-        return os.fsdecode(read_bytes(self._path(name)))
+def _new_name() -> str:
+    """Return a name for this process. Its id stays the same through exec()."""
+    return f"{getpid()}-{monotonic_ns()}"

@@ -1,9 +1,11 @@
-"""The logger tree of one process as plain data, which goes through JSON unchanged."""
+"""What one process tells `why` and `doctor`, as plain data that JSON can carry."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TypedDict
+from typing import Any, TypedDict
+
+_STANDARD_LEVELS = {10: "DEBUG", 20: "INFO", 30: "WARNING", 40: "ERROR", 50: "CRITICAL"}
 
 
 class Line(TypedDict):
@@ -16,9 +18,10 @@ class Line(TypedDict):
 
 
 class Setter(TypedDict):
-    """Where a value was set. The last two are filled in only for `doctor`."""
+    """Where a value was set. The last two need the rules, and so a guard."""
 
     lines: list[Line]  # the caller of logging and then, if it acted for one, that one
+    callers: list[Line]  # the lines that led to the first of those, innermost first
     importing: str | None  # the module whose import was running
     by_user: bool  # whether the user's own code called logging
     remedy: str | None  # if a library did it unasked, the variables that undo that
@@ -47,11 +50,13 @@ class Handler(TypedDict):
     level_set: Setter | None
     filters: list[Filter]
     destination: str | None  # its file, or the console
-    discards: bool
+    is_null: bool
+    discards: bool  # as a NullHandler does, and one on os.devnull
     is_closed: bool  # whether it is closed, and drops its records
     closed: Setter | None
     forwards: list[Forward] | None  # None if it writes records itself
     unfollowed: str | None  # what may keep a record from getting through
+    outcome: str | None  # what it did with the record that a question is about
 
 
 class Attachment(TypedDict):
@@ -103,30 +108,45 @@ class Question(TypedDict):
     tree: Tree
 
 
-class Match(TypedDict):
-    """A record whose message was looked for."""
+class Sighting(TypedDict):
+    """A call that `why` has seen. The question's tree is as it was just then."""
 
-    line: Line
-    message: str
     question: Question
+    place: str
+    message: str
+
+
+class Record(TypedDict):
+    """The log calls of one line, logger and level that had the same fate."""
+
+    logger: str
+    level: int
+    file: str | None  # None for the sum of the calls past the limit
+    line: int | None
+    fate: str  # "written", "dropped" or "failed"
+    reason: str
+    count: int
+    last: int  # higher for the entry whose latest call is later
+    by_user: bool  # whether the line is in the user's own code
+    sighting: Sighting | None
 
 
 class Incident(TypedDict):
-    """Something that happened to the application's set-up, and is not in the tree."""
+    """Something that went wrong, or may have. See `problems.py` for the kinds."""
 
+    kind: str
     logger: str
-    text: str
-    causes: list[Setter]
-    yours: Line | None
+    text: str  # the handler, filter, file or error that it is about
+    line: Line | None  # the user's line, or the one that logged
+    setters: list[Setter | None]
+    facts: dict[str, Any]
 
 
 class Examination(TypedDict):
-    """All that `doctor` needs of one process."""
+    """The state of one process, for `doctor`."""
 
     tree: Tree  # the loggers that anyone has configured
-    ignored_configs: list[Incident]
-    overrides: list[Incident]
-    disabled: list[int]  # the application's loggers that disable_existing_loggers hit
+    incidents: list[Incident]
     entries: list[tuple[str, str, bool]]  # an option, an entry, and if it matched
 
 
@@ -156,3 +176,19 @@ def is_set_up(tree: Tree) -> bool:
 def level_name(tree: Tree, level: int) -> str:
     """Return a level's name in that process, or else its number."""
     return dict(tree["level_names"]).get(level, str(level))
+
+
+def logger_code(name: str) -> str:
+    """Return the Python expression for a logger, for a line of advice."""
+    return "logging.getLogger()" if name == "root" else f"logging.getLogger({name!r})"
+
+
+def level_code(level: int) -> str:
+    """Return the Python expression for a level."""
+    name = _STANDARD_LEVELS.get(level)
+    return f"logging.{name}" if name else str(level)
+
+
+def level_above(level: int) -> int | None:
+    """Return the lowest standard level that hides records of this one."""
+    return next((higher for higher in _STANDARD_LEVELS if higher > level), None)

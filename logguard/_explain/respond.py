@@ -2,171 +2,213 @@
 
 from __future__ import annotations
 
-import functools
+import atexit
 import logging
 import os
-import time
+from time import monotonic
 
 from .._base.frames import raise_if_programs
 from .._base.internal import internal_work
 from .._runtime.guard import GUARD
+from .._watch.hooks import logging_lock
 from . import exchange
+from .follow import Follower
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from types import FrameType
+    from typing import TypeVar
 
     from .._config.options import Options
-    from .._record.recorder import Recorder
-    from .exchange import Exchange
+    from .._undo.undoer import LastingChange
+    from .inquiries import Inquiry
+    from .log_call import Call
+    from .tally import Counter
 
+    Result = TypeVar("Result")
 
-_MOST_MATCHES = 50
-_MOST_MESSAGE = 200  # characters
-
-# The replies before the last may take this long in all, and this share of the rest.
+# The states before the last may take this long in all, and this share of the rest.
 _FREE_SECONDS = 1.0
 _SHARE = 0.1
+_MOST_CHARACTERS = 32_000_000
+
+_MOST_FINDINGS = 20_000  # a block may run for every request
+
+_TOO_OFTEN = "it changed logging too often to report each change, and was then killed"
 
 
-def start(folder: str, read_options: Callable[[], Options]) -> None:
-    """Watch this process without changing what it does, and reply when it ends."""
-    link = exchange.Exchange(folder)
+def start(path: str, read_options: Callable[[], Options]) -> None:
+    """Watch this process without changing what it does, and tell what happens."""
     try:
-        kind, *arguments = link.request()
-        link.announce()
+        sender = exchange.Sender(path)
     except OSError:  # the command has ended, and left this variable behind
         return
-    GUARD.hold(link)
-    if kind == exchange.MESSAGE:
-        _Search(arguments[0], link).start()
-        return
-    if kind == exchange.WHY:
-        reporter = Reporter(link, functools.partial(_question, *arguments))
-    else:
+    GUARD.hold(sender)
+    options = None
+    if sender.request[0] == exchange.DOCTOR:
         options = read_options().replace(mode="warn", quiet=True, journal=None)
         if not GUARD.installation.is_on():
-            GUARD.install(options)  # only a guard can tell which entries match
-        reporter = Reporter(link, functools.partial(_examination, options))
-    reporter.start()
-    GUARD.installation.observer = reporter
+            GUARD.install(options)  # only a guard finds what imports change
+    Responder(sender, options).start()
 
 
-def _recorder() -> Recorder | None:
-    return GUARD.monitor.recorder() if GUARD.monitor else None
+class Responder:
+    """The guard's `Observer`, and the `Listener` of the hooks on log calls.
 
+    It sends logging's state after each change, since the process may be killed. It
+    loads the inquiry at the first need, and tells of any fault in that, since `doctor`
+    must then give no all-clear. Only `doctor` has `options`.
+    """
 
-def _question(logger: str, level: str) -> dict[str, object]:
-    from .capture import ask
-
-    return {"question": ask(logger, level, _recorder(), at_exit=True)}
-
-
-def _examination(fallback: Options) -> dict[str, object]:
-    from .examine import Examiner
-
-    monitor = GUARD.monitor
-    if not monitor:
-        raise ValueError("this Python's logging cannot be watched")
-    owners = monitor.enforcer().owners(GUARD.installation.options() or fallback)
-    called = GUARD.calls.called if GUARD.calls else set()
-    examiner = Examiner(monitor.recorder(), owners.fixed(), GUARD.installation.matched)
-    return {"examination": examiner.examine(called)}
-
-
-class _Search:
-    """Looks for a text in every record. No other hook is on a log call's path."""
-
-    def __init__(self, text: str, link: exchange.Exchange) -> None:
-        self._text = text
-        self._matches: dict[object, object] = {}
-        self._reporter = Reporter(link, self._content)
-
-    def start(self) -> None:
-        # Unlike handle(), filter() has returned when handlers look at the call stack.
-        def filter(logger: logging.Logger, record: logging.LogRecord) -> object:
-            if not internal_work.is_active():  # as when an argument's __str__ logs
-                with internal_work:
-                    self._look_at(logger, record)
-            return super(logging.Logger, logger).filter(record)
-
-        logging.Logger.filter = filter  # type: ignore[assignment, method-assign]
-        self._reporter.start()
-        GUARD.installation.observer = self._reporter
-
-    def _content(self) -> dict[str, object]:
-        return {"matches": list(self._matches.values())}
-
-    def _look_at(self, logger: logging.Logger, record: logging.LogRecord) -> None:
-        key = record.pathname, record.lineno, logger.name, record.levelno
-        if key in self._matches or len(self._matches) >= _MOST_MATCHES:
-            return
-        try:
-            message = record.getMessage()
-        except Exception as error:  # logging will report that itself
-            raise_if_programs(error)
-            return
-        if self._text not in message:
-            return
-        from .._report.places import cut
-        from .capture import ask, line_at
-        from .model import Match
-
-        self._matches[key] = Match(
-            line=line_at("", record.pathname, record.lineno),
-            message=cut(message, _MOST_MESSAGE),
-            question=ask(logger, record.levelno, _recorder()),
-        )
-        self._reporter.write()  # at once, as the process may be killed
-
-
-class Reporter:
-    """Writes what `content` returns, or the text of its ValueError."""
-
-    def __init__(
-        self, link: Exchange, content: Callable[[], dict[str, object]]
-    ) -> None:
-        self._link = link
-        self._content = content
-        self._started = time.monotonic()
+    def __init__(self, sender: exchange.Sender, options: Options | None) -> None:
+        self._sender = sender
+        self._options = options
+        self._follower = Follower(self, is_choosy=options is None)
+        self._inquiry: Inquiry | None = None
+        self._findings: list[LastingChange] = []
+        self._began = monotonic()
         self._spent = 0.0
+        self._characters = 0
+        self._is_changed = True  # since the last state
+        self._is_behind = False  # whether that has been said
+        self._is_final = False
+        self._logger_count = 0
 
     def start(self) -> None:
-        """Also reply at os._exit(), and in each forked child."""
-        exit_at_once = os._exit
-
-        def _exit(status: int) -> None:
-            self.finish()
-            exit_at_once(status)
-
-        _exit.__module__, _exit.__qualname__ = "os", "_exit"  # so that it pickles
-        os._exit = _exit  # type: ignore[assignment]
+        """Put the hooks on log calls, on forks, and on both ways to exit."""
+        with logging_lock():
+            self._follower.start()
+            if GUARD.monitor:
+                GUARD.monitor.snapshot.sweep()  # those hooks are nobody's patches
+        GUARD.installation.observer = self
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._forked)
 
-    def update(self) -> None:
-        """Reply now, unless that has taken too much of the program's time."""
-        now = time.monotonic()
-        if self._spent < _FREE_SECONDS + _SHARE * (now - self._started):
-            self.write()
-            self._spent += time.monotonic() - now
+        # The state is read before logging closes its handlers. The counts come after,
+        # since closing a buffer writes its records.
+        atexit.unregister(logging.shutdown)
+        atexit.register(self._end)
+        atexit.register(logging.shutdown)
+        GUARD.be_first_at_exit()
 
-    def write(self) -> None:
-        """Reply now."""
-        with internal_work:
-            from .._report import ranks
+        exit_at_once = os._exit
 
+        def _exit(status: int) -> None:
             try:
-                reply = self._content()
-            except ValueError as error:
-                reply = {"error": str(error)}
-            self._link.reply({**reply, "rank": ranks.label()})
+                self.finish()
+                self._end()
+            finally:
+                exit_at_once(status)
+
+        _exit.__module__, _exit.__qualname__ = "os", "_exit"  # so that it pickles
+        os._exit = _exit  # type: ignore[assignment]
+
+    # `Observer` says what these mean.
+
+    def changed(self) -> None:
+        self._is_changed = True
+        self._follower.forget()
+
+    def found(self, lasting: list[LastingChange]) -> None:
+        for one in lasting:
+            if not one.reverted and not one.blame.is_unwatched:
+                self._findings.append(one)
+                self._is_changed = True
+        del self._findings[:-_MOST_FINDINGS]
+
+    def update(self) -> None:
+        has_new_loggers = self._logger_count != len(logging.root.manager.loggerDict)
+        if self._is_final or not (self._is_changed or has_new_loggers):
+            return
+        now = monotonic()
+        has_time = self._spent < _FREE_SECONDS + _SHARE * (now - self._began)
+        if has_time and self._characters < _MOST_CHARACTERS:
+            self._send_state()
+            self._spent += monotonic() - now
+        elif self._is_changed and not self._is_behind:
+            self._is_behind = True
+            self._sender.tell(exchange.UNREAD, _TOO_OFTEN)
 
     def finish(self) -> None:
-        """Reply for the last time."""
-        self.write()
-        self._link.leave()
+        if not self._is_final:
+            self._is_final = True
+            self._send_state()
+
+    # `Listener` says what these mean.
+
+    def wants(self, call: Call, message: Callable[[], object]) -> bool:
+        if internal_work.is_active():  # as when an argument's __str__ logs
+            return False
+        return bool(self._count(lambda inquiry: inquiry.wants(call, message)))
+
+    def started(self, call: Call) -> None:
+        self._count(lambda inquiry: inquiry.started(call))
+        self._catch_up()
+
+    def counter_for(self, call: Call) -> Counter | None:
+        if call.steps is None:
+            self._catch_up()
+        return self._count(lambda inquiry: inquiry.counter_for(call))
+
+    def opened(self, handler: logging.FileHandler, frame: FrameType) -> None:
+        self._count(lambda inquiry: inquiry.opened(handler, frame))
+
+    def _catch_up(self) -> None:
+        """Send the state if it is due. A process that has logged must have one."""
+        if self._is_changed and not internal_work.is_active():
+            self.update()
+
+    def _send_state(self) -> None:
+        self._is_changed = self._is_behind = False
+        self._logger_count = len(logging.root.manager.loggerDict)
+        self._attempt(self._state, exchange.UNREAD, "its logging could not be read")
+
+    def _state(self, inquiry: Inquiry) -> None:
+        import json
+
+        from .._report import ranks
+
+        text = json.dumps({**inquiry.state(), "rank": ranks.label()})
+        self._characters += len(text)
+        self._sender.tell(exchange.STATE, text)
+
+    def _count(self, work: Callable[[Inquiry], Result]) -> Result | None:
+        return self._attempt(work, exchange.UNCOUNTED, "a log call was not followed")
+
+    def _attempt(
+        self, work: Callable[[Inquiry], Result], kind: str, failure: str
+    ) -> Result | None:
+        """Return the result of some work. If it fails, send a message of this kind."""
+        if not self._inquiry and internal_work.is_active():
+            return None  # a finalizer or a signal handler logs while the inquiry loads
+        with internal_work:
+            try:
+                inquiry = self._inquiry or self._new_inquiry()
+                self._inquiry = self._inquiry or inquiry  # a thread may have been first
+                return work(self._inquiry)
+            except Exception as error:
+                raise_if_programs(error)
+                self._sender.tell(kind, f"{failure}: {error!r}")
+        return None
+
+    def _new_inquiry(self) -> Inquiry:
+        from .inquiries import Doctor, Search, Why
+
+        kind, *arguments = self._sender.request
+        if self._options:
+            return Doctor(self._sender, self._options, self._findings)
+        if kind == exchange.MESSAGE:
+            return Search(self._sender, *arguments)
+        return Why(self._sender, *arguments)
+
+    def _end(self) -> None:
+        self._follower.finish()
+        self._count(lambda inquiry: inquiry.tally.send_counts())
+        self._sender.tell(exchange.ENDED)
 
     def _forked(self) -> None:
-        if 0 < self._spent < _FREE_SECONDS:
-            self.update()
+        self._sender.forked()
+        self._follower.forked()
+        self._inquiry = None
+        self._is_final = False

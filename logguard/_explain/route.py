@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from .._base.frames import within
-from . import model
-from .model import Setter, ancestry, propagation
+from . import log_call, model
+from .fate import BY_LOGGER_FILTER
+from .model import Setter, ancestry, level_code, logger_code, propagation
 
 
 class Mark(enum.Enum):
@@ -49,12 +50,26 @@ class Delivery(NamedTuple):
 A_FILTER = "a filter"
 OTHER_CODE = "code that is not followed"
 
+_SEEN_TO_STOP = {
+    log_call.FAILED: "that handler raised an error",
+    log_call.SKIPPED: "its own emit() did not write the record",
+    log_call.HELD: "it still held the record at the end",
+}
+
 
 class Route:
-    """The way of one record: its steps, and where it is written."""
+    """The way of one record: its steps, and where it is written.
 
-    def __init__(self, question: model.Question) -> None:
+    With `seen`, it is the way that a real call took, and nothing is assumed.
+    """
+
+    def __init__(
+        self, question: model.Question, seen: model.Record | None = None
+    ) -> None:
         self.question = question
+        self.seen = seen
+        self.fixes: list[str] = []  # statements that would get it past the logger
+        self._logger = logger_code(question["name"])
         self.steps: list[Stage] = []
         self.deliveries: list[Delivery] = []
         self._tree = question["tree"]
@@ -68,11 +83,16 @@ class Route:
     @property
     def times(self) -> int:
         """Return how often the record is written to one place, if filters pass it."""
-        return _most_at_one_place(self.deliveries) if self.is_made else 0
+        times = _most_at_one_place(self.deliveries) if self.is_made else 0
+        if self.seen:
+            return max(times, 1) if self.seen["fate"] == log_call.WRITTEN else 0
+        return times
 
     @property
     def depends_on(self) -> list[str]:
         """Return what could make `times` another number."""
+        if self.seen:
+            return []
         if not self.times:
             return [OTHER_CODE] if self._own and self._own["unfollowed"] else []
         certain = [delivery for delivery in self.deliveries if not delivery.caveats]
@@ -92,6 +112,11 @@ class Route:
         """Add the steps before any handler, and return their caveats."""
         floor, threshold = self._floor(), self._threshold()
         own = self._own
+        set_level = f"{self._logger}.setLevel({level_code(self._level)})"
+        if floor.mark is Mark.STOP:
+            self.fixes.append("logging.disable(logging.NOTSET)")
+        if threshold.mark is Mark.STOP:
+            self.fixes.append(set_level)
         if not own:
             self.steps += [floor, threshold]
             return ()
@@ -105,12 +130,20 @@ class Route:
             self._add(
                 Mark.STOP, "the logger is disabled", Credit("set", own["disabled_set"])
             )
+            self.fixes.append(f"{self._logger}.disabled = False")
         self.steps.append(threshold)
         if remembered != is_enabled:
             text = "but it goes by an older answer: a level was set without setLevel()"
             self._add(_passes(remembered), text)
-        caveats = self._through_filters(own["filters"], "the logger") or ()
-        return caveats + self._unfollowed(own["unfollowed"])
+            if not remembered:
+                self.fixes.append(set_level)
+        has_passed = None
+        if self.seen and not self.fixes:
+            has_passed = self.seen["reason"] != BY_LOGGER_FILTER
+        caveats = self._through_filters(own["filters"], "the logger", has_passed)
+        if caveats is None:
+            self.fixes.append(f"{self._logger}.filters.clear()")
+        return (caveats or ()) + self._unfollowed(own["unfollowed"])
 
     def _floor(self) -> Stage:
         disable = self._tree["disable"]
@@ -189,12 +222,15 @@ class Route:
         if not self._into_handler(handler, name, credits, checks_level):
             return
         entry = len(self.steps) - 1
-        filter_caveats = self._through_filters(handler["filters"], "that handler")
-        if filter_caveats is None:
+        outcome = handler["outcome"]
+        has_passed = outcome != log_call.FILTERED if outcome else None
+        caveats = self._through_filters(handler["filters"], "that handler", has_passed)
+        if caveats is None:
             return
-        caveats = (
-            so_far.caveats + filter_caveats + self._unfollowed(handler["unfollowed"])
-        )
+        if outcome in _SEEN_TO_STOP:
+            self._add(Mark.STOP, _SEEN_TO_STOP[outcome])
+            return
+        caveats += so_far.caveats + self._unfollowed(handler["unfollowed"])
         so_far = so_far._replace(
             destination=handler["destination"] or index, caveats=caveats
         )
@@ -245,15 +281,25 @@ class Route:
         return self.steps[-1].mark is Mark.PASS
 
     def _through_filters(
-        self, filters: list[model.Filter], whose: str
+        self, filters: list[model.Filter], whose: str, has_passed: bool | None
     ) -> tuple[str, ...] | None:
-        """Add the filters' steps. Return their caveats, or None if one drops it."""
+        """Add the filters' steps. Return their caveats, or None if one drops it.
+
+        `has_passed` is what they did together, where a real record came to them.
+        """
+        if has_passed is False:
+            texts = " or ".join(member["text"] for member in filters)
+            credits = [Credit("added", member["added"]) for member in filters]
+            self._add(Mark.STOP, f"filter {texts} on {whose} dropped it", *credits)
+            return None
         caveats = []
         for member in filters:
             name = f"filter {member['text']} on {whose}"
             added = Credit("added", member["added"])
             prefix = member["prefix"]
-            if prefix is None:
+            if has_passed:
+                self._add(Mark.PASS, f"{name} let it through", added)
+            elif prefix is None:
                 self._add(
                     Mark.PASS, f"{name} is not run, and is assumed to pass", added
                 )
@@ -266,7 +312,7 @@ class Route:
         return tuple(caveats)
 
     def _unfollowed(self, what: str | None) -> tuple[str, ...]:
-        if not what:
+        if not what or self.seen:
             return ()
         self._add(Mark.NOTE, f"not followed: {what}")
         return (OTHER_CODE,)

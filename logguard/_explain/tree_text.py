@@ -89,7 +89,7 @@ def _settings(tree: Tree, logger: Logger) -> Iterator[str]:
         yield _credited(f"filter {member['text']}", member["added"], "added")
     for attachment in logger["handlers"]:
         handler = tree["handlers"][attachment["handler"]]
-        if not handler["discards"] or logger["parent"] is None:
+        if not handler["is_null"] or logger["parent"] is None:
             yield _credited(f"handler {handler['text']}", attachment["added"], "added")
             yield from _handler_settings(tree, handler, "  ")
 

@@ -2,24 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from .._base.stderr import escape
-from . import model
+from . import model, to_paste
+from .fate import BAD_ARGUMENTS
+from .log_call import FAILED
 from .route import Credit, Route
 
 _INDENT = " " * 8
-_STANDARD_LEVELS = {10: "DEBUG", 20: "INFO", 30: "WARNING", 40: "ERROR", 50: "CRITICAL"}
 
 
-def answer(question: model.Question) -> list[str]:
-    """Return the lines of the answer. The first has the word SHOWN or HIDDEN."""
-    route = Route(question)
+def answer(
+    question: model.Question,
+    seen: model.Record | None = None,
+    details: Sequence[str] = (),
+) -> list[str]:
+    """Return the lines of the answer. The first has the word SHOWN or HIDDEN.
+
+    `seen` is a real call, and `details` are lines about it, to follow the first.
+    """
+    route = Route(question, seen)
     tree = question["tree"]
-    lines = [_first_line(route)]
+    lines = [_first_line(route), *details]
+    if seen and seen["fate"] == FAILED:
+        lines.append(f"  it failed: {seen['reason']}")
     if not question["exists"]:
         nearest = tree["loggers"][question["nearest"]]["name"]
-        lines.append(
-            f"{_INDENT}no such logger exists yet; a new one would follow {nearest}"
-        )
+        text = f"no such logger exists yet; a new one would follow {nearest}"
+        lines.append(f"{_INDENT}{text}")
     if question["similar"]:
         lines.append(f"{_INDENT}did you mean {' or '.join(question['similar'])}?")
     for step in route.steps:
@@ -28,21 +39,19 @@ def answer(question: model.Question) -> list[str]:
         lines += [f"{_INDENT}  {credit}" for credit in credits if credit]
     if not tree["is_traced"]:
         lines.append("  call logguard.install() first to see which line set each")
+    if not route.times:
+        lines += _how_to_show(route)
     return list(map(escape, lines))
 
 
-def silencer(question: model.Question, text: str) -> str:
-    """Return the line of code that hides such records, and few others."""
-    higher = [level for level in _STANDARD_LEVELS if level > question["level"]]
-    is_root = question["nearest"] == 0
-    name = "" if is_root else repr(question["name"])
-    logger = f"logging.getLogger({name})"
-    level_set = question["tree"]["loggers"][question["nearest"]]["level_set"]
-    is_set_later = level_set is not None and not level_set["importing"]
-    # Root's level would hide others' records too, and a call would overwrite this one.
-    if is_root or is_set_later or not higher:
-        return f"{logger}.addFilter(lambda record: {text!r} not in record.getMessage())"
-    return f"{logger}.setLevel(logging.{_STANDARD_LEVELS[higher[0]]})"
+def _how_to_show(route: Route) -> list[str]:
+    if route.seen and route.seen["reason"].startswith(BAD_ARGUMENTS):
+        advice = f"  to show it, {to_paste.FIT_ARGUMENTS}"
+        return [advice, f"    {to_paste.FITTING_ARGUMENTS}"]
+    code = to_paste.show(route)
+    return (
+        ["  to show it, write after logging is set up:", f"    {code}"] if code else []
+    )
 
 
 def where(setter: model.Setter) -> str:

@@ -92,19 +92,22 @@ class Owners:
         return self.is_application(code) and not self.is_launcher_code(code)
 
     def is_launcher_code(self, code: Code) -> bool:
-        """Return whether a module counts as the application only as it is being run.
+        """Return whether a module is part of a server or a runner of the user's code.
 
         Under `gunicorn shop.wsgi`, gunicorn is never guarded, yet it is not the user's.
         """
-        application = self.application()
-        if not application.has_launcher and not self.driver.owns_guard:
+        if not self.application().has_launcher and not self.driver.owns_guard:
             return False
+        return self.is_only_being_run(code)
+
+    def is_only_being_run(self, code: Code) -> bool:
+        """Return whether installed code is the application only as it is being run."""
         if self.role(code) is not Role.APPLICATION or not is_installed(code):
             return False
         if code.module == "__main__":
             return True
-        launched = application._replace(run=frozenset(), command="", scripts=())
-        return _decide(_Facts(code, self.options, launched)).role is Role.GUARDED
+        not_run = self.application()._replace(run=frozenset(), command="", scripts=())
+        return _decide(_Facts(code, self.options, not_run)).role is Role.GUARDED
 
     def application(self) -> Application:
         """Return the running program. If that has changed, forget earlier answers."""

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 
 _MOST_FRAMES = 32
+_MOST_RUNNING = 10_000
 _ROUTINES: dict[tuple[str, ...], tuple[str, ...]] = {}  # one copy of each
 _MUTATOR_PREFIXES = ("set", "add", "remove", "close", "__setattr__")
 
@@ -297,6 +298,8 @@ class Origins:
         self.ignored_configs: dict[object, IgnoredConfig] = {}
         # Whether a call may have overridden someone. If not, no rule need be loaded.
         self.may_have_overrides = False
+        # The functions that were on the stack as the user's code set up or logged.
+        self.still_running: set[CodeType] = set()
 
     def find(
         self, subject: object, key: object, member: object = None
@@ -332,6 +335,19 @@ class Origins:
             if entry.overwrites and subject is not None:
                 found.append((subject, list(entry.overwrites.values())))
         return found
+
+    def note_running(self, live: FrameType | None) -> None:
+        """Remember that the callers of a frame have not returned yet."""
+        if len(self.still_running) < _MOST_RUNNING:
+            self.still_running.update(frame.f_code for frame in outward(live))
+
+    def every(self) -> list[tuple[object, object, Origin]]:
+        """Return each subject and key with its origin."""
+        return [
+            (entry(), key, origin)
+            for entry in list(self._entries.values())
+            for key, origin in list(entry.origins.items())
+        ]
 
     def ignore_config(self, ignored: IgnoredConfig) -> bool:
         """Keep a basicConfig() that did nothing. Return whether its line is new."""

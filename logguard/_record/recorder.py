@@ -11,10 +11,9 @@ from .._watch.logging_settings import (
     NEW_LOGGER,
     ROOT_HANDLERS,
     held_by,
-    is_null,
 )
 from .._watch.scopes import Block, innermost
-from .._watch.setting_types import Change, Holder, Items, holds
+from .._watch.setting_types import Change, Holder, Items, holds, is_null
 from .history import PendingChanges
 from .origins import CREATED, CallStack, IgnoredConfig, Origins, origin_at
 
@@ -68,6 +67,8 @@ class Recorder:
 
         `is_unclaimed` says that they are to a logger which is named after nobody.
         """
+        if changes and self._installation.observer:
+            self._installation.observer.changed()
         scope = innermost(frame) if changes else None
         origin = None
         writes = []
@@ -77,12 +78,12 @@ class Recorder:
             reason = self._reason_to_ignore(change, scope, is_unclaimed)
             if scope and not reason:
                 stack = CallStack(scope, frame, change.subject, seen_by_hook)
-                origin = origin or _shrunk(stack.origin(), change)
+                origin = origin or self._shrunk(stack.origin())
                 writes.append(self.pending.add(change, origin, stack))
                 continue
             if not origin:
                 found = origin_at(scope, frame, change.subject, seen_by_hook)
-                origin = _shrunk(found, change)
+                origin = self._shrunk(found)
             self.pending.add_kept(change, origin)
             self._on_ignored(change, origin, reason)
         return writes
@@ -135,7 +136,7 @@ class Recorder:
             origin = origin_at(scope, frame, most_frames=1)
         else:
             origin = origin_at(scope, frame)
-        origin.shrink()
+        self._shrunk(origin)
         self.origins.remember(subject, CREATED, origin)
 
     def note_fetch(self, logger: object, frame: FrameType) -> None:
@@ -150,12 +151,17 @@ class Recorder:
         root = self._hooks.root
         origin = origin_at(innermost(frame), frame)
         origin.shrink()
+        self.origins.note_running(frame)
         ignored = IgnoredConfig(
             origin,
             [self.origins.find(root, "handlers", one) for one in root.handlers[:]],
             self.origins.find(root, "level"),
         )
-        return ignored if self.origins.ignore_config(ignored) else None
+        if not self.origins.ignore_config(ignored):
+            return None
+        if self._installation.observer:
+            self._installation.observer.changed()
+        return ignored
 
     def accept(self, subject: object, setting: Setting) -> None:
         """Take a value that logguard itself has written as no change."""
@@ -211,6 +217,11 @@ class Recorder:
     def is_older_than_guard(self, package: str) -> bool:
         """Return whether a package was imported before the hooks were on."""
         return package in self._hooks.preloaded
+
+    def _shrunk(self, origin: Origin) -> Origin:
+        if not self._installation.observer:  # doctor names a line's callers too
+            origin.shrink()
+        return origin
 
     def _who_added(self, handler: object, logger: object) -> Origin | None:
         added = self.origins.find(logger, "handlers", handler)
@@ -294,12 +305,6 @@ class Recorder:
         if history and holds(history.base, change.subject):
             return True
         return holds(root.handlers[:], change.subject)
-
-
-def _shrunk(origin: Origin, change: Change) -> Origin:
-    if change.setting is not CLOSED:  # doctor reads what came after a close()
-        origin.shrink()
-    return origin
 
 
 def _is_from(origin: Origin | None, scope: Scope) -> bool:

@@ -189,7 +189,10 @@ class Enforcer:
     def _settle(self, scope: Scope) -> list[LastingChange]:
         writes = self._undoer.blamed_under(scope)
         passed_on = {one: self._passed_on(one.blame, one.change) for one in writes}
-        return self._undoer.settle(scope, passed_on)
+        lasting = self._undoer.settle(scope, passed_on)
+        if self._installation.observer:
+            self._installation.observer.found(lasting)
+        return lasting
 
     def _passed_on(self, blame: Blame | None, change: Change) -> Blame | None:
         """Return the blame under the nearest outer guard that undoes a change.

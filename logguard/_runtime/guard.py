@@ -218,7 +218,7 @@ class Guard:
             return
         if self.monitor and scope.name in OPTIONAL_NAMES:
             self.monitor.hook_library(scope.name)
-            self._be_first_at_exit()
+            self.be_first_at_exit()
         if self.calls and scope.name in self.calls.modules:
             self.calls.wrap(scope.name)
 
@@ -270,9 +270,9 @@ class Guard:
 
             self._unhook_logging()  # logging may have been reloaded
             self.monitor = Monitor(self.installation, self._detached, self._publish)
-            self._be_first_at_exit()
+            self.be_first_at_exit()
 
-    def _be_first_at_exit(self) -> None:
+    def be_first_at_exit(self) -> None:
         """Run `_at_exit()` before a library's exit hook closes its handlers."""
         import atexit
 

@@ -15,14 +15,21 @@ if TYPE_CHECKING:
 
     from .._config.options import Options
     from .._report.results import ScopeResult
+    from .._undo.undoer import LastingChange
     from .._watch.scopes import Scope
     from .._watch.setting_types import Change
 
     class Observer(Protocol):
         """What `why` and `doctor` put into each process, beside any guard."""
 
+        def changed(self) -> None:
+            """Logging has changed. This is called under logging's lock."""
+
         def update(self) -> None:
-            """Logging may have changed, outside any import."""
+            """It is a good moment to look at logging: no import is running."""
+
+        def found(self, lasting: list[LastingChange]) -> None:
+            """An import or a block has ended, and had made these changes."""
 
         def finish(self) -> None:
             """The process is ending."""

@@ -22,7 +22,7 @@ from .keep_working import (
 if TYPE_CHECKING:
     from .._blame.case import Blame
     from .._record.history import PendingChanges, ValueHistory, Write
-    from .._record.origins import CallStack
+    from .._record.origins import CallStack, Origin
     from .._watch.scopes import Scope
     from .._watch.setting_types import Change, Setting
 
@@ -32,6 +32,7 @@ class LastingChange(NamedTuple):
 
     change: Change
     blame: Blame
+    origin: Origin
     stack: CallStack
     reverted: bool
     streams: tuple[str, ...] = ()  # those of sys that were put back along with it
@@ -198,8 +199,12 @@ def _package(write: Write) -> str:
 
 def _lasting_change(write: Write) -> LastingChange:
     assert write.blame
+    assert write.origin
     assert write.stack
-    return LastingChange(write.change, write.blame, write.stack, _will_be_undone(write))
+    is_undone = _will_be_undone(write)
+    return LastingChange(
+        write.change, write.blame, write.origin, write.stack, is_undone
+    )
 
 
 def _lasting(history: ValueHistory, scope: Scope) -> list[Write]:

@@ -7,9 +7,10 @@ import logging
 import os
 import sys
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from .setting_types import MISSING, holds, peek
+from .._base.frames import within
+from .setting_types import MISSING, holds, is_null, peek, without
 
 CONSOLE = "the console"
 LOG_CALLS = {"critical", "debug", "error", "exception", "info", "log", "warning"}
@@ -19,7 +20,7 @@ def destination(handler: logging.Handler) -> str | None:
     """Return a handler's file, or CONSOLE for stdout and stderr, or else None."""
     file = peek(handler, "baseFilename")
     if isinstance(file, str):
-        return None if file == os.devnull else os.path.realpath(file)
+        return os.path.realpath(file)
     stream = _stream_of(handler)
     name = peek(stream, "name")
     if name in ("/dev/stdout", "/dev/stderr"):
@@ -38,6 +39,39 @@ def _stream_of(handler: logging.Handler) -> object:
     if type(stream).__module__ == "werkzeug.local":  # Flask's handler has a proxy
         return stream._get_current_object()
     return stream
+
+
+def discards(handler: logging.Handler) -> bool:
+    """Return whether a handler takes records, and is known to write them nowhere."""
+    kind = type(handler)
+    if is_null(handler) or getattr(kind, "handle", None) is logging.NullHandler.handle:
+        return True
+    if os.devnull in (
+        peek(handler, "baseFilename"),
+        peek(peek(handler, "stream"), "name"),
+    ):
+        return True
+    if peek(peek(handler, "console"), "quiet") is True:  # rich's
+        return True
+    if kind.__module__ == "django.utils.log":  # which mails errors to the ADMINS
+        return not sys.modules["django.conf"].settings.ADMINS
+    return False
+
+
+def has_own(handler: object, method: str) -> bool:
+    """Return whether a handler's class has its own method in place of logging's."""
+    module = getattr(getattr(type(handler), method, None), "__module__", "")
+    return not within(str(module), "logging") and not within(str(module), "logguard")
+
+
+def has_own_way_in(handler: logging.Handler) -> bool:
+    """Return whether a handler decides in its own code which records it takes."""
+    return has_own(handler, "handle") or has_own(handler, "filter")
+
+
+def may_choose(handler: logging.Handler) -> bool:
+    """Return whether a StreamHandler has its own emit(), which may skip records."""
+    return isinstance(handler, logging.StreamHandler) and has_own(handler, "emit")
 
 
 def drops_records(handler: logging.Handler) -> bool:
@@ -59,6 +93,30 @@ def loggers() -> list[logging.Logger]:
     """Return the root logger, and then every named one."""
     named = list(logging.root.manager.loggerDict.values())
     return [logging.root, *(one for one in named if isinstance(one, logging.Logger))]
+
+
+def propagation(logger: logging.Logger) -> Iterator[logging.Logger]:
+    """Yield the loggers whose handlers get a logger's records, itself first."""
+    current: logging.Logger | None = logger
+    while current:
+        yield current
+        current = current.parent if current.propagate else None
+
+
+class Attached(NamedTuple):
+    """A handler, and the logger that has it."""
+
+    logger: logging.Logger
+    handler: logging.Handler
+
+
+def on_the_way(logger: logging.Logger) -> list[Attached]:
+    """Return the handlers that a logger's records are offered to, in their order."""
+    return [
+        Attached(holder, handler)
+        for holder in propagation(logger)
+        for handler in holder.handlers[:]
+    ]
 
 
 class Queues:
@@ -88,15 +146,17 @@ class Queues:
             found.append(peek(handler, "target"))
         return [one for one in found if isinstance(one, logging.Handler)]
 
+    def behind(self, handler: logging.Handler) -> list[logging.Handler]:
+        """Return a handler, and each that gets its records from it in turn."""
+        found = [handler]
+        for one in found:  # which grows meanwhile
+            found += without(self.next_handlers(one), found)
+        return found
+
 
 def in_use() -> Iterator[logging.Handler]:
     """Yield each handler that is on a logger, or gets its records from one that is."""
     queues = Queues()
-    seen = set()
-    waiting = [handler for logger in loggers() for handler in logger.handlers]
-    while waiting:
-        handler = waiting.pop()
-        if id(handler) not in seen:
-            seen.add(id(handler))
-            waiting += queues.next_handlers(handler)
-            yield handler
+    for logger in loggers():
+        for handler in logger.handlers[:]:
+            yield from queues.behind(handler)

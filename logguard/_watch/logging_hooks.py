@@ -9,8 +9,8 @@ from types import FunctionType
 
 from .._base.frames import hide_frame, raise_if_programs
 from .hooks import Library
-from .logging_settings import CLOSED, SETTINGS, held_by, is_null
-from .setting_types import Holder, peek
+from .logging_settings import CLOSED, SETTINGS, held_by
+from .setting_types import Holder, is_null, peek
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,7 +8,6 @@ from __future__ import annotations
 import logging
 from gc import get_referents
 
-from .._base.frames import within
 from .setting_types import (
     MISSING,
     Change,
@@ -18,6 +17,7 @@ from .setting_types import (
     Members,
     Setting,
     holds,
+    is_null,
     peek,
     without,
 )
@@ -80,13 +80,12 @@ class Disable(Level):
 
 class _Handlers(Members):
     def let_go(self, handler: Any) -> None:
-        from .handlers import in_use
+        from .handlers import has_own, in_use
 
         if peek(peek(handler, "stream"), "closed") is not True:
             handler.flush()
         # Some handlers write only as they close. logging's own need no more than that.
-        has_own_close = not within(type(handler).close.__module__, "logging")
-        if has_own_close and not holds(in_use(), handler):
+        if has_own(handler, "close") and not holds(in_use(), handler):
             handler.close()
 
 
@@ -379,11 +378,6 @@ SETTINGS = (
         kept="_logRecordFactory",
     ),
 )
-
-
-def is_null(handler: object) -> bool:
-    """Return whether a handler is a NullHandler. Many libraries have their own."""
-    return type(handler).__name__.lstrip("_") == "NullHandler"
 
 
 def clear_level_caches() -> None:

@@ -308,6 +308,11 @@ class Members(Setting):
         return finding.before == "[]" or finding.after.startswith(earlier_members)
 
 
+def is_null(handler: object) -> bool:
+    """Return whether a handler is a NullHandler. Many libraries have their own."""
+    return type(handler).__name__.lstrip("_") == "NullHandler"
+
+
 def peek(subject: object, name: str) -> Any:
     """Read an attribute without running `__getattr__`: the object may be half built."""
     try:

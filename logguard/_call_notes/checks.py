@@ -1,0 +1,84 @@
+"""Is a handler doubled or closed, or a logger disabled? It does not ask by whom.
+
+`doctor` reports whatever these checks find. A note on a call comes only where a
+library did it unasked.
+"""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from .._blame.logger_names import namesake
+from .._blame.whose_logger import is_application_name
+from .._owners.packages import Code
+from .._record.origins import CREATED
+from .._watch import handlers
+from .._watch.handlers import Attached, Queues
+from .._watch.setting_types import peek
+from .causes import user_frame
+
+if TYPE_CHECKING:
+    from .._owners.ownership import Owners
+    from .._record.origins import Origin, Origins
+
+
+def doubled(logger: logging.Logger, queues: Queues) -> dict[object, list[Attached]]:
+    """Return each place to which several handlers would write a logger's records.
+
+    A place is a file or the console, or else one handler's id. A handler with a filter
+    on its way is left out, since the filter may keep the two apart.
+    """
+    if logger.disabled or logger.filters:
+        return {}
+    by_place: dict[object, list[Attached]] = {}
+    for attached in handlers.on_the_way(logger):
+        chain = queues.behind(attached.handler)
+        if any(handler.filters for handler in chain):
+            continue
+        for handler in chain:
+            if _writes(handler) and not queues.next_handlers(handler):
+                place = handlers.destination(handler) or id(handler)
+                by_place.setdefault(place, []).append(attached)
+    return {place: found for place, found in by_place.items() if len(found) > 1}
+
+
+def closed() -> Iterator[tuple[Attached, logging.Handler]]:
+    """Yield each closed handler that drops its records, after the one that feeds it.
+
+    Unless it is behind a queue or a buffer, the two are the same.
+    """
+    queues = Queues()
+    for logger in handlers.loggers():
+        for attached in logger.handlers[:]:
+            for handler in filter(handlers.drops_records, queues.behind(attached)):
+                yield Attached(logger, attached), handler
+
+
+def disabled(
+    origins: Origins, owners: Owners
+) -> Iterator[tuple[logging.Logger, Origin]]:
+    """Yield each of the user's named loggers that is disabled, and who did that."""
+    for logger in handlers.loggers()[1:]:
+        origin = origins.find(logger, "disabled") if logger.disabled else None
+        if origin and _is_user_logger(logger, origins, owners):
+            yield logger, origin
+
+
+def _writes(handler: logging.Handler) -> bool:
+    if handlers.discards(handler) or handlers.drops_records(handler):
+        return False
+    is_stream_closed = peek(peek(handler, "stream"), "closed") is True
+    return handler.level <= logging.CRITICAL and not is_stream_closed
+
+
+def _is_user_logger(logger: logging.Logger, origins: Origins, owners: Owners) -> bool:
+    """Return whether the user's code made a logger, set it up, or has its name."""
+    for key in CREATED, "level", "handlers":
+        if user_frame(origins.find(logger, key), owners):
+            return True
+    package = namesake(logger.name)
+    if package:
+        return owners.is_user_code(Code(*package))
+    return is_application_name(logger.name, owners)

@@ -1,0 +1,144 @@
+"""Puts together what all processes have told `doctor`, into problems and totals."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from . import model, record_problems, set_up_problems
+from .log_call import WRITTEN
+from .model import Incident
+from .problem import Problem
+from .process import Process
+from .record_problems import FileUse
+
+# In the order in which they are shown: causes come before their effects.
+KINDS = (
+    "ignored_basic_config",
+    "overridden",
+    "changed_on_import",
+    "closed_handler",
+    "disabled_logger",
+    "duplicate",
+    "no_handler",
+    "not_set_up",
+    "failed_record",
+    "stuck_in_queue",
+    "shared_file",
+    "skipped_filter",
+)
+
+# The kinds for which an incident says all. `_problem()` words the others.
+_WORDINGS: dict[str, Callable[[Incident], Problem]] = {
+    "ignored_basic_config": set_up_problems.ignored_basic_config,
+    "overridden": set_up_problems.overridden,
+    "changed_on_import": set_up_problems.changed_on_import,
+    "closed_handler": set_up_problems.closed_handler,
+    "disabled_logger": set_up_problems.disabled_logger,
+    "duplicate": set_up_problems.duplicate,
+    "failed_record": record_problems.failed_record,
+    "skipped_filter": record_problems.skipped_filter,
+}
+
+
+class Found(NamedTuple):
+    """A problem, and the processes that have it."""
+
+    problem: Problem
+    processes: list[Process]
+
+
+def find(processes: list[Process]) -> list[Found]:
+    """Return the problems of a command. Those that processes share are one."""
+    has_root_handlers = any(one.root and one.root["handlers"] for one in processes)
+    same: dict[object, list[Found]] = {}
+    for process in processes:
+        for problem in _problems(process, has_root_handlers):
+            key = problem.root_cause, problem.logger, problem.to_paste
+            same.setdefault(key, []).append(Found(problem, [process]))
+    found = [*map(_merged, same.values()), *_shared_files(processes)]
+    return sorted(found, key=lambda one: KINDS.index(one.problem.kind))
+
+
+def summed_records(processes: list[Process]) -> list[model.Record]:
+    """Return the log calls of all processes, the most frequent first."""
+    sums: dict[object, model.Record] = {}
+    for process in processes:
+        for record in process.records:
+            where = record["logger"], record["level"], record["file"], record["line"]
+            key = where, record["fate"], record["reason"]
+            if key in sums:
+                sums[key]["count"] += record["count"]
+            else:
+                sums[key] = record.copy()
+    return sorted(sums.values(), key=lambda record: -record["count"])
+
+
+def _problems(process: Process, has_root_handlers: bool) -> list[Problem]:
+    """Return the problems of one process, less those that give way to something."""
+    written = _loggers_that_wrote(process)
+    incidents = [incident for _, incident in process.incidents]
+    for incident in process.state.get("examination", {}).get("incidents", ()):
+        if incident["kind"] != "duplicate" or incident["logger"] not in written:
+            incidents.append(incident)
+    problems = list(filter(None, (_problem(one, process) for one in incidents)))
+
+    # A master may import the application, and leave the set-up to its workers.
+    is_master = has_root_handlers and not (process.root and process.root["handlers"])
+    if process.tree and not is_master:
+        unserved = set_up_problems.no_handler(process.tree)
+        problems += [one for one in unserved if one.logger not in written]
+
+    if any(map(_spoils_root, problems)):  # which explains the dropped records
+        problems = [one for one in problems if one.kind != "not_set_up"]
+    others = [one for one in problems if one.kind != "changed_on_import"]
+    told = {place for problem in others for place in problem.places}
+    changes = [one for one in problems if one.kind == "changed_on_import"]
+    return others + [one for one in changes if told.isdisjoint(one.places)]
+
+
+def _problem(incident: Incident, process: Process) -> Problem | None:
+    if incident["kind"] == "not_set_up":
+        return record_problems.not_set_up(incident, process)
+    if incident["kind"] == "stuck_in_queue":
+        return record_problems.stuck_in_queue(incident, process)
+    wording = _WORDINGS.get(incident["kind"])
+    return wording(incident) if wording else None
+
+
+def _spoils_root(problem: Problem) -> bool:
+    is_spoilt = problem.kind in ("ignored_basic_config", "overridden")
+    return is_spoilt and problem.logger == "root"
+
+
+def _loggers_that_wrote(process: Process) -> set[str]:
+    """Return the loggers that a written record came from or through."""
+    names = set()
+    for record in process.records:
+        name = record["logger"] if record["fate"] == WRITTEN else ""
+        while name:
+            names |= {name, "root"}
+            name = name.rpartition(".")[0]
+    return names
+
+
+def _merged(same: list[Found]) -> Found:
+    causes = {
+        (label, line["file"], line["number"]): (label, line)
+        for one in same
+        for label, line in one.problem.causes
+    }
+    processes = dict.fromkeys(process for one in same for process in one.processes)
+    return Found(same[0].problem._replace(causes=[*causes.values()]), [*processes])
+
+
+def _shared_files(processes: list[Process]) -> Iterator[Found]:
+    by_file: dict[str, list[FileUse]] = {}
+    for process in processes:
+        for moment, incident in process.incidents:
+            if incident["kind"] in ("wrote", "emptied"):
+                use = FileUse(process, moment, incident)
+                by_file.setdefault(incident["text"], []).append(use)
+    for uses in by_file.values():
+        for problem, sharing in record_problems.shared_file(uses):
+            yield Found(problem, sharing)

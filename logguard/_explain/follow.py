@@ -1,0 +1,386 @@
+"""Hooks on the path of a log call, which see what becomes of it.
+
+They are on only under `doctor` and `why`. They format no message and run no filter, and
+each has returned by the time that a handler emits, so handlers see the same stack.
+
+A call is over when its record is collected, with any copies. That is at once, unless a
+queue or a buffer holds the record. The listener then hears of each handler's outcome.
+"""
+
+from __future__ import annotations
+
+import logging
+import operator
+import os
+import sys
+import weakref
+
+from .._base.frames import hide_frame, is_machinery
+from .._base.internal import internal_work
+from .._watch import handlers
+from .._watch.setting_types import peek
+from . import log_call
+from .log_call import Call, Failure, Outlet
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType
+    from typing import Any, Protocol
+
+    from .tally import Counter
+
+    class Listener(Protocol):
+        def wants(self, call: Call, message: Callable[[], object]) -> bool:
+            """Return whether a call is to be counted. It is asked only by `why`."""
+
+        def started(self, call: Call) -> None:
+            """A line makes its first record."""
+
+        def counter_for(self, call: Call) -> Counter | None:
+            """Return what counts this call, which is over, and those just like it."""
+
+        def opened(self, handler: logging.FileHandler, frame: FrameType) -> None:
+            """A handler is about to open its file."""
+
+
+_LOGGING = vars(logging)
+_HANDLE = logging.Handler.handle.__code__
+_MONITORING_ID = 4  # one that has no conventional use
+
+
+class _Link(weakref.ref["Any"]):
+    """A weak reference to a record. Formatters would list an attribute on it."""
+
+    __slots__ = ("call", "number")
+
+    call: Call
+    number: int
+
+
+class Follower:
+    """Follows every log call of this process. With `is_choosy`, only those wanted."""
+
+    def __init__(self, listener: Listener, is_choosy: bool) -> None:
+        self._listener = listener
+        self._is_choosy = is_choosy
+        self._links: dict[int, _Link] = {}  # by the id of a record
+        self._outlets: dict[int, Outlet] = {}  # by the id of a handler
+        self._counters: dict[object, Any] = {}  # by all that decides a call's fate
+        self._lines: set[object] = set()
+        self._pid = os.getpid()
+        self._clock = 0
+
+    def start(self) -> None:
+        """Put the hooks on."""
+        self._hook_levels()
+        self._hook_filters()
+        self._hook_errors()
+        self._hook_copies()
+        self._hook_opening()
+
+    def forget(self) -> None:
+        """Logging has changed, so the same call may have another fate from now on."""
+        self._counters.clear()
+
+    def forked(self) -> None:
+        """Start anew in a child process."""
+        self.forget()
+        self._links.clear()
+        self._lines.clear()
+        self._pid = os.getpid()
+
+    def finish(self) -> None:
+        """Count the calls whose records are still alive as the process ends."""
+        links, self._links = self._links, {}
+        self._counters.clear()
+        for call in dict.fromkeys(link.call for link in list(links.values())):
+            call.is_open = True
+            self._end(call)
+
+    def _hook_levels(self) -> None:
+        original = logging.Logger.isEnabledFor
+        counters, get_frame = self._counters, sys._getframe
+
+        def isEnabledFor(logger: Any, level: int) -> bool:
+            if counters and level not in logger._cache and not logger.disabled:
+                counters.clear()  # some level has been set
+            try:
+                if original(logger, level):
+                    return True
+            except BaseException as error:
+                hide_frame(error)
+                raise
+            method = get_frame(1)
+            if method.f_globals is not _LOGGING:
+                return False  # the program itself has asked
+            caller = method.f_back
+            while caller and caller.f_globals is _LOGGING:
+                method, caller = caller, caller.f_back
+            if caller and method.f_code.co_name != "isEnabledFor":
+                key = (
+                    id(caller.f_code),
+                    caller.f_lasti,
+                    id(logger),
+                    level,
+                    logger.disabled,
+                )
+                known = counters.get(key)
+                counter = (
+                    known[0] if known else self._dropped(key, logger, level, caller)
+                )
+                if counter:
+                    counter.count += 1
+                    counter.last = self._clock = self._clock + 1
+                    if counter.count >= counter.due:
+                        counter.send()
+            return False
+
+        logging.Logger.isEnabledFor = isEnabledFor  # type: ignore[assignment, method-assign]
+
+    def _dropped(self, key: object, logger: Any, level: int, frame: FrameType) -> Any:
+        """Return the counter for a call that made no record."""
+        caller = frame
+        while caller.f_back and is_machinery(caller):  # such as structlog's
+            caller = caller.f_back
+        call = Call(logger, level, caller.f_code.co_filename, caller.f_lineno)
+        method = sys._getframe(2)
+        if self._is_choosy:
+            if not self._listener.wants(call, lambda: method.f_locals.get("msg")):
+                return None
+        elif caller is frame:
+            counter = self._listener.counter_for(call)
+            # The code and the logger are kept, since their ids are in the key.
+            self._remember(key, (counter, frame.f_code, logger))
+            return counter
+        return self._listener.counter_for(call)
+
+    def _hook_filters(self) -> None:
+        outlets = self._outlets
+        logger_class: Any = logging.Logger  # a program may rebind these two names
+        handler_class: Any = logging.Handler
+
+        def logger_filter(logger: Any, record: Any) -> object:
+            link = self._links.get(id(record)) or self._begin(logger, record)
+            inherited: Any = super(logger_class, logger)
+            try:
+                result = inherited.filter(record)
+            except BaseException as error:
+                hide_frame(error)
+                raise
+            if link and result is not record and result is not True:
+                self._filtered(link.call, None, result)
+            return result
+
+        def handler_filter(handler: Any, record: Any) -> object:
+            inherited: Any = super(handler_class, handler)
+            try:
+                result = inherited.filter(record)
+            except BaseException as error:
+                hide_frame(error)
+                raise
+            link = self._links.get(id(record))
+            if not link or link.call.steps is None:
+                return result
+            outlet = outlets.get(id(handler))
+            if not outlet or not _is_current(outlet, handler):
+                outlet = self._new_outlet(handler)
+            if result is not record and result is not True:
+                self._filtered(link.call, outlet, result)
+            if result:
+                link.call.steps.append((outlet, outlet.outcome))
+            return result
+
+        logging.Logger.filter = logger_filter  # type: ignore[assignment, method-assign]
+        logging.Handler.filter = handler_filter  # type: ignore[assignment, method-assign]
+
+    def _begin(self, logger: logging.Logger, record: Any) -> _Link | None:
+        try:
+            call = Call(logger, record.levelno, record.pathname, record.lineno)
+            if record.process != self._pid and record.process is not None:
+                call.is_own = False
+            place = call.file, call.line
+            is_new = place not in self._lines
+        except (AttributeError, TypeError):  # it is no record
+            return None
+        if self._is_choosy and not self._listener.wants(call, lambda: record):
+            return None
+        call.steps = []
+        if is_new and len(self._lines) < log_call.MOST_ENTRIES:
+            self._lines.add(place)
+            self._listener.started(call)
+        return self._link(record, call)
+
+    def _link(self, record: object, call: Call) -> _Link | None:
+        try:
+            link = _Link(record, self._collected)
+        except TypeError:
+            return None
+        link.call = call
+        link.number = id(record)
+        self._links[link.number] = link
+        return link
+
+    def _link_copy(self, record: object, call: Call) -> None:
+        if self._link(record, call):
+            call.copies += 1
+
+    def _filtered(self, call: Call, outlet: Outlet | None, result: object) -> None:
+        if not result and call.steps is not None:
+            call.steps.append((outlet, log_call.FILTERED))
+        elif isinstance(result, logging.LogRecord) and id(result) not in self._links:
+            self._link_copy(result, call)  # from 3.12 it takes the first record's place
+
+    def _collected(self, link: _Link) -> None:
+        if self._links.get(link.number) is link:
+            del self._links[link.number]
+            call = link.call
+            call.copies -= 1
+            if not call.copies:
+                self._end(call)
+
+    def _end(self, call: Call) -> None:
+        steps = call.steps or ()
+        key = id(call.logger), call.level, call.file, call.line, call.is_own, *steps
+        known = self._counters.get(key)
+        if not known or call.error or call.is_open:
+            known = self._listener.counter_for(call), call.logger
+            if not call.error and not call.is_open:
+                self._remember(key, known)
+        counter = known[0]
+        if counter:
+            counter.count += 1
+            counter.last = self._clock = self._clock + 1
+            if counter.count >= counter.due:
+                counter.send()
+
+    def _remember(self, key: object, known: object) -> None:
+        if len(self._counters) > 2 * log_call.MOST_ENTRIES:
+            self._counters.clear()
+        self._counters[key] = known
+
+    def _new_outlet(self, handler: logging.Handler) -> Outlet:
+        if len(self._outlets) > log_call.MOST_ENTRIES:
+            self._outlets.clear()
+        outlet = self._outlets[id(handler)] = Outlet(handler)
+        if outlet.outcome == log_call.SKIPPED:
+            _Noticed.put_on(type(handler), "format", self._formatting)
+        if handlers.has_own(handler, "handleError"):
+            _Noticed.put_on(type(handler), "handleError", self._handling_error)
+        return outlet
+
+    def _formatting(self, handler: logging.Handler, frame: FrameType) -> None:
+        """A StreamHandler's own emit() formats a record, and so writes it."""
+        call = self._call_in(frame)
+        steps = call.steps if call and call.steps else []
+        for index, (outlet, outcome) in enumerate(steps):
+            if outcome == log_call.SKIPPED and outlet and outlet.handler() is handler:
+                steps[index] = outlet, log_call.WRITTEN
+
+    def _handling_error(self, handler: logging.Handler, frame: FrameType) -> None:
+        self._fail(handler, self._call_in(frame), sys.exc_info()[1])
+
+    def _call_in(self, frame: FrameType) -> Call | None:
+        """Return the call of the record among a frame's variables."""
+        for value in list(frame.f_locals.values()):
+            link = self._links.get(id(value))
+            if link:
+                return link.call
+        return None
+
+    def _fail(self, handler: Any, call: Call | None, error: object) -> None:
+        if not call or call.steps is None or not isinstance(error, Exception):
+            return
+        if not call.error:
+            call.error = Failure(error)
+            call.steps.append((Outlet(handler), log_call.FAILED))
+
+    def _hook_errors(self) -> None:
+        """Hook handleError(), and the errors that leave a handler without it."""
+        original = logging.Handler.handleError
+
+        def handleError(handler: Any, record: Any) -> None:
+            link = self._links.get(id(record))
+            if not link:  # as in a listener, for a record from another process
+                link = self._begin(logging.root, record)
+                if link:
+                    link.call.is_own = False
+            self._fail(handler, link.call if link else None, sys.exc_info()[1])
+            original(handler, record)
+
+        def unwinding(code: object, offset: int, error: BaseException) -> None:
+            if code is _HANDLE:
+                frame = sys._getframe(1)
+                self._fail(frame.f_locals["self"], self._call_in(frame), error)
+
+        def release(handler: Any) -> None:
+            original_release(handler)
+            error = sys.exc_info()[1]
+            traceback = error and error.__traceback__
+            if traceback and traceback.tb_frame.f_code is _HANDLE:
+                self._fail(handler, self._call_in(traceback.tb_frame), error)
+
+        logging.Handler.handleError = handleError  # type: ignore[assignment, method-assign]
+        if sys.version_info < (3, 13):  # where handle() calls release() in a `finally`
+            original_release = logging.Handler.release
+            logging.Handler.release = release  # type: ignore[assignment, method-assign]
+        elif not sys.monitoring.get_tool(_MONITORING_ID):
+            event = sys.monitoring.events.PY_UNWIND
+            sys.monitoring.use_tool_id(_MONITORING_ID, "logguard")
+            sys.monitoring.register_callback(_MONITORING_ID, event, unwinding)
+            sys.monitoring.set_events(_MONITORING_ID, event)
+
+    def _hook_copies(self) -> None:
+        """A QueueHandler puts a copy of the record into its queue."""
+
+        def __copy__(record: Any) -> object:
+            parts = record.__reduce_ex__(4)
+            other = sys.modules["copy"]._reconstruct(record, None, *parts)
+            link = self._links.get(id(record))
+            if link:
+                self._link_copy(other, link.call)
+            return other
+
+        logging.LogRecord.__copy__ = __copy__  # type: ignore[attr-defined]
+
+    def _hook_opening(self) -> None:
+        def opening(handler: Any, frame: FrameType) -> None:
+            self._listener.opened(handler, frame)
+
+        _Noticed.put_on(logging.FileHandler, "_open", opening)
+
+
+class _Noticed:
+    """A method whose every use is told, before the call. So it adds no frame."""
+
+    def __init__(self, kind: type, name: str, tell: Callable[..., None]) -> None:
+        self._kind = kind
+        self._name = name
+        self._own = vars(kind).get(name)
+        self._tell = tell
+
+    @classmethod
+    def put_on(cls, kind: type, name: str, tell: Callable[..., None]) -> None:
+        if not isinstance(vars(kind).get(name), cls):
+            with internal_work:  # a metaclass may forbid it
+                setattr(kind, name, cls(kind, name, tell))
+
+    def __get__(self, handler: Any, kind: type[Any]) -> Any:
+        if handler is not None:
+            self._tell(handler, sys._getframe(1))
+        if self._own:
+            return self._own.__get__(handler, kind)
+        owner = kind if handler is None else handler
+        return getattr(super(self._kind, owner), self._name)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickle as the plain method. cloudpickle sends a script's class whole."""
+        return operator.getitem, ([getattr(self._kind, self._name)], 0)
+
+
+def _is_current(outlet: Outlet, handler: logging.Handler) -> bool:
+    if outlet.handler() is not handler:
+        return False
+    if outlet.outcome == log_call.BUFFERED:
+        return not handlers.drops_records(handler)
+    return outlet.stream == id(peek(handler, "stream"))

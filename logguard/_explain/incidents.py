@@ -1,0 +1,185 @@
+"""What the fate of one log call shows to be wrong, as plain data for `doctor`."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Iterator
+from types import FrameType
+
+from .._base.frames import within
+from .._base.words import describe
+from .._record.origins import CREATED, origin_at
+from .._watch import handlers
+from .._watch.setting_types import holds, peek
+from . import log_call, model
+from .examine import closed_handler, duplicate, incident
+from .fate import NO_HANDLER, Fate, Visit, is_stopped_by_level, level_source
+from .log_call import Call
+from .setters import Setters, line_at
+
+
+class Witness:
+    """Looks at one call that is over. `by_user` says if the user's own code made it."""
+
+    def __init__(self, call: Call, fate: Fate, by_user: bool, setters: Setters) -> None:
+        self._call = call
+        self._fate = fate
+        self._by_user = by_user
+        self._setters = setters
+        self._name = str(call.logger.name)
+        self._writers = fate.by(log_call.WRITTEN)
+
+    def incidents(self) -> Iterator[model.Incident]:
+        """Yield all that the call shows."""
+        yield from self._not_set_up()
+        yield from self._failed()
+        yield from self._stuck()
+        yield from self._closed()
+        yield from self._doubled()
+        yield from self._skipped_filters()
+        yield from self._files()
+
+    def _not_set_up(self) -> Iterator[model.Incident]:
+        call = self._call
+        if not self._by_user or self._fate.name != log_call.DROPPED:
+            return
+        on_the_way = handlers.on_the_way(call.logger)
+        willing = [one for one in on_the_way if self._would_write(one.handler)]
+        lacks_level = is_stopped_by_level(call) and self._has_default_level()
+        lacks_handler = not on_the_way and (
+            lacks_level or self._fate.reason == NO_HANDLER
+        )
+        if not lacks_handler and not (lacks_level and willing):
+            return
+        asking = [one for one in willing if self._asks_for_a_level(one.handler)]
+        if call.level < logging.INFO and not asking:
+            return
+        last = list(handlers.propagation(call.logger))[-1]
+        holder = (asking or willing)[0].logger if willing else last
+        yield incident(
+            "not_set_up",
+            self._name,
+            line=self._line(),
+            level=call.level,
+            lacks_level=lacks_level,
+            lacks_handler=lacks_handler,
+            holder=str(holder.name),
+        )
+
+    def _has_default_level(self) -> bool:
+        root = logging.root
+        is_default = (
+            level_source(self._call.logger) is root and root.level == logging.WARNING
+        )
+        return is_default and not self._setters.origin(root, "level")
+
+    def _would_write(self, handler: logging.Handler) -> bool:
+        return self._call.level >= handler.level and not handlers.discards(handler)
+
+    def _asks_for_a_level(self, handler: logging.Handler) -> bool:
+        origin = self._setters.origin(handler, "level")
+        origin = origin or self._setters.origin(handler, CREATED)
+        return bool(handler.level) and self._setters.is_asked_for(origin)
+
+    def _failed(self) -> Iterator[model.Incident]:
+        for handler, _, attached in self._fate.by(log_call.FAILED):
+            yield incident(
+                "failed_record",
+                self._name,
+                self._fate.reason,
+                self._line(),
+                [self._setters.of(handler, key) for key in (CREATED, "formatter")],
+                level=self._call.level,
+                by_user=self._by_user,
+                holder=str(attached.logger.name) if attached else "root",
+            )
+
+    def _stuck(self) -> Iterator[model.Incident]:
+        for visit in self._fate.by(log_call.HELD):
+            if handlers.is_a(visit.handler, "QueueHandler"):
+                yield self._about("stuck_in_queue", visit, describe(visit.handler))
+
+    def _closed(self) -> Iterator[model.Incident]:
+        for handler, _, attached in self._fate.by(log_call.CLOSED):
+            if attached:
+                yield closed_handler(attached, handler, self._setters)
+
+    def _doubled(self) -> Iterator[model.Incident]:
+        first_at: dict[object, handlers.Attached] = {}
+        for handler, _, attached in self._writers:
+            place = handlers.destination(handler) or id(handler)
+            if attached and place in first_at:
+                yield duplicate(place, first_at[place], attached, self._setters, True)
+                return
+            if attached:
+                first_at[place] = attached
+
+    def _skipped_filters(self) -> Iterator[model.Incident]:
+        """A logger's filters see only what is logged on that very logger."""
+        own, *above = handlers.propagation(self._call.logger)
+        for index, logger in enumerate(above):
+            for member in logger.filters[:]:
+                origin = self._setters.origin(logger, "filters", member)
+                if self._passes(member, own) or not self._setters.is_asked_for(origin):
+                    continue
+                for handler, _, attached in self._writers:
+                    if not attached or not holds(above[index:], attached.logger):
+                        continue
+                    if not self._passes(member, handler, attached.handler):
+                        yield incident(
+                            "skipped_filter",
+                            str(logger.name),
+                            describe(member),
+                            setters=[self._setters.at(origin)],
+                            below=self._name,
+                            holder=str(attached.logger.name),
+                        )
+
+    def _passes(self, member: object, *holders: logging.Filterer) -> bool:
+        """Return whether the record is known to pass a filter, here or at a holder."""
+        if type(member) is logging.Filter:
+            return not member.name or within(self._name, member.name)
+        others = [other for holder in holders for other in holder.filters]
+        return describe(member) in map(describe, others)
+
+    def _files(self) -> Iterator[model.Incident]:
+        """Tell of each file that is written. Only all processes together show more."""
+        for visit in self._writers:
+            file = handlers.destination(visit.handler)
+            if file and file != handlers.CONSOLE and os.path.isfile(file):
+                wrote = self._about("wrote", visit, file)
+                wrote["facts"]["rotates"] = _rotates(visit.handler)
+                yield wrote
+
+    def _about(self, kind: str, visit: Visit, text: str) -> model.Incident:
+        """Return an incident whose place is the line that added a handler."""
+        if not visit.attached:
+            return incident(
+                kind, "root", text, None, [self._setters.of(visit.handler, CREATED)]
+            )
+        logger, handler = visit.attached
+        added = self._setters.of(logger, "handlers", handler)
+        return incident(kind, str(logger.name), text, None, [added])
+
+    def _line(self) -> model.Line:
+        return line_at("", self._call.file, self._call.line)
+
+
+def emptying(
+    handler: logging.FileHandler, frame: FrameType, setters: Setters
+) -> model.Incident | None:
+    """Return the incident of a handler that is about to empty its file."""
+    file = os.path.realpath(handler.baseFilename)
+    if "w" not in handler.mode or not os.path.isfile(file) or not os.path.getsize(file):
+        return None
+    return incident("emptied", "root", file, None, [setters.at(origin_at(None, frame))])
+
+
+def _rotates(handler: logging.Handler) -> bool:
+    """Return whether a handler rotates as logging's do, heedless of other processes."""
+    if handlers.has_own(handler, "emit") or handlers.has_own(handler, "doRollover"):
+        return False
+    if handlers.is_a(handler, "RotatingFileHandler"):
+        return bool(peek(handler, "maxBytes") and peek(handler, "backupCount"))
+    return handlers.is_a(handler, "TimedRotatingFileHandler")

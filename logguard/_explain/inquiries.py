@@ -1,0 +1,205 @@
+"""What `doctor`, `why` and `why --message` each gather inside a process."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import TYPE_CHECKING
+
+from .._base.frames import home_of, module_of, outward, raise_if_programs
+from .._owners.packages import Code
+from .._report.places import cut, place
+from .._runtime.guard import GUARD
+from . import exchange, model
+from .capture import Capture, ask, level_number
+from .examine import Examiner
+from .exchange import Sender
+from .fate import fate_of, forecast
+from .incidents import Witness, emptying
+from .log_call import MOST_ENTRIES, Call
+from .setters import Setters
+from .tally import Counter, Tally, record_of
+
+if TYPE_CHECKING:
+    from .._config.options import Options
+    from .._owners.ownership import Owners
+    from .._undo.undoer import LastingChange
+
+_MOST_MATCHES = 50
+_MOST_MESSAGE = 200  # characters
+
+
+class Inquiry:
+    """The part that they share. `follow.Listener` says what most methods are for."""
+
+    most_entries = _MOST_MATCHES
+
+    def __init__(self, sender: Sender) -> None:
+        self._sender = sender
+        self.tally = Tally(sender, self.most_entries)
+
+    def state(self) -> dict[str, object]:
+        """Return what there is to say of logging as it is now."""
+        return {}
+
+    def wants(self, call: Call, message: Callable[[], object]) -> bool:
+        """Return whether a call is to be counted."""
+        return True
+
+    def started(self, call: Call) -> None:
+        """Hear of a line's first record."""
+
+    def opened(self, handler: logging.FileHandler, frame: FrameType) -> None:
+        """Hear that a file is about to be opened."""
+
+    def counter_for(self, call: Call) -> Counter | None:
+        """Return what counts a call. A new entry gets the tree as it is just now."""
+        fate = fate_of(call)
+
+        def new() -> model.Record:
+            record = record_of(call, fate)
+            outcomes = {id(visit.handler): visit.outcome for visit in fate.visits}
+            capture = Capture(_setters(), call.is_open, outcomes)
+            record["sighting"] = model.Sighting(
+                question=ask(call.logger, call.level, capture),
+                place=place(call.file, call.line),
+                message=cut(call.message, _MOST_MESSAGE),
+            )
+            return record
+
+        return self.tally.counter(self._place_of(call), call, fate, new)
+
+    def _place_of(self, call: Call) -> object:
+        """Return what sets a call's entry apart, beside its logger, level and fate."""
+        return call.file, call.line
+
+
+class Why(Inquiry):
+    """Follows the calls of one logger and level."""
+
+    def __init__(self, sender: Sender, logger: str, level: str) -> None:
+        super().__init__(sender)
+        self._logger = logger or logging.root.name
+        self._level = level
+
+    def state(self) -> dict[str, object]:
+        try:
+            level = level_number(self._level)
+        except ValueError as error:
+            return {"error": str(error)}
+        return {"question": ask(self._logger, level, Capture(_setters(), at_exit=True))}
+
+    def wants(self, call: Call, message: Callable[[], object]) -> bool:
+        if call.logger.name != self._logger or not call.is_own:
+            return False
+        try:
+            return call.level == level_number(self._level)
+        except ValueError:  # the program may yet add a level of that name
+            return False
+
+    def _place_of(self, call: Call) -> object:
+        return None
+
+
+class Search(Inquiry):
+    """Follows the calls whose message holds a text."""
+
+    def __init__(self, sender: Sender, text: str) -> None:
+        super().__init__(sender)
+        self._text = text
+
+    def wants(self, call: Call, message: Callable[[], object]) -> bool:
+        call.message = _text_of(message())
+        return call.is_own and self._text in call.message
+
+
+class Doctor(Inquiry):
+    """Follows every call. `findings` are the changes that no guard has undone."""
+
+    most_entries = MOST_ENTRIES
+
+    def __init__(
+        self, sender: Sender, options: Options, findings: list[LastingChange]
+    ) -> None:
+        super().__init__(sender)
+        if not GUARD.monitor:
+            raise ValueError("this Python's logging cannot be watched")
+        self._monitor = GUARD.monitor
+        self._options = options
+        self._findings = findings
+        self._is_user_file: dict[str, bool] = {}
+        self._told: set[object] = set()
+
+    def state(self) -> dict[str, object]:
+        called = GUARD.calls.called if GUARD.calls else set()
+        matched = GUARD.installation.matched
+        examiner = Examiner(self._monitor.recorder(), self._owners(), matched)
+        return {"examination": examiner.examine(called, self._findings)}
+
+    def started(self, call: Call) -> None:
+        if call.is_own:
+            record = record_of(call, forecast(call), self._is_by_user(call))
+            self._sender.send(exchange.FORECAST, record)
+
+    def opened(self, handler: logging.FileHandler, frame: FrameType) -> None:
+        emptied = emptying(handler, frame, self._setters())
+        if emptied:
+            self._tell(emptied)
+
+    def counter_for(self, call: Call) -> Counter | None:
+        fate = fate_of(call)
+        by_user = self._is_by_user(call)
+        for found in Witness(call, fate, by_user, self._setters()).incidents():
+            self._tell(found)
+        if not call.is_own and not call.error:
+            return None  # the process that made the record has counted it
+        return self.tally.counter(
+            self._place_of(call), call, fate, lambda: record_of(call, fate, by_user)
+        )
+
+    def _tell(self, found: model.Incident) -> None:
+        """Send an incident, unless one of its kind has been sent for the same lines."""
+        setters = [setter["lines"] for setter in found["setters"] if setter]
+        subject = None if found["line"] else found["text"]
+        key = found["kind"], found["logger"], subject, str([found["line"], setters])
+        if key not in self._told and len(self._told) < MOST_ENTRIES:
+            self._told.add(key)
+            self._sender.send(exchange.INCIDENT, found)
+
+    def _is_by_user(self, call: Call) -> bool:
+        """Return whose code logs. That is first asked while it is on the stack."""
+        if call.file not in self._is_user_file:
+            for frame in outward(sys._getframe()):
+                if frame.f_code.co_filename == call.file:
+                    code = Code(module_of(frame), home_of(frame))
+                    is_user = self._setters().is_written_by_user(code)
+                    self._is_user_file[call.file] = is_user
+                    break
+        by_user = self._is_user_file.get(call.file, False)
+        if by_user:
+            self._monitor.recorder().origins.note_running(sys._getframe())
+        return by_user
+
+    def _owners(self) -> Owners:
+        options = GUARD.installation.options() or self._options
+        return self._monitor.enforcer().owners(options).fixed()
+
+    def _setters(self) -> Setters:
+        return Setters(self._monitor.recorder(), self._owners())
+
+
+def _setters() -> Setters:
+    return Setters(GUARD.monitor.recorder() if GUARD.monitor else None)
+
+
+def _text_of(message: object) -> str:
+    """Return a record's message or, where there is none, the text as it was given."""
+    if isinstance(message, logging.LogRecord):
+        try:
+            return message.getMessage()
+        except Exception as error:  # logging will report that itself
+            raise_if_programs(error)
+            message = message.msg
+    return message if isinstance(message, str) else ""

@@ -1,0 +1,103 @@
+"""One log call, and what each handler did with its record."""
+
+from __future__ import annotations
+
+import logging
+import weakref
+
+from .._base.internal import internal_work
+from .._watch import handlers
+from .._watch.setting_types import peek
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# The fate of a call.
+WRITTEN = "written"
+DROPPED = "dropped"
+FAILED = "failed"
+
+# What a handler can do with a record, beside writing it or failing.
+TOO_LOW = "too low"
+FILTERED = "filtered"
+SKIPPED = "skipped"  # its own emit() did not format it
+CLOSED = "closed"
+DISCARDED = "discarded"
+QUEUED = "queued"
+BUFFERED = "buffered"
+HELD = "held"  # its queue or buffer never gave the record up
+
+MOST_ENTRIES = 10_000  # for each process
+
+
+class Outlet:
+    """One handler, and what it does with a record that gets past its filters."""
+
+    __slots__ = ("handler", "onward", "outcome", "stream")
+
+    def __init__(self, handler: logging.Handler) -> None:
+        self.handler = weakref.ref(handler)
+        self.stream = id(peek(handler, "stream"))  # closing and rotating change it
+        self.outcome = _outcome_of(handler)
+        self.onward: list[weakref.ref[logging.Handler]] | None = None
+
+    def next_handlers(self) -> list[logging.Handler]:
+        """Return the handlers behind a queue or a buffer, which are slow to find."""
+        handler = self.handler()
+        if handler and (self.onward is None or self.outcome == BUFFERED):
+            found = handlers.Queues().next_handlers(handler)
+            self.onward = list(map(weakref.ref, found))
+        return [one for reference in self.onward or () if (one := reference())]
+
+
+class Call:
+    """One log call. `steps` has each outlet that its record came to, with the outcome.
+
+    A step with no outlet is the logger's own filters. `steps` is None if no record was
+    made. The class holds the usual values, which makes a call quicker to build.
+    """
+
+    steps: list[tuple[Outlet | None, str]] | None = None
+    copies = 1  # how many copies of its record are alive
+    error: Failure | None = None
+    message = ""  # for `why --message`
+    is_own = True  # false for a record that came from another process
+    is_open = False  # true if the process ends before the call does
+
+    def __init__(self, logger: Any, level: int, file: str, line: int) -> None:
+        self.logger: logging.Logger = logger
+        self.level = level
+        self.file = file
+        self.line = line
+
+
+class Failure:
+    """What is kept of an error. The error itself would keep the record alive."""
+
+    def __init__(self, error: BaseException) -> None:
+        self.kind = type(error).__name__
+        self.text = ""
+        with internal_work:
+            self.text = str(error)
+        self.is_in_message = False  # whether the arguments did not fit the message
+        traceback = error.__traceback__
+        while traceback:
+            self.is_in_message |= traceback.tb_frame.f_code.co_name == "getMessage"
+            traceback = traceback.tb_next
+
+
+def _outcome_of(handler: logging.Handler) -> str:
+    with internal_work:
+        if handlers.drops_records(handler):
+            return CLOSED
+        if handlers.discards(handler):
+            return DISCARDED
+        if handlers.may_choose(handler):
+            return SKIPPED  # until it formats the record
+        if handlers.is_a(handler, "BufferingHandler"):
+            return BUFFERED
+        is_local = type(peek(handler, "queue")).__module__ in ("queue", "_queue")
+        if is_local and handlers.is_a(handler, "QueueHandler"):
+            return QUEUED
+    return WRITTEN

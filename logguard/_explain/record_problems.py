@@ -1,0 +1,175 @@
+"""The problems that show in what became of records. Each function words one kind."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .._base.words import count
+from .._report.places import shorten
+from . import model, to_paste
+from .fate import BAD_ARGUMENTS
+from .model import Incident, level_code, logger_code
+from .problem import Problem, line_of, lines_of
+from .process import Process
+
+_MISSING_FIELD = re.compile(r"Formatting field not found in record: '(\w+)'")
+
+
+def not_set_up(incident: Incident, process: Process) -> Problem | None:
+    """A call of the user's was dropped by root's default level, or met no handler."""
+    facts, root = incident["facts"], process.root
+    parents = (one.root for one in process.ancestors() if one.is_set_up)
+    parent = None if process.is_set_up else next(parents, None)
+    for logger in filter(None, [root, parent]):
+        if (
+            facts["lacks_level"]
+            and logger["level_set"]
+            and logger["level"] > facts["level"]
+        ):
+            return None  # a level that was chosen would have dropped it as well
+
+    lack = "root's level was never set, and is WARNING"
+    if not facts["lacks_level"]:
+        lack = "no handler is on their way"
+    symptom = f"your records are dropped: {lack}"
+    advice, code = "set logging up before that line, with", _set_up_code(incident)
+    if parent:
+        symptom = (
+            "your records are dropped in a worker, which lacks its parent's set-up"
+        )
+        advice = "set logging up in the worker too, at the start of what it runs, with"
+    elif root and _came_later(incident, root):
+        symptom = "your records are dropped, as they are logged before your set-up"
+        advice, code = "move your set-up ahead of that line", ""
+    causes = line_of("logged at", incident)
+    return Problem(
+        incident["kind"], incident["logger"], symptom, causes, advice, code or None
+    )
+
+
+def _came_later(incident: Incident, root: model.Logger) -> bool:
+    """Return whether root has in the end what a call had lacked."""
+    facts = incident["facts"]
+    if facts["lacks_level"]:
+        return root["level_set"] is not None
+    return facts["holder"] == "root" and bool(root["handlers"])
+
+
+def _set_up_code(incident: Incident) -> str:
+    facts = incident["facts"]
+    level = level_code(min(facts["level"], logging.INFO))
+    holder = logger_code(facts["holder"])
+    if facts["lacks_handler"] and facts["holder"] == "root":
+        argument = f"level={level}" if facts["lacks_level"] else ""
+        return f"logging.basicConfig({argument})"
+    statements = []
+    if facts["lacks_level"]:
+        statements.append(f"{holder}.setLevel({level})")
+    if facts["lacks_handler"]:
+        statements.append(f"{holder}.addHandler(logging.StreamHandler())")
+    return "; ".join(statements)
+
+
+def failed_record(incident: Incident) -> Problem:
+    """A handler raised as it took a record."""
+    made, formatted = incident["setters"]
+    causes = line_of("logged at", incident) + lines_of("handler made at", made)
+    if formatted and (not made or formatted["lines"] != made["lines"]):
+        causes += lines_of("its format set at", formatted)
+    symptom = f"a record is lost: {incident['text']}"
+    advice, code = _advice_on_failure(incident)
+    return Problem(incident["kind"], incident["logger"], symptom, causes, advice, code)
+
+
+def _advice_on_failure(incident: Incident) -> tuple[str, str | None]:
+    error, facts = incident["text"], incident["facts"]
+    if error.startswith(BAD_ARGUMENTS) and facts["by_user"]:
+        return to_paste.FIT_ARGUMENTS, to_paste.FITTING_ARGUMENTS
+    if error.startswith(BAD_ARGUMENTS) and incident["line"]:
+        code = to_paste.drop_from_file(facts["holder"], incident["line"]["file"])
+        return "that is the library's fault; to skip such records, set up with", code
+    field = _MISSING_FIELD.search(error)
+    if field:
+        default = f"lambda record: vars(record).setdefault({field[1]!r}, '-') or True"
+        code = to_paste.on_handlers(facts["holder"], f"handler.addFilter({default})")
+        return "give other records that field too, after your set-up, with", code
+    if error.startswith("UnicodeEncodeError"):
+        return 'give the handler encoding="utf-8", or run with', "PYTHONUTF8=1"
+    if "closed file" in error:
+        return "keep that file open, or remove the handler before it is closed", None
+    return "mend that error in the handler or its format, or use another handler", None
+
+
+def stuck_in_queue(incident: Incident, process: Process) -> Problem:
+    """Records were still in a queue as the process ended."""
+    symptom = "records were still in a queue at exit, and so were never written"
+    causes = lines_of("handler added by", *incident["setters"])
+    advice = "start its listener if nothing does, and have it stopped at exit with"
+    code = "atexit.register(listener.stop)"
+    if process.is_fork:
+        advice = "a forked process has no listener of its own, so use a queue like"
+        code = "multiprocessing.Queue()"
+    return Problem(incident["kind"], incident["logger"], symptom, causes, advice, code)
+
+
+def skipped_filter(incident: Incident) -> Problem:
+    """A filter on a logger does not see the records of the loggers below it."""
+    name, facts = incident["logger"], incident["facts"]
+    symptom = (
+        f"records from logger {facts['below']} go past your filter on logger {name}"
+    )
+    causes = lines_of("filter added by", *incident["setters"])
+    advice = "put it on the handlers, where it sees all of their records, with"
+    statement = f"handler.filters += {logger_code(name)}.filters"
+    code = to_paste.on_handlers(facts["holder"], statement)
+    return Problem(incident["kind"], name, symptom, causes, advice, code)
+
+
+class FileUse(NamedTuple):
+    """A process wrote to a file, or emptied it."""
+
+    process: Process
+    moment: int
+    incident: Incident
+
+
+def shared_file(uses: list[FileUse]) -> Iterator[tuple[Problem, list[Process]]]:
+    """Several processes use one file, and one of them rotates or empties it."""
+    writes = [use for use in uses if use.incident["kind"] == "wrote"]
+    for use in uses:
+        others = [one for one in writes if one.process is not use.process]
+        if use.incident["kind"] == "emptied":
+            harmed = [one for one in others if one.moment < use.moment]
+            what = "one empties it after another has written"
+            advice = 'open it with mode "a", or give each process a file of its own'
+        elif use.incident["facts"]["rotates"]:
+            harmed = [one for one in others if _overlap(one.process, use.process)]
+            what = "rotating it loses lines"
+            advice = (
+                "let one process write, through a QueueListener; or rotate the file "
+                "from outside, and use a WatchedFileHandler"
+            )
+        else:
+            continue
+        if harmed:
+            yield _shared_file([use, *harmed], what, advice)
+            return
+
+
+def _shared_file(
+    uses: list[FileUse], what: str, advice: str
+) -> tuple[Problem, list[Process]]:
+    first = uses[0].incident
+    processes = list(dict.fromkeys(use.process for use in uses))
+    sharing = count(len(processes), "process")
+    symptom = f"{sharing} use {shorten(first['text'])}, and {what}"
+    setters = [setter for use in uses for setter in use.incident["setters"]]
+    causes = lines_of("handler from", *setters)
+    return Problem("shared_file", first["logger"], symptom, causes, advice), processes
+
+
+def _overlap(first: Process, second: Process) -> bool:
+    return first.began < second.last_heard and second.began < first.last_heard

@@ -1,0 +1,166 @@
+"""The problems in how logging was set up. Each function words one kind."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+
+from . import model
+from .model import Incident, Setter, ancestry, logger_code, propagation
+from .problem import Causes, Problem, line_of, lines_of, remedy_of
+
+
+def ignored_basic_config(incident: Incident) -> Problem:
+    """A basicConfig() of the user's did nothing."""
+    setters = incident["setters"]
+    causes = line_of("your call", incident) + lines_of("root was set up by", *setters)
+    symptom = (
+        "your basicConfig() did nothing, so its level, format and file are not used"
+    )
+    remedy = remedy_of(*setters)
+    advice = "call it first, or give it force=True"
+    if remedy:
+        advice = "give it force=True, or have the library's change undone with"
+    return Problem(incident["kind"], "root", symptom, causes, advice, remedy)
+
+
+def overridden(incident: Incident) -> Problem:
+    """A library or a launcher replaced what the user had set."""
+    causes = lines_of("changed by", *incident["setters"])
+    causes += line_of("you had set it at", incident)
+    remedy = remedy_of(*incident["setters"])
+    advice = "set it again after that line has run"
+    if remedy:
+        advice += ", or have the change undone with"
+    symptom = incident["text"]
+    return Problem(
+        incident["kind"], incident["logger"], symptom, causes, advice, remedy
+    )
+
+
+def changed_on_import(incident: Incident) -> Problem:
+    """A finding is in force, beside the application's own set-up."""
+    facts = incident["facts"]
+    symptom = f"{facts['library']} changed your logging on import, {incident['text']}"
+    causes = line_of("changed by", incident)
+    shown = [line for _, line in causes]
+    for _, line in lines_of("", *incident["setters"])[:1]:
+        if line not in shown:
+            causes.append(("  through", line))
+    advice = f'if you want that, put "{facts["allow"]}" in allow; else undo it with'
+    to_paste = "LOGGUARD=revert"
+    if facts["is_never_undone"]:
+        advice = "the package may depend on it, so it is never undone; accept it with"
+        to_paste = f'LOGGUARD_ALLOW="{facts["allow"]}"'
+    return Problem(
+        incident["kind"], incident["logger"], symptom, causes, advice, to_paste
+    )
+
+
+def duplicate(incident: Incident) -> Problem:
+    """Two handlers write the same records to one place."""
+    name, facts = incident["logger"], incident["facts"]
+    first, second = incident["setters"]
+    symptom = f"records from logger {name} are written twice to {incident['text']}"
+    causes = lines_of("handler added by", first, second)
+    logger = logger_code(name)
+    to_paste = remedy_of(first, second)
+    if to_paste:
+        advice = "have the library's handler taken off with"
+        if name != "root" and remedy_of(first):
+            to_paste += f' LOGGUARD_PROTECT="{name}"'
+    elif first and second and _is_one_line(first, second) and facts["is_on_one_logger"]:
+        causes += _callers(first, second)
+        advice = (
+            "that line ran twice; run it once, or first take the old handler off with"
+        )
+        to_paste = f"{logger}.handlers.clear()"
+    elif first and first["by_user"]:
+        advice = "remove the first of these handlers"
+    elif facts["is_on_one_logger"]:
+        advice = "take the first handler off, after your set-up, with"
+        to_paste = f"del {logger}.handlers[{facts['index']}]"
+    else:
+        advice = "keep its records from the second handler, after your set-up, with"
+        to_paste = f"{logger}.propagate = False"
+    return Problem(incident["kind"], name, symptom, causes, advice, to_paste)
+
+
+def _is_one_line(first: Setter, second: Setter) -> bool:
+    return bool(first["lines"]) and first["lines"][:1] == second["lines"][:1]
+
+
+def _callers(first: Setter, second: Setter) -> Causes:
+    """Return the lines that led to each run, as far as the two ways part."""
+    causes: Causes = []
+    for one, other in zip(first["callers"], second["callers"], strict=False):
+        if one != other:
+            return [*causes, ("  first called from", one), ("  and then from", other)]
+        causes.append(("  called from", one))
+    return causes
+
+
+def closed_handler(incident: Incident) -> Problem:
+    """A handler is closed, but still gets records."""
+    closed, added = incident["setters"]
+    symptom = f"handler {incident['text']} is closed, and drops its records"
+    causes = lines_of("closed by", closed) + lines_of("added by", added)
+    remedy = remedy_of(closed)
+    advice = "make the handler after that line"
+    if remedy:
+        advice += ", or keep it open with"
+    elif incident["facts"]["is_by_owner"]:
+        advice = "close it only after the last log call, or leave that to the exit"
+    return Problem(
+        incident["kind"], incident["logger"], symptom, causes, advice, remedy
+    )
+
+
+def disabled_logger(incident: Incident) -> Problem:
+    """dictConfig() or fileConfig() switched off one of the user's loggers."""
+    name, (setter,) = incident["logger"], incident["setters"]
+    symptom = f"disable_existing_loggers has switched off your logger {name}"
+    causes = lines_of("disabled by", setter)
+    remedy = remedy_of(setter)
+    advice = "have the library's change undone with"
+    if not remedy:
+        advice = "set disable_existing_loggers to False in that configuration"
+    return Problem(incident["kind"], name, symptom, causes, advice, remedy)
+
+
+def no_handler(tree: model.Tree) -> Iterator[Problem]:
+    """The user lowered the level of a logger whose records reach no handler."""
+    served = _levels_in_use(tree)
+    for index, logger in enumerate(tree["loggers"]):
+        setter = logger["level_set"]
+        is_lowered = 0 < logger["level"] < logging.WARNING
+        is_user_code = setter is not None and setter["by_user"]
+        if not is_lowered or not is_user_code or id(logger) in served:
+            continue
+        name, level = logger["name"], model.level_name(tree, logger["level"])
+        symptom = f"logger {name} has level {level}, but its records reach no handler"
+        causes = lines_of("level set by", setter)
+        last = list(propagation(tree, index))[-1]
+        advice, code = "add a handler, for example with", "logging.basicConfig()"
+        if last["parent"] is not None:
+            causes += lines_of("kept from root by", last["propagate_set"])
+            code = f"{logger_code(last['name'])}.addHandler(logging.StreamHandler())"
+        yield Problem("no_handler", name, symptom, causes, advice, code)
+
+
+def _levels_in_use(tree: model.Tree) -> set[int]:
+    """Return the ids of the loggers whose level governs records that are handled."""
+    served = set()
+    for index in range(len(tree["loggers"])):
+        if any(_has_had_a_handler(tree, logger) for logger in propagation(tree, index)):
+            sources = (logger for logger in ancestry(tree, index) if logger["level"])
+            served.add(id(next(sources, None)))
+    return served
+
+
+def _has_had_a_handler(tree: model.Tree, logger: model.Logger) -> bool:
+    if not logger["handlers"]:
+        # A tidy program takes its handlers off before it ends.
+        return bool(logger["handlers_set"] and not logger["handlers_set"]["remedy"])
+    attached = (tree["handlers"][one["handler"]] for one in logger["handlers"])
+    return not all(handler["is_null"] for handler in attached)
