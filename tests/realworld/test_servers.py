@@ -1,11 +1,13 @@
 """Real servers, each with an installed application, on the loopback address."""
 
+import http.client
 import re
 import signal
 import socket
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -43,8 +45,19 @@ def shop(project):
     project.variables |= {"HOME": project.root, "PATH": f"{BIN}:/usr/bin:/bin"}
 
 
-def serve(project, command, workers=1, settle=1.0, **variables):
-    """Run a server until it has loaded the application, then press Ctrl-C."""
+def get(port, path):
+    """Make one request, and return whether it was answered."""
+    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=30)) as client:
+        try:
+            client.request("GET", path)
+            client.getresponse().read()
+        except (OSError, http.client.HTTPException):
+            return False
+    return True
+
+
+def serve(project, command, workers=1, settle=1.0, path=None, **variables):
+    """Run a server until it has loaded the application and answered for any `path`, then press Ctrl-C."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -61,7 +74,8 @@ def serve(project, command, workers=1, settle=1.0, **variables):
     ) as server:
         deadline = time.monotonic() + 60
         while server.poll() is None and time.monotonic() < deadline:
-            if loaded.exists() and len(loaded.read_text().splitlines()) >= workers:
+            ready = loaded.exists() and len(loaded.read_text().splitlines()) >= workers
+            if ready and (path is None or get(port, path)):
                 break
             time.sleep(0.1)
         time.sleep(settle)
@@ -178,6 +192,11 @@ LOGGING = {
     "loggers": {"django": {"handlers": ["console"], "level": "INFO", "propagate": False}},
 }
 """
+TASKS = """
+import celery, shop.web
+app = celery.Celery(broker="memory://")
+app.conf.worker_hijack_root_logger = False
+"""
 MANAGE = """
 os.environ["DJANGO_SETTINGS_MODULE"] = "site_settings"
 from django.core.management import execute_from_command_line
@@ -192,7 +211,7 @@ execute_from_command_line(sys.argv)
         "gunicorn --bind 127.0.0.1:PORT --graceful-timeout 2 --preload -k uvicorn.workers.UvicornWorker shop.web:asgi",
         "uvicorn --port PORT shop.web:asgi",
         "python serve.py PORT",
-        "celery -A shop.tasks worker --concurrency 1 --loglevel INFO",
+        "celery -A site_tasks worker --concurrency 1 --loglevel INFO",
         "flask --app site_app run --port PORT",
         "python manage.py runserver --noreload 127.0.0.1:PORT",
     ],
@@ -202,6 +221,7 @@ def test_a_program_that_is_set_up_well_has_no_problem_and_no_note(project, comma
     mark = "\nprint(file=open('loaded', 'a'), flush=True)"
     project.write("site_app.py", FLASK + mark)
     project.write("site_settings.py", DJANGO + mark)
+    project.write("site_tasks.py", TASKS)
     project.write("manage.py", MANAGE)
     project.write(
         "serve.py",
