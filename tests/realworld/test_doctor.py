@@ -6,7 +6,7 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
-from test_packages import CONFIGURE, LOG, PACKAGES, STATES, own_venv
+from test_packages import PACKAGES, STATES, own_venv
 from test_real_calls import CASES, variables_in
 from test_servers import BIN, serve
 
@@ -68,36 +68,71 @@ def written(report, logger):
     )
 
 
+def assert_healthy(report, *loggers):
+    """There is no problem, although each of these loggers wrote."""
+    assert report["problems"] == []
+    assert [name for name in loggers if not written(report, name)] == []
+
+
 # The offenders
 
+# In a fresh program mhcs sets only root's level, which the application then sets itself.
+NOTHING_TO_HEAL = [("mhcs", "fresh")]
 OFFENDERS = [
-    pytest.param(case, state, id=f"{name}-{state}")
+    (name, state)
     for name, case in PACKAGES.items()
     for state in STATES
-    if state in case
+    if state in case and (name, state) not in NOTHING_TO_HEAL
 ]
+NEVER_UNDONE = {"salt": "salt._logging.impl:record_factory"}
+SET_UP = """
+handlers = [logging.StreamHandler(), logging.FileHandler("app.log", "w")]
+logging.basicConfig(level=logging.INFO, handlers=handlers)
+logging.getLogger("myapp").info("configured")
+"""
+LOG = """
+for name in "myapp", "myapp.new", "httpx", "root":
+    for level in 10, 20, 30, 40, 50:
+        logging.getLogger(name).log(level, "from the application")
+"""
 
 
-@pytest.mark.parametrize(("case", "state"), OFFENDERS)
-def test_doctor_names_what_revert_heals(project, install, case, state):
+@pytest.fixture
+def importer(project, install, name, state):
+    """A program that sets logging up after the import (fresh), or before it."""
     own_venv(project)
-    install(case["requirements"])
-    steps = [f"import {case['import']}", CONFIGURE]
-    main = script(project, *(steps if state == "fresh" else steps[::-1]), LOG)
+    install(PACKAGES[name]["requirements"])
+    steps = [f"import {PACKAGES[name]['import']}", SET_UP]
+    return script(project, *(steps if state == "fresh" else steps[::-1]), LOG)
+
+
+@pytest.mark.parametrize(("name", "state"), OFFENDERS)
+def test_doctor_names_what_revert_heals(project, importer, name, state):
     modules = {
-        place.partition(":")[0].replace(".", "/")
-        for lines in case[state].values()
+        place.partition(":")[0]
+        for lines in PACKAGES[name][state].values()
         for place in lines
     }
-    offender = re.compile(rf"/({'|'.join(modules)})(/__init__)?\.py:")
+    if name == "dynaconf":  # whose import calls a function in this module
+        modules.add("dynaconf.utils")
+    paths = "|".join(module.replace(".", "/") for module in modules)
+    offender = re.compile(rf"/({paths})(/__init__)?\.py:")
 
     def blaming(result):
         problems = result.json["problems"]
         return [one for one in problems if any(map(offender.search, places(one)))]
 
-    unguarded = doctor(project, main)
+    unguarded = doctor(project, importer)
     assert blaming(unguarded), unguarded.json["problems"]
-    assert blaming(doctor(project, main, LOGGUARD="revert")) == []
+    guarded = doctor(
+        project, importer, LOGGUARD="revert", LOGGUARD_ALLOW=NEVER_UNDONE.get(name)
+    )
+    assert blaming(guarded) == []
+
+
+@pytest.mark.parametrize(("name", "state"), NOTHING_TO_HEAL)
+def test_a_change_that_the_application_overwrites_is_no_problem(project, importer):
+    assert_healthy(doctor(project, importer).json, "myapp")
 
 
 # Public complaints
@@ -242,30 +277,30 @@ awslambdaric.bootstrap.run("function.handle", client)
 """
 
 
-@pytest.mark.parametrize(
-    ("where", "kind"), [("function", "ignored_basic_config"), ("script", "duplicate")]
-)
-def test_the_lambda_runtime_is_not_offered_as_a_call_to_undo(
-    project, install, where, kind
-):
+def test_the_lambda_runtime_is_not_offered_as_a_call_to_undo(project, install):
     """Its run() never returns, so there is no moment at which to undo it."""
     install("awslambdaric==4.2.3 simplejson==4.3.0")
-    set_up = "logging.basicConfig(level=logging.INFO)"
-    project.write(
-        "function.py",
-        f"""
-        {set_up * (where == "function")}
-        def handle(event, context):
-            logging.getLogger("function").warning("event handled")
-        """,
-    )
-    main = script(project, set_up * (where == "script"), RUNTIME)
-    result = doctor(project, main)
-    assert written(result.json, "function") == 1, result
-    assert kinds(result) == [kind]
+
+    def invoke(arguments):
+        project.write(
+            "function.py",
+            f"""
+            logging.basicConfig({arguments})
+            def handle(event, context):
+                logging.getLogger("function").info("event handled")
+            """,
+        )
+        result = doctor(project, script(project, RUNTIME))
+        return result, result.err.count("event handled")
+
+    result, times = invoke("level=logging.INFO")
+    assert (kinds(result), times) == (["ignored_basic_config"], 0)
     (problem,) = result.json["problems"]
     assert is_at(problem, "/awslambdaric/bootstrap.py:")
-    assert "LOGGUARD_CALLS" not in problem["advice"]
+    assert "awslambdaric.bootstrap:run" not in problem["advice"]
+    assert "force=True" in problem["advice"]
+    healed, times = invoke("level=logging.INFO, force=True")
+    assert (kinds(healed), times) == ([], 1)
 
 
 SITE = """
@@ -298,12 +333,6 @@ def test_why_django_hides_a_server_error_without_debug(project):
 
 
 # Healthy applications
-
-
-def assert_healthy(report, *loggers):
-    """There is no problem, although each of these loggers wrote."""
-    assert report["problems"] == []
-    assert [name for name in loggers if not written(report, name)] == []
 
 
 def test_stock_alembic(project, install):
