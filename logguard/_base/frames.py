@@ -110,7 +110,10 @@ def outward(frame: FrameType | None) -> Iterator[FrameType]:
 
 def is_running(frame: FrameType) -> bool:
     """Return whether a frame is on this thread's stack."""
-    return frame in outward(sys._getframe())
+    current: FrameType | None = sys._getframe(1)
+    while current and current is not frame:  # quicker than `outward()`
+        current = current.f_back
+    return current is frame
 
 
 def callers(frame: FrameType | None) -> Iterator[FrameType]:

@@ -104,6 +104,8 @@ class Origin:
 
     def crosses_packages(self) -> bool:
         """Return whether one package has called another on the way to the change."""
+        if len(self.frames) < 2:
+            return False
         package = self.package
         return any(top_level(frame.module) != package for frame in self.frames)
 
@@ -165,10 +167,13 @@ class CallStack:
             scope: len(frames) - count for scope, count in frames_inside.items()
         }
 
-    def origin(self) -> Origin:
+    def origin(self, shrinks: bool) -> Origin:
         """Return the part of the stack that outlives the judging."""
         frames = _up_to_top_level(reversed(self.frames), _MOST_FRAMES)
-        return Origin(self.chain[-1], frames, self.routines, self.seen_by_hook)
+        origin = Origin(self.chain[-1], frames, self.routines, self.seen_by_hook)
+        if shrinks:
+            origin.shrink()
+        return origin
 
 
 def origin_at(
@@ -177,11 +182,32 @@ def origin_at(
     subject: object = None,
     seen_by_hook: bool = True,
     most_frames: int = _MOST_FRAMES,
+    shrinks: bool = False,
 ) -> Origin:
     """Return the origin of a change that needs no judging, and so no whole stack."""
     caller, routines = _find_caller(live, subject)
-    frames = (Frame(one) for one in outward(caller) if not is_machinery(one))
-    return Origin(scope, _up_to_top_level(frames, most_frames), routines, seen_by_hook)
+    if shrinks and seen_by_hook and caller and _stays_in_package(caller):
+        most_frames = 1  # the rest would go anyway, and their lines are slow to find
+    every = (Frame(one) for one in outward(caller) if not is_machinery(one))
+    frames = _up_to_top_level(every, most_frames)
+    origin = Origin(scope, frames, routines, seen_by_hook)
+    if shrinks:
+        origin.shrink()
+    return origin
+
+
+def _stays_in_package(caller: FrameType) -> bool:
+    """Return whether one package has all the frames, as far as a module's own code."""
+    package = top_level(module_of(caller))
+    if package in sys.stdlib_module_names:
+        return False
+    for frame in outward(caller):
+        is_same_module = frame.f_globals is caller.f_globals
+        if not is_same_module and top_level(module_of(frame)) != package:
+            return False
+        if frame.f_code.co_name == "<module>":
+            break
+    return True
 
 
 def _up_to_top_level(frames: Iterable[Frame], most: int) -> list[Frame]:

@@ -70,6 +70,7 @@ class Recorder:
         if changes and self._installation.observer:
             self._installation.observer.changed()
         scope = innermost(frame) if changes else None
+        shrinks = not self._installation.observer  # doctor names a line's callers too
         origin = None
         writes = []
         for change in changes:
@@ -78,12 +79,12 @@ class Recorder:
             reason = self._reason_to_ignore(change, scope, is_unclaimed)
             if scope and not reason:
                 stack = CallStack(scope, frame, change.subject, seen_by_hook)
-                origin = origin or self._shrunk(stack.origin())
+                origin = origin or stack.origin(shrinks)
                 writes.append(self.pending.add(change, origin, stack))
                 continue
             if not origin:
-                found = origin_at(scope, frame, change.subject, seen_by_hook)
-                origin = self._shrunk(found)
+                subject = change.subject
+                origin = origin_at(scope, frame, subject, seen_by_hook, shrinks=shrinks)
             self.pending.add_kept(change, origin)
             self._on_ignored(change, origin, reason)
         return writes
@@ -133,10 +134,9 @@ class Recorder:
         """Remember where a handler or a logger was made."""
         scope = innermost(frame)
         if isinstance(subject, logging.Logger):  # there may be very many
-            origin = origin_at(scope, frame, most_frames=1)
+            origin = origin_at(scope, frame, most_frames=1, shrinks=True)
         else:
-            origin = origin_at(scope, frame)
-        self._shrunk(origin)
+            origin = origin_at(scope, frame, shrinks=not self._installation.observer)
         self.origins.remember(subject, CREATED, origin)
 
     def note_fetch(self, logger: object, frame: FrameType) -> None:
@@ -149,8 +149,7 @@ class Recorder:
     def note_ignored_config(self, frame: FrameType) -> IgnoredConfig | None:
         """Remember a basicConfig() that is about to do nothing, once for each line."""
         root = self._hooks.root
-        origin = origin_at(innermost(frame), frame)
-        origin.shrink()
+        origin = origin_at(innermost(frame), frame, shrinks=True)
         self.origins.note_running(frame)
         ignored = IgnoredConfig(
             origin,
@@ -191,13 +190,12 @@ class Recorder:
 
         None stands for a part that is older than the guard.
         """
-        if self._installation.driver.has_set(logger, key):
+        default = () if key == "handlers" else NEW_LOGGER.get(key, value)
+        if value == default or self._installation.driver.has_set(logger, key):
             return []
-        if key == "handlers":
-            handlers = [handler for handler in value if not is_null(handler)]
-            return [self._who_added(handler, logger) for handler in handlers]
-        is_default = value == NEW_LOGGER.get(key, value)
-        return [] if is_default else [self.origins.find(logger, key)]
+        if key != "handlers":
+            return [self.origins.find(logger, key)]
+        return [self._who_added(one, logger) for one in value if not is_null(one)]
 
     def earlier_set_up(self, change: Change) -> list[Origin | None]:
         """Return `origins_of()` all of a logger's values, before any pending change."""
@@ -217,11 +215,6 @@ class Recorder:
     def is_older_than_guard(self, package: str) -> bool:
         """Return whether a package was imported before the hooks were on."""
         return package in self._hooks.preloaded
-
-    def _shrunk(self, origin: Origin) -> Origin:
-        if not self._installation.observer:  # doctor names a line's callers too
-            origin.shrink()
-        return origin
 
     def _who_added(self, handler: object, logger: object) -> Origin | None:
         added = self.origins.find(logger, "handlers", handler)

@@ -70,7 +70,8 @@ class Change:
         return self._is_append
 
     def _only_in(self, value: Any, other: Any) -> list[Any]:
-        return without(self.setting.members(value), self.setting.members(other))
+        members = self.setting.members(value)
+        return without(members, self.setting.members(other)) if members else []
 
 
 class Setting:
