@@ -66,6 +66,9 @@ def test_the_whole_output(project):
         "  fix: have the library's handler taken off with",
         '      LOGGUARD=revert LOGGUARD_PROTECT="fast"',
         "",
+        "Log calls",
+        "  none was made",
+        "",
         "Never reach your handlers",
         '  apart, cut off at apart/__init__.py:2: LOGGUARD=revert LOGGUARD_PROTECT="apart"',
         "",
@@ -341,7 +344,7 @@ def test_it_could_not(project, command):
 
 
 def test_it_says_when_the_command_has_failed(project):
-    assert "exited with status 3" in doctor(project, "sys.exit(3)").err
+    assert "exited with status 3" in doctor(project, f"{SET_UP}\nsys.exit(3)").err
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

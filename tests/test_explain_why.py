@@ -38,6 +38,9 @@ def test_the_whole_answer(project):
         "          added at lib/__init__.py:7",
         "  stop  lib does not propagate, so the handlers above it get nothing",
         "          set at lib/__init__.py:4",
+        "  to show it, write this after your set-up:",
+        "    logging.getLogger('lib').setLevel(logging.INFO); "
+        "logging.getLogger('lib').handlers[0].setLevel(logging.INFO)",
     ]
 
 
@@ -237,12 +240,73 @@ def test_the_line_that_it_gives_silences_the_message(project, call):
     assert ("noise" in printed, "signal" in printed) == (False, True)
 
 
-def test_a_record_that_a_level_drops_cannot_be_found(project):
-    result = search(
-        project, "logging.info('dropped')\nlogging.error('%d', 'bad')", "dropped"
-    )
+def test_a_call_that_a_level_drops_is_found_by_its_unformatted_text(project):
+    code = "logging.info('order %s', 7)"
+    assert search(project, code, "order %s").out.splitlines()[:2] == [
+        "HIDDEN: INFO records from logger root",
+        "  logged at main.py:2: order %s",
+    ]
+    result = search(project, code, "order 7")
     assert (result.status, result.out) == (1, "")
-    assert "A record that a level drops is never made" in result.err
+    assert "leave out what its arguments fill in" in result.err
+
+
+LOG = """
+log = logging.getLogger("lib.part")
+{}
+pass  # the fix
+log.error("%s", "nee" + "dle")
+"""
+
+
+@pytest.mark.parametrize(
+    ("set_up", "words"),
+    [
+        ("logging.disable()", "logging.disable() drops"),
+        ("log.disabled = True", "the logger is disabled"),
+        ("logging.basicConfig(level=50)", "level is CRITICAL"),
+        ("log.addFilter(lambda record: False)", "on the logger dropped it"),
+        ("logging.basicConfig(filename=os.devnull)", "discards every record"),
+        ("logging.basicConfig(format='%(user)s %(message)s')", "it failed: ValueError"),
+        ("logging.basicConfig(stream=sys.stdin)", "it failed: UnsupportedOperation"),
+        ("log.addHandler(logging.NullHandler())", "discards every record"),
+        (
+            "logging.basicConfig()\nlogging.root.handlers[0].addFilter(lambda _: False)",
+            "on that handler dropped it",
+        ),
+        (
+            "logging.basicConfig()\nlog.propagate = False\nlogging.lastResort = None",
+            "does not propagate",
+        ),
+    ],
+)
+def test_it_says_what_happened_and_its_last_line_shows_the_record(
+    project, set_up, words
+):
+    code = LOG.format(set_up)
+    answer = why(project, code, level="ERROR")
+    assert answer.startswith("HIDDEN: ERROR records from logger lib.part\n")
+    assert words in answer
+    assert "needle" not in project.py("main.py").err.replace("('needle',)", "")
+    mended = code.replace("pass  # the fix", answer.splitlines()[-1].strip())
+    first = why(project, mended, level="ERROR").splitlines()[0]
+    assert project.py("main.py").err.count("needle\n") == 1
+    assert first.startswith("SHOWN")
+
+
+def test_the_last_call_decides_and_the_counts_follow(project):
+    code = """
+        logging.basicConfig(level=20)
+        logging.root.handlers[0].addFilter(lambda record: record.msg == "kept")
+        for text in "kept", "noise", "noise", "kept":
+            logging.getLogger("lib.part").info(text)
+        logging.disable()
+        """
+    assert why(project, code).splitlines()[:3] == [
+        "SHOWN: INFO records from logger lib.part",
+        "  logged at main.py:5",
+        "  this is about the last call; in all, 2 written, 2 dropped",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ def incident(
 
 
 def duplicate(
-    place: object, first: Attached, second: Attached, setters: Setters, is_seen: bool
+    place: object, first: Attached, second: Attached, setters: Setters
 ) -> model.Incident:
     """Return the incident of two handlers that write the same records to one place."""
     return incident(
@@ -59,10 +59,20 @@ def duplicate(
         setters=[
             setters.of(one.logger, "handlers", one.handler) for one in (first, second)
         ],
-        is_seen=is_seen,
+        is_one_line_twice=_is_one_line_twice(first, second, setters),
         is_on_one_logger=first.logger is second.logger,
         index=list(map(id, first.logger.handlers)).index(id(first.handler)),
     )
+
+
+def _is_one_line_twice(first: Attached, second: Attached, setters: Setters) -> bool:
+    """One basicConfig() or dictConfig() can add both handlers in a single run."""
+    one = setters.origin(first.logger, "handlers", first.handler)
+    other = setters.origin(second.logger, "handlers", second.handler)
+    if not one or not other or not one.caller or first.logger is not second.logger:
+        return False
+    is_same_line = one.lines()[:1] == other.lines()[:1]
+    return is_same_line and _CONFIGURE.isdisjoint(other.routines)
 
 
 def closed_handler(
@@ -175,7 +185,7 @@ class Examiner:
             for place, group in checks.doubled(logger, queues).items():
                 sure = [one for one in group if _is_plain(queues.behind(one.handler))]
                 if len(sure) > 1 and sure[0].logger is logger:
-                    yield duplicate(place, sure[0], sure[1], self._setters, False)
+                    yield duplicate(place, sure[0], sure[1], self._setters)
                     break
 
     def _changed_on_import(

@@ -16,7 +16,7 @@ from .log_call import DROPPED, FAILED, WRITTEN, Call, Outlet
 
 BY_LOGGER_FILTER = "a filter on the logger dropped it"
 NO_HANDLER = "no handler was on its way"
-BAD_ARGUMENTS = "its arguments do not fit its message"
+BAD_ARGUMENTS = "the arguments do not fit the message"
 
 _MOST_ERROR = 200  # characters
 
@@ -53,7 +53,7 @@ class Fate(NamedTuple):
 
 def fate_of(call: Call) -> Fate:
     """Return what became of a call, with logging as it is now."""
-    if call.steps is None:
+    if not call.has_record:
         return Fate(DROPPED, _why_no_record(call), [])
     if (None, log_call.FILTERED) in call.steps:
         return Fate(DROPPED, BY_LOGGER_FILTER, [])
@@ -61,7 +61,7 @@ def fate_of(call: Call) -> Fate:
     if call.error:
         reason = f"{call.error.kind}: {cut(call.error.text, _MOST_ERROR)}"
         if call.error.is_in_message:
-            reason = f"{BAD_ARGUMENTS}, {reason}"
+            reason = f"{BAD_ARGUMENTS} ({reason})"
         return fate._replace(name=FAILED, reason=reason)
     for visit in fate.by(WRITTEN):
         return fate._replace(name=WRITTEN, reason=f"by {describe(visit.handler)}")
@@ -91,7 +91,7 @@ def level_source(logger: logging.Logger) -> logging.Logger:
 
 def is_stopped_by_level(call: Call) -> bool:
     """Return whether a logger's level, and nothing before it, kept a record unmade."""
-    if call.steps is not None or call.logger.disabled:
+    if call.has_record or call.logger.disabled:
         return False
     return call.level > call.logger.manager.disable
 
@@ -114,11 +114,9 @@ class _Way:
     def __init__(self, call: Call) -> None:
         self._call = call
         self._steps: dict[int, tuple[logging.Handler, Outlet, str]] = {}
-        for outlet, outcome in call.steps or ():
+        for outlet, outcome in call.steps:
             handler = outlet.handler() if outlet else None
-            if (
-                outlet and handler
-            ):  # a later step, such as a failure, replaces the first
+            if outlet and handler:
                 self._steps[id(handler)] = handler, outlet, outcome
 
     def visits(self) -> Iterator[Visit]:

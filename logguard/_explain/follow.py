@@ -18,7 +18,6 @@ import weakref
 from .._base.frames import hide_frame, is_machinery
 from .._base.internal import internal_work
 from .._watch import handlers
-from .._watch.setting_types import peek
 from . import log_call
 from .log_call import Call, Failure, Outlet
 
@@ -92,9 +91,9 @@ class Follower:
 
     def finish(self) -> None:
         """Count the calls whose records are still alive as the process ends."""
-        links, self._links = self._links, {}
-        self._counters.clear()
-        for call in dict.fromkeys(link.call for link in list(links.values())):
+        calls = dict.fromkeys(link.call for link in list(self._links.values()))
+        self._links.clear()
+        for call in calls:
             call.is_open = True
             self._end(call)
 
@@ -118,17 +117,12 @@ class Follower:
             while caller and caller.f_globals is _LOGGING:
                 method, caller = caller, caller.f_back
             if caller and method.f_code.co_name != "isEnabledFor":
-                key = (
-                    id(caller.f_code),
-                    caller.f_lasti,
-                    id(logger),
-                    level,
-                    logger.disabled,
-                )
+                key = id(caller.f_code), caller.f_lasti, id(logger), level
                 known = counters.get(key)
-                counter = (
-                    known[0] if known else self._dropped(key, logger, level, caller)
-                )
+                if known:
+                    counter = known[0]
+                else:
+                    counter = self._dropped(key, logger, level, caller)
                 if counter:
                     counter.count += 1
                     counter.last = self._clock = self._clock + 1
@@ -156,43 +150,31 @@ class Follower:
         return self._listener.counter_for(call)
 
     def _hook_filters(self) -> None:
-        outlets = self._outlets
-        logger_class: Any = logging.Logger  # a program may rebind these two names
-        handler_class: Any = logging.Handler
+        """A logger asks its filters, and so does each handler that takes a record."""
+        original, logger_class = logging.Filterer.filter, logging.Logger
+        links, outlets = self._links, self._outlets
 
-        def logger_filter(logger: Any, record: Any) -> object:
-            link = self._links.get(id(record)) or self._begin(logger, record)
-            inherited: Any = super(logger_class, logger)
+        def filter(holder: Any, record: Any) -> object:
+            link = links.get(id(record))
+            outlet = None
+            if isinstance(holder, logger_class):
+                link = link or self._begin(holder, record)
+            elif link:
+                outlet = outlets.get(id(holder))
+                if not outlet or not outlet.is_still(holder):
+                    outlet = self._new_outlet(holder)
             try:
-                result = inherited.filter(record)
+                result: object = original(holder, record)
             except BaseException as error:
                 hide_frame(error)
                 raise
-            if link and result is not record and result is not True:
-                self._filtered(link.call, None, result)
-            return result
-
-        def handler_filter(handler: Any, record: Any) -> object:
-            inherited: Any = super(handler_class, handler)
-            try:
-                result = inherited.filter(record)
-            except BaseException as error:
-                hide_frame(error)
-                raise
-            link = self._links.get(id(record))
-            if not link or link.call.steps is None:
-                return result
-            outlet = outlets.get(id(handler))
-            if not outlet or not _is_current(outlet, handler):
-                outlet = self._new_outlet(handler)
-            if result is not record and result is not True:
+            if link and result is not True and result is not record:
                 self._filtered(link.call, outlet, result)
-            if result:
-                link.call.steps.append((outlet, outlet.outcome))
+            if link and outlet and result:
+                link.call.steps += outlet.steps
             return result
 
-        logging.Logger.filter = logger_filter  # type: ignore[assignment, method-assign]
-        logging.Handler.filter = handler_filter  # type: ignore[assignment, method-assign]
+        logging.Filterer.filter = filter  # type: ignore[assignment, method-assign]
 
     def _begin(self, logger: logging.Logger, record: Any) -> _Link | None:
         try:
@@ -205,7 +187,7 @@ class Follower:
             return None
         if self._is_choosy and not self._listener.wants(call, lambda: record):
             return None
-        call.steps = []
+        call.has_record = True
         if is_new and len(self._lines) < log_call.MOST_ENTRIES:
             self._lines.add(place)
             self._listener.started(call)
@@ -226,8 +208,8 @@ class Follower:
             call.copies += 1
 
     def _filtered(self, call: Call, outlet: Outlet | None, result: object) -> None:
-        if not result and call.steps is not None:
-            call.steps.append((outlet, log_call.FILTERED))
+        if not result:
+            call.steps += ((outlet, log_call.FILTERED),)
         elif isinstance(result, logging.LogRecord) and id(result) not in self._links:
             self._link_copy(result, call)  # from 3.12 it takes the first record's place
 
@@ -240,8 +222,7 @@ class Follower:
                 self._end(call)
 
     def _end(self, call: Call) -> None:
-        steps = call.steps or ()
-        key = id(call.logger), call.level, call.file, call.line, call.is_own, *steps
+        key = id(call.logger), call.level, call.file, call.line, call.is_own, call.steps
         known = self._counters.get(key)
         if not known or call.error or call.is_open:
             known = self._listener.counter_for(call), call.logger
@@ -259,7 +240,9 @@ class Follower:
             self._counters.clear()
         self._counters[key] = known
 
-    def _new_outlet(self, handler: logging.Handler) -> Outlet:
+    def _new_outlet(self, handler: object) -> Outlet | None:
+        if not isinstance(handler, logging.Handler):
+            return None
         if len(self._outlets) > log_call.MOST_ENTRIES:
             self._outlets.clear()
         outlet = self._outlets[id(handler)] = Outlet(handler)
@@ -272,10 +255,9 @@ class Follower:
     def _formatting(self, handler: logging.Handler, frame: FrameType) -> None:
         """A StreamHandler's own emit() formats a record, and so writes it."""
         call = self._call_in(frame)
-        steps = call.steps if call and call.steps else []
-        for index, (outlet, outcome) in enumerate(steps):
-            if outcome == log_call.SKIPPED and outlet and outlet.handler() is handler:
-                steps[index] = outlet, log_call.WRITTEN
+        outlet = self._outlets.get(id(handler))
+        if call and outlet and (outlet, log_call.SKIPPED) in call.steps:
+            call.steps += ((outlet, log_call.WRITTEN),)
 
     def _handling_error(self, handler: logging.Handler, frame: FrameType) -> None:
         self._fail(handler, self._call_in(frame), sys.exc_info()[1])
@@ -289,11 +271,11 @@ class Follower:
         return None
 
     def _fail(self, handler: Any, call: Call | None, error: object) -> None:
-        if not call or call.steps is None or not isinstance(error, Exception):
+        if not call or not isinstance(error, Exception):
             return
         if not call.error:
             call.error = Failure(error)
-            call.steps.append((Outlet(handler), log_call.FAILED))
+            call.steps += ((Outlet(handler), log_call.FAILED),)
 
     def _hook_errors(self) -> None:
         """Hook handleError(), and the errors that leave a handler without it."""
@@ -376,11 +358,3 @@ class _Noticed:
     def __reduce__(self) -> tuple[object, ...]:
         """Pickle as the plain method. cloudpickle sends a script's class whole."""
         return operator.getitem, ([getattr(self._kind, self._name)], 0)
-
-
-def _is_current(outlet: Outlet, handler: logging.Handler) -> bool:
-    if outlet.handler() is not handler:
-        return False
-    if outlet.outcome == log_call.BUFFERED:
-        return not handlers.drops_records(handler)
-    return outlet.stream == id(peek(handler, "stream"))

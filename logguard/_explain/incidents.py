@@ -110,7 +110,7 @@ class Witness:
         for handler, _, attached in self._writers:
             place = handlers.destination(handler) or id(handler)
             if attached and place in first_at:
-                yield duplicate(place, first_at[place], attached, self._setters, True)
+                yield duplicate(place, first_at[place], attached, self._setters)
                 return
             if attached:
                 first_at[place] = attached

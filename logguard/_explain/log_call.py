@@ -13,6 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    Steps = tuple[tuple["Outlet | None", str], ...]
+
 # The fate of a call.
 WRITTEN = "written"
 DROPPED = "dropped"
@@ -34,13 +36,22 @@ MOST_ENTRIES = 10_000  # for each process
 class Outlet:
     """One handler, and what it does with a record that gets past its filters."""
 
-    __slots__ = ("handler", "onward", "outcome", "stream")
+    __slots__ = ("handler", "onward", "outcome", "steps", "stream")
 
     def __init__(self, handler: logging.Handler) -> None:
         self.handler = weakref.ref(handler)
         self.stream = id(peek(handler, "stream"))  # closing and rotating change it
         self.outcome = _outcome_of(handler)
         self.onward: list[weakref.ref[logging.Handler]] | None = None
+        self.steps: Steps = ((self, self.outcome),)  # ready to be added to a call's
+
+    def is_still(self, handler: logging.Handler) -> bool:
+        """Return whether this is a handler's outlet, and its outcome still holds."""
+        if self.handler() is not handler:
+            return False
+        if self.outcome == BUFFERED:
+            return not handlers.drops_records(handler)
+        return self.stream == id(peek(handler, "stream"))
 
     def next_handlers(self) -> list[logging.Handler]:
         """Return the handlers behind a queue or a buffer, which are slow to find."""
@@ -54,11 +65,12 @@ class Outlet:
 class Call:
     """One log call. `steps` has each outlet that its record came to, with the outcome.
 
-    A step with no outlet is the logger's own filters. `steps` is None if no record was
-    made. The class holds the usual values, which makes a call quicker to build.
+    A step with no outlet is the logger's own filters. Of two steps with one outlet, the
+    later counts. The class holds the usual values, which makes a call quicker to build.
     """
 
-    steps: list[tuple[Outlet | None, str]] | None = None
+    has_record = False  # false if a level, or a disabled logger, stopped it first
+    steps: Steps = ()
     copies = 1  # how many copies of its record are alive
     error: Failure | None = None
     message = ""  # for `why --message`

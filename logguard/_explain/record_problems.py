@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,8 +13,6 @@ from .fate import BAD_ARGUMENTS
 from .model import Incident, level_code, logger_code
 from .problem import Problem, line_of, lines_of
 from .process import Process
-
-_MISSING_FIELD = re.compile(r"Formatting field not found in record: '(\w+)'")
 
 
 def not_set_up(incident: Incident, process: Process) -> Problem | None:
@@ -79,25 +76,21 @@ def failed_record(incident: Incident) -> Problem:
     causes = line_of("logged at", incident) + lines_of("handler made at", made)
     if formatted and (not made or formatted["lines"] != made["lines"]):
         causes += lines_of("its format set at", formatted)
-    symptom = f"a record is lost: {incident['text']}"
+    symptom = f"a record was not written: {incident['text']}"
     advice, code = _advice_on_failure(incident)
     return Problem(incident["kind"], incident["logger"], symptom, causes, advice, code)
 
 
 def _advice_on_failure(incident: Incident) -> tuple[str, str | None]:
-    error, facts = incident["text"], incident["facts"]
-    if error.startswith(BAD_ARGUMENTS) and facts["by_user"]:
-        return to_paste.FIT_ARGUMENTS, to_paste.FITTING_ARGUMENTS
-    if error.startswith(BAD_ARGUMENTS) and incident["line"]:
-        code = to_paste.drop_from_file(facts["holder"], incident["line"]["file"])
-        return "that is the library's fault; to skip such records, set up with", code
-    field = _MISSING_FIELD.search(error)
-    if field:
-        default = f"lambda record: vars(record).setdefault({field[1]!r}, '-') or True"
-        code = to_paste.on_handlers(facts["holder"], f"handler.addFilter({default})")
-        return "give other records that field too, after your set-up, with", code
+    error, facts, line = incident["text"], incident["facts"], incident["line"]
+    if error.startswith(BAD_ARGUMENTS) and not facts["by_user"] and line:
+        advice = "that is the library's fault; skip that file, after your set-up, with"
+        return advice, to_paste.drop_from_file(facts["holder"], line["file"])
+    known = to_paste.mend(error, facts["holder"])
+    if known:
+        return known
     if error.startswith("UnicodeEncodeError"):
-        return 'give the handler encoding="utf-8", or run with', "PYTHONUTF8=1"
+        return 'give the handler, or its stream, encoding="utf-8"', None
     if "closed file" in error:
         return "keep that file open, or remove the handler before it is closed", None
     return "mend that error in the handler or its format, or use another handler", None

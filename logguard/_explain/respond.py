@@ -114,8 +114,8 @@ class Responder:
         for one in lasting:
             if not one.reverted and not one.blame.is_unwatched:
                 self._findings.append(one)
-                self._is_changed = True
         del self._findings[:-_MOST_FINDINGS]
+        self.changed()  # no hook tells of an undo
 
     def update(self) -> None:
         has_new_loggers = self._logger_count != len(logging.root.manager.loggerDict)
@@ -147,7 +147,7 @@ class Responder:
         self._catch_up()
 
     def counter_for(self, call: Call) -> Counter | None:
-        if call.steps is None:
+        if not call.has_record:
             self._catch_up()
         return self._count(lambda inquiry: inquiry.counter_for(call))
 

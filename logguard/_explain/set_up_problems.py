@@ -69,7 +69,7 @@ def duplicate(incident: Incident) -> Problem:
         advice = "have the library's handler taken off with"
         if name != "root" and remedy_of(first):
             to_paste += f' LOGGUARD_PROTECT="{name}"'
-    elif first and second and _is_one_line(first, second) and facts["is_on_one_logger"]:
+    elif first and second and facts["is_one_line_twice"]:
         causes += _callers(first, second)
         advice = (
             "that line ran twice; run it once, or first take the old handler off with"
@@ -84,10 +84,6 @@ def duplicate(incident: Incident) -> Problem:
         advice = "keep its records from the second handler, after your set-up, with"
         to_paste = f"{logger}.propagate = False"
     return Problem(incident["kind"], name, symptom, causes, advice, to_paste)
-
-
-def _is_one_line(first: Setter, second: Setter) -> bool:
-    return bool(first["lines"]) and first["lines"][:1] == second["lines"][:1]
 
 
 def _callers(first: Setter, second: Setter) -> Causes:

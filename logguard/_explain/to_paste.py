@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
+
 from . import log_call, model
+from .fate import BAD_ARGUMENTS
 from .model import ancestry, level_above, level_code, logger_code
 from .route import Route
 
-FIT_ARGUMENTS = "give the message one placeholder for each argument, as in"
-FITTING_ARGUMENTS = 'log.info("total %s", total)'
-
+_MISSING_FIELD = re.compile(r"Formatting field not found in record: '(\w+)'")
 _BEYOND_MENDING = (log_call.FAILED, log_call.SKIPPED, log_call.HELD, log_call.CLOSED)
 
 
@@ -44,8 +45,37 @@ def silence(question: model.Question, text: str) -> str:
     return f"{logger}.setLevel({level_code(higher)})"
 
 
+def mend(error: str, holder: str) -> tuple[str, str] | None:
+    """Return advice and its line, for an error of a handler on the logger `holder`."""
+    if error.startswith(BAD_ARGUMENTS):
+        advice = "give the message one placeholder for each argument, as in"
+        return advice, 'log.info("total %s", total)'
+    field = _MISSING_FIELD.search(error)
+    if not field:
+        return None
+    default = f"lambda record: vars(record).setdefault({field[1]!r}, '-') or True"
+    advice = "give other records that field too, after your set-up, with"
+    return advice, on_handlers(holder, f"handler.addFilter({default})")
+
+
+def failing_handler(question: model.Question) -> tuple[str, int] | None:
+    """Return the logger whose handler raised, and that handler's place in its list."""
+    tree = question["tree"]
+    for logger in ancestry(tree, question["nearest"]):
+        for index, attachment in enumerate(logger["handlers"]):
+            if tree["handlers"][attachment["handler"]]["outcome"] == log_call.FAILED:
+                return logger["name"], index
+    return None
+
+
 def show(route: Route) -> str:
     """Return the line that takes away all that hides a record."""
+    failing = failing_handler(route.question)
+    if failing:
+        handler = f"{logger_code(failing[0])}.handlers[{failing[1]}]"
+        if route.deliveries:
+            return f"del {handler}"
+        return f"{handler} = logging.StreamHandler()"
     statements = list(route.fixes)
     if not route.deliveries:
         statements += _to_a_handler(route.question)
@@ -74,6 +104,8 @@ def _to_a_handler(question: model.Question) -> list[str]:
             return statements
         if not logger["propagate"]:
             statements.append(f"{code}.propagate = True")
+    if not tree["loggers"][0]["handlers"]:
+        return [*statements, "logging.basicConfig()"]
     return [f"{logger_code(question['name'])}.addHandler(logging.StreamHandler())"]
 
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from .._base.stderr import escape
 from . import model, to_paste
-from .fate import BAD_ARGUMENTS
 from .log_call import FAILED
 from .route import Credit, Route
 
@@ -45,13 +44,11 @@ def answer(
 
 
 def _how_to_show(route: Route) -> list[str]:
-    if route.seen and route.seen["reason"].startswith(BAD_ARGUMENTS):
-        advice = f"  to show it, {to_paste.FIT_ARGUMENTS}"
-        return [advice, f"    {to_paste.FITTING_ARGUMENTS}"]
-    code = to_paste.show(route)
-    return (
-        ["  to show it, write after logging is set up:", f"    {code}"] if code else []
-    )
+    advice, code = "write this after your set-up:", to_paste.show(route)
+    if route.seen and route.seen["fate"] == FAILED:
+        holder, _ = to_paste.failing_handler(route.question) or ("root", 0)
+        advice, code = to_paste.mend(route.seen["reason"], holder) or (advice, code)
+    return [f"  to show it, {advice}", f"    {code}"] if code else []
 
 
 def where(setter: model.Setter) -> str:
