@@ -67,6 +67,19 @@ import logging, timeit
 log = logging.getLogger("app")
 print(min(timeit.repeat(lambda: log.setLevel(10), number=10_000)) / 10_000)
 """
+# It prints the time of one log call in seconds, and how many blocks of memory grew.
+FOLLOWED_CALLS = """
+import logging, sys, timeit
+logging.basicConfig(level=logging.INFO, filename="app.log", filemode="w")
+log = logging.getLogger("app.part")
+def call():
+    log.{method}("request %s", 1)
+call()
+blocks = sys.getallocatedblocks()
+fastest = min(timeit.repeat(call, number=1000, repeat={thousands}))
+print(fastest / 1000, sys.getallocatedblocks() - blocks)
+"""
+UNDER_DOCTOR = (sys.executable, "-m", "logguard", "doctor", "--")
 COROUTINES = """
 import asyncio, logging, logguard
 @logguard.guard("revert", quiet=True)
@@ -125,14 +138,15 @@ def seconds(code, guarded, **variables):
     return time.perf_counter() - start
 
 
-def instructions(code, guarded, **variables):
+def instructions(code, guarded, prefix=(), **variables):
     """Return how many instructions one run takes."""
     options = (
         "--tool=cachegrind",
         "--cache-sim=no",
         f"--cachegrind-out-file={os.devnull}",
     )
-    printed = python(code, guarded, prefix=(VALGRIND, *options), **variables).stderr
+    prefix = *prefix, VALGRIND, *options
+    printed = python(code, guarded, prefix=prefix, **variables).stderr
     return int(re.findall(r"I +refs: +([\d,]+)", printed)[-1].replace(",", ""))
 
 
@@ -225,6 +239,34 @@ def guarded_call():
     return (float(guarded) - float(plain)) * 1e6
 
 
+def followed_call(method):
+    """Return the seconds of a log call under doctor. Memory must not grow."""
+    code = FOLLOWED_CALLS.format(method=method, thousands=1000)
+    took, grown = python(code, False, prefix=UNDER_DOCTOR).stdout.split()[:2]
+    if int(grown) > 1000:
+        sys.exit(f"a million calls under doctor left {grown} more blocks of memory")
+    return float(took)
+
+
+def dropped_under_doctor():
+    """Return the microseconds that doctor adds to a call below the level."""
+    code = FOLLOWED_CALLS.format(method="debug", thousands=1000)
+    plain = float(python(code, False).stdout.split()[0])
+    return (followed_call("debug") - plain) * 1e6
+
+
+def written_under_doctor():
+    """Return the cost of a written call under doctor, over that without it."""
+    followed_call("info")  # for its memory
+    measure = instructions if VALGRIND else seconds
+    few, many = (FOLLOWED_CALLS.format(method="info", thousands=n) for n in (1, 21))
+    followed, plain = (
+        measure(many, False, prefix=prefix) - measure(few, False, prefix=prefix)
+        for prefix in (UNDER_DOCTOR, ())
+    )
+    return followed / plain
+
+
 def parallel_check():
     """Return the wall time of `check --installed`, over that of one at a time."""
     serial, parallel = (CHECK.format(one_at_a_time=flag) for flag in (True, False))
@@ -265,6 +307,8 @@ ROWS = {
     "memory": Row(memory, 1000, "torch", " kB"),
     "set-level": Row(set_level, None, unit=" us"),
     "guarded-call": Row(guarded_call, None, unit=" us"),
+    "doctor-dropped": Row(dropped_under_doctor, 2, unit=" us"),
+    "doctor-written": Row(written_under_doctor, 1.5),
     "check-parallel": Row(parallel_check, 0.6),
 }
 
