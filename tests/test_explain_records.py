@@ -105,6 +105,15 @@ def test_what_a_handler_makes_of_a_record(project, handler, fate):
     assert fates(project, HANDLERS.format(handler)) == [(22, fate, 1)]
 
 
+def test_a_filter_that_raises_fails_the_record(project):
+    code = f"""
+        {SET_UP}
+        logging.root.handlers[0].addFilter(lambda record: record.user)
+        logging.info("lost")
+        """
+    assert fates(project, code) == [(4, "failed", 1)]
+
+
 def test_the_program_does_and_prints_the_same(project):
     code = """
         import traceback

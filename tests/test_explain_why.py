@@ -240,8 +240,9 @@ def test_the_line_that_it_gives_silences_the_message(project, call):
     assert ("noise" in printed, "signal" in printed) == (False, True)
 
 
-def test_a_call_that_a_level_drops_is_found_by_its_unformatted_text(project):
-    code = "logging.info('order %s', 7)"
+@pytest.mark.parametrize("logger", ["logging", "logging.LoggerAdapter(logging.root)"])
+def test_a_call_that_a_level_drops_is_found_by_its_unformatted_text(project, logger):
+    code = f"{logger}.info('order %s', 7)"
     assert search(project, code, "order %s").out.splitlines()[:2] == [
         "HIDDEN: INFO records from logger root",
         "  logged at main.py:2: order %s",

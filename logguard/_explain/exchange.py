@@ -11,6 +11,8 @@ import os
 from os import fstat, getpid, write  # bound now, as a test may mock them
 from time import monotonic_ns
 
+from .._base.frames import raise_if_programs
+
 VARIABLE = "LOGGUARD_WHY"  # logguard.pth and _startup.py know it too
 
 # The kinds of request. The first takes a logger and a level, and the second a text.
@@ -43,8 +45,8 @@ class Sender:
 
     def __init__(self, path: str) -> None:
         self._path = path
-        with open(path) as file:
-            parts = file.readline().strip().split(",")
+        with open(path, "rb") as file:
+            parts = file.readline().decode().strip().split(",")
         self.request = [os.fsdecode(bytes.fromhex(part)) for part in parts]
         self._open()
         self._name = _new_name()
@@ -69,8 +71,8 @@ class Sender:
             if not self._is_open():
                 self._open()
             write(self._descriptor, line)
-        except OSError:  # the process has outlived its command
-            pass
+        except OSError as error:  # the process has outlived its command
+            raise_if_programs(error)
 
     def _open(self) -> None:
         flags = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)

@@ -122,7 +122,7 @@ class Follower:
                 if known:
                     counter = known[0]
                 else:
-                    counter = self._dropped(key, logger, level, caller)
+                    counter = self._dropped(key, logger, level, method)
                 if counter:
                     counter.count += 1
                     counter.last = self._clock = self._clock + 1
@@ -132,22 +132,20 @@ class Follower:
 
         logging.Logger.isEnabledFor = isEnabledFor  # type: ignore[assignment, method-assign]
 
-    def _dropped(self, key: object, logger: Any, level: int, frame: FrameType) -> Any:
-        """Return the counter for a call that made no record."""
-        caller = frame
-        while caller.f_back and is_machinery(caller):  # such as structlog's
+    def _dropped(self, key: object, logger: Any, level: int, method: FrameType) -> Any:
+        """Return the counter for a dropped call of a method such as info()."""
+        caller = method
+        while caller.f_back and is_machinery(caller):  # logging's, and structlog's
             caller = caller.f_back
         call = Call(logger, level, caller.f_code.co_filename, caller.f_lineno)
-        method = sys._getframe(2)
         if self._is_choosy:
-            if not self._listener.wants(call, lambda: method.f_locals.get("msg")):
-                return None
-        elif caller is frame:
-            counter = self._listener.counter_for(call)
+            is_wanted = self._listener.wants(call, lambda: method.f_locals.get("msg"))
+            return self._listener.counter_for(call) if is_wanted else None
+        counter = self._listener.counter_for(call)
+        if caller is method.f_back:
             # The code and the logger are kept, since their ids are in the key.
-            self._remember(key, (counter, frame.f_code, logger))
-            return counter
-        return self._listener.counter_for(call)
+            self._remember(key, (counter, caller.f_code, logger))
+        return counter
 
     def _hook_filters(self) -> None:
         """A logger asks its filters, and so does each handler that takes a record."""
@@ -166,6 +164,10 @@ class Follower:
             try:
                 result: object = original(holder, record)
             except BaseException as error:
+                if link and outlet:
+                    self._fail(holder, link.call, error)
+                elif link:
+                    self._filtered(link.call, None, False)
                 hide_frame(error)
                 raise
             if link and result is not True and result is not record:
