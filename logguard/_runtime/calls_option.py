@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .._config.entries import Call
     from .._config.options import Options
 
+_RUNS_LATER = "its code runs only after the call; name the function that uses it"
 _YET_TO_RUN = (
     AbstractAsyncContextManager,
     AbstractContextManager,
@@ -179,7 +180,7 @@ def _checking_result(function: Function, like: Function, call: Call) -> Function
     def checking(*args: Any, **kwargs: Any) -> Any:
         result = function(*args, **kwargs)
         if issubclass(type(result), _YET_TO_RUN):
-            _refuse(call, "its code runs only after the call has returned")
+            _refuse(call, _RUNS_LATER)
         return result
 
     return checking
