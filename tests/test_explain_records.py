@@ -367,6 +367,27 @@ def test_one_process_after_another_writes_to_a_file(project, handler, found):
     assert problems(project, code) == found
 
 
+@needs_fork
+@pytest.mark.parametrize(
+    ("parent", "found"),
+    [("pass", []), ("logging.error('too')", [("shared_file", [3])])],
+)
+def test_a_parent_that_only_wrote_before_it_forked_shares_nothing(
+    project, parent, found
+):
+    code = f"""
+        import logging.handlers
+        logging.root.addHandler(logging.handlers.TimedRotatingFileHandler("a.log"))
+        logging.error("starting")
+        if os.fork():
+            {parent}
+            os.wait()
+        else:
+            logging.error("working")
+        """
+    assert problems(project, code) == found
+
+
 def test_a_flood_is_traced_and_the_line_that_is_given_quietens_it(project):
     project.lib(
         "sdk",

@@ -113,13 +113,8 @@ def _by_message(text: str, command: list[str]) -> int:
     by_line: dict[object, _Answer] = {}
     for process in run.processes:
         for record in _seen(process):
-            key = (
-                process,
-                record["file"],
-                record["line"],
-                record["logger"],
-                record["level"],
-            )
+            line = record["file"], record["line"]
+            key = process, line, record["logger"], record["level"]
             by_line.setdefault(key, _Answer(process, [])).records.append(record)
     if not by_line:
         say_line(

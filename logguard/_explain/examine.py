@@ -142,10 +142,9 @@ class Examiner:
     def _overridden(self) -> Iterator[model.Incident]:
         for override in self._overrides.overwritten() + self._overrides.disabled():
             routines = override.cause.origin.routines
-            is_disabled_logger = (
-                override.key == "disabled" and _DISABLE_EXISTING in routines
-            )
-            if override.kind is not Kind.CHANGED and not is_disabled_logger:
+            if override.key == "disabled" and _DISABLE_EXISTING in routines:
+                continue  # that is a disabled_logger
+            if override.kind is not Kind.CHANGED:
                 yield self._override(override)
 
     def _override(self, override: Override) -> model.Incident:
@@ -197,13 +196,12 @@ class Examiner:
         for change, blame, origin, *_ in in_effect:
             setting, code = change.setting, blame.code
             values = f"{setting.show(change.before)} -> {setting.show(change.after)}"
-            is_on_logger = setting.holder == Holder.LOGGER
-            label = (
-                f"{setting.name} of {change.target()}" if is_on_logger else setting.name
-            )
+            logger, label = "root", setting.name
+            if setting.holder == Holder.LOGGER:
+                logger, label = change.target(), f"{label} of {change.target()}"
             yield incident(
                 "changed_on_import",
-                change.target() if is_on_logger else "root",
+                logger,
                 f"{label}: {values}",
                 line_at(code.module, blame.file or "", blame.line),
                 [self._setters.at(origin)],

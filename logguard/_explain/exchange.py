@@ -50,11 +50,13 @@ class Sender:
         self.request = [os.fsdecode(bytes.fromhex(part)) for part in parts]
         self._open()
         self._name = _new_name()
+        self.has_children = False  # whether this process has forked
         self.tell(STARTED, str(os.getppid()))
 
     def forked(self) -> None:
         """Go on as a new process."""
         parent, self._name = self._name, _new_name()
+        self.has_children = False
         self.tell(FORKED, parent)
 
     def send(self, kind: str, content: object) -> None:

@@ -47,9 +47,8 @@ class Witness:
         on_the_way = handlers.on_the_way(call.logger)
         willing = [one for one in on_the_way if self._would_write(one.handler)]
         lacks_level = is_stopped_by_level(call) and self._has_default_level()
-        lacks_handler = not on_the_way and (
-            lacks_level or self._fate.reason == NO_HANDLER
-        )
+        is_lost = lacks_level or self._fate.reason == NO_HANDLER
+        lacks_handler = is_lost and not on_the_way
         if not lacks_handler and not (lacks_level and willing):
             return
         asking = [one for one in willing if self._asks_for_a_level(one.handler)]
@@ -69,10 +68,9 @@ class Witness:
 
     def _has_default_level(self) -> bool:
         root = logging.root
-        is_default = (
-            level_source(self._call.logger) is root and root.level == logging.WARNING
-        )
-        return is_default and not self._setters.origin(root, "level")
+        if level_source(self._call.logger) is not root:
+            return False
+        return root.level == logging.WARNING and not self._setters.origin(root, "level")
 
     def _would_write(self, handler: logging.Handler) -> bool:
         return self._call.level >= handler.level and not handlers.discards(handler)
@@ -90,7 +88,6 @@ class Witness:
                 self._fate.reason,
                 self._line(),
                 [self._setters.of(handler, key) for key in (CREATED, "formatter")],
-                level=self._call.level,
                 by_user=self._by_user,
                 holder=str(attached.logger.name) if attached else "root",
             )
@@ -155,9 +152,8 @@ class Witness:
     def _about(self, kind: str, visit: Visit, text: str) -> model.Incident:
         """Return an incident whose place is the line that added a handler."""
         if not visit.attached:
-            return incident(
-                kind, "root", text, None, [self._setters.of(visit.handler, CREATED)]
-            )
+            made = self._setters.of(visit.handler, CREATED)
+            return incident(kind, "root", text, None, [made])
         logger, handler = visit.attached
         added = self._setters.of(logger, "handlers", handler)
         return incident(kind, str(logger.name), text, None, [added])

@@ -163,7 +163,10 @@ class Doctor(Inquiry):
         """Send an incident, unless one of its kind has been sent for the same lines."""
         setters = [setter["lines"] for setter in found["setters"] if setter]
         subject = None if found["line"] else found["text"]
-        key = found["kind"], found["logger"], subject, str([found["line"], setters])
+        if found["kind"] == "wrote":
+            found["facts"]["has_children"] = self._sender.has_children
+        lines = str([found["line"], setters, found["facts"]])
+        key = found["kind"], found["logger"], subject, lines
         if key not in self._told and len(self._told) < MOST_ENTRIES:
             self._told.add(key)
             self._sender.send(exchange.INCIDENT, found)

@@ -20,31 +20,24 @@ def not_set_up(incident: Incident, process: Process) -> Problem | None:
     facts, root = incident["facts"], process.root
     parents = (one.root for one in process.ancestors() if one.is_set_up)
     parent = None if process.is_set_up else next(parents, None)
-    for logger in filter(None, [root, parent]):
-        if (
-            facts["lacks_level"]
-            and logger["level_set"]
-            and logger["level"] > facts["level"]
-        ):
-            return None  # a level that was chosen would have dropped it as well
+    chosen = [one["level"] for one in (root, parent) if one and one["level_set"]]
+    if facts["lacks_level"] and any(level > facts["level"] for level in chosen):
+        return None  # that level would have dropped it as well
 
     lack = "root's level was never set, and is WARNING"
     if not facts["lacks_level"]:
         lack = "no handler is on their way"
     symptom = f"your records are dropped: {lack}"
-    advice, code = "set logging up before that line, with", _set_up_code(incident)
+    advice = "set logging up before that line, with"
+    code: str | None = _set_up_code(incident)
     if parent:
-        symptom = (
-            "your records are dropped in a worker, which lacks its parent's set-up"
-        )
+        symptom = "records are dropped in a worker, which lacks its parent's set-up"
         advice = "set logging up in the worker too, at the start of what it runs, with"
     elif root and _came_later(incident, root):
         symptom = "your records are dropped, as they are logged before your set-up"
-        advice, code = "move your set-up ahead of that line", ""
+        advice, code = "move your set-up ahead of that line", None
     causes = line_of("logged at", incident)
-    return Problem(
-        incident["kind"], incident["logger"], symptom, causes, advice, code or None
-    )
+    return Problem(incident["kind"], incident["logger"], symptom, causes, advice, code)
 
 
 def _came_later(incident: Incident, root: model.Logger) -> bool:
@@ -139,7 +132,7 @@ def shared_file(uses: list[FileUse]) -> Iterator[tuple[Problem, list[Process]]]:
             what = "one empties it after another has written"
             advice = 'open it with mode "a", or give each process a file of its own'
         elif use.incident["facts"]["rotates"]:
-            harmed = [one for one in others if _overlap(one.process, use.process)]
+            harmed = [one for one in others if _overlap(one, use)]
             what = "rotating it loses lines"
             advice = (
                 "let one process write, through a QueueListener; or rotate the file "
@@ -164,5 +157,15 @@ def _shared_file(
     return Problem("shared_file", first["logger"], symptom, causes, advice), processes
 
 
-def _overlap(first: Process, second: Process) -> bool:
-    return first.began < second.last_heard and second.began < first.last_heard
+def _overlap(first: FileUse, second: FileUse) -> bool:
+    """Return whether two processes had a file open for writing at the same time."""
+    if _hands_over(first, second) or _hands_over(second, first):
+        return False
+    one, other = first.process, second.process
+    return one.began < other.last_heard and other.began < one.last_heard
+
+
+def _hands_over(parent: FileUse, child: FileUse) -> bool:
+    """Return whether a process wrote before it forked the other, as a daemon does."""
+    is_parent = child.process.is_fork and parent.process in child.process.ancestors()
+    return is_parent and not parent.incident["facts"]["has_children"]

@@ -83,7 +83,9 @@ class Responder:
                 GUARD.monitor.snapshot.sweep()  # those hooks are nobody's patches
         GUARD.installation.observer = self
         if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=self._forked)
+            os.register_at_fork(
+                after_in_parent=self._has_forked, after_in_child=self._forked
+            )
 
         # The state is read before logging closes its handlers. The counts come after,
         # since closing a buffer writes its records.
@@ -206,6 +208,11 @@ class Responder:
         self._follower.finish()
         self._count(lambda inquiry: inquiry.tally.send_counts())
         self._sender.tell(exchange.ENDED)
+
+    def _has_forked(self) -> None:
+        if not self._sender.has_children:
+            self._sender.has_children = True
+            self._follower.forget()  # so that a write to a file is told again
 
     def _forked(self) -> None:
         self._sender.forked()

@@ -51,9 +51,8 @@ class Tally:
         if key not in self._counters:
             record = _rest(fate, self._most) if is_past_limit else new()
             counter = Counter(next(self._numbers), self._sender)
-            if (
-                self._counters.setdefault(key, counter) is counter
-            ):  # or a thread was first
+            kept = self._counters.setdefault(key, counter)  # a thread may be first
+            if kept is counter:
                 self._sender.send(exchange.RECORD, [counter.number, record])
         return self._counters[key]
 
