@@ -251,6 +251,22 @@ def test_a_program_that_is_set_up_well(project, code):
     assert problems(project, code) == []
 
 
+def test_the_loss_of_a_null_handler_is_no_problem(project):
+    project.lib(
+        "sdk",
+        """
+        def connect():
+            logging.root.removeHandler(logging.root.handlers[0])
+        """,
+    )
+    code = """
+        import sdk
+        logging.root.addHandler(logging.NullHandler())
+        sdk.connect()
+        """
+    assert problems(project, code) == []
+
+
 def test_it_changes_nothing_and_json_has_stdout_to_itself(project):
     project.lib("loud", "logging.basicConfig(level=10, stream=sys.stdout)")
     project.write("pyproject.toml", "[tool.logguard]\nmode = 'strict'")

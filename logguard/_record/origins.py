@@ -18,7 +18,7 @@ from .._base.frames import (
     top_level,
 )
 from .._watch.scopes import clock, open_blocks
-from .._watch.setting_types import MISSING
+from .._watch.setting_types import MISSING, is_null
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -348,7 +348,8 @@ class Origins:
         table[change.key] = origin
         for member in change.removed():
             earlier = table.pop((change.key, id(member)), None)
-            self._note_overwrite(change, origin, earlier, member)
+            if not is_null(member):  # whose loss changes no log
+                self._note_overwrite(change, origin, earlier, member)
         for member in change.added():
             table[change.key, id(member)] = origin
             self._note_overwrite(change, origin, None, member)
