@@ -158,8 +158,8 @@ def _entry_for_calls(causes: list[Cause], origins: Origins) -> str | None:
             route = route[: find_editor(overwrite.setting, overwrite.key, route) + 1]
         routes.append(route)
     shared = list(_shared_start([route for route in routes if route]))
-    if not first.caller:  # a launcher, whose outer functions run for ever
-        shared = first.frames[:1]
+    if not first.caller:
+        shared = _launcher_set_up(first, origins)
     returned = [frame for frame in shared if frame.code not in origins.still_running]
     names = list(filter(None, map(_name, returned)))
     if not names:
@@ -168,6 +168,25 @@ def _entry_for_calls(causes: list[Cause], origins: Origins) -> str | None:
     # undone, the next such line does it again.
     is_implied = not LOG_CALLS.isdisjoint(first.origin.routines)
     return names[0] if is_implied else names[-1]
+
+
+def _launcher_set_up(cause: Cause, origins: Origins) -> list[Frame]:
+    """Return the function in which a launcher made all of its changes, if there is one.
+
+    To undo only some of them can leave no handler at all. The function must call
+    logging itself, since one that is further out may run for ever.
+    """
+    made = [
+        overwrite.origin
+        for _, overwrites in origins.overwrites()
+        for overwrite in overwrites
+        if overwrite.origin.package == cause.origin.package
+        and overwrite.earlier
+        and overwrite.earlier.package != cause.origin.package
+    ]
+    stacks = [[frame.code for frame in origin.frames] for origin in made]
+    callers = [origin.caller for origin in made if origin.caller]
+    return [one for one in callers if all(one.code in stack for stack in stacks)][:1]
 
 
 def _overwrites_that_matter(
