@@ -56,9 +56,7 @@ def duplicate(
         "duplicate",
         str(first.logger.name),
         place if isinstance(place, str) else "one handler",
-        setters=[
-            setters.of(one.logger, "handlers", one.handler) for one in (first, second)
-        ],
+        setters=map(setters.who_added, (first, second)),
         is_one_line_twice=_is_one_line_twice(first, second, setters),
         is_on_one_logger=first.logger is second.logger,
         index=list(map(id, first.logger.handlers)).index(id(first.handler)),
@@ -79,7 +77,7 @@ def closed_handler(
     attached: Attached, handler: logging.Handler, setters: Setters
 ) -> model.Incident:
     """Return the incident of a closed handler, which `attached` is or feeds."""
-    added = setters.of(attached.logger, "handlers", attached.handler)
+    added = setters.who_added(attached)
     return incident(
         "closed_handler",
         str(attached.logger.name),
@@ -157,6 +155,8 @@ class Examiner:
         if cause.frames and not cause.origin.seen_by_hook:
             setter["lines"] = [line_of(cause.frames[0])]
             text += ", at some point before the line below was done"
+        elif not cause.caller and not cause.origin.importing:
+            setter["lines"] = setter["lines"][:1]  # a launcher acts for nobody
         logger = setting.library or "root"
         if setting.holder == Holder.LOGGER:
             logger = override.target

@@ -154,9 +154,8 @@ class Witness:
         if not visit.attached:
             made = self._setters.of(visit.handler, CREATED)
             return incident(kind, "root", text, None, [made])
-        logger, handler = visit.attached
-        added = self._setters.of(logger, "handlers", handler)
-        return incident(kind, str(logger.name), text, None, [added])
+        added = self._setters.who_added(visit.attached)
+        return incident(kind, str(visit.attached.logger.name), text, None, [added])
 
     def _line(self) -> model.Line:
         return line_at("", self._call.file, self._call.line)

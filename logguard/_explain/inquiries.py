@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _MOST_MATCHES = 50
 _MOST_MESSAGE = 200  # characters
+_PICKLED = "<dynamic-code>"  # cloudpickle's file name for a script's functions
 
 
 class Inquiry:
@@ -129,7 +130,8 @@ class Doctor(Inquiry):
         self._monitor = GUARD.monitor
         self._options = options
         self._findings = findings
-        self._is_user_file: dict[str, bool] = {}
+        self._files: dict[str, str] = {}  # the real path, by the one in a record
+        self._user_files: set[str] = set()
         self._told: set[object] = set()
 
     def state(self) -> dict[str, object]:
@@ -140,6 +142,7 @@ class Doctor(Inquiry):
 
     def started(self, call: Call) -> None:
         if call.is_own:
+            self._locate(call)
             record = record_of(call, forecast(call), self._is_by_user(call))
             self._sender.send(exchange.FORECAST, record)
 
@@ -149,6 +152,7 @@ class Doctor(Inquiry):
             self._tell(emptied)
 
     def counter_for(self, call: Call) -> Counter | None:
+        self._locate(call)
         fate = fate_of(call)
         by_user = self._is_by_user(call)
         for found in Witness(call, fate, by_user, self._setters()).incidents():
@@ -171,16 +175,23 @@ class Doctor(Inquiry):
             self._told.add(key)
             self._sender.send(exchange.INCIDENT, found)
 
+    def _locate(self, call: Call) -> None:
+        """Learn whose file logs. The first call from a file is still on the stack."""
+        if call.file not in self._files:
+            frames = outward(sys._getframe())
+            found = (one for one in frames if one.f_code.co_filename == call.file)
+            frame = next(found, None)
+            if not frame:
+                return
+            code = Code(module_of(frame), home_of(frame))
+            real = home_of(frame) if call.file == _PICKLED else call.file
+            self._files[call.file] = real
+            if self._setters().is_written_by_user(code):
+                self._user_files.add(real)
+        call.file = self._files[call.file]
+
     def _is_by_user(self, call: Call) -> bool:
-        """Return whose code logs. That is first asked while it is on the stack."""
-        if call.file not in self._is_user_file:
-            for frame in outward(sys._getframe()):
-                if frame.f_code.co_filename == call.file:
-                    code = Code(module_of(frame), home_of(frame))
-                    is_user = self._setters().is_written_by_user(code)
-                    self._is_user_file[call.file] = is_user
-                    break
-        by_user = self._is_user_file.get(call.file, False)
+        by_user = call.file in self._user_files
         if by_user:
             self._monitor.recorder().origins.note_running(sys._getframe())
         return by_user

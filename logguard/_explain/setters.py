@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .._owners.packages import Code
     from .._record.origins import Frame, Origin
     from .._record.recorder import Recorder
+    from .._watch.handlers import Attached
 
 _MOST_CALLERS = 4
 _CLOSE_AS_THEY_GO = {"_clearExistingHandlers", "basicConfig"}
@@ -46,6 +47,11 @@ class Setters:
     ) -> model.Setter | None:
         """Return who set a value, or added one member of a list."""
         return self.at(self.origin(subject, key, member))
+
+    def who_added(self, attached: Attached) -> model.Setter | None:
+        """Return who added a handler or, as for a logger's proxy, who made it."""
+        logger, handler = attached
+        return self.of(logger, "handlers", handler) or self.of(handler, CREATED)
 
     def at(self, origin: Origin | None) -> model.Setter | None:
         """Return an origin as plain data."""
