@@ -105,6 +105,17 @@ def test_what_a_handler_makes_of_a_record(project, handler, fate):
     assert fates(project, HANDLERS.format(handler)) == [(22, fate, 1)]
 
 
+def test_calls_are_still_followed_after_a_reload_of_logging(project):
+    code = f"""
+        import importlib
+        logging.error("before")
+        importlib.reload(logging)
+        {SET_UP}
+        logging.info("after", 1)
+        """
+    assert fates(project, code) == [(3, "written", 1), (6, "failed", 1)]
+
+
 def test_a_filter_that_raises_fails_the_record(project):
     code = f"""
         {SET_UP}

@@ -44,7 +44,6 @@ if TYPE_CHECKING:
 
 
 _LOGGING = vars(logging)
-_HANDLE = logging.Handler.handle.__code__
 _MONITORING_ID = 4  # one that has no conventional use
 
 
@@ -71,7 +70,8 @@ class Follower:
         self._clock = 0
 
     def start(self) -> None:
-        """Put the hooks on."""
+        """Put the hooks on. After a reload of logging, that is needed again."""
+        self._handle = logging.Handler.handle.__code__
         self._hook_levels()
         self._hook_filters()
         self._hook_errors()
@@ -293,7 +293,7 @@ class Follower:
             original(handler, record)
 
         def unwinding(code: object, offset: int, error: BaseException) -> None:
-            if code is _HANDLE:
+            if code is self._handle:
                 frame = sys._getframe(1)
                 self._fail(frame.f_locals["self"], self._call_in(frame), error)
 
@@ -301,7 +301,7 @@ class Follower:
             original_release(handler)
             error = sys.exc_info()[1]
             traceback = error and error.__traceback__
-            if traceback and traceback.tb_frame.f_code is _HANDLE:
+            if traceback and traceback.tb_frame.f_code is self._handle:
                 self._fail(handler, self._call_in(traceback.tb_frame), error)
 
         logging.Handler.handleError = handleError  # type: ignore[assignment, method-assign]

@@ -25,6 +25,7 @@ from .tally import Counter, Tally, record_of
 if TYPE_CHECKING:
     from .._config.options import Options
     from .._owners.ownership import Owners
+    from .._runtime.monitor import Monitor
     from .._undo.undoer import LastingChange
 
 _MOST_MATCHES = 50
@@ -125,9 +126,6 @@ class Doctor(Inquiry):
         self, sender: Sender, options: Options, findings: list[LastingChange]
     ) -> None:
         super().__init__(sender)
-        if not GUARD.monitor:
-            raise ValueError("this Python's logging cannot be watched")
-        self._monitor = GUARD.monitor
         self._options = options
         self._findings = findings
         self._files: dict[str, str] = {}  # the real path, by the one in a record
@@ -137,7 +135,7 @@ class Doctor(Inquiry):
     def state(self) -> dict[str, object]:
         called = GUARD.calls.called if GUARD.calls else set()
         matched = GUARD.installation.matched
-        examiner = Examiner(self._monitor.recorder(), self._owners(), matched)
+        examiner = Examiner(_monitor().recorder(), self._owners(), matched)
         return {"examination": examiner.examine(called, self._findings)}
 
     def started(self, call: Call) -> None:
@@ -193,15 +191,21 @@ class Doctor(Inquiry):
     def _is_by_user(self, call: Call) -> bool:
         by_user = call.file in self._user_files
         if by_user:
-            self._monitor.recorder().origins.note_running(sys._getframe())
+            _monitor().recorder().origins.note_running(sys._getframe())
         return by_user
 
     def _owners(self) -> Owners:
         options = GUARD.installation.options() or self._options
-        return self._monitor.enforcer().owners(options).fixed()
+        return _monitor().enforcer().owners(options).fixed()
 
     def _setters(self) -> Setters:
-        return Setters(self._monitor.recorder(), self._owners())
+        return Setters(_monitor().recorder(), self._owners())
+
+
+def _monitor() -> Monitor:
+    if not GUARD.monitor:
+        raise ValueError("this Python's logging cannot be watched")
+    return GUARD.monitor
 
 
 def _setters() -> Setters:

@@ -77,10 +77,7 @@ class Responder:
 
     def start(self) -> None:
         """Put the hooks on log calls, on forks, and on both ways to exit."""
-        with logging_lock():
-            self._follower.start()
-            if GUARD.monitor:
-                GUARD.monitor.snapshot.sweep()  # those hooks are nobody's patches
+        self.hooked()
         GUARD.installation.observer = self
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(
@@ -107,6 +104,13 @@ class Responder:
         os._exit = _exit  # type: ignore[assignment]
 
     # `Observer` says what these mean.
+
+    def hooked(self) -> None:
+        with logging_lock():
+            self._follower.start()
+            if GUARD.monitor:
+                GUARD.monitor.snapshot.sweep()  # those hooks are nobody's patches
+        self.changed()
 
     def changed(self) -> None:
         self._is_changed = True

@@ -271,6 +271,8 @@ class Guard:
             self._unhook_logging()  # logging may have been reloaded
             self.monitor = Monitor(self.installation, self._detached, self._publish)
             self.be_first_at_exit()
+            if self.installation.observer:
+                self.installation.observer.hooked()
 
     def be_first_at_exit(self) -> None:
         """Run `_at_exit()` before a library's exit hook closes its handlers."""

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     class Observer(Protocol):
         """What `why` and `doctor` put into each process, beside any guard."""
 
+        def hooked(self) -> None:
+            """Logging has been hooked anew, as after a reload."""
+
         def changed(self) -> None:
             """Logging has changed. This is called under logging's lock."""
 
