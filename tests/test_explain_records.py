@@ -263,6 +263,13 @@ def test_the_words_fit_the_cause(project, code, words):
     [
         "logging.getLogger('shop').debug('detail')",
         "import sdk",
+        f"""
+        {SET_UP}
+        class Pool:
+            def __del__(self):
+                logging.info("closed as the interpreter ends")
+        pool = Pool()
+        """,
         """
         logging.basicConfig(level=30)
         logging.info("detail")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import logging
 import os
+import sys
 from time import monotonic
 
 from .._base.frames import raise_if_programs
@@ -186,6 +187,8 @@ class Responder:
         self, work: Callable[[Inquiry], Result], kind: str, failure: str
     ) -> Result | None:
         """Return the result of some work. If it fails, send a message of this kind."""
+        if sys.is_finalizing():  # when nothing can be imported, and the answer is sent
+            return None
         if not self._inquiry and internal_work.is_active():
             return None  # a finalizer or a signal handler logs while the inquiry loads
         with internal_work:
