@@ -263,6 +263,7 @@ def test_the_words_fit_the_cause(project, code, words):
     [
         "logging.getLogger('shop').debug('detail')",
         "import sdk",
+        "logging.root.filter(logging.makeLogRecord({}))",
         f"""
         {SET_UP}
         class Pool:

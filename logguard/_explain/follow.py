@@ -180,12 +180,12 @@ class Follower:
 
     def _begin(self, logger: logging.Logger, record: Any) -> _Link | None:
         try:
-            call = Call(logger, record.levelno, record.pathname, record.lineno)
+            call = Call(logger, int(record.levelno), record.pathname, record.lineno)
             if record.process != self._pid and record.process is not None:
                 call.is_own = False
             place = call.file, call.line
             is_new = place not in self._lines
-        except (AttributeError, TypeError):  # it is no record
+        except (AttributeError, TypeError):  # no log call has made this record
             return None
         if self._is_choosy and not self._listener.wants(call, lambda: record):
             return None
