@@ -4,7 +4,7 @@ import json
 import tempfile
 
 from harness import Project
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 NAMES = ["root", "a", "a.b", "a.b.c", "a.x", "z"]
@@ -37,11 +37,14 @@ trees = st.fixed_dictionaries(
 ASK_AND_TRY = """
 import collections, json, logging.handlers as more, logguard
 class Stream(logging.StreamHandler):
-    def emit(self, record):
+    terminator = ""
+    def format(self, record):
         written["console"] += 1
+        return ""
 class File(logging.FileHandler):
-    def emit(self, record):
+    def format(self, record):
         written["file"] += 1
+        return ""
 class Own(logging.Handler):
     def emit(self, record):
         written[self] += 1
@@ -103,7 +106,13 @@ def times_claimed(first_line):
     return 2 if often == "twice" else 1
 
 
-@settings(max_examples=12, derandomize=True, deadline=None, database=None)
+@settings(
+    max_examples=12,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    phases=[Phase.generate],
+)
 @given(st.lists(trees, min_size=20, max_size=20), st.sampled_from([None, "warn"]))
 def test_why_agrees_with_logging(forest, mode):
     with tempfile.TemporaryDirectory() as folder:
