@@ -220,3 +220,12 @@ def test_the_entry_also_holds_a_change_that_no_hook_saw(project):
         """,
     )
     assert '"sdk:reset"' in project.run(f"{SET_UP}sdk.start()", "warn").err
+
+
+def test_a_library_whose_own_basic_config_does_nothing_is_still_suggested(project):
+    sdk(
+        project,
+        "logging.basicConfig()\nlogging.root.addHandler(logging.StreamHandler())",
+    )
+    result = project.run(SET_UP + "sdk.Client()", "revert")
+    assert 'LOGGUARD_CALLS="sdk:_set_up"' in result.err

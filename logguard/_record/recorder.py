@@ -150,7 +150,6 @@ class Recorder:
         """Remember a basicConfig() that is about to do nothing, once for each line."""
         root = self._hooks.root
         origin = origin_at(innermost(frame), frame, shrinks=True)
-        self.origins.note_running(frame)
         ignored = IgnoredConfig(
             origin,
             [self.origins.find(root, "handlers", one) for one in root.handlers[:]],

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.internal import internal_work
 from .._blame import rules
-from .._blame.case import Blame, Case, Decision
+from .._blame.case import Blame, Case, Decision, code_of
 from .._owners.ownership import Owners
 from .._record.history import State
 from .._record.origins import CallStack
@@ -131,6 +131,9 @@ class Enforcer:
         if not owners:
             return None
         origins = self._recorder.origins
+        caller = ignored.origin.caller if ignored else None
+        if caller and owners.is_user_code(code_of(caller)):
+            origins.note_running(sys._getframe())
         overrides = Overrides(origins, owners.fixed(), self._installation.matched)
         found = overrides.blocking(ignored) if ignored else overrides.in_effect()
         notes = call_notes(found, origins, owners.options)
