@@ -1,4 +1,4 @@
-"""Reads the call stack: which module a frame belongs to, and who called it."""
+"""Reads the running program: whose a frame is, who called it, and what objects hold."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from types import FrameType
+    from typing import Any
 
 # The logging libraries that are watched beside `logging`, once they are imported.
 OPTIONAL_NAMES = ("loguru", "structlog")
@@ -25,6 +26,8 @@ _MACHINERY = {
 }
 
 _CO_VARARGS = 0x04
+
+MISSING: Any = object()  # what `peek()` gives for an attribute that is not there
 
 
 def _stdlib_folders() -> tuple[str, ...]:
@@ -127,6 +130,17 @@ def callers(frame: FrameType | None) -> Iterator[FrameType]:
         yield current
         if current.f_code.co_name == "<module>":
             return
+
+
+def peek(subject: object, name: str) -> Any:
+    """Read an attribute without running `__getattr__`: the object may be half built."""
+    try:
+        return object.__getattribute__(subject, name)
+    except AttributeError:
+        return MISSING
+    except Exception as error:  # from a property
+        raise_if_programs(error)
+        return MISSING
 
 
 def hide_frame(error: BaseException) -> None:

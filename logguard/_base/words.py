@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from types import BuiltinFunctionType, FunctionType
 
-from .frames import raise_if_programs
+from .frames import MISSING, peek
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def listed(words: list[str]) -> str:
 def _describe_handler(handler: Any) -> str:
     details = []
     file = _text(handler, "baseFilename")
-    place = file or _stream_name(_attribute(handler, "stream"))
+    place = file or _stream_name(peek(handler, "stream"))
     if place:
         details.append(place)
     if _text(handler, "_name") is not None:
@@ -81,7 +81,7 @@ def _describe_handler(handler: Any) -> str:
 
 
 def _stream_name(stream: object) -> str | None:
-    if stream is None:
+    if stream is None or stream is MISSING:
         return None
     for name in "stderr", "stdout":
         if stream is getattr(sys, name, None):
@@ -100,18 +100,8 @@ def _describe_function(function: Any) -> str:
 
 
 def _text(subject: object, name: str) -> str | None:
-    value = _attribute(subject, name)
+    value = peek(subject, name)
     return value if isinstance(value, str) else None
-
-
-def _attribute(subject: object, name: str) -> object:
-    try:
-        return object.__getattribute__(subject, name)
-    except AttributeError:
-        return None
-    except Exception as error:  # from a property
-        raise_if_programs(error)
-        return None
 
 
 def count(number: int, noun: str) -> str:

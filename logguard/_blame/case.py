@@ -8,11 +8,11 @@ from functools import cached_property
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._base.frames import is_stdlib
+from .._base.frames import is_stdlib, peek
 from .._owners.packages import Code
 from .._record.origins import CREATED
 from .._watch.scopes import Block
-from .._watch.setting_types import Items, peek
+from .._watch.setting_types import Items
 
 if TYPE_CHECKING:
     from .._config.entries import Name

@@ -5,9 +5,8 @@ from __future__ import annotations
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
 
-from .._base.frames import top_level, within
+from .._base.frames import peek, top_level, within
 from .._config.entries import normal
-from .._watch.setting_types import peek
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

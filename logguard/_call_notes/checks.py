@@ -10,13 +10,13 @@ import logging
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from .._base.frames import peek
 from .._blame.logger_names import namesake
 from .._blame.whose_logger import is_application_name
 from .._owners.packages import Code
 from .._record.origins import CREATED
 from .._watch import handlers
 from .._watch.handlers import Attached, Queues
-from .._watch.setting_types import peek
 from .causes import user_frame
 
 if TYPE_CHECKING:

@@ -13,8 +13,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from .._base.bytecode import Instruction, expression_at, instructions, with_nested
-from .._base.frames import is_machinery_module, is_stdlib, top_level
-from .._watch.setting_types import peek
+from .._base.frames import is_machinery_module, is_stdlib, peek, top_level
 
 if TYPE_CHECKING:
     from .._record.origins import Frame

@@ -8,11 +8,12 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from .._base.frames import MISSING, peek
 from .._owners.distributions import library_name
 from .._report.places import place, quoted
 from .._report.results import Note
 from .._watch.handlers import LOG_CALLS
-from .._watch.setting_types import MISSING, Holder, peek
+from .._watch.setting_types import Holder
 from .guesses import find_editor
 from .overrides import Kind, Override
 

@@ -7,13 +7,14 @@ import logging
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from .._base.frames import MISSING
 from .._blame.case import code_of
 from .._blame.whose_logger import is_own_name
 from .._owners.ownership import Owners, allowing
 from .._record.origins import CREATED
 from .._watch.handlers import LOG_CALLS, Queues
 from .._watch.logging_settings import CLOSED, LOGGER_DISABLED, ROOT_HANDLERS, ROOT_LEVEL
-from .._watch.setting_types import MISSING, Holder
+from .._watch.setting_types import Holder
 from . import checks
 from .causes import Cause, cause_of, launcher_cause, user_frame
 

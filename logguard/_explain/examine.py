@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
+from .._base.frames import MISSING
 from .._base.words import describe
 from .._blame.case import code_of
 from .._call_notes import checks
@@ -19,7 +20,7 @@ from .._report.advice import name_for
 from .._watch import handlers
 from .._watch.handlers import LOG_CALLS, Attached
 from .._watch.logging_settings import CLOSED, NEW_LOGGER
-from .._watch.setting_types import MISSING, Holder, holds, is_null
+from .._watch.setting_types import Holder, holds, is_null
 from . import model
 from .capture import Capture
 from .setters import Setters, line_at, line_of

@@ -6,11 +6,12 @@ import logging
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .._base.frames import peek
 from .._base.words import describe, level_name
 from .._report.places import cut
 from .._watch import handlers
 from .._watch.handlers import Attached
-from .._watch.setting_types import holds, peek
+from .._watch.setting_types import holds
 from . import log_call
 from .log_call import DROPPED, FAILED, WRITTEN, Call, Outlet
 

@@ -7,11 +7,11 @@ import os
 from collections.abc import Iterator
 from types import FrameType
 
-from .._base.frames import within
+from .._base.frames import peek, within
 from .._base.words import describe
 from .._record.origins import CREATED, origin_at
 from .._watch import handlers
-from .._watch.setting_types import holds, peek
+from .._watch.setting_types import holds
 from . import log_call, model
 from .examine import closed_handler, duplicate, incident
 from .fate import NO_HANDLER, Fate, Visit, is_stopped_by_level, level_source

@@ -5,9 +5,9 @@ from __future__ import annotations
 import logging
 import weakref
 
+from .._base.frames import peek
 from .._base.internal import internal_work
 from .._watch import handlers
-from .._watch.setting_types import peek
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

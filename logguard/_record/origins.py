@@ -10,6 +10,7 @@ import weakref
 from types import FunctionType
 
 from .._base.frames import (
+    MISSING,
     home_of,
     is_machinery,
     module_of,
@@ -18,7 +19,7 @@ from .._base.frames import (
     top_level,
 )
 from .._watch.scopes import clock, open_blocks
-from .._watch.setting_types import MISSING, is_null
+from .._watch.setting_types import is_null
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -10,11 +10,10 @@ from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from types import BuiltinFunctionType, FrameType, FunctionType, MethodType
 from typing import TYPE_CHECKING, Any
 
-from .._base.frames import raise_if_programs
+from .._base.frames import MISSING, peek, raise_if_programs
 from .._base.internal import internal_work
 from .._watch.imports import is_imported
 from .._watch.scopes import Block, innermost, open_blocks
-from .._watch.setting_types import MISSING, peek
 from .wrappers import Function, NewBlock, Runner, in_blocks
 
 if TYPE_CHECKING:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import sys
 
-from .._base.frames import OPTIONAL_NAMES, top_level
+from .._base.frames import OPTIONAL_NAMES, peek, top_level
 from .._base.internal import internal_work
 from .._watch.hooks import logging_lock
 from .._watch.imports import is_imported
 from .._watch.logging_hooks import LoggingHooks
 from .._watch.logging_settings import LOGGER_HANDLERS, ROOT_HANDLERS
 from .._watch.scopes import Block, innermost, open_blocks, open_imports
-from .._watch.setting_types import Holder, peek
+from .._watch.setting_types import Holder
 from .._watch.snapshot import Snapshot
 
 TYPE_CHECKING = False

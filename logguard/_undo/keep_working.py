@@ -15,9 +15,8 @@ import sys
 from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from .._base.frames import callers, module_of, within
+from .._base.frames import callers, module_of, peek, within
 from .._base.paths import in_site_packages
-from .._watch.setting_types import peek
 
 if TYPE_CHECKING:
     from .._watch.scopes import Scope

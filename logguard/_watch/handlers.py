@@ -9,8 +9,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .._base.frames import within
-from .setting_types import MISSING, holds, is_null, peek, without
+from .._base.frames import MISSING, peek, within
+from .setting_types import holds, is_null, without
 
 CONSOLE = "the console"
 LOG_CALLS = {"critical", "debug", "error", "exception", "info", "log", "warning"}

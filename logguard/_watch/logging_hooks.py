@@ -7,10 +7,10 @@ import sys
 from gc import get_referents
 from types import FunctionType
 
-from .._base.frames import hide_frame, raise_if_programs
+from .._base.frames import hide_frame, peek, raise_if_programs
 from .hooks import Library
 from .logging_settings import CLOSED, SETTINGS, held_by
-from .setting_types import Holder, is_null, peek
+from .setting_types import Holder, is_null
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

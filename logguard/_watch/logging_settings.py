@@ -8,8 +8,8 @@ from __future__ import annotations
 import logging
 from gc import get_referents
 
+from .._base.frames import MISSING, peek
 from .setting_types import (
-    MISSING,
     Change,
     Flag,
     Holder,
@@ -18,7 +18,6 @@ from .setting_types import (
     Setting,
     holds,
     is_null,
-    peek,
     without,
 )
 

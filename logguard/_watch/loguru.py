@@ -8,10 +8,10 @@ from __future__ import annotations
 import sys
 from collections import deque
 
-from .._base.frames import hide_frame
+from .._base.frames import MISSING, hide_frame
 from .hooks import Library
 from .logging_settings import Filters
-from .setting_types import MISSING, Holder, Items, Members, Setting, without
+from .setting_types import Holder, Items, Members, Setting, without
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

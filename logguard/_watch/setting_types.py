@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from operator import is_
 
-from .._base.frames import raise_if_programs
+from .._base.frames import MISSING, peek
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
     Reading = dict[Any, Any]  # the values of one setting of one object, by key
 
-MISSING: Any = object()
 _SHOWN_AT_EACH_END = 20  # of a long list
 
 
@@ -312,17 +311,6 @@ class Members(Setting):
 def is_null(handler: object) -> bool:
     """Return whether a handler is a NullHandler. Many libraries have their own."""
     return type(handler).__name__.lstrip("_") == "NullHandler"
-
-
-def peek(subject: object, name: str) -> Any:
-    """Read an attribute without running `__getattr__`: the object may be half built."""
-    try:
-        return object.__getattribute__(subject, name)
-    except AttributeError:
-        return MISSING
-    except Exception as error:  # from a property
-        raise_if_programs(error)
-        return MISSING
 
 
 def without(items: Iterable[Any], others: Iterable[Any]) -> list[Any]:
