@@ -119,8 +119,9 @@ class _PackageWrite:
         return bool(names) and all(is_own_name(name, self.code) for name in names)
 
     def _is_disable_existing_loggers(self) -> bool:
-        routines = self.origin.routines if self.origin else ()
-        return self.change.key == "disabled" and "_handle_existing_loggers" in routines
+        if self.change.key != "disabled" or not self.origin:
+            return False
+        return self.origin.disables_existing_loggers
 
     def _is_first_set_up_by_namesake(self, name: str) -> bool:
         """Return whether the package called a library, which set up its own logger."""

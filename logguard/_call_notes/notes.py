@@ -12,7 +12,6 @@ from .._base.frames import MISSING, peek
 from .._owners.distributions import library_name
 from .._report.places import place, quoted
 from .._report.results import Note
-from .._watch.handlers import LOG_CALLS
 from .._watch.setting_types import Holder
 from .guesses import find_editor
 from .overrides import Kind, Override
@@ -167,8 +166,7 @@ def _entry_for_calls(causes: list[Cause], origins: Origins) -> str | None:
         return None
     # logging.debug() calls basicConfig() where root has no handler. Once that is
     # undone, the next such line does it again.
-    is_implied = not LOG_CALLS.isdisjoint(first.origin.routines)
-    return names[0] if is_implied else names[-1]
+    return names[0] if first.origin.is_implied else names[-1]
 
 
 def _launcher_set_up(cause: Cause, origins: Origins) -> list[Frame]:

@@ -12,7 +12,7 @@ from .._blame.case import code_of
 from .._blame.whose_logger import is_own_name
 from .._owners.ownership import Owners, allowing
 from .._record.origins import CREATED
-from .._watch.handlers import LOG_CALLS, Queues
+from .._watch.handlers import Queues
 from .._watch.logging_settings import CLOSED, LOGGER_DISABLED, ROOT_HANDLERS, ROOT_LEVEL
 from .._watch.setting_types import Holder
 from . import checks
@@ -134,7 +134,7 @@ class Overrides:
         """
         setting, key = overwrite.setting, overwrite.key
         yours = self._user_frame(overwrite.earlier)
-        if overwrite.earlier and not LOG_CALLS.isdisjoint(overwrite.earlier.routines):
+        if overwrite.earlier and overwrite.earlier.is_implied:
             yours = None  # the basicConfig() that a log call implies is nobody's set-up
         is_on_default = bool(setting.library) and not overwrite.earlier
         if setting is CLOSED or not (yours or is_on_default):

@@ -18,7 +18,7 @@ from .._owners.distributions import library_name
 from .._record.origins import CREATED
 from .._report.advice import name_for
 from .._watch import handlers
-from .._watch.handlers import LOG_CALLS, Attached
+from .._watch.handlers import Attached
 from .._watch.logging_settings import CLOSED, NEW_LOGGER
 from .._watch.setting_types import Holder, holds, is_null
 from . import model
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from .._undo.undoer import LastingChange
 
 _CONFIGURE = {"basicConfig", "dictConfig", "fileConfig"}
-_DISABLE_EXISTING = "_handle_existing_loggers"
 
 
 def incident(
@@ -140,8 +139,8 @@ class Examiner:
 
     def _overridden(self) -> Iterator[model.Incident]:
         for override in self._overrides.overwritten() + self._overrides.disabled():
-            routines = override.cause.origin.routines
-            if override.key == "disabled" and _DISABLE_EXISTING in routines:
+            origin = override.cause.origin
+            if override.key == "disabled" and origin.disables_existing_loggers:
                 continue  # that is a disabled_logger
             if override.kind is not Kind.CHANGED:
                 yield self._override(override)
@@ -172,7 +171,7 @@ class Examiner:
 
     def _disabled(self) -> Iterator[model.Incident]:
         for logger, origin in checks.disabled(self._origins, self._owners):
-            if _DISABLE_EXISTING in origin.routines:
+            if origin.disables_existing_loggers:
                 setter = self._setters.at(origin)
                 yield incident("disabled_logger", str(logger.name), setters=[setter])
 
@@ -238,7 +237,7 @@ class Examiner:
         return False
 
     def _is_by_user(self, origin: Origin, subject: object = None) -> bool:
-        if not origin.caller or not LOG_CALLS.isdisjoint(origin.routines):
+        if not origin.caller or origin.is_implied:
             return False  # the basicConfig() that logging.info() implies is nobody's
         # In `RichHandler()`, the constructor of rich's class stands between the two.
         bases = [vars(kind).get("__init__") for kind in type(subject).__mro__]

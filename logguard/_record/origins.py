@@ -36,6 +36,8 @@ _MOST_RUNNING = 10_000
 _ROUTINES: dict[tuple[str, ...], tuple[str, ...]] = {}  # one copy of each
 _MUTATOR_PREFIXES = ("set", "add", "remove", "close", "__setattr__")
 
+_LOG_CALLS = {"critical", "debug", "error", "exception", "info", "log", "warning"}
+
 CREATED = "created"  # the key for where a handler or a logger was made
 
 _MOST_OVERWRITES = 32  # for each subject, and for calls of basicConfig()
@@ -102,6 +104,16 @@ class Origin:
     def package(self) -> str:
         """Return the top-level name of the innermost frame's module."""
         return top_level(self.frames[0].module) if self.frames else ""
+
+    @property
+    def is_implied(self) -> bool:
+        """Return whether it is the basicConfig() that `logging.info()` may call."""
+        return not _LOG_CALLS.isdisjoint(self.routines)
+
+    @property
+    def disables_existing_loggers(self) -> bool:
+        """Return whether it is that step of dictConfig() or fileConfig()."""
+        return "_handle_existing_loggers" in self.routines
 
     def crosses_packages(self) -> bool:
         """Return whether one package has called another on the way to the change."""

@@ -13,7 +13,6 @@ from .._base.frames import MISSING, peek, within
 from .setting_types import holds, is_null, without
 
 CONSOLE = "the console"
-LOG_CALLS = {"critical", "debug", "error", "exception", "info", "log", "warning"}
 
 
 def destination(handler: logging.Handler) -> str | None:
