@@ -22,7 +22,7 @@ _NUMBERS = {
     "ERROR": 40,
     "CRITICAL": 50,
 }
-_NAMES = {number: name for name, number in _NUMBERS.items()}
+STANDARD_LEVELS = {number: name for name, number in _NUMBERS.items()}
 
 
 def describe(value: Any) -> str:
@@ -44,7 +44,8 @@ def level_name(level: object) -> str:
     """Return a level's standard name, else the one it was given, else its number."""
     if not isinstance(level, int):
         return describe(level)
-    return str(_NAMES.get(level) or logging._levelToName.get(level) or int(level))
+    name = STANDARD_LEVELS.get(level) or logging._levelToName.get(level)
+    return str(name or int(level))
 
 
 def level_effect(before: str, after: str, which: str) -> str:
@@ -52,7 +53,7 @@ def level_effect(before: str, after: str, which: str) -> str:
     if before not in _NUMBERS or after not in _NUMBERS:
         return threshold_effect(after, which)
     low, high = sorted([_NUMBERS[before], _NUMBERS[after]])
-    names = [name for number, name in _NAMES.items() if max(low, 1) <= number < high]
+    names = [name for name, number in _NUMBERS.items() if max(low, 1) <= number < high]
     fate = "now get through" if _NUMBERS[after] == low else "are now dropped"
     return f"{listed(names) or 'the lowest'} records {which} {fate}"
 

@@ -63,7 +63,7 @@ class Inquiry:
         def new() -> model.Record:
             record = record_of(call, fate)
             outcomes = {id(visit.handler): visit.outcome for visit in fate.visits}
-            capture = Capture(_setters(), call.is_open, outcomes)
+            capture = Capture(_lines_only(), call.is_open, outcomes)
             record["sighting"] = model.Sighting(
                 question=ask(call.logger, call.level, capture),
                 place=place(call.file, call.line),
@@ -91,7 +91,9 @@ class Why(Inquiry):
             level = level_number(self._level)
         except ValueError as error:
             return {"error": str(error)}
-        return {"question": ask(self._logger, level, Capture(_setters(), at_exit=True))}
+        return {
+            "question": ask(self._logger, level, Capture(_lines_only(), at_exit=True))
+        }
 
     def wants(self, call: Call, message: Callable[[], object]) -> bool:
         if call.logger.name != self._logger or not call.is_own:
@@ -208,7 +210,8 @@ def _monitor() -> Monitor:
     return GUARD.monitor
 
 
-def _setters() -> Setters:
+def _lines_only() -> Setters:
+    """Return what knows who set each value, but not whose code that is."""
     return Setters(GUARD.monitor.recorder() if GUARD.monitor else None)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, TypedDict
 
-_STANDARD_LEVELS = {10: "DEBUG", 20: "INFO", 30: "WARNING", 40: "ERROR", 50: "CRITICAL"}
+from .._base.words import STANDARD_LEVELS
 
 
 class Line(TypedDict):
@@ -132,7 +132,7 @@ class Record(TypedDict):
 
 
 class Incident(TypedDict):
-    """Something that went wrong, or may have. See `problems.py` for the kinds."""
+    """Something that went wrong, or may have. See `diagnosis.py` for the kinds."""
 
     kind: str
     logger: str
@@ -185,10 +185,10 @@ def logger_code(name: str) -> str:
 
 def level_code(level: int) -> str:
     """Return the Python expression for a level."""
-    name = _STANDARD_LEVELS.get(level)
+    name = STANDARD_LEVELS.get(level)
     return f"logging.{name}" if name else str(level)
 
 
 def level_above(level: int) -> int | None:
     """Return the lowest standard level that hides records of this one."""
-    return next((higher for higher in _STANDARD_LEVELS if higher > level), None)
+    return next((higher for higher in STANDARD_LEVELS if higher > level), None)

@@ -43,7 +43,7 @@ def lines_of(label: str, *setters: Setter | None) -> Causes:
     return causes
 
 
-def line_of(label: str, incident: Incident) -> Causes:
+def own_line(label: str, incident: Incident) -> Causes:
     """Return an incident's own line, if it has one."""
     return [(label, incident["line"])] if incident["line"] else []
 

@@ -11,7 +11,7 @@ from .._report.places import shorten
 from . import model, to_paste
 from .fate import BAD_ARGUMENTS
 from .model import Incident, level_code, logger_code
-from .problem import Problem, line_of, lines_of
+from .problem import Problem, lines_of, own_line
 from .process import Process
 
 
@@ -36,7 +36,7 @@ def not_set_up(incident: Incident, process: Process) -> Problem | None:
     elif root and _came_later(incident, root):
         symptom = "your records are dropped, as they are logged before your set-up"
         advice, code = "move your set-up ahead of that line", None
-    causes = line_of("logged at", incident)
+    causes = own_line("logged at", incident)
     return Problem(incident["kind"], incident["logger"], symptom, causes, advice, code)
 
 
@@ -66,7 +66,7 @@ def _set_up_code(incident: Incident) -> str:
 def failed_record(incident: Incident) -> Problem:
     """A handler raised as it took a record."""
     made, formatted = incident["setters"]
-    causes = line_of("logged at", incident) + lines_of("handler made at", made)
+    causes = own_line("logged at", incident) + lines_of("handler made at", made)
     if formatted and (not made or formatted["lines"] != made["lines"]):
         causes += lines_of("its format set at", formatted)
     symptom = f"a record was not written: {incident['text']}"

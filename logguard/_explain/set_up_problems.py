@@ -7,13 +7,13 @@ from collections.abc import Iterator
 
 from . import model
 from .model import Incident, Setter, ancestry, logger_code, propagation
-from .problem import Causes, Problem, line_of, lines_of, remedy_of
+from .problem import Causes, Problem, lines_of, own_line, remedy_of
 
 
 def ignored_basic_config(incident: Incident) -> Problem:
     """A basicConfig() of the user's did nothing."""
     setters = incident["setters"]
-    causes = line_of("your call", incident) + lines_of("root was set up by", *setters)
+    causes = own_line("your call", incident) + lines_of("root was set up by", *setters)
     symptom = (
         "your basicConfig() did nothing, so its level, format and file are not used"
     )
@@ -27,7 +27,7 @@ def ignored_basic_config(incident: Incident) -> Problem:
 def overridden(incident: Incident) -> Problem:
     """A library or a launcher replaced what the user had set."""
     causes = lines_of("changed by", *incident["setters"])
-    causes += line_of("you had set it at", incident)
+    causes += own_line("you had set it at", incident)
     remedy = remedy_of(*incident["setters"])
     advice = "set it again after that line has run"
     if remedy:
@@ -42,7 +42,7 @@ def changed_on_import(incident: Incident) -> Problem:
     """A finding is in force, beside the application's own set-up."""
     facts = incident["facts"]
     symptom = f"{facts['library']} changed your logging on import, {incident['text']}"
-    causes = line_of("changed by", incident)
+    causes = own_line("changed by", incident)
     shown = [line for _, line in causes]
     for _, line in lines_of("", *incident["setters"])[:1]:
         if line not in shown:
