@@ -54,7 +54,7 @@ def install(
     )
     options = load(INSTALL, arguments, os.environ, working_directory())
     installation = GUARD.installation
-    earlier_callers = installation.known.callers if installation.known else ()
+    earlier_callers = installation.early.callers if installation.early else ()
     callers = {*earlier_callers, module_of(sys._getframe(1))}
     options = options.replace(callers=tuple(callers))
 

@@ -61,15 +61,15 @@ class _Environment:
 def _install(environment: _Environment) -> None:
     if not environment.variables.get("LOGGUARD", "").strip():
         return
-    known = None
+    early = None
     if not environment.has_only_a_mode():
-        known = environment.options(with_file=False)
-    if known and known.mode == "off":
+        early = environment.options(with_file=False)
+    if early and early.mode == "off":
         return
     if environment.file_is_needed_at_once():
         GUARD.install(environment.options())
     else:  # the file is slow to parse, so it waits for the first change
-        GUARD.install(known, read_all=environment.options)
+        GUARD.install(early, read_all=environment.options)
 
 
 def _start() -> None:

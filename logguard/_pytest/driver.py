@@ -53,7 +53,7 @@ def take_over(config: pytest.Config, options: Options) -> None:
     installation = GUARD.installation
     if options.mode == "off" and installation.driver.owns_guard:
         return  # this is a pytest inside another, whose guard goes on
-    earlier = installation.known
+    earlier = installation.early
     was_on = installation.is_on()
     withheld = GUARD.publisher().hand_over()
     config.add_cleanup(GUARD.save())

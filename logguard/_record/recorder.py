@@ -277,7 +277,7 @@ class Recorder:
         two facts, but loading them would slow down imports such as torch's.
         """
         name = str(change.subject.name)
-        options = self._installation.known_options(scope)
+        options = self._installation.early_options(scope)
         if isinstance(scope, Block) or (options and options.protects(name)):
             return False
         if change.key == "disabled":  # which may be disable_existing_loggers

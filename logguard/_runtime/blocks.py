@@ -120,7 +120,7 @@ class Guarded:
     def _options_at(self, frame: FrameType) -> Options:
         """Return this guard's options, filled in from the guards that are around it."""
         options = self._options
-        installed = GUARD.installation.known
+        installed = GUARD.installation.early
         # A guard started by LOGGUARD has nothing that the block has not read itself.
         if installed and installed.entry_point is not ENVIRONMENT:
             options = options.with_lists_of(installed)

@@ -91,11 +91,11 @@ class Guard:
     def save(self) -> Callable[[], None]:
         """Return a function that brings back the present driver and options."""
         driver = self.installation.driver
-        known, read_all = self.installation.known, self.installation.read_all
+        early, read_all = self.installation.early, self.installation.read_all
 
         def restore() -> None:
-            if known or read_all:
-                self.install(known, read_all)
+            if early or read_all:
+                self.install(early, read_all)
             else:
                 self.uninstall()
             self.installation.driver = driver
@@ -293,7 +293,7 @@ class Guard:
             monitor.unhook()
 
     def _is_quiet(self) -> bool:
-        options = self.installation.known_options(scopes.innermost(None))
+        options = self.installation.early_options(scopes.innermost(None))
         return bool(options and options.quiet)
 
     def _forked(self) -> None:

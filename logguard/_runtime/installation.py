@@ -112,34 +112,34 @@ class Installation:
         self.stderr: object = None  # as it was at the start, for notes on calls
         self.observer: Observer | None = None
         self.matched: set[str] = set()  # the entries of `allow` that covered a change
-        # What is known without pyproject.toml, which is slow to parse.
-        self.known: Options | None = None
+        # The options without pyproject.toml, which is slow to parse, until it is read.
+        self.early: Options | None = None
         self.read_all: Callable[[], Options] | None = None
 
     def set(
-        self, known: Options | None, read_all: Callable[[], Options] | None = None
+        self, early: Options | None, read_all: Callable[[], Options] | None = None
     ) -> None:
         """Replace the options. `read_all` is called when all of them are needed."""
-        self.known = known
+        self.early = early
         self.read_all = read_all
 
     def is_on(self) -> bool:
         """Return whether a guard is installed."""
-        return bool(self.known or self.read_all)
+        return bool(self.early or self.read_all)
 
     def options(self) -> Options | None:
         """Return the whole options, or None if no guard is installed."""
         read_all = self.read_all
         if read_all:
             self.set(read_all())
-        return self.known
+        return self.early
 
     def options_in(self, scope: Scope) -> Options | None:
         """Return the options that apply in a scope: its block's, if it is in one."""
         block = scope.block()
         return block.options if block else self.options()
 
-    def known_options(self, scope: Scope | None) -> Options | None:
+    def early_options(self, scope: Scope | None) -> Options | None:
         """Return what `options_in()` would, as far as is known without the file."""
         block = scope.block() if scope and open_blocks else None
-        return block.options if block else self.known
+        return block.options if block else self.early

@@ -292,7 +292,7 @@ class Monitor:
 
     def _explain(self, change: Change, origin: Origin, reason: str) -> None:
         """For LOGGUARD_DEBUG, tell of a change that will not be judged."""
-        options = self._installation.known_options(innermost(None))
+        options = self._installation.early_options(innermost(None))
         if options and options.debug:
             from .._report.text import say_debug_line
 
