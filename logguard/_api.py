@@ -27,6 +27,7 @@ def install(
     mode: str | None = None,
     *,
     allow: Names = (),
+    known: Names = (),
     first_party: Names = (),
     third_party: Names = (),
     protect: Entries = (),
@@ -44,6 +45,7 @@ def install(
     arguments = _given(
         mode=mode,
         allow=allow,
+        known=known,
         first_party=first_party,
         third_party=third_party,
         protect=protect,
@@ -84,6 +86,7 @@ def guard(
     mode: str | None = None,
     *,
     allow: Names = (),
+    known: Names = (),
     first_party: Names = (),
     third_party: Names = (),
     protect: Entries = (),
@@ -100,6 +103,7 @@ def guard(
     arguments = _given(
         mode=mode,
         allow=allow,
+        known=known,
         first_party=first_party,
         third_party=third_party,
         protect=protect,

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from .._owners.ownership import CUSTOMIZERS, Owners, Role, allowing, covering
+from .._owners.ownership import CUSTOMIZERS, Owners, Role, covering, covering_change
 from .._record.origins import CREATED
 from .._watch.scopes import Block
 from .._watch.setting_types import is_null
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from .._record.history import Write
     from .._record.origins import Frame
     from .._watch.scopes import Scope
-    from .._watch.setting_types import Setting
+    from .._watch.setting_types import Change, Setting
 
 
 def judge(case: Case, write: Write) -> Decision:
@@ -175,7 +175,13 @@ def excuse(
 
 def allowed_by(blame: Blame, setting: Setting, target: str) -> list[Name]:
     """Return the entries of `allow` that cover a blamed change."""
-    return allowing(blame.code, blame.options.allow, setting.name, target)
+    return covering_change(blame.code, blame.options.allow, setting.name, target)
+
+
+def known_by(blame: Blame, change: Change) -> list[Name]:
+    """Return the entries of `known` that cover a blamed change."""
+    entries = blame.options.known
+    return covering_change(blame.code, entries, change.setting.name, change.target())
 
 
 def enclosing_blame(blame: Blame, installed: Owners | None) -> Blame | None:

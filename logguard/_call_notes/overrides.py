@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .._base.frames import MISSING
 from .._blame.case import code_of
 from .._blame.whose_logger import is_own_name
-from .._owners.ownership import Owners, allowing
+from .._owners.ownership import Owners, covering_change
 from .._record.origins import CREATED
 from .._watch.handlers import Queues
 from .._watch.logging_settings import CLOSED, LOGGER_DISABLED, ROOT_HANDLERS, ROOT_LEVEL
@@ -218,5 +218,7 @@ class Overrides:
         allow = self._owners.options.allow
         entries = []
         for code in {cause.code, *map(code_of, cause.frames[-1:])}:
-            entries += allowing(code, allow, override.setting.name, override.target)
+            entries += covering_change(
+                code, allow, override.setting.name, override.target
+            )
         return entries

@@ -18,6 +18,8 @@ from .subcommand import NoAnswer, Subcommand, add_json_flag, print_json
 _MOST_PROBLEMS = 10
 _MOST_HOSTS = 8
 
+_REPORT = EntryPoint("{}", ENVIRONMENT.remedy, is_gate=True)
+
 _HELP = """Merge the journals that guarded processes wrote to a folder.
 
 examples:
@@ -39,10 +41,10 @@ def read_journals(folder: str, ignore: Collection[str] = ()) -> Merged:
     return merged
 
 
-def render_job(merged: Merged, entry_point: EntryPoint) -> str:
+def render_job(merged: Merged, options: Options) -> str:
     """Return the findings, each with the processes that had it, and the totals."""
     cwd = working_directory()
-    options = Options(entry_point=entry_point, cwd=cwd, pyproject=_pyproject(cwd))
+    options = options.replace(cwd=cwd, pyproject=_pyproject(cwd))
     findings = merged.render(options, lambda seen: _share(seen, merged))
     return "\n".join(filter(None, [findings, f"logguard: {totals(merged)}"]))
 
@@ -97,7 +99,7 @@ def _run(arguments: argparse.Namespace) -> int:
         say_line(totals(merged))
         print_json(findings=[_to_json(seen) for seen in merged.findings.values()])
     else:
-        print(render_job(merged, ENVIRONMENT))
+        print(render_job(merged, Options(entry_point=_REPORT)))
     if merged.errors:
         return 2
     return 1 if merged.findings else 0

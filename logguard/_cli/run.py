@@ -55,7 +55,7 @@ def _run(arguments: argparse.Namespace) -> int:
         problem = "0 processes on 0 hosts were guarded, so nothing was checked"
         say_line(f"{problem}: {launch.NO_PYTHON}")
         return status or 2
-    say(render_job(merged, _RUN))
+    say(render_job(merged, options))
     if status:
         return status
     if merged.findings and options.mode == "strict":

@@ -13,7 +13,7 @@ from .._base.paths import inside
 class Name:
     """A module with its submodules, a distribution, or a folder. It may hold `*`.
 
-    In `allow` it may go on with a setting, and then with that setting's target.
+    In `allow` and `known` it may go on with a setting, and then with its target.
     """
 
     def __init__(
@@ -49,7 +49,7 @@ class Name:
         match = re.match(_pattern(self._folder, r"[^/\\]*") + r"(?=[/\\])", file)
         return match is not None and inside(file, match.group())
 
-    def allows(self, setting: str, target: str) -> bool:
+    def fits(self, setting: str, target: str) -> bool:
         """Return whether its setting and target, if it has them, fit a change."""
         if self.setting and self.setting != setting:
             return False
@@ -112,7 +112,7 @@ def _plain_name(text: str, source: str, base: str | None) -> Name:
     return Name(text, base)
 
 
-def _allowance(text: str, source: str, base: str | None) -> Name:
+def _with_setting(text: str, source: str, base: str | None) -> Name:
     name, *rest = _split(text)
     if not rest:
         return Name(name, base)
@@ -158,7 +158,8 @@ def _library(text: str, source: str, base: str | None) -> str:
 
 
 _READERS = {
-    "allow": _allowance,
+    "allow": _with_setting,
+    "known": _with_setting,
     "first_party": _plain_name,
     "third_party": _plain_name,
     "protect": _logger_name,

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from .entries import Call, Name
 
 # The options whose entries add up, across sources and from a guard to its blocks.
-LISTS = ("allow", "first_party", "third_party", "protect", "calls", "watch")
+LISTS = ("allow", "first_party", "third_party", "protect", "calls", "watch", "known")
 
 
 class EntryPoint:
@@ -18,12 +18,16 @@ class EntryPoint:
 
     `argument` names an option that was given directly, with {} for the option.
     `remedy` tells the user how to undo a change.
+    `is_gate` says that a finding fails the run, whatever the mode.
     `is_trial` says that the code was only tried, so what was undone is of no interest.
     """
 
-    def __init__(self, argument: str, remedy: str, is_trial: bool = False) -> None:
+    def __init__(
+        self, argument: str, remedy: str, is_gate: bool = False, is_trial: bool = False
+    ) -> None:
         self.argument = argument
         self.remedy = remedy
+        self.is_gate = is_gate
         self.is_trial = is_trial
 
 
@@ -42,6 +46,7 @@ class Options:
     mode = "warn"
     mode_given = False
     allow: tuple[Name, ...] = ()
+    known: tuple[Name, ...] = ()
     first_party: tuple[Name, ...] = ()
     third_party: tuple[Name, ...] = ()
     protect: tuple[Name, ...] = ()
@@ -68,6 +73,11 @@ class Options:
     def undoes(self) -> bool:
         """Return whether the mode takes changes out again."""
         return self.mode in ("revert", "strict")
+
+    @property
+    def fails(self) -> bool:
+        """Return whether a finding fails the run."""
+        return self.mode == "strict" or self.entry_point.is_gate
 
     def protects(self, logger: str) -> bool:
         """Return whether `protect` makes a logger the application's."""

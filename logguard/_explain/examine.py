@@ -88,7 +88,7 @@ def closed_handler(
 
 
 class Examiner:
-    """One look at the whole process. `matched` are the entries of `allow` in use."""
+    """One look at the whole process. `matched` are the entries that are in use."""
 
     def __init__(self, recorder: Recorder, owners: Owners, matched: set[str]) -> None:
         self._origins = recorder.origins
@@ -251,6 +251,8 @@ class Examiner:
         options = self._owners.options
         for name in options.allow:
             yield "allow", str(name), str(name) in self._matched
+        for name in options.known:
+            yield "known", str(name), str(name) in self._matched
         for name in options.protect:
             yield "protect", str(name), any(name.names(one.name) for one in loggers)
         for call in options.calls:

@@ -131,11 +131,11 @@ def covering(code: Code, names: Iterable[Name]) -> list[Name]:
     return [name for name in names if _covers(name, code)]
 
 
-def allowing(
+def covering_change(
     code: Code, entries: Iterable[Name], setting: str, target: str
 ) -> list[Name]:
-    """Return the entries of `allow` that cover a module's change to a setting."""
-    return [name for name in covering(code, entries) if name.allows(setting, target)]
+    """Return the entries of `allow` or `known` that cover a module's change."""
+    return [name for name in covering(code, entries) if name.fits(setting, target)]
 
 
 def is_installed(code: Code) -> bool:

@@ -18,44 +18,43 @@ if TYPE_CHECKING:
     from .._findings import Finding
     from .results import Reported
 
-_MOST_TARGETS = 3
+_MOST_TARGETS = 3  # for one setting
+_MOST_ENTRIES = 3  # for one package
 
 
-def advice(reported: list[Reported], options: Options) -> list[str]:
-    """Return the advice for the findings of one module."""
-    findings = [item.finding for item in reported]
-    is_any_undone = any(finding.reverted for finding in findings)
-    left = dict.fromkeys(one.setting for one in findings if not one.reverted)
-    lines = []
-    if is_any_undone and left:
-        lines.append(
-            f"  left in place, since the package may depend on it: {', '.join(left)}"
-        )
+def advice(reported: list[Reported], entries: list[str], options: Options) -> list[str]:
+    """Return the advice for the findings of one module, which `entries` cover."""
+    state = _state(reported, options)
+    lines = _remarks(reported, options)
+    own = []
+    if reported[0].first_party and not options.entry_point.is_trial:
+        opening = "if the package is your own, say so"
+        own = _paste(opening, "first_party", [reported[0].first_party], options)
+    if options.fails:
+        return lines + _to_pass(state, entries, options) + own
+    accept = _accept(reported)
+    return lines + own + _paste(f"{state}{accept}", "allow", entries, options)
 
-    for name in dict.fromkeys(name for item in reported for name in item.streams):
-        lines.append(f"  sys.{name} is put back too: the package had replaced it")
 
-    if options.entry_point.is_trial:
-        opening = f"{options.entry_point.remedy}, or accept it"
-    elif is_any_undone and reported[0].left:
-        others = listed(list(reported[0].left))
-        lines.append(
-            f"  its change to {others} is still in effect: see the note on that"
-        )
-        opening = "`logging` itself is put back; to keep that change too, accept it"
-    elif is_any_undone:
-        undone = "the rest is undone" if left else "undone"
-        opening = f"{undone}; to keep the change, accept it"
-    elif all(item.never_undone for item in reported):
-        opening = "it is never undone, since the package may depend on it; accept it"
-    else:
-        opening = f"{_remedy(options)}, or accept it"
-    own = reported[0].first_party
-    if own and not options.entry_point.is_trial:
-        lines += _paste(
-            "if the package is your own, say so", "first_party", [own], options
-        )
-    return lines + _paste(opening, "allow", _allow_entries(findings, options), options)
+def entries_by_module(
+    findings: list[Finding], options: Options
+) -> dict[str, list[str]]:
+    """Return the entries of `allow` or `known` that cover each module's findings.
+
+    They are as narrow as can be pasted, so that a later change still shows. But a
+    package that would need many is named as a whole.
+    """
+    by_package: dict[str, dict[str, list[Finding]]] = {}
+    for finding in findings:
+        package = package_name_for(Code(finding.module, finding.file), options)
+        modules = by_package.setdefault(package, {})
+        modules.setdefault(finding.module, []).append(finding)
+    entries: dict[str, list[str]] = {}
+    for package, modules in by_package.items():
+        narrow = {name: _narrow_entries(own, options) for name, own in modules.items()}
+        are_many = sum(map(len, narrow.values())) > _MOST_ENTRIES
+        entries |= {name: [package] for name in modules} if are_many else narrow
+    return entries
 
 
 def name_for(code: Code, options: Options) -> str:
@@ -76,6 +75,66 @@ def package_name_for(code: Code, options: Options) -> str:
     """Return the entry for the whole package of a module."""
     location = locate(*code)
     return location.package if location.base else name_for(code, options)
+
+
+def _remarks(reported: list[Reported], options: Options) -> list[str]:
+    """Return what an undo has left alone, and what else it has put back."""
+    lines = []
+    is_any_undone = _is_any_undone(reported)
+    left = _left_in_place(reported)
+    if is_any_undone and left:
+        reason = "since the package may depend on it"
+        lines.append(f"  left in place, {reason}: {', '.join(left)}")
+    for name in dict.fromkeys(name for item in reported for name in item.streams):
+        lines.append(f"  sys.{name} is put back too: the package had replaced it")
+    if is_any_undone and reported[0].left and not options.entry_point.is_trial:
+        others = listed(list(reported[0].left))
+        lines.append(
+            f"  its change to {others} is still in effect: see the note on that"
+        )
+    return lines
+
+
+def _state(reported: list[Reported], options: Options) -> str:
+    """Return that the changes are undone, or else how they can be."""
+    if all(item.never_undone for item in reported):
+        return "it is never undone, since the package may depend on it"
+    if options.entry_point.is_trial or not _is_any_undone(reported):
+        return _remedy(options)
+    if reported[0].left:
+        return "`logging` itself is put back"
+    return "the rest is undone" if _left_in_place(reported) else "undone"
+
+
+def _accept(reported: list[Reported]) -> str:
+    """Return the words that lead from `_state()` to an entry of `allow`."""
+    if all(item.never_undone for item in reported):
+        return "; accept it"
+    if not _is_any_undone(reported):
+        return ", or accept it"
+    if reported[0].left:
+        return "; to keep that change too, accept it"
+    return "; to keep the change, accept it"
+
+
+def _to_pass(state: str, entries: list[str], options: Options) -> list[str]:
+    """Return the advice for a run that fails. Under `known`, undoing goes on."""
+    known = "to let this run pass, and change nothing else, mark it as known"
+    allow = "or allow it, which keeps the change in production too,"
+    return [
+        f"  {state}",
+        *_paste(known, "known", entries, options),
+        *_paste(allow, "allow", entries, options),
+    ]
+
+
+def _is_any_undone(reported: list[Reported]) -> bool:
+    return any(item.finding.reverted for item in reported)
+
+
+def _left_in_place(reported: list[Reported]) -> list[str]:
+    findings = [item.finding for item in reported]
+    return list(dict.fromkeys(one.setting for one in findings if not one.reverted))
 
 
 def _remedy(options: Options) -> str:
@@ -105,8 +164,7 @@ def _pyproject_name(path: str, cwd: str | None) -> str:
     return os.path.relpath(path, cwd)
 
 
-def _allow_entries(findings: list[Finding], options: Options) -> list[str]:
-    """Return entries as narrow as can be pasted, so that a later change still shows."""
+def _narrow_entries(findings: list[Finding], options: Options) -> list[str]:
     first = findings[0]
     name = first.module
     if not _is_plain(name):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from .._base.frames import is_stdlib_file
 from .._base.stderr import escape, say_line
 from .._watch.catalog import BY_NAME
-from .advice import advice
+from .advice import advice, entries_by_module
 from .places import MOST_SOURCE, cut, place
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ _MOST_STEPS = 8
 
 
 def render(
-    reported: Iterable[Reported],
+    reported: list[Reported],
     options: Options,
     remark: Callable[[Reported], str] | None = None,
 ) -> str:
@@ -33,6 +33,7 @@ def render(
     def place_of(item: Reported) -> tuple[object, object, str]:
         return item.finding.file, item.finding.line, remark(item) if remark else ""
 
+    entries = entries_by_module([item.finding for item in reported], options)
     lines = []
     for group in by_module(reported):
         lines.append(f"logguard: {_headline(group[0])}")
@@ -43,7 +44,7 @@ def render(
             if remark:
                 lines.append(f"  {remark(first)}")
         lines += _route(group[0].finding)
-        lines += advice(group, options)
+        lines += advice(group, entries[group[0].finding.module], options)
     return "\n".join(map(escape, lines))
 
 

@@ -195,7 +195,15 @@ class Enforcer:
         lasting = self._undoer.settle(scope, passed_on)
         if self._installation.observer:
             self._installation.observer.found(lasting)
-        return lasting
+        return [one for one in lasting if not self._is_known(one)]
+
+    def _is_known(self, lasting: LastingChange) -> bool:
+        """Return whether `known` keeps a change from being a finding."""
+        if lasting.blame.is_unwatched or self._installation.driver.undoes_allowed:
+            return False
+        entries = rules.known_by(lasting.blame, lasting.change)
+        self._installation.matched.update(map(str, entries))
+        return bool(entries)
 
     def _passed_on(self, blame: Blame | None, change: Change) -> Blame | None:
         """Return the blame under the nearest outer guard that undoes a change.

@@ -47,7 +47,7 @@ class Driver:
     owns_guard = False  # whether install() and uninstall() must leave it running
     follows_scopes = False  # whether it needs `show()` as each scope starts and ends
     may_suspend = False  # whether `suspends()` is worth asking
-    undoes_allowed = False  # whether it gets allowed changes as findings too
+    undoes_allowed = False  # whether allowed and known changes reach it as findings
     assumes_project_is_own = True  # whether the project's files are left alone
 
     def extend(self, options: Options) -> None:
@@ -111,7 +111,7 @@ class Installation:
         self.driver = Driver()
         self.stderr: object = None  # as it was at the start, for notes on calls
         self.observer: Observer | None = None
-        self.matched: set[str] = set()  # the entries of `allow` that covered a change
+        self.matched: set[str] = set()  # the entries of `allow` and `known` in use
         # The options without pyproject.toml, which is slow to parse, until it is read.
         self.early: Options | None = None
         self.read_all: Callable[[], Options] | None = None

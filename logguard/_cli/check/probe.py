@@ -20,7 +20,7 @@ from ..._base.frames import is_stdlib, top_level, within
 from ..._base.paths import working_directory
 from ..._config.load import load
 from ..._config.options import EntryPoint
-from ..._owners.ownership import allowing
+from ..._owners.ownership import covering_change
 from ..._owners.packages import Code
 from ..._report.results import finding_entry, note_entry
 from ..._runtime.guard import GUARD
@@ -33,7 +33,9 @@ if TYPE_CHECKING:
     from ..._watch.scopes import Scope
 
 
-CHECK = EntryPoint("{}", "a program can undo it with LOGGUARD=revert", is_trial=True)
+CHECK = EntryPoint(
+    "{}", "a program can undo it with LOGGUARD=revert", is_gate=True, is_trial=True
+)
 _APPLICATION = "myapp"
 
 
@@ -50,23 +52,23 @@ class Job(NamedTuple):
 
 
 class _Probe(Driver):
-    """Tells of findings. Allowed ones are undone too, or they would hide the next."""
+    """Tells of findings. Accepted ones are undone too, or they would hide the next."""
 
     owns_guard = True
     assumes_project_is_own = False
     undoes_allowed = True
 
-    def __init__(self, job: Job, events: str, allowed: tuple[Name, ...]) -> None:
+    def __init__(self, job: Job, events: str, accepted: tuple[Name, ...]) -> None:
         self._job = job
         self._events = events
-        self._allowed = allowed
+        self._accepted = accepted
         self._pid = os.getpid()
         self._lazy_tried = set(getattr(sys, "lazy_modules", ()))
         self.may_suspend = bool(job.suspended)
 
     def takes(self, result: ScopeResult) -> bool:
         for item in result.reported:
-            entry = {} if self._is_allowed(item.finding) else finding_entry(item)
+            entry = {} if self._is_accepted(item.finding) else finding_entry(item)
             self._tell({"offender": item.finding.module, **entry})
         for note in result.notes:
             self._tell(note_entry(note))
@@ -108,9 +110,11 @@ class _Probe(Driver):
                     with contextlib.suppress(Exception, SystemExit):
                         importlib.import_module(name)
 
-    def _is_allowed(self, finding: Finding) -> bool:
+    def _is_accepted(self, finding: Finding) -> bool:
         code = Code(finding.module, finding.file)
-        return bool(allowing(code, self._allowed, finding.setting, finding.target))
+        return bool(
+            covering_change(code, self._accepted, finding.setting, finding.target)
+        )
 
     def _tell(self, event: dict[str, object]) -> None:
         if os.getpid() != self._pid:  # the module has forked
@@ -128,7 +132,7 @@ def main() -> None:
     package = top_level(job.target)
     arguments = {"mode": "revert", "quiet": True, "third_party": package}
     options = load(CHECK, arguments, os.environ, cwd)
-    probe = _Probe(job, os.path.join(folder, "events"), options.allow)
+    probe = _Probe(job, os.path.join(folder, "events"), options.allow + options.known)
     _forget(package)
     if job.with_cwd:
         sys.path.insert(0, cwd or "")
