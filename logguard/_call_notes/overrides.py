@@ -11,7 +11,7 @@ from .._base.frames import MISSING
 from .._blame.case import code_of
 from .._blame.whose_logger import is_own_name
 from .._owners.ownership import Owners, covering_change
-from .._record.origins import CREATED
+from .._record.origins import CONFIGURE, CREATED
 from .._watch.handlers import Queues
 from .._watch.logging_settings import CLOSED, LOGGER_DISABLED, ROOT_HANDLERS, ROOT_LEVEL
 from .._watch.setting_types import Holder
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from .._watch.setting_types import Setting
 
 # The functions that set logging up, or loguru, after a library has taken it down.
-_SET_UP_ANEW = {"basicConfig", "dictConfig", "fileConfig", "add"}
+_SET_UP_ANEW = {*CONFIGURE, "add"}
 
 
 class Kind(enum.Enum):

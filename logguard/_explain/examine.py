@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Iterator
-from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from .._base.frames import MISSING
 from .._base.words import describe
-from .._blame.case import code_of
 from .._call_notes import checks
 from .._call_notes.causes import user_frame
 from .._call_notes.notes import in_words
 from .._call_notes.overrides import Kind, Override, Overrides
 from .._owners.distributions import library_name
-from .._record.origins import CREATED
+from .._record.origins import CONFIGURE
 from .._report.advice import name_for
 from .._watch import handlers
 from .._watch.handlers import Attached
@@ -26,12 +24,11 @@ from .capture import Capture
 from .setters import Setters, line_at, line_of
 
 if TYPE_CHECKING:
+    from .._blame.set_up import SetUp
     from .._owners.ownership import Owners
-    from .._record.origins import IgnoredConfig, Origin
+    from .._record.origins import IgnoredConfig
     from .._record.recorder import Recorder
     from .._undo.undoer import LastingChange
-
-_CONFIGURE = {"basicConfig", "dictConfig", "fileConfig"}
 
 
 def incident(
@@ -70,7 +67,7 @@ def _is_one_line_twice(first: Attached, second: Attached, setters: Setters) -> b
     if not one or not other or not one.caller or first.logger is not second.logger:
         return False
     is_same_line = one.lines()[:1] == other.lines()[:1]
-    return is_same_line and _CONFIGURE.isdisjoint(other.routines)
+    return is_same_line and CONFIGURE.isdisjoint(other.routines)
 
 
 def closed_handler(
@@ -90,7 +87,10 @@ def closed_handler(
 class Examiner:
     """One look at the whole process. `matched` are the entries that are in use."""
 
-    def __init__(self, recorder: Recorder, owners: Owners, matched: set[str]) -> None:
+    def __init__(
+        self, recorder: Recorder, owners: Owners, matched: set[str], set_up: SetUp
+    ) -> None:
+        self._set_up = set_up
         self._origins = recorder.origins
         self._owners = owners
         self._matched = matched
@@ -191,7 +191,7 @@ class Examiner:
         self, findings: list[LastingChange]
     ) -> Iterator[model.Incident]:
         in_effect = list(filter(self._is_in_effect, findings))
-        if not in_effect or not self._has_application_set_up():
+        if not in_effect or not self._set_up.check(self._owners):
             return
         for change, blame, origin, *_ in in_effect:
             setting, code = change.setting, blame.code
@@ -221,29 +221,6 @@ class Examiner:
             return True
         is_last_change = self._origins.find(subject, change.key) is finding.origin
         return is_last_change and setting.same(now, change.after)
-
-    def _has_application_set_up(self) -> bool:
-        """Return whether the user's code has configured logging, or made a handler."""
-        for ignored in list(self._origins.ignored_configs.values()):
-            if self._is_by_user(ignored.origin):
-                return True
-        for subject, key, origin in self._origins.every():
-            makes_handler = key == CREATED and isinstance(subject, logging.Handler)
-            if makes_handler and is_null(subject):
-                continue
-            is_set_up = makes_handler or not _CONFIGURE.isdisjoint(origin.routines)
-            if is_set_up and self._is_by_user(origin, subject):
-                return True
-        return False
-
-    def _is_by_user(self, origin: Origin, subject: object = None) -> bool:
-        if not origin.caller or origin.is_implied:
-            return False  # the basicConfig() that logging.info() implies is nobody's
-        # In `RichHandler()`, the constructor of rich's class stands between the two.
-        bases = [vars(kind).get("__init__") for kind in type(subject).__mro__]
-        constructors = [one.__code__ for one in bases if type(one) is FunctionType]
-        frames = [frame for frame in origin.frames if frame.code not in constructors]
-        return bool(frames) and self._owners.is_user_code(code_of(frames[0]))
 
     def _entries(
         self, loggers: list[logging.Logger], called: set[str]

@@ -137,7 +137,8 @@ class Doctor(Inquiry):
     def state(self) -> dict[str, object]:
         called = GUARD.calls.called if GUARD.calls else set()
         matched = GUARD.installation.matched
-        examiner = Examiner(_monitor().recorder(), self._owners(), matched)
+        set_up = _monitor().enforcer().set_up
+        examiner = Examiner(_monitor().recorder(), self._owners(), matched, set_up)
         return {"examination": examiner.examine(called, self._findings)}
 
     def started(self, call: Call) -> None:

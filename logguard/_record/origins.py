@@ -38,6 +38,7 @@ _MUTATOR_PREFIXES = ("set", "add", "remove", "close", "__setattr__")
 
 _LOG_CALLS = {"critical", "debug", "error", "exception", "info", "log", "warning"}
 
+CONFIGURE = {"basicConfig", "dictConfig", "fileConfig"}
 CREATED = "created"  # the key for where a handler or a logger was made
 
 _MOST_OVERWRITES = 32  # for each subject, and for calls of basicConfig()
@@ -207,6 +208,23 @@ def origin_at(
     if shrinks:
         origin.shrink()
     return origin
+
+
+def who_sets_up(live: FrameType, handler: object) -> FrameType | None:
+    """Return the frame that calls basicConfig() or the like, or makes a handler.
+
+    Nobody has called the basicConfig() that `logging.info()` implies.
+    """
+    constructors = [vars(kind).get("__init__") for kind in type(handler).__mro__]
+    for frame in outward(live):
+        if top_level(module_of(frame)) in ("logging", "logguard"):
+            if frame.f_code.co_name in _LOG_CALLS:
+                return None
+            continue
+        is_constructor = any(_runs(frame, one) for one in constructors)
+        if not is_constructor and not _is_wrapper(frame, CONFIGURE):
+            return frame
+    return None
 
 
 def _stays_in_package(caller: FrameType) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 
-from .._base.frames import within
+from .._base.frames import home_of, module_of, within
 from .._watch.logging_settings import (
     CLOSED,
     LOGGER_HANDLERS,
@@ -15,7 +15,7 @@ from .._watch.logging_settings import (
 from .._watch.scopes import Block, innermost
 from .._watch.setting_types import Change, Holder, Items, holds, is_null
 from .history import PendingChanges
-from .origins import CREATED, CallStack, IgnoredConfig, Origins, origin_at
+from .origins import CREATED, CallStack, IgnoredConfig, Origins, origin_at, who_sets_up
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,6 +53,8 @@ class Recorder:
         self._on_ignored = on_ignored
         self.origins = Origins()
         self.pending = PendingChanges(self.origins)
+        self.set_up_by: set[tuple[str, str]] = set()  # each a module and its file
+        self.first_handlers = hooks.first_handlers
 
     # Recording. These run under logging's lock.
 
@@ -138,6 +140,12 @@ class Recorder:
         else:
             origin = origin_at(scope, frame, shrinks=not self._installation.observer)
         self.origins.remember(subject, CREATED, origin)
+
+    def note_set_up(self, handler: object, frame: FrameType) -> None:
+        """Remember which module configures logging, or makes a handler."""
+        caller = who_sets_up(frame, handler)
+        if caller:
+            self.set_up_by.add((module_of(caller), home_of(caller)))
 
     def note_fetch(self, logger: object, frame: FrameType) -> None:
         """Take the first getLogger() as a logger's creation, outside installed code."""

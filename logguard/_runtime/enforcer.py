@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from .._base.internal import internal_work
 from .._blame import rules
 from .._blame.case import Blame, Case, Decision, code_of
+from .._blame.set_up import SetUp
 from .._owners.ownership import Owners
 from .._record.history import State
 from .._record.origins import CallStack
@@ -44,6 +45,7 @@ class Enforcer:
         self._pending = recorder.pending
         self._installation = installation
         self._undoer = Undoer(recorder.pending, recorder.accept, detached)
+        self.set_up = SetUp(recorder)
         self._suspensions: dict[Scope, list[Suspension]] = {}
         # By scope, and then once for each kind: the changes that stay with a note.
         self._noted: dict[Scope, dict[object, tuple[Blame, Change]]] = {}

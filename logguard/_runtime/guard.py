@@ -37,7 +37,7 @@ _MANY_BLOCKS = object()
 
 
 class _LoggingImport(Scope):
-    """The import of `logging` itself, at whose end it can be hooked."""
+    """The import of `logging` or `logging.config`, at whose end it can be hooked."""
 
 
 class Guard:
@@ -160,8 +160,8 @@ class Guard:
     def end(self, scope: Scope, failed: bool) -> BaseException | None:
         """Act on a scope's changes, and return strict mode's error, if any."""
         if type(scope) is _LoggingImport:
-            if self._users and not failed:
-                self._hook_logging()
+            if not failed:
+                self._logging_imported(scope.name)
             return None
         if scope.is_over:
             return None
@@ -212,6 +212,12 @@ class Guard:
         if not block.is_over:  # as it is after a fork
             self.begin(block)
 
+    def _logging_imported(self, name: str) -> None:
+        if name == "logging" and self._users:
+            self._hook_logging()
+        elif self.monitor:
+            self.monitor.hook_config()
+
     def _imported(self, scope: Scope) -> None:
         """Hook loguru, structlog or the functions in `calls`, as their import ends."""
         if isinstance(scope, scopes.Block):
@@ -243,7 +249,8 @@ class Guard:
             name = f"{spec.name}"
             file = spec.origin if type(spec.origin) is str else None
             if file and is_stdlib(name, file):
-                return _LoggingImport(name, file, None) if name == "logging" else None
+                is_hooked = name in ("logging", "logging.config")
+                return _LoggingImport(name, file, None) if is_hooked else None
             if internal_work.is_active():
                 internal_work.unshadow(spec)
                 return None

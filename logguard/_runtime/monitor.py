@@ -85,6 +85,11 @@ class Monitor:
             self._libraries.append(library)
         self.checkpoint(sys._getframe())  # for the first look at it
 
+    def hook_config(self) -> None:
+        """Watch logging.config, which has been imported."""
+        with internal_work:
+            self._hooks.hook_config()
+
     def note_calls(self) -> None:
         """Tell of the library calls whose overriding changes are still in effect."""
         origins = self._recorder and self._recorder.origins
@@ -231,6 +236,12 @@ class Monitor:
             if self._has_pending():
                 return _internally(self.enforcer().suspend_for_call(setting, frame))
         return None
+
+    def setting_up(self, handler: object, frame: FrameType) -> None:
+        if internal_work.is_active():
+            return
+        with internal_work:
+            self.recorder().note_set_up(handler, frame)
 
     def configuring(self, force: bool, frame: FrameType) -> Finish:
         if internal_work.is_active():

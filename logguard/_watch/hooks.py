@@ -58,6 +58,9 @@ if TYPE_CHECKING:
             undone, it must not happen at all.
             """
 
+        def setting_up(self, handler: object, frame: FrameType) -> None:
+            """A handler is being made or, with None, logging is to be configured."""
+
         def configuring(self, force: bool, frame: FrameType) -> Finish:
             """basicConfig() is about to run."""
 

@@ -9,6 +9,7 @@ from types import FunctionType
 
 from .._base.frames import hide_frame, peek, raise_if_programs
 from .hooks import Library
+from .imports import is_imported
 from .logging_settings import CLOSED, SETTINGS, held_by
 from .setting_types import Holder, is_null
 
@@ -44,6 +45,7 @@ class LoggingHooks(Library):
         self.manager = logging.Logger.manager
         # Nothing is known of what these modules did to logging before now.
         self.preloaded = set(sys.modules) if self.manager.loggerDict else set()
+        self.first_handlers = list(map(type, self.root.handlers))  # their classes
         self._classes = _own_classes()
         self._fetch_hook: tuple[logging.Manager, object] | None = None
         attributes = {name for setting in SETTINGS for name in setting.attributes}
@@ -59,6 +61,13 @@ class LoggingHooks(Library):
             *map(type, _handlers_in_use()),
         ):
             self._hook_close(kind)
+        if is_imported("logging.config"):
+            self.hook_config()
+
+    def hook_config(self) -> None:
+        """Hook logging.config, which has been imported."""
+        for name in "dictConfig", "fileConfig":
+            self.surround(sys.modules["logging.config"], name, self._setting_up)
 
     def swept(self) -> Iterator[tuple[object, Setting]]:
         self._find_root_and_manager()
@@ -182,11 +191,18 @@ class LoggingHooks(Library):
         if name == "formatter" and type(subject) is not logging.NullHandler:
             self._hook_close(type(subject))
             self.listener.created(subject, frame)
+            if not is_null(subject) and not isinstance(subject, logging.NullHandler):
+                self.listener.setting_up(subject, frame)
         elif name == "propagate" and not self._fetch_hook:  # which would tell of it
             self.listener.created(subject, frame)
         return None
 
+    def _setting_up(self, kwargs: Any, frame: FrameType) -> None:
+        if self.listener:
+            self.listener.setting_up(None, frame)
+
     def _configuring(self, kwargs: Any, frame: FrameType) -> Finish:
+        self._setting_up(kwargs, frame)
         force = bool(kwargs.get("force"))
         return self.listener.configuring(force, frame) if self.listener else None
 
