@@ -85,15 +85,15 @@ def _both(newer: type, older: type) -> type:
 
 
 class Swap(NamedTuple):
-    """A stream that was put back."""
+    """A stream that a package has replaced."""
 
     name: str  # in `sys`
     earlier: object
     replacement: object  # the offender's
 
 
-def put_back_streams(package: str, scope: Scope) -> list[Swap]:
-    """Restore each stream that is now the package's own, or one that logs."""
+def replaced_streams(package: str, scope: Scope) -> list[Swap]:
+    """Return each stream that is now the package's own, or one that logs."""
     swaps = []
     for name, earlier in ("stdout", scope.stdout), ("stderr", scope.stderr):
         now = getattr(sys, name, None)
@@ -101,8 +101,14 @@ def put_back_streams(package: str, scope: Scope) -> list[Swap]:
             continue
         if within(type(now).__module__, package) or _logs(now):
             swaps.append(Swap(name, earlier, now))
-            setattr(sys, name, earlier)
     return swaps
+
+
+def put_back_streams(swaps: list[Swap]) -> None:
+    """Take the offender's streams away, unless someone has set others since."""
+    for swap in swaps:
+        if getattr(sys, swap.name, None) is swap.replacement:
+            setattr(sys, swap.name, swap.earlier)
 
 
 def give_back_streams(swaps: list[Swap]) -> None:

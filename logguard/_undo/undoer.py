@@ -16,6 +16,7 @@ from .keep_working import (
     Swap,
     give_back_streams,
     put_back_streams,
+    replaced_streams,
     reserve_logger_class,
 )
 
@@ -99,27 +100,55 @@ class Undoer:
         `passed_on` has a new blame for it, it waits for the guard around this one.
         """
         with logging_lock():
-            writes = self.blamed_under(scope)
-            histories = _histories(writes)
-            lasting = [write for one in histories for write in _lasting(one, scope)]
-            lasting.sort(key=lambda write: write.origin.time if write.origin else 0)
-            changes = {write: _lasting_change(write) for write in lasting}
-
-            staying = {write for write in lasting if not _will_be_undone(write)}
-            undone = [one for one in writes if _undoes(one) and one not in staying]
-            self._take_out(undone)
-            for write in undone:
-                write.history.writes.remove(write)
-            for write in set(writes).difference(undone):
-                write.decide(passed_on.get(write))
-            for history in histories:
-                self._pending.fold(history)
+            changes, undone = self.settle_values(self.blamed_under(scope), passed_on)
         for write in undone:
             if write in changes:
                 streams = tuple(swap.name for swap in self._put_back_streams(write))
                 changes[write] = changes[write]._replace(streams=streams)
-            self._detach(write)
+            self.detach(write)
         return list(changes.values())
+
+    def settle_values(
+        self, writes: list[Write], passed_on: Mapping[Write, Blame | None]
+    ) -> tuple[dict[Write, LastingChange], list[Write]]:
+        """Do the part of `settle()` that needs the lock, for one scope's writes.
+
+        Return those that had lasted, and those that are undone.
+        """
+        histories, own = _histories(writes), set(writes)
+        lasting = [write for one in histories for write in _lasting(one, own)]
+        lasting.sort(key=lambda write: write.origin.time if write.origin else 0)
+        changes = {write: _lasting_change(write) for write in lasting}
+
+        staying = {write for write in lasting if not _will_be_undone(write)}
+        undone = [one for one in writes if _undoes(one) and one not in staying]
+        self._take_out(undone)
+        for write in undone:
+            write.history.writes.remove(write)
+        for write in own.difference(undone):
+            write.decide(passed_on.get(write))
+        for history in histories:
+            self._pending.fold(history)
+        return changes, undone
+
+    def detach(self, write: Write) -> None:
+        """Flush or stop the handlers and sinks that an undone write had added.
+
+        A handler may serve the library's own logger too, so it is kept open until exit.
+        If one line is undone again and again, only its latest handlers are kept.
+        """
+        change, blame = write.change, write.blame
+        members = change.added()
+        if not members or not blame:
+            return
+        if change.setting.shares_members:
+            place = blame.file, blame.line, id(change.subject)
+            earlier = self._detached.get(place, ())
+            self._detached[place] = members
+            members = without(earlier, members)
+        for member in without(members, change.setting.members(write.history.value)):
+            with internal_work:
+                change.setting.let_go(member)
 
     def _take_out(self, writes: list[Write]) -> None:
         for write in writes:
@@ -140,31 +169,18 @@ class Undoer:
             setting.refresh()
 
     def _put_back_streams(self, write: Write) -> list[Swap]:
-        if write.change.setting is not ROOT_HANDLERS or not write.acts_at:
-            return []
-        swaps = put_back_streams(_package(write), write.acts_at)
+        swaps = streams_that_go_with(write)
+        put_back_streams(swaps)
         for swap in swaps:
             self._detached[swap.name] = swap.replacement
         return swaps
 
-    def _detach(self, write: Write) -> None:
-        """Flush or stop the handlers and sinks that an undone write had added.
 
-        A handler may serve the library's own logger too, so it is kept open until exit.
-        If one line is undone again and again, only its latest handlers are kept.
-        """
-        change, blame = write.change, write.blame
-        members = change.added()
-        if not members or not blame:
-            return
-        if change.setting.shares_members:
-            place = blame.file, blame.line, id(change.subject)
-            earlier = self._detached.get(place, ())
-            self._detached[place] = members
-            members = without(earlier, members)
-        for member in without(members, change.setting.members(write.history.value)):
-            with internal_work:
-                change.setting.let_go(member)
+def streams_that_go_with(write: Write) -> list[Swap]:
+    """Return the streams that have to be put back when a write is undone."""
+    if write.change.setting is not ROOT_HANDLERS or not write.acts_at:
+        return []
+    return replaced_streams(_package(write), write.acts_at)
 
 
 def _restore(history: ValueHistory) -> None:
@@ -207,17 +223,17 @@ def _lasting_change(write: Write) -> LastingChange:
     )
 
 
-def _lasting(history: ValueHistory, scope: Scope) -> list[Write]:
-    """Return the writes blamed under a scope, less those that were cleaned up.
+def _lasting(history: ValueHistory, own: set[Write]) -> list[Write]:
+    """Return a scope's `own` writes to one value, less those that were cleaned up.
 
     A library that adds handlers a and b, and then removes a, has one lasting write.
     So the value is replayed with and without the scope's writes, and a write lasts if
     it has a part in the difference, or if another offender replaced it. Where only the
     order differs, the last write answers for that.
     """
-    blamed = [write for write in history.writes if write.acts_at is scope]
+    blamed = [write for write in history.writes if write in own]
     so_far = history.writes[: history.writes.index(blamed[-1]) + 1]
-    before = history.replay(write for write in so_far if write.acts_at is not scope)
+    before = history.replay(write for write in so_far if write not in own)
     after = history.replay(so_far)
     if history.setting.same(before, after):
         return []
