@@ -36,11 +36,12 @@ def install(
     quiet: bool | None = None,
     on_finding: Callable[[Finding], object] | None = None,
 ) -> None:
-    """Guard every import from now on: "warn" (default), "revert", "strict" or "off".
+    """Guard every import from now on.
 
-    What is not given comes from the environment, and then from [tool.logguard] in
-    pyproject.toml. Calling it again replaces the options. A bad option raises
-    ValueError, and changes nothing.
+    The mode is "warn" (the default), "defend", "revert", "strict" or "off". What is not
+    given comes from the environment, and then from [tool.logguard] in pyproject.toml.
+    Calling it again replaces the options. A bad option raises ValueError, and changes
+    nothing.
     """
     arguments = _given(
         mode=mode,

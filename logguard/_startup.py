@@ -24,7 +24,8 @@ class _Environment:
 
     def has_only_a_mode(self) -> bool:
         """Return whether there is nothing to check before the first change."""
-        is_plain = self.variables.get("LOGGUARD") in ("warn", "revert", "strict")
+        mode = self.variables.get("LOGGUARD")
+        is_plain = mode in ("warn", "defend", "revert", "strict")
         return is_plain and len(self.variables) == 1
 
     def file_is_needed_at_once(self) -> bool:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .._record.recorder import Recorder
     from .._watch.scopes import Scope
     from .._watch.setting_types import Change
+    from .set_up import SetUp
 
 
 class Blame(NamedTuple):
@@ -30,6 +31,8 @@ class Blame(NamedTuple):
     That is the outermost third-party import, or a block. It is None where the change
     stays and gets a note: the code is only taken as the application's, or it had
     called a function of the application's, `callback`, which may have done it instead.
+
+    Under `defend`, nothing is done or said until the set-up `waits_for` has happened.
     """
 
     code: Code
@@ -39,6 +42,7 @@ class Blame(NamedTuple):
     acts_at: Scope | None = None
     library: str = ""  # whose setting it is, if not logging's
     callback: Frame | None = None
+    waits_for: SetUp | None = None
 
     @property
     def is_unwatched(self) -> bool:
@@ -46,9 +50,14 @@ class Blame(NamedTuple):
         return bool(self.library) and self.library not in self.options.watch
 
     @property
+    def waits(self) -> bool:
+        """Return whether the change stays for now, until logging is set up."""
+        return self.waits_for is not None and not self.waits_for.has_happened
+
+    @property
     def undoes(self) -> bool:
         """Return whether the change is to be taken out again."""
-        return self.options.undoes and not self.is_unwatched
+        return self.options.undoes and not self.is_unwatched and not self.waits
 
 
 class Decision(NamedTuple):

@@ -18,6 +18,7 @@ class SetUp:
     def __init__(self, recorder: Recorder) -> None:
         self._unjudged = recorder.set_up_by
         self.has_happened = any(map(_is_everyday, recorder.first_handlers))
+        self.was_awaited = False  # whether `defend` may have left changes in effect
 
     def check(self, owners: Owners) -> bool:
         """Bring `has_happened` up to date, and return it."""
@@ -26,6 +27,13 @@ class SetUp:
                 self.has_happened = True
             self._unjudged.discard(module)  # only now, since another thread may ask
         return self.has_happened
+
+    def is_awaited(self, owners: Owners) -> bool:
+        """Return whether the mode is `defend`, and logging has yet to be set up."""
+        if owners.options.mode != "defend" or self.has_happened:
+            return False
+        self.was_awaited = True  # first, as another thread may be setting up
+        return not self.check(owners)
 
 
 def _is_everyday(kind: type) -> bool:

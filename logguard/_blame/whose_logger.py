@@ -12,6 +12,7 @@ from .._config.entries import normal
 from .._owners.distributions import are_kin, installed
 from .._owners.ownership import Owners
 from .._owners.packages import Code, locate
+from .._record.history import State
 from .._record.origins import CREATED
 from .._watch.handlers import loggers
 from .._watch.setting_types import Holder, holds
@@ -32,7 +33,8 @@ class Verdict(NamedTuple):
 
 def whose(write: Write, blame: Blame, case: Case) -> Verdict:
     """Return whether a write changed something that is not the blamed package's."""
-    if any(other.blame for other in write.history.writes):
+    earlier = [one for one in write.history.writes if one.state is not State.WAITING]
+    if any(other.blame for other in earlier):
         # This one is blamed too, so that putting a value back cancels the first.
         return Verdict(True, "an earlier change to it is a finding")
     holder = write.change.setting.holder
@@ -73,6 +75,7 @@ class _PackageWrite:
         self.change = write.change
         self.subject = write.change.subject
         self.origin = write.origin
+        self.base = write.history.base  # without the changes that `defend` has left
         self.code = blame.code
         self.package = locate(*blame.code).package
         self.import_began = (blame.acts_at or case.scope).started
@@ -156,7 +159,7 @@ class _PackageWrite:
     def _overwritten(self) -> list[Origin | None]:
         """Return who had set the value, or added the handlers, that the write ends."""
         change = self.change
-        value = change.before if change.setting.replaces_whole else change.removed()
+        value = self.base if change.setting.replaces_whole else change.removed()
         return self.recorder.origins_of(self.subject, change.key, value)
 
     def _is_from_another(self, origin: Origin | None) -> bool:

@@ -22,6 +22,7 @@ from .causes import user_frame
 if TYPE_CHECKING:
     from .._owners.ownership import Owners
     from .._record.origins import Origin, Origins
+    from .._record.recorder import Recorder
 
 
 def doubled(logger: logging.Logger, queues: Queues) -> dict[object, list[Attached]]:
@@ -57,12 +58,12 @@ def closed() -> Iterator[tuple[Attached, logging.Handler]]:
 
 
 def disabled(
-    origins: Origins, owners: Owners
+    recorder: Recorder, owners: Owners
 ) -> Iterator[tuple[logging.Logger, Origin]]:
     """Yield each of the user's named loggers that is disabled, and who did that."""
     for logger in handlers.loggers()[1:]:
-        origin = origins.find(logger, "disabled") if logger.disabled else None
-        if origin and _is_user_logger(logger, origins, owners):
+        origin = recorder.origin_now(logger, "disabled") if logger.disabled else None
+        if origin and _is_user_logger(logger, recorder.origins, owners):
             yield logger, origin
 
 

@@ -20,7 +20,8 @@ from .causes import Cause, cause_of, launcher_cause, user_frame
 
 if TYPE_CHECKING:
     from .._config.entries import Name
-    from .._record.origins import Frame, IgnoredConfig, Origin, Origins, Overwrite
+    from .._record.origins import Frame, IgnoredConfig, Origin, Overwrite
+    from .._record.recorder import Recorder
     from .._watch.setting_types import Setting
 
 # The functions that set logging up, or loguru, after a library has taken it down.
@@ -63,9 +64,10 @@ class Overrides:
     An override that `allow` covers is left out, and its entry is added to `matched`.
     """
 
-    def __init__(self, origins: Origins, owners: Owners, matched: set[str]) -> None:
+    def __init__(self, recorder: Recorder, owners: Owners, matched: set[str]) -> None:
         self._matched = matched
-        self._origins = origins
+        self._recorder = recorder
+        self._origins = recorder.origins
         self._owners = owners
 
     def in_effect(self) -> list[Override]:
@@ -80,7 +82,7 @@ class Overrides:
     def disabled(self) -> list[Override]:
         """Return the user's loggers that a library has disabled."""
         found = []
-        for logger, origin in checks.disabled(self._origins, self._owners):
+        for logger, origin in checks.disabled(self._recorder, self._owners):
             key = "disabled"
             cause = cause_of(origin, LOGGER_DISABLED, key, self._owners)
             if cause and not is_own_name(logger.name, cause.code):

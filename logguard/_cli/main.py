@@ -32,7 +32,7 @@ examples:
   logguard run -- torchrun train.py         guard a whole job, and report once
   logguard report ./journal                 merge the journals of many processes
 
-To guard a program with no code change, set LOGGUARD=warn, revert or strict."""
+To guard a program with no code change, set LOGGUARD=warn, defend, revert or strict."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:

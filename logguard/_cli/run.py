@@ -29,7 +29,7 @@ _RUN = EntryPoint("--mode", "undo it with logguard run --mode revert")
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "logguard run [-h] [--mode MODE] -- COMMAND..."
     parser.add_argument(
-        "--mode", help="warn, revert or strict (default: LOGGUARD, then warn)"
+        "--mode", help="warn, defend, revert or strict (default: LOGGUARD, then warn)"
     )
 
 
@@ -72,7 +72,7 @@ def _load(mode: str | None) -> Options:
         return options
     if mode is not None:
         raise ValueError(
-            f"--mode: {mode!r} would guard nothing; use warn, revert or strict"
+            f"--mode: {mode!r} would guard nothing; use warn, defend, revert or strict"
         )
     return options.replace(mode="warn")
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _MODES = {
     "warn": "warn",
+    "defend": "defend",
     "revert": "revert",
     "strict": "strict",
     "raise": "strict",
@@ -128,7 +129,7 @@ def _take(given: _Given, values: dict[str, Any]) -> None:
             values["exempt"] = entries  # an argument is the last to be taken
     elif key == "mode":
         if given.word() not in _MODES:
-            raise given.invalid("warn, revert, strict (or raise) or off")
+            raise given.invalid("warn, revert, strict (or raise), defend or off")
         values["mode"] = _MODES[given.word()]
         values["mode_given"] = True
     elif key in ("quiet", "debug"):

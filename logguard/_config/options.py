@@ -72,7 +72,7 @@ class Options:
     @property
     def undoes(self) -> bool:
         """Return whether the mode takes changes out again."""
-        return self.mode in ("revert", "strict")
+        return self.mode in ("defend", "revert", "strict")
 
     @property
     def fails(self) -> bool:

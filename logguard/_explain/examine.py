@@ -91,11 +91,12 @@ class Examiner:
         self, recorder: Recorder, owners: Owners, matched: set[str], set_up: SetUp
     ) -> None:
         self._set_up = set_up
+        self._recorder = recorder
         self._origins = recorder.origins
         self._owners = owners
         self._matched = matched
         self._setters = Setters(recorder, owners)
-        self._overrides = Overrides(recorder.origins, owners, matched)
+        self._overrides = Overrides(recorder, owners, matched)
 
     def examine(
         self, called: set[str], findings: list[LastingChange]
@@ -170,7 +171,7 @@ class Examiner:
                 yield closed_handler(attached, handler, self._setters)
 
     def _disabled(self) -> Iterator[model.Incident]:
-        for logger, origin in checks.disabled(self._origins, self._owners):
+        for logger, origin in checks.disabled(self._recorder, self._owners):
             if origin.disables_existing_loggers:
                 setter = self._setters.at(origin)
                 yield incident("disabled_logger", str(logger.name), setters=[setter])

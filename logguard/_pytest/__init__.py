@@ -25,8 +25,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.getgroup("logguard").addoption(
         "--logguard",
         metavar="MODE",
-        help="when an import changes global logging: warn, revert, strict (undo it, "
-        "and fail the run) or off. Default: LOGGUARD, then mode under [tool.logguard]",
+        help="when an import changes global logging: warn, defend, revert, strict "
+        "(undo it, and fail the run) or off. Default: LOGGUARD, then mode under "
+        "[tool.logguard]",
     )
 
 

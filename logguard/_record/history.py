@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from .._watch.setting_types import Setting
     from .origins import CallStack, Origin, Origins
 
+# Under `defend`: how many imports may wait, and how many writes to one value.
+MOST_WAITING = 1000
+
 
 class State:
     """Whether a write is judged, and how. It is no Enum: those are slow to make."""
@@ -32,6 +35,7 @@ class State:
     KEPT = "kept"  # nobody answers for it
     BLAMED = "blamed"  # it is undone or reported when its import or block ends
     SUSPENDED = "suspended"  # it is blamed, and out of effect for a while
+    WAITING = "waiting"  # its import has ended, and `defend` has left it in effect
 
 
 class Write:
@@ -92,6 +96,10 @@ class ValueHistory:
         """Return a change to this value."""
         return Change(self.setting, self.subject, self.key, before, after)
 
+    def read(self) -> Any:
+        """Return the value that logging has now."""
+        return self.setting.read(self.subject).get(self.key, self.value)
+
     def replay(self, writes: Iterable[Write]) -> Any:
         """Return what these writes alone make of the base."""
         return self.setting.replay(self.base, [write.change for write in writes])
@@ -129,6 +137,13 @@ class ValueHistory:
             del self.writes[: self.writes.index(write)]
         else:
             self._erase_loop(write)
+
+    def stop_waiting_if_long(self) -> None:
+        """Keep the waiting writes, where all that came after them would fill memory."""
+        if len(self.writes) > MOST_WAITING:
+            for write in self.writes:
+                if write.state is State.WAITING:
+                    write.decide(None)
 
     def fold(self) -> list[Write]:
         """Move the kept writes at the start into the base, and return them."""
@@ -171,6 +186,7 @@ class PendingChanges:
         self._origins = origins
         self.histories: dict[tuple[int, Setting, object], ValueHistory] = {}
         self.unjudged: list[Write] = []
+        self.is_busy = False  # if not, an import that changes nothing needs no rules
 
     def history(
         self, subject: object, setting: Setting, key: object
@@ -190,7 +206,16 @@ class PendingChanges:
         write = history.add(change, origin, stack)
         self.unjudged.append(write)
         self.histories[key] = history
+        self.is_busy = True
         return write
+
+    def rest(self) -> None:
+        """Stop being busy, if every write is kept or waiting."""
+        self.is_busy = any(
+            write.state not in (State.KEPT, State.WAITING)
+            for history in reversed(self.histories.values())
+            for write in reversed(history.writes)
+        )
 
     def add_kept(self, change: Change, origin: Origin) -> None:
         """Add a change that has happened, and for which nobody answers."""
@@ -207,6 +232,7 @@ class PendingChanges:
             self.unjudged.remove(write)
         if write in write.history.writes:
             write.history.drop_moot(write)
+            write.history.stop_waiting_if_long()
             self.fold(write.history)
 
     def fold(self, history: ValueHistory) -> None:

@@ -115,7 +115,9 @@ class Recorder:
             unseen = self._snapshot.follow(subject, for_good=True)
             self.enter(unseen, frame, seen_by_hook=False)
 
-    def record_removal(self, member: object, subject: object, frame: FrameType) -> None:
+    def record_removal(
+        self, member: object, subject: object, frame: FrameType | None
+    ) -> None:
         """Record an attempt to remove a member that is already off its list.
 
         Say that a library's import has taken the application's handler off root, and
@@ -128,8 +130,7 @@ class Recorder:
             is_meant = subject is None or subject is history.subject
             if is_meant and history.has_lost(member):
                 history.value = Items.of([*history.value, member], history.value.home)
-                now = history.setting.read(history.subject)[history.key]
-                removal = history.change(history.value, now)
+                removal = history.change(history.value, history.read())
                 self.enter([removal], frame, seen_by_hook=True)
 
     def note_creation(self, subject: object, frame: FrameType) -> None:

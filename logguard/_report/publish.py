@@ -35,7 +35,7 @@ class Publisher:
         self._known: set[object] = set()
         self._withheld: list[ScopeResult] = []
 
-    def publish(self, result: ScopeResult, failed: bool) -> BaseException | None:
+    def publish(self, result: ScopeResult, may_raise: bool) -> BaseException | None:
         """Tell of a result, and return the error to raise if there is one."""
         error = None
         new = result
@@ -44,7 +44,7 @@ class Publisher:
         with internal_work:
             if self._is_left_to_a_driver(new):
                 pass
-            elif result.options.mode == "strict" and result.reported and not failed:
+            elif result.options.mode == "strict" and result.reported and may_raise:
                 report = text.render(result.reported, result.options)
                 error = LoggingMutationError(report, result.findings)
                 _tell(new, in_brief=True)

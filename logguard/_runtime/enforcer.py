@@ -9,13 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.internal import internal_work
 from .._blame import rules
-from .._blame.case import Blame, Case, Decision, code_of
+from .._blame.case import Blame, Case, code_of
 from .._blame.set_up import SetUp
+from .._blame.urgency import is_urgent
 from .._owners.ownership import Owners
 from .._record.history import State
 from .._record.origins import CallStack
 from .._report.results import ScopeResult
+from .._undo.keep_working import bypass
 from .._undo.undoer import LastingChange, Suspension, Undoer
+from .._undo.waiting import Waiting
 from .._watch import scopes
 from .._watch.hooks import logging_lock
 from .._watch.setting_types import holds
@@ -46,7 +49,8 @@ class Enforcer:
         self._installation = installation
         self._undoer = Undoer(recorder.pending, recorder.accept, detached)
         self.set_up = SetUp(recorder)
-        self._suspensions: dict[Scope, list[Suspension]] = {}
+        self._waiting = Waiting(recorder, self._undoer)
+        self._suspensions: dict[Scope | None, list[Suspension]] = {}
         # By scope, and then once for each kind: the changes that stay with a note.
         self._noted: dict[Scope, dict[object, tuple[Blame, Change]]] = {}
         # By package: the libraries outside `watch` whose set-up it has changed.
@@ -62,17 +66,37 @@ class Enforcer:
         self.review()
         for suspension in self._suspensions.pop(scope, ()):
             self._undoer.resume(suspension)
+        is_held = scope.has_blame and self._hold(scope)
         lasting = self._settle(scope) if scope.has_blame else []
         self._prepare_to_run(scope.parent())
+        with logging_lock():
+            self._pending.rest()
+        return self._describe(scope, lasting, with_notes=not is_held)
 
-        noted = list(self._noted.pop(scope, {}).values())
-        blames = [one.blame for one in lasting] + [blame for blame, _ in noted]
-        if not blames:
-            return None
-        from .._report.describe import describe
+    def is_waiting_over(self) -> bool:
+        """Return whether the set-up that `defend` has been waiting for is here."""
+        owners = self._installed_owners() if self.set_up.was_awaited else None
+        return owners is not None and self.set_up.check(owners)
 
-        owners = self.owners(blames[0].options)
-        return describe(scope, lasting, noted, owners, self._unwatched)
+    def end_waiting(self, frame: FrameType) -> list[ScopeResult]:
+        """Undo what `defend` has left in effect, and return what there is to tell."""
+        options = self._installation.options()
+        if not options:
+            return []
+        self.review()
+        released = self._waiting.release(options)
+        self.set_up.was_awaited = False
+        # If a library is importing the application, its own changes make way now.
+        running = scopes.innermost(frame)
+        self._prepare_to_run(running)
+        for suspension in self._suspensions.get(running, ()):
+            bypass(suspension.swaps)
+        results = [
+            self._describe(scope, self._to_report(lasting))
+            for scope, lasting in released.items()
+        ]
+        stderr = self._installation.late_stderr()
+        return [result._replace(stderr=stderr) for result in results if result]
 
     def review(self, of_all_threads: bool = False) -> None:
         """Judge this thread's writes, so that none is left when its import ends."""
@@ -130,19 +154,20 @@ class Enforcer:
         from .._call_notes.overrides import Overrides
 
         owners = self._installed_owners()
-        if not owners:
+        if not owners or self.set_up.is_awaited(owners):
             return None
         origins = self._recorder.origins
         caller = ignored.origin.caller if ignored else None
         if caller and owners.is_user_code(code_of(caller)):
             origins.note_running(sys._getframe())
-        overrides = Overrides(origins, owners.fixed(), self._installation.matched)
+        overrides = Overrides(
+            self._recorder, owners.fixed(), self._installation.matched
+        )
         found = overrides.blocking(ignored) if ignored else overrides.in_effect()
         notes = call_notes(found, origins, owners.options)
         if not notes:
             return None
-        # A notebook's stderr is set up after LOGGUARD has started the guard.
-        stderr = sys.stderr if hasattr(sys, "ps1") else self._installation.stderr
+        stderr = self._installation.late_stderr()
         return ScopeResult(None, stderr, owners.options, [], notes)
 
     def owners(self, options: Options) -> Owners:
@@ -166,9 +191,12 @@ class Enforcer:
             return None
         decision = rules.judge(case, write)
         self._installation.matched.update(map(str, decision.allowed_by))
-        if case.options.debug:
-            _explain(write, decision)
         blame = decision.blame
+        is_early = self.set_up.is_awaited(case.owners)
+        if blame and is_early and not is_urgent(write.change, blame, case):
+            blame = blame._replace(waits_for=self.set_up)
+        if case.options.debug:
+            _explain(write, blame, decision.reason)
         if not blame:
             return None
         (blame.acts_at or case.scope).has_blame = True
@@ -179,6 +207,18 @@ class Enforcer:
             noted = self._noted.setdefault(case.scope, {})
             noted.setdefault(kind, (blame, write.change))
         return None
+
+    def _hold(self, scope: Scope) -> bool:
+        """Under `defend`, keep what an import has done for later. Return if it did."""
+        owners = self._installed_owners()
+        if scope.block() or not owners or not self.set_up.is_awaited(owners):
+            return False
+        with logging_lock():
+            if self.set_up.has_happened:
+                return False
+            if not self._waiting.hold(scope):
+                self._noted.pop(scope, None)
+        return True
 
     def _would_blame(self, setting: Setting, frame: FrameType) -> bool:
         """Return whether the running code would be blamed for changing a setting."""
@@ -194,7 +234,9 @@ class Enforcer:
     def _settle(self, scope: Scope) -> list[LastingChange]:
         writes = self._undoer.blamed_under(scope)
         passed_on = {one: self._passed_on(one.blame, one.change) for one in writes}
-        lasting = self._undoer.settle(scope, passed_on)
+        return self._to_report(self._undoer.settle(scope, passed_on))
+
+    def _to_report(self, lasting: list[LastingChange]) -> list[LastingChange]:
         if self._installation.observer:
             self._installation.observer.found(lasting)
         return [one for one in lasting if not self._is_known(one)]
@@ -206,6 +248,18 @@ class Enforcer:
         entries = rules.known_by(lasting.blame, lasting.change)
         self._installation.matched.update(map(str, entries))
         return bool(entries)
+
+    def _describe(
+        self, scope: Scope, lasting: list[LastingChange], with_notes: bool = True
+    ) -> ScopeResult | None:
+        noted = list(self._noted.pop(scope, {}).values()) if with_notes else []
+        blames = [one.blame for one in lasting] + [blame for blame, _ in noted]
+        if not blames:
+            return None
+        from .._report.describe import describe
+
+        owners = self.owners(blames[0].options)
+        return describe(scope, lasting, noted, owners, self._unwatched)
 
     def _passed_on(self, blame: Blame | None, change: Change) -> Blame | None:
         """Return the blame under the nearest outer guard that undoes a change.
@@ -268,14 +322,17 @@ class Enforcer:
 _owners = functools.lru_cache(maxsize=8)(Owners)
 
 
-def _explain(write: Write, decision: Decision) -> None:
+def _explain(write: Write, blame: Blame | None, reason: str) -> None:
     from .._report.text import say_debug_line
 
-    blame = decision.blame
     if not blame:
         outcome = "not a finding"
     elif blame.is_unwatched or not blame.acts_at:
         outcome = "not a finding, but a note"
+    elif rules.known_by(blame, write.change):
+        outcome = "not a finding, since it is known"
+    elif blame.waits:
+        outcome = "a finding, if it lasts until you set up logging"
     else:
         outcome = "a finding, if it lasts"
-    say_debug_line(write.change, write.origin, f"{outcome}: {decision.reason}")
+    say_debug_line(write.change, write.origin, f"{outcome}: {reason}")

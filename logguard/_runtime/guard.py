@@ -175,7 +175,7 @@ class Guard:
             scope.close()
         if (self.calls or scope.name in OPTIONAL_NAMES) and not failed:
             self._imported(scope)
-        return self._publish(result, failed) if result else None
+        return self._publish(result, may_raise=not failed) if result else None
 
     def begin_block(self, block: Block) -> None:
         """Open a block, and turn the hooks on for as long as it lasts."""
@@ -265,11 +265,11 @@ class Guard:
             return None
 
     def _publish(
-        self, result: ScopeResult, failed: bool = False
+        self, result: ScopeResult, may_raise: bool = False
     ) -> BaseException | None:
         with internal_work:
             self.publisher()
-        return self._publisher.publish(result, failed) if self._publisher else None
+        return self._publisher.publish(result, may_raise) if self._publisher else None
 
     def _hook_logging(self) -> None:
         with internal_work:

@@ -109,7 +109,7 @@ class Installation:
 
     def __init__(self) -> None:
         self.driver = Driver()
-        self.stderr: object = None  # as it was at the start, for notes on calls
+        self.stderr: object = None  # as it was at the start
         self.observer: Observer | None = None
         self.matched: set[str] = set()  # the entries of `allow` and `known` in use
         # The options without pyproject.toml, which is slow to parse, until it is read.
@@ -122,6 +122,11 @@ class Installation:
         """Replace the options. `read_all` is called when all of them are needed."""
         self.early = early
         self.read_all = read_all
+
+    def late_stderr(self) -> object:
+        """Return the stream for what is told outside an import or a block."""
+        # A notebook's stderr is set up after LOGGUARD has started the guard.
+        return sys.stderr if hasattr(sys, "ps1") else self.stderr
 
     def is_on(self) -> bool:
         """Return whether a guard is installed."""

@@ -136,7 +136,7 @@ class Monitor:
         scope.open()
         if is_first:
             self._hooks.report_fetches()
-        pending = self._pending and self._pending.histories
+        pending = self._pending and self._pending.is_busy
         if pending or self._installation.driver.follows_scopes:
             with internal_work:
                 self.enforcer().began(scope)
@@ -147,7 +147,7 @@ class Monitor:
         if not self.snapshot.is_unchanged(is_outer):
             self.checkpoint(scope.frame)
         result = None
-        pending = self._pending and self._pending.histories
+        pending = self._pending and self._pending.is_busy
         if pending or scope.has_blame or self._installation.driver.follows_scopes:
             with internal_work:
                 result = self.enforcer().ended(scope)
@@ -209,9 +209,11 @@ class Monitor:
                 writes = recorder.enter([change], frame, seen_by_hook=True)
             if writes and self.enforcer().will_undo(writes[0]):
                 return True
-            if not writes or not writes[0].blame:
-                with logging_lock():
+            with logging_lock():
+                if not writes or not writes[0].blame:
                     recorder.record_removal(change.subject, None, frame)
+                elif writes[0].blame.waits:  # a close cannot be undone later
+                    recorder.pending.decide(writes[0], None)
         return False
 
     def changed(self, changes: list[Change], frame: FrameType) -> None:
@@ -240,8 +242,14 @@ class Monitor:
     def setting_up(self, handler: object, frame: FrameType) -> None:
         if internal_work.is_active():
             return
+        results = []
         with internal_work:
             self.recorder().note_set_up(handler, frame)
+            if self._enforcer and self._enforcer.is_waiting_over():
+                self.checkpoint(frame)
+                results = self._enforcer.end_waiting(frame)
+        for result in results:
+            self._tell(result)
 
     def configuring(self, force: bool, frame: FrameType) -> Finish:
         if internal_work.is_active():
@@ -272,7 +280,7 @@ class Monitor:
                 recorder.enter(unseen, frame, seen_by_hook=False)
 
     def _has_pending(self) -> bool:
-        return bool(self._pending and self._pending.histories)
+        return bool(self._pending and self._pending.is_busy)
 
     def _is_unclaimed(self, subject: object, setting: Setting) -> bool:
         """Return whether an import is about to change a logger named after nobody."""

@@ -16,6 +16,7 @@ from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from .._base.frames import callers, module_of, peek, within
+from .._base.internal import internal_work
 from .._base.paths import in_site_packages
 
 if TYPE_CHECKING:
@@ -116,6 +117,31 @@ def give_back_streams(swaps: list[Swap]) -> None:
     for swap in swaps:
         if getattr(sys, swap.name, None) is swap.earlier:
             setattr(sys, swap.name, swap.replacement)
+
+
+def bypass(swaps: list[Swap]) -> None:
+    """Make each of the offender's streams write straight to the one that it replaced.
+
+    The application's handler may hold one already, and would get its own lines back.
+    """
+    for swap in swaps:
+        names = "write", "flush"
+        methods = {name: getattr(swap.earlier, name, _do_nothing) for name in names}
+        with internal_work:  # one stream's fault must not stop the undoing
+            _set_methods(swap.replacement, methods)
+
+
+def _set_methods(stream: object, methods: dict[str, Any]) -> None:
+    attributes = peek(stream, "__dict__")
+    if isinstance(attributes, dict):
+        attributes.update(methods)
+    else:
+        kind = type(stream)
+        stream.__class__ = type(kind.__name__, (kind,), {"__slots__": (), **methods})
+
+
+def _do_nothing(*arguments: object) -> None:
+    """Stand in for a method of sys.stderr, which is None under pythonw."""
 
 
 def _logs(stream: object) -> bool:

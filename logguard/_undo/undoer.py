@@ -89,7 +89,11 @@ class Undoer:
     def blamed_under(self, scope: Scope) -> list[Write]:
         """Return the writes that are acted on when a scope ends."""
         with logging_lock():
-            return [write for write in self._pending.writes() if write.acts_at is scope]
+            return [
+                write
+                for write in self._pending.writes()
+                if write.acts_at is scope and write.state is not State.WAITING
+            ]
 
     def settle(
         self, scope: Scope, passed_on: Mapping[Write, Blame | None]
@@ -186,7 +190,7 @@ def streams_that_go_with(write: Write) -> list[Swap]:
 def _restore(history: ValueHistory) -> None:
     """Give the logger, handler or module the value of the writes in effect."""
     setting = history.setting
-    history.catch_up(setting.read(history.subject).get(history.key, history.value))
+    history.catch_up(history.read())
     value = history.replay(write for write in history.writes if write.is_in_effect)
     if not setting.same(value, history.value):
         setting.write(history.subject, history.key, value)
