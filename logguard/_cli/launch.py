@@ -11,9 +11,14 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from .._base.stderr import say_line
+from .._config.toml import TOOL_VARIABLE
+from . import environment, lent
+
 NO_PYTHON = (
-    "the command started no Python that has logging-guard installed "
-    "(and runs without -S)"
+    "the command started no Python that logguard could reach. It needs CPython 3.10 or "
+    "later, without -S. Under -I or -E, or if the command sets PYTHONPATH, install "
+    "logging-guard into that Python, from its path or git URL"
 )
 
 _PASSED_ON = ("SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2", "SIGALRM")
@@ -57,7 +62,18 @@ def run(
 def _start(
     command: Sequence[str], variables: Mapping[str, str], stdout: int | None
 ) -> subprocess.Popen[bytes]:
-    environ = {**os.environ, **variables}
+    if environment.is_own_by_accident(command[0]):
+        say_line(
+            f"`{command[0]}` is logguard's own here, in {sys.prefix}, and lacks your "
+            f"project's packages; give a path, such as {environment.USUAL_PYTHON}"
+        )
+    path = os.pathsep.join(filter(None, [lent.FOLDER, os.environ.get("PYTHONPATH")]))
+    environ = {
+        **os.environ,
+        **variables,
+        "PYTHONPATH": path,
+        TOOL_VARIABLE: sys.executable,
+    }
     if sys.platform == "win32":
         # subprocess would look beside this interpreter first, and not on PATH.
         command = [shutil.which(command[0]) or command[0], *command[1:]]

@@ -5,11 +5,11 @@ from __future__ import annotations
 import codecs
 import functools
 import os
-import sys
 from typing import Any, NamedTuple
 
 from .._base.frames import raise_if_programs
 from .._base.paths import mentions, read_bytes, upward
+from . import toml
 
 
 class Pyproject(NamedTuple):
@@ -69,14 +69,9 @@ def _read(path: str) -> dict[str, Any]:
 
 @functools.lru_cache(maxsize=4)  # a guard() block in a loop reads the same each time
 def _parse(data: bytes) -> dict[str, Any]:
-    if sys.version_info >= (3, 11):
-        import tomllib
-    else:
-        import tomli as tomllib
-
     # Windows PowerShell writes UTF-16.
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return tomllib.loads(data.decode("utf-16" if is_wide else "utf-8").lstrip("\ufeff"))
+    return toml.loads(data.decode("utf-16" if is_wide else "utf-8").lstrip("\ufeff"))
 
 
 def _dig(value: Any, *keys: str) -> Any:

@@ -11,24 +11,12 @@ from pathlib import Path
 
 from ..._base.frames import top_level
 from ..._config.entries import normal
+from ..environment import TOOLS
 
 # What an editable install puts in site-packages, and what is only ever run.
 _NOT_IMPORTED = ("__editable__", "_editable_impl", "__main__")
 
-# Left out of --installed: installers and logguard, and what careless wheels leave at
-# the top of site-packages.
-_TOOLS = {
-    "conda",
-    "distribute",
-    "logging_guard",
-    "pdm",
-    "pip",
-    "pipenv",
-    "poetry",
-    "setuptools",
-    "uv",
-    "wheel",
-}
+# What careless wheels leave at the top of site-packages.
 _STRAYS = {"conftest", "setup", "test", "tests"}
 
 
@@ -53,7 +41,7 @@ def installed() -> list[str]:
     """
     sizes = {}
     for distribution in importlib.metadata.distributions():
-        if normal(distribution.metadata["Name"] or "") not in _TOOLS:
+        if normal(distribution.metadata["Name"] or "") not in TOOLS:
             size = len(distribution.read_text("RECORD") or "")
             sizes.update(dict.fromkeys(_modules_of(distribution), size))
     return sorted(sizes.keys() - _STRAYS, key=lambda module: (-sizes[module], module))
