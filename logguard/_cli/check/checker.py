@@ -7,39 +7,35 @@ import json
 import os
 import shutil
 import signal
-import subprocess
 import sys
 import tempfile
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..._base.stderr import escape
 from ..._report.merge import Merged
+from . import interpreter
 from .probe import Job
 
 Event = dict[str, Any]  # probe.py says which there are
 
-# The working directory could shadow our own imports, so it joins sys.path after them.
-_START = (
-    "import sys; sys.path[:] = filter(None, sys.path); "
-    "import logguard._cli.check.probe as probe; probe.main()"
-)
-_START_UP_SECONDS = 60
 _POLL_SECONDS = 0.01
-_UNWANTED_VARIABLES = (
-    "LOGGUARD",
-    "LOGGUARD_REPORT",
-    "LOGGUARD_WHY",
-    "PYTHON_LAZY_IMPORTS",
-)
 
 
-def check_all(targets: dict[str, bool], submodules: bool, timeout: float) -> Outcome:
+class Plan(NamedTuple):
+    """How each package is checked."""
+
+    python: str
+    submodules: bool
+    timeout: float  # for each module
+
+
+def check_all(targets: dict[str, bool], plan: Plan) -> Outcome:
     """Return what checking all the targets has come to, in their order.
 
     Each says whether it may be found in the working directory.
@@ -48,7 +44,7 @@ def check_all(targets: dict[str, bool], submodules: bool, timeout: float) -> Out
     progress = _Progress(len(targets))
 
     def check(target: str) -> Outcome:
-        checker = Checker(submodules, timeout, progress.show, stop)
+        checker = Checker(plan, progress.show, stop)
         checked = checker.check(target, targets[target])
         progress.count_one()
         return checked
@@ -118,14 +114,9 @@ class Checker:
     """Imports a package with logging untouched, and then with logging configured."""
 
     def __init__(
-        self,
-        submodules: bool,
-        timeout: float,
-        progress: Callable[[str], None],
-        stop: threading.Event,
+        self, plan: Plan, progress: Callable[[str], None], stop: threading.Event
     ) -> None:
-        self._submodules = submodules
-        self._timeout = timeout
+        self._plan = plan
         self._progress = progress
         self._stop = stop
         self._outcome = Outcome()
@@ -139,7 +130,7 @@ class Checker:
             job = Job(
                 target,
                 configured,
-                self._submodules,
+                self._plan.submodules,
                 queue=[target],
                 skip=[],
                 suspended=[],
@@ -148,32 +139,29 @@ class Checker:
             suspects = self._sweep(job)
             # In one import, the first basicConfig() hides the next. So those imports
             # are made again with the known offenders suspended, until none is new.
-            while (
-                self._submodules
-                and suspects
-                and len(self._offenders) > len(job.suspended)
-            ):
-                job = job._replace(
-                    descend=False, queue=suspects, suspended=list(self._offenders)
-                )
+            while self._plan.submodules and suspects and self._has_new_offender(job):
+                known = list(self._offenders)
+                job = job._replace(descend=False, queue=suspects, suspended=known)
                 suspects = self._sweep(job)
         return self._outcome
+
+    def _has_new_offender(self, job: Job) -> bool:
+        return len(self._offenders) > len(job.suspended)
 
     def _sweep(self, job: Job) -> list[str]:
         """Import a job's modules. Return those whose finding may hide another."""
         queue = deque(self._not_hung(job.queue))
         suspects: list[str] = []
         while queue:
-            suspects += self._follow(
-                job._replace(queue=list(queue), skip=self._hung), queue
-            )
+            rest = job._replace(queue=list(queue), skip=self._hung)
+            suspects += self._follow(rest, queue)
         return suspects
 
     def _follow(self, job: Job, queue: deque[str]) -> list[str]:
         """Follow one interpreter while it lives, and keep the queue in step."""
         suspects = []
         has_finding = False
-        with contextlib.closing(_events(job, self._timeout, self._stop)) as events:
+        with contextlib.closing(_events(job, self._plan, self._stop)) as events:
             for event in events:
                 self._outcome.merged.add(event)
                 if "offender" in event:
@@ -188,9 +176,8 @@ class Checker:
                     if has_finding and not event.get("alone"):
                         suspects.append(name)
                     has_finding = False
-                    queue.extendleft(
-                        reversed(self._not_hung(event.get("children", [])))
-                    )
+                    children = self._not_hung(event.get("children", []))
+                    queue.extendleft(reversed(children))
                     self._note_failure(name, event, job)
         return suspects
 
@@ -205,7 +192,7 @@ class Checker:
         return [name for name in names if name not in self._hung]
 
 
-def _events(job: Job, timeout: float, stop: threading.Event) -> Generator[Event]:
+def _events(job: Job, plan: Plan, stop: threading.Event) -> Generator[Event]:
     """Yield what one interpreter tells.
 
     If it dies or hangs, the last event ends the module that it was at. Raises
@@ -215,51 +202,26 @@ def _events(job: Job, timeout: float, stop: threading.Event) -> Generator[Event]
         Path(folder, "job").write_text(json.dumps(job))
         with (
             open(Path(folder, "events"), "w+b") as file,
-            _interpreter(folder) as process,
+            interpreter.started(plan.python, "probe", folder) as process,
         ):
-            deadline = time.monotonic() + _START_UP_SECONDS
+            deadline = time.monotonic() + interpreter.START_UP_SECONDS
             unfinished = b""
             while True:
                 status = process.poll()  # first, so that its last words are read
                 *lines, unfinished = (unfinished + file.read()).split(b"\n")
                 yield from map(json.loads, lines)
                 if lines:
-                    deadline = time.monotonic() + timeout
+                    deadline = time.monotonic() + plan.timeout
                 elif status is not None:
-                    yield {
-                        "ended": True,
-                        "reason": f"it ends the interpreter, with {_fate(status)}",
-                    }
+                    reason = f"it ends the interpreter, with {_fate(status)}"
+                    yield {"ended": True, "reason": reason}
                     return
                 elif time.monotonic() > deadline:
-                    reason = f"it timed out: still importing after {timeout:g} s"
+                    reason = f"it timed out: still importing after {plan.timeout:g} s"
                     yield {"ended": True, "reason": reason, "hung": True}
                     return
                 if stop.wait(0 if lines else _POLL_SECONDS):
                     raise InterruptedError
-
-
-@contextlib.contextmanager
-def _interpreter(folder: str) -> Iterator[subprocess.Popen[bytes]]:
-    """Start a probe in its own process group, so that its children end with it."""
-    environ = dict(os.environ)
-    for name in _UNWANTED_VARIABLES:
-        environ.pop(name, None)
-    process = subprocess.Popen(
-        [sys.executable, "-c", _START, folder],
-        env=environ,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-    try:
-        yield process
-    finally:
-        with contextlib.suppress(OSError, AttributeError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.kill()
-        process.wait()
 
 
 def _fate(status: int) -> str:

@@ -13,28 +13,33 @@ import sys
 from typing import Any, NamedTuple
 
 from ..._base.paths import read_bytes, working_directory
-from ..._base.stderr import escape
+from ..._base.stderr import escape, say_line
 from ..._base.words import count
 from ..._config.load import load
 from ..._config.options import Options
 from ..._findings import Finding
+from .. import environment
 from ..report import say_notes
-from ..subcommand import Subcommand, add_json_flag, print_json
-from .checker import Outcome, check_all
+from ..subcommand import NoAnswer, Subcommand, add_json_flag, print_json
+from . import interpreter
+from .checker import Outcome, Plan, check_all
+from .interpreter import Survey
 from .probe import CHECK
 
 _MOST_BYTES = 64 * 1024 * 1024
 _KEYS = ("module", "setting", "target")
+_NOT_INSTALLED = "no module or distribution of that name is installed"
 
 _HELP = """Say whether importing a package changes global logging.
 
 Checking a package runs its code, with your rights: check only what you would import.
-With --installed, that is the code of every package in this environment.
+With --installed, that is the code of every package in the environment.
 Each module is imported in fresh interpreters, with logging untouched and configured.
 
 examples:
   logguard check penman
   logguard check torch.backends --submodules --timeout 120
+  logguard check --installed --python .venv/bin/python
   logguard check --installed --json > baseline.json
   logguard check --installed --baseline baseline.json
 
@@ -97,6 +102,7 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="every distribution, but for installers",
     )
+    add("--python", metavar="PATH", help="check in this Python (default: logguard's)")
     add("--baseline", metavar="FILE", help="leave out what an earlier --json has")
     add_json_flag(parser)
     parser.set_defaults(usage_error=parser.error)
@@ -106,39 +112,55 @@ def _run(arguments: argparse.Namespace) -> int:
     if not arguments.names and not arguments.installed:
         arguments.usage_error("give a MODULE, or --installed")
     options = load(CHECK, {"mode": "revert"}, os.environ, working_directory())
-    known = Baseline()
+    baseline = Baseline()
     if arguments.baseline is not None:
-        known = _read_baseline(arguments.baseline)
+        baseline = _read_baseline(arguments.baseline)
     _exit_on_signals()
-    outcome = _check(arguments)
+    python = sys.executable if arguments.python is None else arguments.python
+    survey = _survey(python, arguments)
+    outcome = _check(survey, Plan(python, arguments.submodules, arguments.timeout))
     findings = outcome.merged.findings
-    old = [key for key, seen in findings.items() if known.has(seen.finding)]
+    old = [key for key, seen in findings.items() if baseline.has(seen.finding)]
     for key in old:
         del findings[key]
+    extent = _extent(survey, arguments.submodules)
     if arguments.json:
         say_notes(outcome.merged)
+        say_line(extent)
         _print_json(outcome)
     else:
-        _print_text(outcome, options, len(old))
+        _print_text(outcome, options, extent, len(old))
     if findings:
         return 1
-    return 2 if outcome.unchecked.keys() - known.unchecked else 0
+    return 2 if outcome.unchecked.keys() - baseline.unchecked else 0
 
 
-def _check(arguments: argparse.Namespace) -> Outcome:
-    from . import targets  # importlib.metadata is slow to import
+def _survey(python: str, arguments: argparse.Namespace) -> Survey:
+    """Return what there is to check. To check logguard alone would prove nothing."""
+    names = [name.strip() for name in arguments.names]
+    if not names and arguments.python is None and environment.holds_only_logguard():
+        raise NoAnswer(
+            f"nothing to check: {sys.prefix} holds only logguard itself; name your "
+            f"project's Python, as in --python {environment.USUAL_PYTHON}"
+        )
+    return interpreter.survey(python, names, arguments.installed)
 
-    modules = {name.strip(): targets.resolve(name.strip()) for name in arguments.names}
-    chosen = {module: True for found in modules.values() for module in found}
-    if arguments.installed:
-        chosen = dict.fromkeys(targets.installed(), False) | chosen
-    outcome = check_all(chosen, arguments.submodules, arguments.timeout)
-    for name, found in modules.items():
+
+def _check(survey: Survey, plan: Plan) -> Outcome:
+    named = {module: True for found in survey.named.values() for module in found}
+    outcome = check_all(dict.fromkeys(survey.installed, False) | named, plan)
+    for name, found in survey.named.items():
         if not found:
-            outcome.unchecked[name] = (
-                "no module or distribution of that name is installed"
-            )
+            outcome.unchecked[name] = _NOT_INSTALLED
     return outcome
+
+
+def _extent(survey: Survey, submodules: bool) -> str:
+    """Return what was looked at, since that is all that a clean result speaks of."""
+    place = f"looked in {survey.prefix} (Python {survey.version})"
+    if submodules:
+        return place
+    return f"{place}; without --submodules, only top-level modules were imported"
 
 
 def _print_json(outcome: Outcome) -> None:
@@ -152,12 +174,13 @@ def _print_json(outcome: Outcome) -> None:
     )
 
 
-def _print_text(outcome: Outcome, options: Options, known: int) -> None:
+def _print_text(outcome: Outcome, options: Options, extent: str, known: int) -> None:
     report = outcome.merged.render(options)
     if report:
         print(report)
     for module, reason in outcome.unchecked.items():
         print(escape(f"logguard: {module} is unchecked: {reason}"))
+    print(escape(f"logguard: {extent}"))
     findings = count(len(outcome.merged.findings), "finding")
     checked = count(len(outcome.modules - set(outcome.unchecked)), "module")
     totals = f"logguard: {findings} in {checked} checked"

@@ -1,9 +1,13 @@
-"""What a name given to `logguard check` stands for. It imports nothing."""
+"""What a name given to `logguard check` stands for.
+
+It runs in the Python that is checked, and imports none of the packages.
+"""
 
 from __future__ import annotations
 
 import importlib.metadata
 import importlib.util
+import json
 import sys
 from importlib.machinery import ModuleSpec, PathFinder, all_suffixes
 from importlib.metadata import Distribution
@@ -18,6 +22,16 @@ _NOT_IMPORTED = ("__editable__", "_editable_impl", "__main__")
 
 # What careless wheels leave at the top of site-packages.
 _STRAYS = {"conftest", "setup", "test", "tests"}
+
+
+def main() -> None:
+    """Answer the job in the folder that the last argument names, with a `Survey`."""
+    folder = Path(sys.argv.pop())
+    names, with_installed = json.loads((folder / "job").read_text())
+    named = {name: resolve(name) for name in names}
+    version = sys.version.split()[0]
+    survey = sys.prefix, version, named, installed() if with_installed else []
+    (folder / "survey").write_text(json.dumps(survey))
 
 
 def resolve(name: str) -> list[str]:
