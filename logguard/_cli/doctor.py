@@ -9,12 +9,22 @@ import sys
 from .._base.paths import working_directory
 from .._config.load import load
 from .._config.options import ENVIRONMENT
-from .._explain import diagnosis, exchange, model, tree_text
-from .._explain.diagnosis import Found
+from .._explain import exchange, model, tree_text
+from .._explain.diagnosis import Diagnosis, Found, diagnose, tree_of, uses_logging
+from .._explain.doctor_text import render
+from .._explain.groups import ranks_of
 from .._explain.process import Process
 from . import processes
-from .doctor_text import Diagnosis, render, tree_of
-from .subcommand import NoAnswer, Subcommand, add_json_flag, print_json
+from .subcommand import (
+    BOLD,
+    GREEN,
+    RED,
+    NoAnswer,
+    Subcommand,
+    add_json_flag,
+    paint,
+    print_json,
+)
 
 _RECORD_KEYS = ("logger", "level", "file", "line", "fate", "count", "reason")
 
@@ -41,7 +51,7 @@ def _run(arguments: argparse.Namespace) -> int:
     load(ENVIRONMENT, {}, os.environ, working_directory())
     stdout = sys.stderr.fileno() if arguments.json else None
     run = processes.ask(arguments.command, exchange.DOCTOR, stdout=stdout)
-    found = _diagnose(run.processes)
+    found = diagnose(run.processes)
     if not found.problems:
         _check_all_clear(run)
     run.say_caveats()
@@ -52,7 +62,7 @@ def _run(arguments: argparse.Namespace) -> int:
             trees=list(map(_tree_json, found.groups)),
         )
     else:
-        print(*render(found), sep="\n")
+        _print_text(found)
     return 1 if found.problems else 0
 
 
@@ -60,43 +70,19 @@ def _check_all_clear(run: processes.Run) -> None:
     """Raise NoAnswer if finding no problem says nothing."""
     if run.troubles:
         raise NoAnswer(f"no verdict: {'; '.join(run.troubles)}")
-    if run.has_failed and not any(map(_uses_logging, run.processes)):
+    if run.has_failed and not any(map(uses_logging, run.processes)):
         raise NoAnswer(
             f"no verdict: the command exited with status {run.status} "
             "before it had set up logging or logged"
         )
 
 
-def _uses_logging(process: Process) -> bool:
-    if process.records or process.is_set_up:
-        return True
-    loggers = process.tree["loggers"] if process.tree else []
-    setters = [logger["handlers_set"] or logger["level_set"] for logger in loggers]
-    return any(setter and setter["by_user"] for setter in setters)
-
-
-def _diagnose(everyone: list[Process]) -> Diagnosis:
-    problems = diagnosis.find(everyone)
-    troubled = {process for found in problems for process in found.processes}
-    relevant = processes.without_bystanders(
-        [process for process in everyone if process.tree],
-        lambda process: process in troubled or _uses_logging(process),
-    )
-    groups = processes.grouped(
-        relevant, lambda one: str(tree_text.entries(tree_of([one])))
-    )
-    records = diagnosis.summed_records(everyone)
-    return Diagnosis(problems, records, list(groups.values()), _unmatched(everyone))
-
-
-def _unmatched(everyone: list[Process]) -> list[tuple[str, str]]:
-    """Return each option and entry that has matched nothing in any process."""
-    matched: dict[tuple[str, str], bool] = {}
-    for process in everyone:
-        entries = process.state["examination"]["entries"] if process.tree else ()
-        for option, entry, has_matched in entries:
-            matched[option, entry] = matched.get((option, entry), False) or has_matched
-    return [key for key, has_matched in matched.items() if not has_matched]
+def _print_text(found: Diagnosis) -> None:
+    first, *lines = render(found)
+    print(paint(first, RED if found.problems else GREEN))
+    for line in lines:
+        is_heading = line and not line.startswith(" ")
+        print(paint(line, BOLD) if is_heading else line)
 
 
 def _record_json(record: model.Record) -> dict[str, object]:
@@ -120,7 +106,7 @@ def _tree_json(group: list[Process]) -> dict[str, object]:
 
 
 def _group_json(group: list[Process]) -> dict[str, object]:
-    return {"processes": len(group), "ranks": processes.ranks_of(group)}
+    return {"processes": len(group), "ranks": ranks_of(group)}
 
 
 SUBCOMMAND = Subcommand(_HELP, _add_arguments, _run, takes_command=True)

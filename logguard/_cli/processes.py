@@ -7,12 +7,12 @@ import os
 import secrets
 import tempfile
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Any, BinaryIO, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO, NamedTuple
 
 from .._base.stderr import say_line
-from .._base.words import count, name_ranks
 from .._explain.exchange import VARIABLE, request_line
+from .._explain.groups import grouped
 from .._explain.process import Process, Receiver
 from . import launch
 from .subcommand import NoAnswer
@@ -82,34 +82,6 @@ def _exchange_file(request: bytes) -> Iterator[BinaryIO]:
         os.chmod(folder, 0o711)
         with open(path, "rb") as file:
             yield file
-
-
-def without_bystanders(
-    processes: list[Process], matters: Callable[[Process], object]
-) -> list[Process]:
-    """Leave out a server's master and the like, unless all processes are such."""
-    return list(filter(matters, processes)) or processes
-
-
-def grouped(
-    processes: Iterable[Process], key: Callable[[Process], Hashable]
-) -> dict[Any, list[Process]]:
-    """Return the processes that have each key."""
-    groups: dict[Any, list[Process]] = {}
-    for process in processes:
-        groups.setdefault(key(process), []).append(process)
-    return groups
-
-
-def ranks_of(group: list[Process]) -> list[int]:
-    """Return the ranks that a group's processes have."""
-    return sorted({one.rank for one in group if one.rank is not None})
-
-
-def name_of(group: list[Process]) -> str:
-    """Return a group by its ranks, or else by its size."""
-    ranks = ranks_of(group)
-    return name_ranks(ranks) if ranks else count(len(group), "process")
 
 
 def _wait_for_stragglers(receiver: Receiver) -> list[Process]:

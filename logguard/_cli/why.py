@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from .._base.stderr import escape, say_line
 from .._explain import exchange, model, to_paste, why_text
+from .._explain.groups import name_of, ranks_of, without_bystanders
 from .._explain.log_call import WRITTEN
 from .._explain.process import Process
 from . import processes
@@ -90,7 +91,7 @@ def _by_logger(logger: str, level: str, command: list[str]) -> int:
     if not able:
         raise NoAnswer("; ".join(run.troubles))
     run.say_caveats()
-    relevant = processes.without_bystanders(able, _knows_of_logging)
+    relevant = without_bystanders(able, _knows_of_logging)
     answers = [_Answer(process, _seen(process)) for process in relevant]
     _print_answers(answers, is_named=len(relevant) > 1)
     return 0
@@ -145,8 +146,8 @@ def _print_answers(answers: list[_Answer], is_named: bool, text: str = "") -> No
         word, colon, rest = first.partition(":")
         first = paint(word, GREEN if word == "SHOWN" else RED) + colon + rest
         members = [one.process for one in group]
-        if is_named or processes.ranks_of(members):
-            first += f" ({processes.name_of(members)})"
+        if is_named or ranks_of(members):
+            first += f" ({name_of(members)})"
         print(first, *lines, sep="\n")
 
 

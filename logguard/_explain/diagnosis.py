@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from . import model, record_problems, set_up_problems
+from . import model, record_problems, set_up_problems, tree_text
+from .groups import grouped, without_bystanders
 from .log_call import WRITTEN
 from .model import Incident
 from .problem import Problem
@@ -48,7 +49,54 @@ class Found(NamedTuple):
     processes: list[Process]
 
 
-def find(processes: list[Process]) -> list[Found]:
+class Diagnosis(NamedTuple):
+    """What `doctor` has found in all of a command's processes."""
+
+    problems: list[Found]
+    records: list[model.Record]  # the most frequent first
+    groups: list[list[Process]]  # the processes that have the same tree
+    unmatched: list[tuple[str, str]]  # each an option and an entry
+
+
+def tree_of(group: list[Process]) -> model.Tree:
+    """Return the tree that a group's processes have."""
+    assert group[0].tree
+    return group[0].tree
+
+
+def uses_logging(process: Process) -> bool:
+    """Return whether a process has logged, or has been set up to."""
+    if process.records or process.is_set_up:
+        return True
+    loggers = process.tree["loggers"] if process.tree else []
+    setters = [logger["handlers_set"] or logger["level_set"] for logger in loggers]
+    return any(setter and setter["by_user"] for setter in setters)
+
+
+def diagnose(everyone: list[Process]) -> Diagnosis:
+    """Return all that there is to say of a command's processes."""
+    problems = _find(everyone)
+    troubled = {process for found in problems for process in found.processes}
+    relevant = without_bystanders(
+        [process for process in everyone if process.tree],
+        lambda process: process in troubled or uses_logging(process),
+    )
+    groups = grouped(relevant, lambda one: str(tree_text.entries(tree_of([one]))))
+    records = _summed_records(everyone)
+    return Diagnosis(problems, records, list(groups.values()), _unmatched(everyone))
+
+
+def _unmatched(everyone: list[Process]) -> list[tuple[str, str]]:
+    """Return each option and entry that has matched nothing in any process."""
+    matched: dict[tuple[str, str], bool] = {}
+    for process in everyone:
+        entries = process.state["examination"]["entries"] if process.tree else ()
+        for option, entry, has_matched in entries:
+            matched[option, entry] = matched.get((option, entry), False) or has_matched
+    return [key for key, has_matched in matched.items() if not has_matched]
+
+
+def _find(processes: list[Process]) -> list[Found]:
     """Return the problems of a command. Those that processes share are one."""
     has_root_handlers = any(one.root and one.root["handlers"] for one in processes)
     same: dict[object, list[Found]] = {}
@@ -60,7 +108,7 @@ def find(processes: list[Process]) -> list[Found]:
     return sorted(found, key=lambda one: KINDS.index(one.problem.kind))
 
 
-def summed_records(processes: list[Process]) -> list[model.Record]:
+def _summed_records(processes: list[Process]) -> list[model.Record]:
     """Return the log calls of all processes, the most frequent first."""
     sums: dict[object, model.Record] = {}
     for process in processes:

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from .._base.stderr import escape
 from .._base.words import count, first_few
-from .._explain import model, to_paste, tree_text
-from .._explain.diagnosis import Found
-from .._explain.log_call import DROPPED, FAILED, MOST_ENTRIES, WRITTEN
-from .._explain.model import Setter
-from .._explain.problem import Problem
-from .._explain.process import Process
-from .._explain.why_text import where
-from . import processes
-from .subcommand import BOLD, GREEN, RED, paint
+from . import model, to_paste, tree_text
+from .diagnosis import Diagnosis, Found, tree_of
+from .groups import name_of
+from .log_call import DROPPED, FAILED, MOST_ENTRIES, WRITTEN
+from .model import Setter
+from .problem import Problem
+from .process import Process
+from .why_text import where
 
 _MOST_PROBLEMS = 6
 _MOST_CAUSES = 5
@@ -29,27 +28,14 @@ _MOST_WRITERS = 3
 _FATES = (WRITTEN, DROPPED, FAILED)
 
 
-class Diagnosis(NamedTuple):
-    """What `doctor` has found in all of a command's processes."""
-
-    problems: list[Found]
-    records: list[model.Record]  # the most frequent first
-    groups: list[list[Process]]  # the processes that have the same tree
-    unmatched: list[tuple[str, str]]  # each an option and an entry
-
-
-def tree_of(group: list[Process]) -> model.Tree:
-    """Return the tree that a group's processes have."""
-    assert group[0].tree
-    return group[0].tree
-
-
 def render(diagnosis: Diagnosis) -> list[str]:
-    """Return the problems, then what else is worth knowing, then the trees."""
+    """Return the problems, then what else is worth knowing, then the trees.
+
+    Only headings start at the margin.
+    """
     total = len(diagnosis.problems)
     heading = f"logguard: {count(total, 'problem') if total else 'no problem'} found"
-    lines = [paint(heading, RED if total else GREEN)]
-    lines += _problems(diagnosis)
+    lines = [heading, *_problems(diagnosis)]
     lines += _section("Log calls", _calls(diagnosis.records))
     lines += _section("Never reach your handlers", _isolated(diagnosis.groups))
     entries = [f'  "{entry}" in {option}' for option, entry in diagnosis.unmatched]
@@ -60,7 +46,7 @@ def render(diagnosis: Diagnosis) -> list[str]:
 def _section(heading: str, lines: list[str]) -> list[str]:
     if not lines:
         return []
-    return ["", paint(escape(heading), BOLD), *map(escape, lines)]
+    return ["", escape(heading), *map(escape, lines)]
 
 
 def _shortened(lines: list[str]) -> list[str]:
@@ -79,7 +65,7 @@ def _problems(diagnosis: Diagnosis) -> list[str]:
     for (problem, group), *others in list(alike.values())[:_MOST_PROBLEMS]:
         heading = f"{problem.kind}: {problem.symptom}"
         if len(group) < process_count:
-            heading += f" ({processes.name_of(group)})"
+            heading += f" ({name_of(group)})"
         names = [other.problem.logger for other in others]
         details = [f"  so too for {first_few(names, 3)}"] if names else []
         lines += _section(heading, details + _details(problem))
@@ -163,7 +149,7 @@ def _trees(groups: list[list[Process]]) -> list[str]:
     first, *others = groups
     loggers = tree_text.entries(tree_of(first))
     is_alone = not others and len(first) == 1
-    heading = "Loggers" if is_alone else f"Loggers ({processes.name_of(first)})"
+    heading = "Loggers" if is_alone else f"Loggers ({name_of(first)})"
     lines = _section(heading, tree_text.render(loggers, _MOST_TREE_LINES))
     for group in others[:_MOST_OTHER_TREES]:
         theirs = tree_text.entries(tree_of(group))
@@ -172,12 +158,9 @@ def _trees(groups: list[list[Process]]) -> list[str]:
             for name in {**theirs, **loggers}
             if theirs.get(name) != loggers.get(name)
         }
-        heading = f"Loggers that differ ({processes.name_of(group)})"
+        heading = f"Loggers that differ ({name_of(group)})"
         lines += _section(heading, tree_text.render(differing, _MOST_DIFFERING_LINES))
     rest = [one for group in others[_MOST_OTHER_TREES:] for one in group]
     if rest:
-        lines += [
-            "",
-            f"and other trees ({processes.name_of(rest)}), which --json lists",
-        ]
+        lines += ["", f"and other trees ({name_of(rest)}), which --json lists"]
     return lines

@@ -1,0 +1,37 @@
+"""Groups the processes of a command, and names the groups."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any
+
+from .._base.words import count, name_ranks
+from .process import Process
+
+
+def without_bystanders(
+    processes: list[Process], matters: Callable[[Process], object]
+) -> list[Process]:
+    """Leave out a server's master and the like, unless all processes are such."""
+    return list(filter(matters, processes)) or processes
+
+
+def grouped(
+    processes: Iterable[Process], key: Callable[[Process], Hashable]
+) -> dict[Any, list[Process]]:
+    """Return the processes that have each key."""
+    groups: dict[Any, list[Process]] = {}
+    for process in processes:
+        groups.setdefault(key(process), []).append(process)
+    return groups
+
+
+def ranks_of(group: list[Process]) -> list[int]:
+    """Return the ranks that a group's processes have."""
+    return sorted({one.rank for one in group if one.rank is not None})
+
+
+def name_of(group: list[Process]) -> str:
+    """Return a group by its ranks, or else by its size."""
+    ranks = ranks_of(group)
+    return name_ranks(ranks) if ranks else count(len(group), "process")
