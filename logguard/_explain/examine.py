@@ -6,7 +6,6 @@ import logging
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from .._base.frames import MISSING
 from .._base.words import describe
 from .._call_notes import checks
 from .._call_notes.causes import user_frame
@@ -17,18 +16,17 @@ from .._record.origins import CONFIGURE
 from .._report.advice import name_for
 from .._watch import handlers
 from .._watch.handlers import Attached
-from .._watch.logging_settings import CLOSED, NEW_LOGGER
-from .._watch.setting_types import Holder, holds, is_null
+from .._watch.logging_settings import NEW_LOGGER
+from .._watch.setting_types import Holder, is_null
 from . import model
 from .capture import Capture
 from .setters import Setters, line_at, line_of
 
 if TYPE_CHECKING:
-    from .._blame.set_up import SetUp
     from .._owners.ownership import Owners
     from .._record.origins import IgnoredConfig
     from .._record.recorder import Recorder
-    from .._undo.undoer import LastingChange
+    from .._undo.left import Left
 
 
 def incident(
@@ -87,10 +85,7 @@ def closed_handler(
 class Examiner:
     """One look at the whole process. `matched` are the entries that are in use."""
 
-    def __init__(
-        self, recorder: Recorder, owners: Owners, matched: set[str], set_up: SetUp
-    ) -> None:
-        self._set_up = set_up
+    def __init__(self, recorder: Recorder, owners: Owners, matched: set[str]) -> None:
         self._recorder = recorder
         self._origins = recorder.origins
         self._owners = owners
@@ -98,13 +93,11 @@ class Examiner:
         self._setters = Setters(recorder, owners)
         self._overrides = Overrides(recorder, owners, matched)
 
-    def examine(
-        self, called: set[str], findings: list[LastingChange]
-    ) -> model.Examination:
+    def examine(self, called: set[str], left: list[Left]) -> model.Examination:
         """Return the examination.
 
-        `called` are the entries of `calls` that have run, and `findings` are those that
-        no guard has undone.
+        `called` are the entries of `calls` that have run, and `left` the findings that
+        are in effect beside the application's own set-up.
         """
         loggers = handlers.loggers()
         configured = list(filter(_is_configured, loggers))
@@ -118,7 +111,7 @@ class Examiner:
             *self._closed(),
             *self._disabled(),
             *self._doubled(configured),
-            *self._changed_on_import(findings),
+            *map(self._changed_on_import, left),
         ]
         entries = list(self._entries(loggers, called))
         return model.Examination(
@@ -188,40 +181,22 @@ class Examiner:
                     yield duplicate(place, sure[0], sure[1], self._setters)
                     break
 
-    def _changed_on_import(
-        self, findings: list[LastingChange]
-    ) -> Iterator[model.Incident]:
-        in_effect = list(filter(self._is_in_effect, findings))
-        if not in_effect or not self._set_up.check(self._owners):
-            return
-        for change, blame, origin, *_ in in_effect:
-            setting, code = change.setting, blame.code
-            values = f"{setting.show(change.before)} -> {setting.show(change.after)}"
-            logger, label = "root", setting.name
-            if setting.holder == Holder.LOGGER:
-                logger, label = change.target(), f"{label} of {change.target()}"
-            yield incident(
-                "changed_on_import",
-                logger,
-                f"{label}: {values}",
-                line_at(code.module, blame.file or "", blame.line),
-                [self._setters.at(origin)],
-                library=library_name(code),
-                allow=f"{name_for(code, blame.options)}:{setting.name}",
-                is_never_undone=setting.stays(change),
-            )
-
-    def _is_in_effect(self, finding: LastingChange) -> bool:
-        change = finding.change
-        setting, subject = change.setting, change.subject
-        if setting is CLOSED:
-            is_in_use = holds(handlers.in_use(), subject)
-            return is_in_use and handlers.drops_records(subject)
-        now = setting.read(subject).get(change.key, MISSING)
-        if any(holds(setting.members(now), member) for member in change.added()):
-            return True
-        is_last_change = self._origins.find(subject, change.key) is finding.origin
-        return is_last_change and setting.same(now, change.after)
+    def _changed_on_import(self, left: Left) -> model.Incident:
+        setting, blame, code = left.setting, left.blame, left.blame.code
+        logger, label = "root", setting.name
+        if setting.holder == Holder.LOGGER:
+            logger = setting.target(left.subject(), left.key)
+            label = f"{label} of {logger}"
+        return incident(
+            "changed_on_import",
+            logger,
+            f"{label}: {left.before} -> {left.after}",
+            line_at(code.module, blame.file or "", blame.line),
+            [self._setters.at(left.origin)],
+            library=library_name(code),
+            allow=f"{name_for(code, blame.options)}:{setting.name}",
+            is_never_undone=left.is_never_undone,
+        )
 
     def _entries(
         self, loggers: list[logging.Logger], called: set[str]

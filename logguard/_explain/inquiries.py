@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from .._config.options import Options
     from .._owners.ownership import Owners
     from .._runtime.monitor import Monitor
-    from .._undo.undoer import LastingChange
 
 _MOST_MATCHES = 50
 _MOST_MESSAGE = 200  # characters
@@ -120,26 +119,19 @@ class Search(Inquiry):
 
 
 class Doctor(Inquiry):
-    """Follows every call. `findings` are the changes that no guard has undone."""
+    """Follows every call."""
 
     most_entries = MOST_ENTRIES
 
-    def __init__(
-        self, sender: Sender, options: Options, findings: list[LastingChange]
-    ) -> None:
+    def __init__(self, sender: Sender, options: Options) -> None:
         super().__init__(sender)
         self._options = options
-        self._findings = findings
         self._files: dict[str, str] = {}  # the real path, by the one in a record
         self._user_files: set[str] = set()
         self._told: set[object] = set()
 
     def state(self) -> dict[str, object]:
-        called = GUARD.calls.called if GUARD.calls else set()
-        matched = GUARD.installation.matched
-        set_up = _monitor().enforcer().set_up
-        examiner = Examiner(_monitor().recorder(), self._owners(), matched, set_up)
-        return {"examination": examiner.examine(called, self._findings)}
+        return {"examination": examine(self._owners())}
 
     def started(self, call: Call) -> None:
         if call.is_own:
@@ -203,6 +195,14 @@ class Doctor(Inquiry):
 
     def _setters(self) -> Setters:
         return Setters(_monitor().recorder(), self._owners())
+
+
+def examine(owners: Owners) -> model.Examination:
+    """Return the state of this process, as `doctor` needs it."""
+    recorder, enforcer = _monitor().recorder(), _monitor().enforcer()
+    left = enforcer.left.in_effect() if enforcer.set_up.check(owners) else []
+    called = GUARD.calls.called if GUARD.calls else set()
+    return Examiner(recorder, owners, GUARD.installation.matched).examine(called, left)
 
 
 def _monitor() -> Monitor:

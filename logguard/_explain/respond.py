@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     from .._config.options import Options
-    from .._undo.undoer import LastingChange
     from .inquiries import Inquiry
     from .log_call import Call
     from .tally import Counter
@@ -33,8 +32,6 @@ if TYPE_CHECKING:
 _FREE_SECONDS = 1.0
 _SHARE = 0.1
 _MOST_CHARACTERS = 32_000_000
-
-_MOST_FINDINGS = 20_000  # a block may run for every request
 
 _TOO_OFTEN = "it changed logging too often to report each change, and was then killed"
 
@@ -67,7 +64,6 @@ class Responder:
         self._options = options
         self._follower = Follower(self, is_choosy=options is None)
         self._inquiry: Inquiry | None = None
-        self._findings: list[LastingChange] = []
         self._began = monotonic()
         self._spent = 0.0
         self._characters = 0
@@ -116,13 +112,6 @@ class Responder:
     def changed(self) -> None:
         self._is_changed = True
         self._follower.forget()
-
-    def found(self, lasting: list[LastingChange]) -> None:
-        for one in lasting:
-            if not one.reverted and not one.blame.is_unwatched:
-                self._findings.append(one)
-        del self._findings[:-_MOST_FINDINGS]
-        self.changed()  # no hook tells of an undo
 
     def update(self) -> None:
         has_new_loggers = self._logger_count != len(logging.root.manager.loggerDict)
@@ -206,7 +195,7 @@ class Responder:
 
         kind, *arguments = self._sender.request
         if self._options:
-            return Doctor(self._sender, self._options, self._findings)
+            return Doctor(self._sender, self._options)
         if kind == exchange.MESSAGE:
             return Search(self._sender, *arguments)
         return Why(self._sender, *arguments)

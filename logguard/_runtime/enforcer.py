@@ -17,6 +17,7 @@ from .._record.history import State
 from .._record.origins import CallStack
 from .._report.results import ScopeResult
 from .._undo.keep_working import bypass
+from .._undo.left import LeftInPlace
 from .._undo.undoer import LastingChange, Suspension, Undoer
 from .._undo.waiting import Waiting
 from .._watch import scopes
@@ -49,6 +50,7 @@ class Enforcer:
         self._installation = installation
         self._undoer = Undoer(recorder.pending, recorder.accept, detached)
         self.set_up = SetUp(recorder)
+        self.left = LeftInPlace(recorder)
         self._waiting = Waiting(recorder, self._undoer)
         self._suspensions: dict[Scope | None, list[Suspension]] = {}
         # By scope, and then once for each kind: the changes that stay with a note.
@@ -237,8 +239,10 @@ class Enforcer:
         return self._to_report(self._undoer.settle(scope, passed_on))
 
     def _to_report(self, lasting: list[LastingChange]) -> list[LastingChange]:
+        for one in lasting:
+            self.left.add(one)
         if self._installation.observer:
-            self._installation.observer.found(lasting)
+            self._installation.observer.changed()  # no hook tells of an undo
         return [one for one in lasting if not self._is_known(one)]
 
     def _is_known(self, lasting: LastingChange) -> bool:

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
     from .._config.options import Options
     from .._report.results import ScopeResult
-    from .._undo.undoer import LastingChange
     from .._watch.scopes import Scope
     from .._watch.setting_types import Change
 
@@ -26,13 +25,10 @@ if TYPE_CHECKING:
             """Logging has been hooked anew, as after a reload."""
 
         def changed(self) -> None:
-            """Logging has changed. This is called under logging's lock."""
+            """Logging has changed. Logging's lock may be held."""
 
         def update(self) -> None:
             """It is a good moment to look at logging: no import is running."""
-
-        def found(self, lasting: list[LastingChange]) -> None:
-            """An import or a block has ended, and had made these changes."""
 
         def finish(self) -> None:
             """The process is ending."""
