@@ -7,11 +7,12 @@ import os
 import sys
 
 from .._base.paths import working_directory
+from .._base.stderr import say_line
 from .._config.load import load
 from .._config.options import ENVIRONMENT
 from .._explain import exchange, model, tree_text
 from .._explain.diagnosis import Diagnosis, Found, diagnose, tree_of, uses_logging
-from .._explain.doctor_text import render
+from .._explain.doctor_text import on_idle_mode, render
 from .._explain.groups import ranks_of
 from .._explain.process import Process
 from . import processes
@@ -56,6 +57,8 @@ def _run(arguments: argparse.Namespace) -> int:
         _check_all_clear(run)
     run.say_caveats()
     if arguments.json:
+        for line in on_idle_mode(found):
+            say_line(line.strip())
         print_json(
             problems=list(map(_problem_json, found.problems)),
             records=list(map(_record_json, found.records)),

@@ -56,6 +56,7 @@ class Diagnosis(NamedTuple):
     records: list[model.Record]  # the most frequent first
     groups: list[list[Process]]  # the processes that have the same tree
     unmatched: list[tuple[str, str]]  # each an option and an entry
+    idle_mode: str | None  # the mode in pyproject.toml, if no guard ran
 
 
 def tree_of(group: list[Process]) -> model.Tree:
@@ -83,7 +84,18 @@ def diagnose(everyone: list[Process]) -> Diagnosis:
     )
     groups = grouped(relevant, lambda one: str(tree_text.entries(tree_of([one]))))
     records = _summed_records(everyone)
-    return Diagnosis(problems, records, list(groups.values()), _unmatched(everyone))
+    return Diagnosis(
+        problems,
+        records,
+        [*groups.values()],
+        _unmatched(everyone),
+        _idle_mode(everyone),
+    )
+
+
+def _idle_mode(everyone: list[Process]) -> str | None:
+    modes = [one.state["idle_mode"] for one in everyone if one.tree]
+    return modes[0] if modes and all(modes) else None
 
 
 def _unmatched(everyone: list[Process]) -> list[tuple[str, str]]:

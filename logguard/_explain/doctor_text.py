@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from .._base.shell import assignment
 from .._base.stderr import escape
 from .._base.words import count, first_few
 from . import model, to_paste, tree_text
@@ -28,7 +29,7 @@ _MOST_WRITERS = 3
 _FATES = (WRITTEN, DROPPED, FAILED)
 
 
-def render(diagnosis: Diagnosis) -> list[str]:
+def render(diagnosis: Diagnosis, with_calls: bool = True) -> list[str]:
     """Return the problems, then what else is worth knowing, then the trees.
 
     Only headings start at the margin.
@@ -36,11 +37,24 @@ def render(diagnosis: Diagnosis) -> list[str]:
     total = len(diagnosis.problems)
     heading = f"logguard: {count(total, 'problem') if total else 'no problem'} found"
     lines = [heading, *_problems(diagnosis)]
-    lines += _section("Log calls", _calls(diagnosis.records))
+    lines += _section("No guard ran", on_idle_mode(diagnosis))
+    if with_calls:
+        lines += _section("Log calls", _calls(diagnosis.records))
     lines += _section("Never reach your handlers", _isolated(diagnosis.groups))
     entries = [f'  "{entry}" in {option}' for option, entry in diagnosis.unmatched]
     lines += _section("Entries that matched nothing", _shortened(entries))
     return lines + _trees(diagnosis.groups)
+
+
+def on_idle_mode(diagnosis: Diagnosis) -> list[str]:
+    """Return the lines on a mode in pyproject.toml that nothing has started."""
+    mode = diagnosis.idle_mode
+    if not mode:
+        return []
+    return [
+        f'  pyproject.toml has mode = "{mode}", but that starts nothing by itself',
+        f"  call logguard.install() first, or set {assignment('LOGGUARD', mode)}",
+    ]
 
 
 def _section(heading: str, lines: list[str]) -> list[str]:

@@ -131,7 +131,7 @@ class Doctor(Inquiry):
         self._told: set[object] = set()
 
     def state(self) -> dict[str, object]:
-        return {"examination": examine(self._owners())}
+        return doctor_state(self._options)
 
     def started(self, call: Call) -> None:
         if call.is_own:
@@ -189,20 +189,25 @@ class Doctor(Inquiry):
             _monitor().recorder().origins.note_running(sys._getframe())
         return by_user
 
-    def _owners(self) -> Owners:
-        options = GUARD.installation.options() or self._options
-        return _monitor().enforcer().owners(options).fixed()
-
     def _setters(self) -> Setters:
-        return Setters(_monitor().recorder(), self._owners())
+        return Setters(_monitor().recorder(), owners_now(self._options))
 
 
-def examine(owners: Owners) -> model.Examination:
-    """Return the state of this process, as `doctor` needs it."""
+def doctor_state(options: Options) -> dict[str, object]:
+    """Return what `doctor` needs to know of this process, with these settings."""
     recorder, enforcer = _monitor().recorder(), _monitor().enforcer()
+    owners = owners_now(options)
     left = enforcer.left.in_effect() if enforcer.set_up.check(owners) else []
     called = GUARD.calls.called if GUARD.calls else set()
-    return Examiner(recorder, owners, GUARD.installation.matched).examine(called, left)
+    examiner = Examiner(recorder, owners, GUARD.installation.matched)
+    is_idle = options.mode_given and options.mode != "off"
+    idle_mode = options.mode if is_idle and not GUARD.installation.has_guarded else None
+    return {"examination": examiner.examine(called, left), "idle_mode": idle_mode}
+
+
+def owners_now(options: Options) -> Owners:
+    """Return what says whose code is whose: by the guard's options, or else these."""
+    return _monitor().enforcer().owners(GUARD.installation.options() or options).fixed()
 
 
 def _monitor() -> Monitor:

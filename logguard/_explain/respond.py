@@ -45,9 +45,10 @@ def start(path: str, read_options: Callable[[], Options]) -> None:
     GUARD.hold(sender)
     options = None
     if sender.request[0] == exchange.DOCTOR:
-        options = read_options().replace(mode="warn", quiet=True, journal=None)
-        if not GUARD.installation.is_on():
-            GUARD.install(options)  # only a guard finds what imports change
+        options = read_options()
+        if not GUARD.installation.is_on():  # only a guard finds what imports change
+            GUARD.install(options.replace(mode="warn", quiet=True, journal=None))
+            GUARD.installation.has_guarded = False
     Responder(sender, options).start()
 
 

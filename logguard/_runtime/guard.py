@@ -74,6 +74,7 @@ class Guard:
     ) -> None:
         """Guard every import. `read_all` gives the options that are slow to read."""
         self.installation.set(options, read_all)
+        self.installation.has_guarded = True
         self.installation.stderr = getattr(sys, "stderr", None)
         self._unwrap_calls()
         if self.hold(self.installation) and options:
@@ -179,6 +180,7 @@ class Guard:
 
     def begin_block(self, block: Block) -> None:
         """Open a block, and turn the hooks on for as long as it lasts."""
+        self.installation.has_guarded |= block.options.call is None
         if not self._users:
             self._rounds_of_patching += 1
             if self._rounds_of_patching > _MOST_ROUNDS_OF_PATCHING:

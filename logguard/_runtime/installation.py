@@ -106,6 +106,7 @@ class Installation:
     def __init__(self) -> None:
         self.driver = Driver()
         self.stderr: object = None  # as it was at the start
+        self.has_guarded = False  # whether the program has ever started a guard
         self.observer: Observer | None = None
         self.matched: set[str] = set()  # the entries of `allow` and `known` in use
         # The options without pyproject.toml, which is slow to parse, until it is read.
