@@ -9,6 +9,7 @@ PYTEST_DONT_REWRITE, since LOGGUARD imports the package before pytest can.
 __all__ = [
     "Finding",
     "LoggingMutationError",
+    "doctor",
     "findings",
     "guard",
     "install",
@@ -19,7 +20,7 @@ __version__ = "0.2.0"
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._api import findings, guard, install, uninstall, why
+    from ._api import doctor, findings, guard, install, uninstall, why
     from ._findings import Finding, LoggingMutationError
 else:
     # Each name is loaded on first use, so that start-up pays for none of them.

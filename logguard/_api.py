@@ -131,6 +131,19 @@ def why(logger: str | logging.Logger, level: str | int) -> str:
     return _Answer("\n".join(why_text.answer(question)))
 
 
+def doctor() -> str:
+    """Say what is wrong with this process's logging, as it is set up just now.
+
+    It follows no log calls, and gives lines only for what was set since install().
+    """
+    import logging  # noqa: F401 (while none of our modules is half loaded)
+
+    from ._explain import this_process
+
+    options = load(INSTALL, {}, os.environ, working_directory())
+    return _Answer("\n".join(this_process.answer(options)))
+
+
 class _Answer(str):
     """A text that reads as it prints, also as the value of a notebook's cell."""
 
@@ -145,16 +158,17 @@ def _given(**arguments: object) -> dict[str, object]:
 
 
 def _mention_earlier_changes() -> None:
+    if not GUARD.monitor:
+        return
     from ._base.stderr import say_line
+    from ._explain.mend_now import changed_settings, mending_line
 
-    values = GUARD.monitor.snapshot.values() if GUARD.monitor else []
-    changed = dict.fromkeys(
-        setting.name
-        for setting, value in values
-        if setting.default and setting.show(value) != setting.default
+    changed = changed_settings(GUARD.monitor.snapshot, lambda *value: True)
+    if not changed:
+        return
+    text = (
+        f"logging has already been changed ({', '.join(changed)}), "
+        "and earlier imports cannot be traced: restart, and call install() first"
     )
-    if changed:
-        say_line(
-            f"logging has already been changed ({', '.join(changed)}), "
-            "and earlier imports cannot be traced: restart, and call install() first"
-        )
+    code = mending_line(changed)
+    say_line(f"{text}. Or mend it now with: {code}" if code else text)

@@ -93,10 +93,9 @@ def test_only_the_documented_names_are_public(project):
         print(*dir(logguard))
         """,
     )
-    names = (
-        "Finding LoggingMutationError __version__ findings guard install uninstall why"
-    )
-    assert result.out.split() == names.split()
+    classes = ["Finding", "LoggingMutationError"]
+    functions = ["doctor", "findings", "guard", "install", "uninstall", "why"]
+    assert result.out.split() == [*classes, "__version__", *functions]
 
 
 def test_a_finding_holds_the_whole_route(project):

@@ -105,13 +105,12 @@ class Snapshot:
                     self._forget(id(member))
         return seen.readings[setting], changes
 
-    def values(self) -> list[tuple[Setting, object]]:
-        """Return each setting with its values, as of the last look."""
+    def readings(self) -> list[tuple[object, Setting, Reading]]:
+        """Return each object and setting with its values, as of the last look."""
         return [
-            (setting, value)
+            (seen.subject, setting, reading)
             for seen in self._seen.values()
             for setting, reading in seen.readings.items()
-            for value in reading.values()
         ]
 
     def follows(self, logger: object) -> bool:

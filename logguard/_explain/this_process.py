@@ -1,0 +1,64 @@
+"""`logguard.doctor()`: the answer of `doctor` for this process, at this moment."""
+
+from __future__ import annotations
+
+import json
+import sys
+from typing import TYPE_CHECKING
+
+from .._runtime.guard import GUARD
+from .diagnosis import diagnose
+from .doctor_text import render
+from .inquiries import doctor_state, owners_now
+from .mend_now import changed_settings, mending_line
+from .process import Process
+from .setters import Setters
+
+if TYPE_CHECKING:
+    from .._config.options import Options
+    from .._runtime.monitor import Monitor
+
+
+def answer(options: Options) -> list[str]:
+    """Return the lines. With no guard, the hooks are on only while it looks."""
+    user = object()
+    try:
+        if not GUARD.hold(user) or not GUARD.monitor:
+            raise RuntimeError("this Python's logging cannot be watched")
+        GUARD.monitor.checkpoint(sys._getframe())
+        return _answer(GUARD.monitor, options)
+    finally:
+        GUARD.release(user)
+
+
+def _answer(monitor: Monitor, options: Options) -> list[str]:
+    process = Process("0", moment=0)
+    process.raw_state = json.dumps(doctor_state(options)).encode()
+    diagnosis = diagnose([process])
+    heading, *lines = render(diagnosis, with_calls=False)
+    changed = _changed_by_others(monitor, options)
+    if changed and not diagnosis.problems and hasattr(sys, "ps1"):
+        heading = "logguard: logging has been changed"  # which is no all-clear
+    if not GUARD.installation.is_on():
+        lines += ["", "To see which line set each, call logguard.install() first."]
+    return [heading, *_on_changes(changed), *lines]
+
+
+def _changed_by_others(monitor: Monitor, options: Options) -> list[str]:
+    setters = Setters(monitor.recorder(), owners_now(options))
+
+    def is_foreign(subject: object, key: str, member: object) -> bool:
+        setter = setters.of(subject, key, member)
+        return setter is None or setter["remedy"] is not None
+
+    return changed_settings(monitor.snapshot, is_foreign)
+
+
+def _on_changes(changed: list[str]) -> list[str]:
+    if not changed:
+        return []
+    lines = ["", "Changed, and not seen to be by you", f"  {', '.join(changed)}"]
+    code = mending_line(changed)
+    if code:
+        lines += ["  if that was not you, mend it now with", f"      {code}"]
+    return lines
