@@ -1,10 +1,12 @@
 """The project's tasks. `python noxfile.py -l` lists them. It needs only pip."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import venv
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).parent.absolute()
@@ -45,6 +47,8 @@ import nox  # noqa: E402
 PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
 PYTHONS = [*nox.project.python_versions(PROJECT), "3.14t"]
 TORCH = "torch==2.13.0"
+WINE_HOME = ROOT / ".nox" / "wine"
+WINE_PYTHON = "3.11"  # 3.12 crashes Wine 8
 nox.options.sessions = ["lint", "types", "tests", "wheel"]
 
 
@@ -103,6 +107,79 @@ def threads(session):
     session.install(".", *group("tests"))
     names = "runtime_threads", "runtime_timeouts", "undo_properties"
     pytest(session, *(f"tests/test_{name}.py" for name in names))
+
+
+@nox.session
+def windows(session):
+    """Run the tests on a Windows Python. On Linux, it needs Wine and micromamba."""
+    if os.name == "nt":
+        test(session)
+        return
+    for program in "wine", "micromamba":
+        if not shutil.which(program):
+            session.error(f"{program} is not installed, and a Windows Python needs it")
+    python = windows_python(session)
+    wheels = windows_wheels(session)
+    scripts = WINE_HOME / "venv" / "Scripts"
+    session.env["WINEPATH"] = str(scripts)  # which Wine adds to PATH
+    with wine_server(session):
+        if not (scripts / "pip.exe").exists():
+            wine(session, python, "-m", "venv", scripts.parent)
+        install = scripts / "pip.exe", "install", "-q"
+        offline = "--isolated", "--no-index", "--find-links", wheels
+        wine(session, *install, *offline, *group("tests"))
+        wine(session, *install, *offline, "--force-reinstall", "logging-guard")
+        wine(session, scripts / "pytest.exe", "-q", "-n", "auto", *session.posargs)
+
+
+def windows_python(session):
+    """Return conda-forge's Python for Windows."""
+    home = WINE_HOME / "python"
+    if not (home / "python.exe").exists():
+        create = "micromamba", "create", "-q", "-y", "-p", home, "-c", "conda-forge"
+        wanted = "--platform", "win-64", f"python={WINE_PYTHON}"
+        session.run(*create, *wanted, external=True)
+        # micromamba puts pip in a folder that Wine could take for Python's own Lib.
+        shutil.rmtree(home / "lib", ignore_errors=True)
+    return home / "python.exe"
+
+
+def windows_wheels(session):
+    """Fill a folder with this project's wheel, and those that its tests need."""
+    wheels = WINE_HOME / "wheels"
+    for old in wheels.glob("logging_guard-*"):
+        old.unlink()
+    session.run("pip", "wheel", "-q", "--no-deps", "-w", wheels, ".")
+    download = "pip", "download", "-q", "-d", wheels, "--only-binary", ":all:"
+    target = "--platform", "win_amd64", "--python-version", WINE_PYTHON
+    needed = *PROJECT["project"]["dependencies"], *group("tests")
+    # pip reads markers for this machine, so it leaves these out.
+    windows_only = "colorama", "win32-setctime"
+    session.run(*download, *target, *needed, *windows_only)
+    return wheels
+
+
+@contextmanager
+def wine_server(session):
+    """Keep one server for all processes, which then start much sooner."""
+    prefix = WINE_HOME / "prefix"
+    prefix.mkdir(exist_ok=True)
+    session.env.update(WINEPREFIX=str(prefix), WINEDEBUG="-all")
+    # Each stat() would ask this driver, which nearly doubles the time of an import.
+    session.env["WINEDLLOVERRIDES"] = "mountmgr.sys=d"
+    session.run("wineserver", "-p", external=True)
+    try:
+        session.run("wineboot", "-i", external=True)
+        session.run("winecfg", "-v", "win10", external=True)
+        yield
+    finally:
+        session.run("wineserver", "-k", external=True)
+
+
+def wine(session, *command):
+    # Under Wine, Python needs pipes for its streams.
+    piped = 'set -o pipefail; wine "$@" </dev/null 2>&1 | cat'
+    session.run("bash", "-c", piped, "bash", *command, external=True)
 
 
 @nox.session
