@@ -2,12 +2,17 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
+import venv
+from importlib.util import find_spec
 from pathlib import Path
 from textwrap import dedent, indent
 from types import SimpleNamespace
 
+WINDOWS = os.name == "nt"
 # Line 1 of every module written here, so a test's own code starts at line 2.
 HEADER = "import logging, os, sys\n"
 OFFENCE = "logging.root.setLevel(logging.DEBUG)"
@@ -29,6 +34,9 @@ _FOREIGN = (
     "NO_COLOR",
     "FORCE_COLOR",
 )
+_PLACE = re.compile(r"[\w.\\-]+\.py:\d")
+# In JSON, a backslash comes before each quote.
+_POWERSHELL_VARIABLE = re.compile(r'\$env:(LOGGUARD\w*)=(\\?")(.*?)\2(; (?=\$env:))?')
 
 
 def nested(code, columns=8):
@@ -36,13 +44,31 @@ def nested(code, columns=8):
     return indent(dedent(code), " " * columns).strip()
 
 
+def as_on_posix(text):
+    """Reword Windows' places and variables, so that one test serves everywhere."""
+    if not WINDOWS:
+        return text
+    text = _PLACE.sub(_posix_place, text)
+    return _POWERSHELL_VARIABLE.sub(_posix_variable, text)
+
+
+def _posix_place(match):
+    return re.sub(r"\\+", "/", match.group())
+
+
+def _posix_variable(match):
+    name, quote, value, separator = match.groups()
+    if name in ("LOGGUARD", "LOGGUARD_WATCH"):
+        quote = ""
+    space = " " if separator else ""
+    return f"{name}={quote}{value}{quote}{space}"
+
+
 class Result:
     def __init__(self, process):
-        self.status, self.out, self.err = (
-            process.returncode,
-            process.stdout,
-            process.stderr,
-        )
+        self.status = process.returncode
+        self.raw_out, self.raw_err = process.stdout, process.stderr
+        self.out, self.err = as_on_posix(self.raw_out), as_on_posix(self.raw_err)
         self.findings = []
 
     @property
@@ -94,6 +120,20 @@ class Project:
         if entry_points:
             self.write(info / "entry_points.txt", entry_points)
         return file
+
+    def copy_in(self, *modules):
+        """Put real modules in `site`. A link would need special rights on Windows."""
+        for module in modules:
+            file = Path(find_spec(module).origin)
+            if file.stem == "__init__":
+                shutil.copytree(file.parent, self.site / module)
+            else:
+                shutil.copy(file, self.site)
+
+    def use_venv(self, home):
+        """Make an empty virtual environment, and run its Python from now on."""
+        venv.create(home, symlinks=not WINDOWS)
+        self.python = str(home / ("Scripts" if WINDOWS else "bin") / "python")
 
     def environ(self, **variables):
         inherited = {
