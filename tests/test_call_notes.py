@@ -187,8 +187,15 @@ def test_the_entry_holds_every_change_of_a_call_and_has_a_name(project):
 def test_a_note_reaches_run_report_and_pytest_once(project):
     sdk(project, "logging.root.setLevel(50)")
     project.write("main.py", f"{SET_UP}sdk.Client()")
-    twice = ["sh", "-c", '"$0" main.py\n"$0" main.py', project.python]
-    ran = project.cli("run", "--", *twice, LOGGUARD_REPORT="journal")
+    twice = project.write(
+        "twice.py",
+        """
+        import subprocess
+        for _ in range(2):
+            subprocess.run([sys.executable, "main.py"], check=True)
+        """,
+    )
+    ran = project.cli("run", "--", project.python, twice, LOGGUARD_REPORT="journal")
     reported = project.cli("report", "journal")
     project.write(
         "test_it.py",

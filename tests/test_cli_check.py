@@ -4,10 +4,7 @@ import os
 import signal
 import subprocess
 import sys
-import sysconfig
 import time
-import venv
-from pathlib import Path
 
 import pytest
 from harness import OFFENCE
@@ -108,8 +105,9 @@ def test_what_cannot_be_found_is_not_clean(project, name):
 def test_a_sweep_outlives_whatever_a_module_does(project):
     modules = {
         "a_aborts": """
-            import resource
-            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            if os.name != "nt":
+                import resource
+                resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             os.abort()
             """,
         "b_offends": "logging.basicConfig()",
@@ -239,25 +237,27 @@ def test_a_plug_in_whose_name_is_no_identifier_is_not_passed_over(project):
 
 
 def test_every_installed_distribution_but_the_installers(project):
-    site = Path(sysconfig.get_path("purelib"))
-    (project.site / "logguard").symlink_to(Path(logguard.__file__).parent)
-    for module in "tomli", "typing_extensions.py":
-        (project.site / module).symlink_to(site / module)
+    project.copy_in("logguard", "typing_extensions")
+    if sys.version_info < (3, 11):
+        project.copy_in("tomli")
     project.lib("pip", OFFENCE)
     project.lib("clean")
     project.lib("yaml2", OFFENCE, distribution="Py-YAML2")
     project.write("yaml2.py", "sys.exit()")  # only a namesake
-    venv.create(project.root / "venv", symlinks=True)
-    project.python = project.root / "venv" / "bin" / "python"
+    project.use_venv(project.root / "venv")
     result = project.cli("check", "--installed")
     assert (result.status, result.err) == (1, "")
     assert result.out.startswith("logguard: Py-YAML2 1.0 changed")
     assert result.out.endswith("logguard: 1 finding in 2 modules checked\n")
 
 
-@pytest.mark.skipif(
-    len(getattr(os, "sched_getaffinity", str)(0)) < 2, reason="needs two cores"
-)
+def cores():
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count()
+
+
+@pytest.mark.skipif(cores() < 2, reason="needs two cores")
 def test_packages_are_checked_side_by_side(project):
     for name, other in ("ab", "ba"):
         project.lib(

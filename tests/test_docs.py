@@ -14,7 +14,7 @@ PAGES = sorted((ROOT / "docs").glob("*.md"))
 
 def blocks(page):
     return re.findall(
-        r"^```(\w+)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE
+        r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE
     )
 
 
@@ -45,7 +45,9 @@ def follow(project, page):
 
 @pytest.mark.skipif(os.name == "nt", reason="the examples are for a POSIX shell")
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if "```console" in p.read_text()], ids=lambda p: p.name
+    "page",
+    [p for p in PAGES if "```console" in p.read_text("utf-8")],
+    ids=lambda p: p.name,
 )
 def test_examples(project, page):
     project.lib("chatty").write_text(blocks(ROOT / "docs" / "report.md")[0][1])
@@ -56,9 +58,11 @@ def test_examples(project, page):
     "page", [*PAGES, ROOT / "README.md", ROOT / "CONTRIBUTING.md"], ids=lambda p: p.name
 )
 def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\(([\w./-]+)(?:#([\w-]+))?\)", page.read_text()):
+    for file, anchor in re.findall(
+        r"\]\(([\w./-]+)(?:#([\w-]+))?\)", page.read_text("utf-8")
+    ):
         headings = re.findall(
-            r"^#+ (.*)", (page.parent / file).read_text(), re.MULTILINE
+            r"^#+ (.*)", (page.parent / file).read_text("utf-8"), re.MULTILINE
         )
         assert not anchor or anchor in [
             heading.lower().replace(" ", "-") for heading in headings

@@ -1,9 +1,11 @@
 """`logguard doctor`."""
 
+import multiprocessing
 import os
 import subprocess
 
 import pytest
+from harness import WINDOWS
 
 SET_UP = "logging.basicConfig(level=20)"
 DICT_CONFIG = "logging.config.dictConfig({'version': 1})"
@@ -353,7 +355,10 @@ def test_colour_on_a_terminal_only(project, no_color):
     os.close(terminal)
 
 
-@pytest.mark.parametrize("command", [["./missing"], ["sh", "-c", "true"]])
+NOT_PYTHON = ["cmd", "/c", "exit"] if WINDOWS else ["sh", "-c", "true"]
+
+
+@pytest.mark.parametrize("command", [["./missing"], NOT_PYTHON])
 def test_it_could_not(project, command):
     result = project.cli("doctor", "--", *command)
     assert (result.status, result.out, len(result.err.splitlines())) == (2, "", 1)
@@ -363,9 +368,10 @@ def test_it_says_when_the_command_has_failed(project):
     assert "exited with status 3" in doctor(project, f"{SET_UP}\nsys.exit(3)").err
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_a_terminated_worker_dies_at_once_and_has_still_answered(project, method):
+    if method not in multiprocessing.get_all_start_methods():
+        pytest.skip("needs fork")
     code = f"""
         import itertools, multiprocessing, signal
         def work(ready):

@@ -4,6 +4,7 @@ import os
 from textwrap import dedent
 
 import pytest
+from harness import WINDOWS
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 
@@ -334,22 +335,22 @@ def test_what_revert_would_heal_is_named(project, change):
 
 WORKERS = """
 import logging.handlers, multiprocessing
-def work():
+def work(together):
     logging.basicConfig(level=20, handlers=[{}])
     logging.info("line")
     together.wait()
     logging.info("another line")
-fork = multiprocessing.get_context("fork")
-together = fork.Barrier(2)
-workers = [fork.Process(target=work) for _ in range(2)]
-for worker in workers:
-    worker.start()
-for worker in workers:
-    worker.join()
+if __name__ == "__main__":
+    context = multiprocessing.get_context("spawn" if os.name == "nt" else "fork")
+    together = context.Barrier(2)
+    workers = [context.Process(target=work, args=[together]) for _ in range(2)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
 """
 
 
-@needs_fork
 @pytest.mark.parametrize(
     ("handler", "found"),
     [
@@ -483,10 +484,9 @@ def test_no_all_clear_for_a_script_that_is_not_there(project):
     assert (result.status, result.out) == (2, "")
 
 
-@needs_fork
 @pytest.mark.parametrize("step", ["os.setuid(65534)", "os.closerange(3, 100)"])
 def test_a_daemon_still_reports(project, step):
-    if "setuid" in step and os.getuid():
+    if "setuid" in step and (WINDOWS or os.getuid()):
         pytest.skip("needs root")
     code = f"""
         {SET_UP}
@@ -497,7 +497,6 @@ def test_a_daemon_still_reports(project, step):
     assert problems(project, code) == [("duplicate", [2, 5])]
 
 
-@needs_fork
 def test_a_killed_process_gives_each_line_that_logged(project):
     code = f"""
         import logging.handlers

@@ -1,8 +1,8 @@
 """Whose code it is, in each ordinary layout. In all of them the application sets INFO, and `noisy` DEBUG."""
 
 import json
+import multiprocessing
 import sysconfig
-import venv
 from pathlib import Path
 
 import pytest
@@ -210,6 +210,8 @@ def test_third_party_beats_first_party(project):
 
 @pytest.mark.parametrize("method", ["spawn", "forkserver", "fork"])
 def test_workers_keep_what_the_application_set_up(project, method):
+    if method not in multiprocessing.get_all_start_methods():
+        pytest.skip("needs fork")
     project.lib("shop", SET_UP)
     project.lib(
         "shop.work",
@@ -294,14 +296,13 @@ def test_a_file_belongs_to_the_distribution_that_lists_it(project, other):
 
 def test_a_real_venv_inside_the_project(project):
     project.write("pyproject.toml", "[project]\nname = 'shop'")
-    venv.create(home := project.app / ".venv", symlinks=True)
+    project.use_venv(home := project.app / ".venv")
     paths = sysconfig.get_paths(
         "venv" if "venv" in sysconfig.get_scheme_names() else "posix_prefix",
         {"base": home},
     )
     project.lib("lib", OFFENCE, site=Path(paths["purelib"]))
     ours = [str(Path(logguard.__file__).parent.parent), sysconfig.get_path("purelib")]
-    project.python = str(Path(paths["scripts"], "python"))
     result = project.run(
         f"""
         sys.path += {ours}

@@ -8,10 +8,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from harness import OFFENCE
+from harness import OFFENCE, WINDOWS
 from test_owners import END, SET_UP, assert_ours, nested
-
-import logguard
 
 
 @pytest.fixture(autouse=True)
@@ -203,26 +201,42 @@ def test_a_zipapp(project, own, relative):
     assert_ours(project.py(archive, LOGGUARD="revert", PYTHONPATH=None))
 
 
+STDLIB = Path(json.__file__).parent.parent
+
+
+def posix_home(home):
+    """Lay out all but the standard library. Return the Python, and its zip's path."""
+    folder = home / "lib" / STDLIB.name
+    folder.mkdir(parents=True)
+    (folder / "lib-dynload").symlink_to(STDLIB / "lib-dynload")
+    return sys._base_executable, folder.with_name(f"{STDLIB.name.replace('.', '')}.zip")
+
+
+def windows_home(home):
+    """The same for Windows, which looks for the zip beside Python's own DLL."""
+    shutil.copytree(STDLIB.parent / "DLLs", home / "DLLs")
+    for library in STDLIB.parent.glob("*.dll"):
+        shutil.copy(library, home)
+    python = shutil.copy(sys._base_executable, home)
+    return python, home / f"python3{sys.version_info.minor}.zip"
+
+
 def test_a_standard_library_in_a_zip(project):
-    real = Path(json.__file__).parent.parent
-    home = project.root / "home" / "lib"
-    (home / real.name).mkdir(parents=True)
-    (home / real.name / "lib-dynload").symlink_to(real / "lib-dynload")
-    name = real.name.replace(".", "")
-    with zipfile.ZipFile(home / f"{name}.zip", "w") as archive:
-        for file in real.rglob("*.py"):
-            path = file.relative_to(real)
+    home = project.root / "home"
+    project.python, zipped = windows_home(home) if WINDOWS else posix_home(home)
+    with zipfile.ZipFile(zipped, "w") as archive:
+        for file in STDLIB.rglob("*.py"):
+            path = file.relative_to(STDLIB)
             if path.parts[0] not in ("site-packages", "test", "idlelib", "lib2to3"):
                 archive.write(file, path)
-    (project.site / "logguard").symlink_to(Path(logguard.__file__).parent)
+    project.copy_in("logguard")
     project.lib("lib", "import unittest.mock\nlogging.basicConfig()")
-    project.python = sys._base_executable
     program = """
         import logguard
         logguard.install("revert")
         import lib
         print(logging.__file__)
         """
-    result = project.run(program, PYTHONHOME=home.parent)
+    result = project.run(program, PYTHONHOME=home)
     assert ".zip" in result.out
     assert result.places == [("lib", "root.handlers", 3)]

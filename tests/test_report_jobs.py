@@ -1,5 +1,6 @@
 """`logguard run`, `logguard report` and the journal."""
 
+import ctypes
 import json
 import os
 import shutil
@@ -10,7 +11,7 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
-from harness import OFFENCE
+from harness import OFFENCE, WINDOWS
 
 SAMPLE = Path(__file__).parent / "journal-format-1"
 
@@ -67,7 +68,7 @@ def test_one_report_for_all_processes(project):
             "strict",
             1,
         ),
-        ("import noisy\nos.kill(os.getpid(), 9)", "warn", 137),
+        ("import noisy\nos.kill(os.getpid(), 9)", "warn", 9 if WINDOWS else 137),
     ],
 )
 def test_exit_status_and_nothing_is_lost(project, code, mode, status):
@@ -123,10 +124,14 @@ def test_a_command_in_which_no_guard_started_is_not_clean(project, variables):
 
 
 def test_a_command_that_does_not_exist(project):
+    # The system's own words, which depend on the language of a Windows.
+    reason = (
+        ctypes.FormatError(2).rstrip(".") if WINDOWS else "No such file or directory"
+    )
     result = project.cli("run", "--", "./missing")
     assert (result.status, result.err) == (
         127,
-        "logguard: cannot run ./missing: No such file or directory\n",
+        f"logguard: cannot run ./missing: {reason}\n",
     )
 
 
