@@ -14,7 +14,7 @@ def assignment(name: str, value: str) -> str:
     return f"{name}={value}" if name in _NEED_NO_QUOTES else f'{name}="{value}"'
 
 
-def together(*assignments: str) -> str:
+def together(*assignments: str | None) -> str:
     """Return the line that sets several variables. An empty one is left out."""
     separator = "; " if os.name == "nt" else " "
     return separator.join(filter(None, assignments))

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .._base.frames import MISSING, peek
+from .._base.shell import assignment, together
 from .._owners.distributions import library_name
 from .._report.places import place, quoted
 from .._report.results import Note
@@ -59,11 +60,11 @@ def variables_for(
         name = _entry_for_calls(causes, origins)
         if not name:
             return None
-        variables.append(f'LOGGUARD_CALLS="{name}"')
+        variables.append(assignment("LOGGUARD_CALLS", name))
     if any(libraries):
         watched = sorted(set(filter(None, libraries)))
-        variables.append(f"LOGGUARD_WATCH={','.join(watched)}")
-    return " ".join(variables)
+        variables.append(assignment("LOGGUARD_WATCH", ",".join(watched)))
+    return together(*variables)
 
 
 def _note(overrides: list[Override], origins: Origins, options: Options) -> Note:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from .._base.shell import REVERT
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -31,7 +33,7 @@ class EntryPoint:
         self.is_trial = is_trial
 
 
-ENVIRONMENT = EntryPoint("{}", "undo it with LOGGUARD=revert")
+ENVIRONMENT = EntryPoint("{}", f"undo it with {REVERT}")
 INSTALL = EntryPoint("install({}=...)", 'undo it with logguard.install("revert")')
 BLOCK = EntryPoint("guard({}=...)", 'undo it with logguard.guard("revert")')
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from .._base.shell import assignment
+from .._base.shell import assignment, together
 from .._base.stderr import escape
 from .._base.words import count, first_few
 from . import model, to_paste, tree_text
@@ -148,11 +148,10 @@ def _isolated(groups: list[list[Process]]) -> list[str]:
     libraries: dict[str, Setter] = {}
     for group in groups:
         libraries |= tree_text.isolated_libraries(tree_of(group))
-    lines = [
-        f"  {name}, cut off {where(setter)}: "
-        f'{setter["remedy"]} LOGGUARD_PROTECT="{name}"'
-        for name, setter in libraries.items()
-    ]
+    lines = []
+    for name, setter in libraries.items():
+        remedy = together(setter["remedy"], assignment("LOGGUARD_PROTECT", name))
+        lines.append(f"  {name}, cut off {where(setter)}: {remedy}")
     return _shortened(lines)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator
 
+from .._base.shell import REVERT, assignment, together
 from . import model
 from .model import Incident, Setter, ancestry, logger_code, propagation
 from .problem import Causes, Problem, lines_of, own_line, remedy_of
@@ -48,10 +49,10 @@ def changed_on_import(incident: Incident) -> Problem:
         if line not in shown:
             causes.append(("  through", line))
     advice = f'if you want that, put "{facts["allow"]}" in allow; else undo it with'
-    to_paste = "LOGGUARD=revert"
+    to_paste = REVERT
     if facts["is_never_undone"]:
         advice = "the package may depend on it, so it is never undone; accept it with"
-        to_paste = f'LOGGUARD_ALLOW="{facts["allow"]}"'
+        to_paste = assignment("LOGGUARD_ALLOW", facts["allow"])
     return Problem(
         incident["kind"], incident["logger"], symptom, causes, advice, to_paste
     )
@@ -68,7 +69,7 @@ def duplicate(incident: Incident) -> Problem:
     if to_paste:
         advice = "have the library's handler taken off with"
         if name != "root" and remedy_of(first):
-            to_paste += f' LOGGUARD_PROTECT="{name}"'
+            to_paste = together(to_paste, assignment("LOGGUARD_PROTECT", name))
     elif first and second and facts["is_one_line_twice"]:
         causes += _callers(first, second)
         advice = (

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from typing import TYPE_CHECKING
 
+from .._base.shell import REVERT, assignment, together
 from .._blame.case import code_of
 from .._call_notes.causes import Cause, cause_of, user_frame
 from .._call_notes.notes import variables_for
@@ -69,8 +70,8 @@ class Setters:
         variables = variables_for([cause], [library], self._recorder.origins)
         if self._owners.role(cause.code) is Role.ASSUMED:
             name = package_name_for(cause.code, self._owners.options)
-            variables = f'LOGGUARD_THIRD_PARTY="{name}"'
-        return None if variables is None else f"LOGGUARD=revert {variables}".strip()
+            variables = assignment("LOGGUARD_THIRD_PARTY", name)
+        return None if variables is None else together(REVERT, variables)
 
     def is_asked_for(self, origin: Origin | None) -> bool:
         """Return whether the user's own code made a change, or visibly asked for it."""

@@ -12,6 +12,7 @@ import pytest
 from _pytest.junitxml import xml_key
 
 from .._base.internal import internal_work
+from .._base.shell import assignment
 from .._base.stderr import escape, say
 from .._base.words import count
 from .._report.journal import Journal
@@ -164,7 +165,8 @@ class Gate:
         if not unseen:
             return []
         problem = f"not checked, as plugins imported them first: {', '.join(unseen)}"
-        advice = f"set LOGGUARD={self._options.mode} in the environment to cover them"
+        variable = assignment("LOGGUARD", self._options.mode)
+        advice = f"set {variable} in the environment to cover them"
         return [escape(f"logguard: {problem}; {advice}")]
 
     def _share(self, entries: list[Entry]) -> None:

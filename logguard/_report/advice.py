@@ -9,6 +9,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from .._base.paths import inside
+from .._base.shell import assignment
 from .._base.words import listed
 from .._config.pyproject import nearest
 from .._owners.packages import Code, locate
@@ -147,10 +148,8 @@ def _paste(
     opening: str, option: str, entries: list[str], options: Options
 ) -> list[str]:
     if not options.pyproject:
-        return [
-            f"  {opening} with",
-            f'    LOGGUARD_{option.upper()}="{",".join(entries)}"',
-        ]
+        variable = assignment(f"LOGGUARD_{option.upper()}", ",".join(entries))
+        return [f"  {opening} with", f"    {variable}"]
     quoted = ", ".join(json.dumps(entry, ensure_ascii=False) for entry in entries)
     table = f"[tool.logguard] in {_pyproject_name(options.pyproject, options.cwd)}"
     key = option.replace("_", "-")

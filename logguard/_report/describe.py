@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from .._base.frames import top_level
 from .._base.paths import in_site_packages
+from .._base.shell import assignment
 from .._blame.case import code_of
 from .._findings import Finding
 from .._owners import distributions
@@ -189,7 +190,7 @@ def _library_note(group: list[LastingChange]) -> Note:
             lines.append(f"       {source}")
     lines += [
         "to make it a finding, which revert undoes, set",
-        f"  LOGGUARD_WATCH={library}",
+        f"  {assignment('LOGGUARD_WATCH', library)}",
     ]
     what = f"changed the set-up of {library} ({settings}), and that stays"
     return Note(f"{library_name(code)} {what}", tuple(lines))

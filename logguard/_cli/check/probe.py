@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..._base.frames import is_stdlib, top_level, within
 from ..._base.paths import working_directory
+from ..._base.shell import REVERT
 from ..._config.load import load
 from ..._config.options import EntryPoint
 from ..._owners.ownership import covering_change
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 
 
 CHECK = EntryPoint(
-    "{}", "a program can undo it with LOGGUARD=revert", is_gate=True, is_trial=True
+    "{}", f"a program can undo it with {REVERT}", is_gate=True, is_trial=True
 )
 _APPLICATION = "myapp"
 
