@@ -138,7 +138,7 @@ def case_of(
     """`made_by` is the stack that made the handlers, and `values` are options."""
     options = Options(**values)
     owners = KnownOwners(options, driver())
-    hooks = SimpleNamespace(preloaded=preloaded)
+    hooks = SimpleNamespace(preloaded=preloaded, first_handlers=[])
     recorder = Recorder(hooks, None, SimpleNamespace(driver=owners.driver), None)
     stack = stack_of(text, options, seen, in_handler)
     if made_by:

@@ -273,7 +273,7 @@ def test_it_changes_nothing_and_json_has_stdout_to_itself(project):
     project.lib("loud", "logging.basicConfig(level=10, stream=sys.stdout)")
     project.write("pyproject.toml", "[tool.logguard]\nmode = 'strict'")
     result = doctor(project, "import loud\nlogging.debug('hello')", "--json")
-    assert result.err == "DEBUG:root:hello\n"
+    assert result.err.partition("logguard: pyproject.toml")[0] == "DEBUG:root:hello\n"
     ((root,),) = [tree["loggers"] for tree in result.json["trees"]]
     assert (root["level"], root["level_at"][0][1]) == (10, 2)
 

@@ -94,8 +94,8 @@ def test_asking_changes_nothing_in_the_program(project):
     ("level", "command", "words"),
     [
         ("LOUD", ["-c", ""], "'LOUD' is not valid"),
-        ("INFO", ["-S", "-c", ""], "no Python that has logging-guard"),
-        ("INFO", ["-c", "import os\nos.kill(os.getpid(), 9)"], "killed"),
+        ("INFO", ["-S", "-c", ""], "no Python that logguard could reach"),
+        ("INFO", ["-Ec", "import os\nos.kill(os.getpid(), 9)"], "killed"),
     ],
 )
 def test_no_answer(project, level, command, words):
