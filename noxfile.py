@@ -195,6 +195,7 @@ def types(session):
     """Run mypy, in strict mode, on the package."""
     session.install(*PROJECT["project"]["dependencies"], *group("types"))
     session.run("mypy")
+    session.run("mypy", "--platform", "win32")
 
 
 @nox.session

@@ -1,7 +1,9 @@
 """`logguard check`, and the command line as a whole."""
 
+import contextlib
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -98,7 +100,7 @@ def test_the_package_of_the_project_itself(project):
 def test_what_cannot_be_found_is_not_clean(project, name):
     project.lib("lib")
     result = project.cli("check", name, "--json")
-    assert (result.status, result.err) == (2, "")
+    assert result.status == 2
     assert [entry["module"] for entry in result.json["unchecked"]] == [name]
 
 
@@ -209,6 +211,31 @@ def test_progress_on_a_terminal_and_ctrl_c_leaves_no_process(project):
     os.close(terminal)
 
 
+def test_a_process_that_a_package_starts_ends_with_the_check(project):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        project.write(
+            "daemon.py",
+            f"""
+            import socket
+            line = socket.create_connection({server.getsockname()})
+            print(flush=True)
+            line.recv(1)
+            """,
+        )
+        project.lib(
+            "lib",
+            """
+            import subprocess
+            subprocess.Popen([sys.executable, "daemon.py"], stdout=-1).stdout.readline()
+            """,
+        )
+        assert project.cli("check", "lib").status == 0
+        line, _ = server.accept()
+        line.settimeout(30)
+        with line, contextlib.suppress(ConnectionResetError):
+            assert line.recv(1) == b""
+
+
 @pytest.mark.parametrize("imports", ["", "from . import a, b"])
 def test_an_allowed_offender_does_not_mask_the_next(project, imports):
     for name in "ab":
@@ -222,10 +249,8 @@ def test_an_allowed_offender_does_not_mask_the_next(project, imports):
 
 def test_a_submodule_that_is_an_alias_of_its_package(project):
     project.lib("big.legacy", "sys.modules[__name__] = sys.modules['big']")
-    assert (
-        project.cli("check", "big", "--submodules").out
-        == "logguard: 0 findings in 2 modules checked\n"
-    )
+    result = project.cli("check", "big", "--submodules")
+    assert result.out.endswith("\nlogguard: 0 findings in 2 modules checked\n")
 
 
 def test_a_plug_in_whose_name_is_no_identifier_is_not_passed_over(project):

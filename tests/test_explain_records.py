@@ -527,3 +527,32 @@ def test_many_lines_in_many_processes_are_summed_and_fit_two_screens(project):
     assert "0 written, 20,100 dropped, 0 failed" in out
     assert "past 10,000 entries in a process, the rest are only summed" in out
     assert len(out.splitlines()) < 20
+
+
+def test_two_handlers_on_devnull_are_no_duplicate(project):
+    code = f"""
+        {SET_UP}
+        for _ in range(2):
+            logging.root.addHandler(logging.FileHandler(os.devnull))
+        logging.info("line")
+        """
+    assert problems(project, code) == []
+
+
+def test_processes_that_tell_at_the_same_time_lose_nothing(project):
+    calls = "".join(f"    logging.debug('{number}')\n" for number in range(300))
+    code = f"""
+import multiprocessing
+def work(together):
+    together.wait()
+{calls}
+if __name__ == "__main__":
+    context = multiprocessing.get_context("spawn")
+    together = context.Barrier(4)
+    workers = [context.Process(target=work, args=[together]) for _ in range(4)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+"""
+    assert [count for _, _, count in fates(project, code)] == [4] * 300

@@ -76,6 +76,12 @@ def test_exit_status_and_nothing_is_lost(project, code, mode, status):
     assert (result.status, "noisy 1.0" in result.err) == (status, bool(code))
 
 
+@pytest.mark.skipif(not WINDOWS, reason="is about Windows' long statuses")
+def test_the_status_of_a_crash_passes_through(project):
+    code = "import ctypes\nctypes.windll.kernel32.ExitProcess(0xC0000005)"
+    assert run(project, code).status == 0xC0000005
+
+
 def test_stdin_and_arguments_pass_through(project):
     code = "import sys\nprint(input(), sys.argv[1:])"
     result = project.cli(

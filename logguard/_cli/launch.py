@@ -21,7 +21,16 @@ NO_PYTHON = (
     "logging-guard into that Python, from its path or git URL"
 )
 
-_PASSED_ON = ("SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2", "SIGALRM")
+_PASSED_ON = (
+    "SIGINT",
+    "SIGQUIT",
+    "SIGBREAK",
+    "SIGTERM",
+    "SIGHUP",
+    "SIGUSR1",
+    "SIGUSR2",
+    "SIGALRM",
+)
 _POLL_SECONDS = 0.05
 
 # It starts with the signals blocked, and writes the number of each that it gets.
@@ -124,7 +133,7 @@ def _pass_on(
         if number in sent_to_group and not _has_left_group(process.pid):
             sent_to_group.remove(number)
         elif sys.platform != "win32" or number == signal.SIGTERM:
-            # Windows can send no other, and its Ctrl-C reaches the whole console.
+            # Windows can send no other, and its keys reach the whole console.
             process.send_signal(number)
 
 
@@ -157,7 +166,9 @@ def _bystander(numbers: list[int]) -> Iterator[Callable[[], list[int]]]:
 
 
 def _has_left_group(pid: int) -> bool:
+    if sys.platform == "win32":
+        return False
     try:
         return os.getpgid(pid) != os.getpgrp()
-    except (OSError, AttributeError):
+    except OSError:
         return False

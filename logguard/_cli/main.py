@@ -52,7 +52,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ValueError, NoAnswer, OSError) as error:
         say_line(str(error))
         return 2
-    return status
+    # A crash on Windows has a status such as 0xC0000005, and exit() takes it signed.
+    return status - 2**32 if status >= 2**31 else status
 
 
 def _stand_down() -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import secrets
+import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -18,7 +19,7 @@ from . import launch
 from .subcommand import NoAnswer
 
 _STRAGGLER_SECONDS = 2
-_ORDINARY_ENDS = (0, 130, 143)  # the last two are Ctrl-C and SIGTERM
+_ORDINARY_ENDS = (0, 130, 143, 0xC000013A)  # Ctrl-C, SIGTERM, and Ctrl-C on Windows
 _MOST_TROUBLES = 3
 
 
@@ -95,8 +96,10 @@ def _wait_for_stragglers(receiver: Receiver) -> list[Process]:
 
 
 def _is_alive(pid: int) -> bool:
-    if os.name != "posix":  # where signal 0 would end it
-        return False
+    if sys.platform == "win32":
+        from .._base import windows
+
+        return windows.is_alive(pid)
     try:
         os.kill(pid, 0)
     except OSError:

@@ -7,7 +7,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 BOLD = "1"
 RED = "1;31"
@@ -49,8 +49,19 @@ def print_json(**content: object) -> None:
     print(json.dumps({"format": 1, **content}, indent=2))
 
 
+def takes_escapes(stream: TextIO | None) -> bool:
+    """Return whether a stream is a terminal that acts on escape codes."""
+    if stream is None or not stream.isatty() or os.environ.get("TERM") == "dumb":
+        return False
+    if sys.platform == "win32":
+        from .._base import windows
+
+        return windows.console_takes_escapes(stream)
+    return True
+
+
 def paint(text: str, colour: str) -> str:
     """Return a text in colour. It must have been escaped already."""
-    is_terminal = sys.stdout is not None and sys.stdout.isatty()
-    is_wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return f"\x1b[{colour}m{text}\x1b[0m" if is_terminal and is_wanted else text
+    if os.environ.get("NO_COLOR") or not takes_escapes(sys.stdout):
+        return text
+    return f"\x1b[{colour}m{text}\x1b[0m"

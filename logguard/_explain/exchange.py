@@ -8,6 +8,7 @@ still write after it has dropped its privileges.
 from __future__ import annotations
 
 import os
+import sys
 from os import fstat, getpid, write  # bound now, as a test may mock them
 from time import monotonic_ns
 
@@ -77,8 +78,7 @@ class Sender:
             raise_if_programs(error)
 
     def _open(self) -> None:
-        flags = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
-        self._descriptor = os.open(self._path, flags)
+        self._descriptor = _open_to_append(self._path)
         self._status = fstat(self._descriptor)
 
     def _is_open(self) -> bool:
@@ -87,6 +87,14 @@ class Sender:
             return os.path.samestat(fstat(self._descriptor), self._status)
         except OSError:
             return False
+
+
+def _open_to_append(path: str) -> int:
+    if sys.platform == "win32":
+        from .._base import windows
+
+        return windows.open_to_append(path)
+    return os.open(path, os.O_WRONLY | os.O_APPEND)
 
 
 def _new_name() -> str:

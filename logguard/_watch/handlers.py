@@ -14,6 +14,8 @@ from .setting_types import holds, is_null, without
 
 CONSOLE = "the console"
 
+_DEVNULL = (os.devnull, os.path.abspath(os.devnull))  # which differ on Windows
+
 
 def destination(handler: logging.Handler) -> str | None:
     """Return a handler's file, or CONSOLE for stdout and stderr, or else None."""
@@ -45,10 +47,8 @@ def discards(handler: logging.Handler) -> bool:
     kind = type(handler)
     if is_null(handler) or getattr(kind, "handle", None) is logging.NullHandler.handle:
         return True
-    if os.devnull in (
-        peek(handler, "baseFilename"),
-        peek(peek(handler, "stream"), "name"),
-    ):
+    names = peek(handler, "baseFilename"), peek(peek(handler, "stream"), "name")
+    if any(name in _DEVNULL for name in names):
         return True
     if peek(peek(handler, "console"), "quiet") is True:  # rich's
         return True

@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 
 from ..._base.stderr import escape
 from ..._report.merge import Merged
+from ..subcommand import takes_escapes
 from . import interpreter
 from .probe import Job
 
@@ -86,8 +87,8 @@ class _Progress:
         self._write("")
 
     def _write(self, text: str) -> None:
-        with self._lock, contextlib.suppress(OSError, AttributeError):
-            if sys.stderr.isatty():
+        with self._lock, contextlib.suppress(OSError):
+            if takes_escapes(sys.stderr):
                 width = shutil.get_terminal_size().columns - 1
                 sys.stderr.write(f"\r\x1b[K{escape(text)[:width]}")
                 sys.stderr.flush()
@@ -198,7 +199,9 @@ def _events(job: Job, plan: Plan, stop: threading.Event) -> Generator[Event]:
     If it dies or hangs, the last event ends the module that it was at. Raises
     InterruptedError once `stop` is set.
     """
-    with tempfile.TemporaryDirectory(prefix="logguard-") as folder:
+    with tempfile.TemporaryDirectory(
+        prefix="logguard-", ignore_cleanup_errors=True
+    ) as folder:
         Path(folder, "job").write_text(json.dumps(job))
         with (
             open(Path(folder, "events"), "w+b") as file,

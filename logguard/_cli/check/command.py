@@ -193,7 +193,7 @@ def _print_text(outcome: Outcome, options: Options, extent: str, known: int) -> 
 
 def _exit_on_signals() -> None:
     """End on these as on Ctrl-C, which takes the interpreters along."""
-    for name in "SIGTERM", "SIGHUP":
+    for name in "SIGTERM", "SIGHUP", "SIGBREAK":
         number = getattr(signal, name, None)
         if number and signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, lambda caught, _: sys.exit(128 + caught))

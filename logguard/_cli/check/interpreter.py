@@ -80,7 +80,8 @@ def started(python: str, module: str, folder: str) -> Iterator[subprocess.Popen[
     try:
         yield process
     finally:
-        with contextlib.suppress(OSError, AttributeError):
-            os.killpg(process.pid, signal.SIGKILL)
+        if sys.platform != "win32":
+            with contextlib.suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
         process.kill()
         process.wait()

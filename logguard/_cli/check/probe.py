@@ -126,6 +126,10 @@ class _Probe(Driver):
 
 def main() -> None:
     """Do the job in the folder that the last argument names."""
+    if sys.platform == "win32":  # which has no process group to end
+        from ..._base import windows
+
+        windows.take_children_along()
     folder = sys.argv.pop()
     with open(os.path.join(folder, "job"), encoding="ascii") as file:
         job = Job(*json.load(file))
