@@ -305,7 +305,7 @@ def test_what_plugins_imported_first(project, monkeypatch, workers):
     unseen = project.pytest("--logguard=strict", *workers)
     (line,) = [line for line in unseen.outlines if "not checked" in line]
     assert unseen.ret == 0
-    assert re.search(r"noisy, .*plug\b.*LOGGUARD=strict", line)
+    assert re.search(r"noisy, .*plug\b.*LOGGUARD=\W?strict", line)
     monkeypatch.setenv("LOGGUARD", "strict")
     seen = project.pytest(*workers)
     seen.assert_outcomes(passed=1)

@@ -201,6 +201,6 @@ def test_under_mpirun_inside_slurm_the_rank_comes_from_mpirun(project, variables
 @pytest.mark.skipif(os.name != "nt", reason="is about PowerShell")
 def test_advice_on_windows_is_for_powershell(project):
     project.lib("lib", OFFENCE)
-    told = project.run("import lib", LOGGUARD="warn").raw_err
+    told = project.run("import lib", "warn").raw_err
     assert 'undo it with $env:LOGGUARD="revert"' in told
     assert '    $env:LOGGUARD_ALLOW="lib:root.level"\n' in told

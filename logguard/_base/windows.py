@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import ctypes
-import os
 import sys
+from os import write  # bound now, as a test may mock it
 from typing import TextIO
 
 assert sys.platform == "win32"
@@ -13,16 +13,15 @@ import _winapi  # noqa: E402
 import msvcrt  # noqa: E402
 from ctypes import wintypes  # noqa: E402
 
-_FILE_APPEND_DATA = 0x4
-_FILE_READ_ATTRIBUTES = 0x80
-_FILE_SHARE_ALL = 0x7
+_MOST_MILLISECONDS = 2000  # to wait for a process that may be held in a debugger
 _ENABLE_VIRTUAL_TERMINAL_PROCESSING = 0x4
 _JOB_OBJECT_EXTENDED_LIMIT_INFORMATION = 9
 _JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE = 0x2000
 
-_kernel = ctypes.WinDLL("kernel32", use_last_error=True)
-_kernel.CreateFileW.restype = ctypes.c_ssize_t
+_kernel = ctypes.WinDLL("kernel32")
+_kernel.CreateMutexW.restype = ctypes.c_ssize_t
 _kernel.CreateJobObjectW.restype = ctypes.c_ssize_t
+_turn_to_write = _kernel.CreateMutexW(None, False, "logguard-append")
 
 
 class _JobLimits(ctypes.Structure):
@@ -38,15 +37,13 @@ class _JobLimits(ctypes.Structure):
     )
 
 
-def open_to_append(path: str) -> int:
-    """Return a descriptor. With O_APPEND, processes would write over each other."""
-    access = _FILE_APPEND_DATA | _FILE_READ_ATTRIBUTES
-    handle = _kernel.CreateFileW(
-        path, access, _FILE_SHARE_ALL, None, _winapi.OPEN_EXISTING, 0, None
-    )
-    if handle == -1:
-        raise ctypes.WinError(ctypes.get_last_error())
-    return msvcrt.open_osfhandle(handle, os.O_NOINHERIT)
+def append(descriptor: int, data: bytes) -> None:
+    """Write in turn with other processes. O_APPEND lets them write over each other."""
+    try:
+        _winapi.WaitForSingleObject(_turn_to_write, _MOST_MILLISECONDS)
+        write(descriptor, data)
+    finally:
+        _kernel.ReleaseMutex(wintypes.HANDLE(_turn_to_write))
 
 
 def take_children_along() -> None:

@@ -9,10 +9,15 @@ from __future__ import annotations
 
 import os
 import sys
-from os import fstat, getpid, write  # bound now, as a test may mock them
+from os import fstat, getpid  # bound now, as a test may mock them
 from time import monotonic_ns
 
 from .._base.frames import raise_if_programs
+
+if sys.platform == "win32":
+    from .._base.windows import append
+else:
+    from os import write as append
 
 VARIABLE = "LOGGUARD_WHY"  # logguard.pth and _startup.py know it too
 
@@ -73,12 +78,13 @@ class Sender:
         try:
             if not self._is_open():
                 self._open()
-            write(self._descriptor, line)
+            append(self._descriptor, line)
         except OSError as error:  # the process has outlived its command
             raise_if_programs(error)
 
     def _open(self) -> None:
-        self._descriptor = _open_to_append(self._path)
+        flags = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
+        self._descriptor = os.open(self._path, flags)
         self._status = fstat(self._descriptor)
 
     def _is_open(self) -> bool:
@@ -87,14 +93,6 @@ class Sender:
             return os.path.samestat(fstat(self._descriptor), self._status)
         except OSError:
             return False
-
-
-def _open_to_append(path: str) -> int:
-    if sys.platform == "win32":
-        from .._base import windows
-
-        return windows.open_to_append(path)
-    return os.open(path, os.O_WRONLY | os.O_APPEND)
 
 
 def _new_name() -> str:
