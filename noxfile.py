@@ -200,8 +200,8 @@ def types(session):
 
 @nox.session
 def wheel(session):
-    """Install from a wheel, from a git URL and editable, and try all three ways in."""
-    session.install(*group("tests"), "build")
+    """Install from a wheel, a git URL and editable, and run it with uvx and pipx."""
+    session.install(*group("tests"), "build", "uv", "pipx")
     pytest(session, "-m", "packaging", "tests/test_packaging.py")
 
 

@@ -12,6 +12,7 @@ from harness import OFFENCE, Project
 
 pytestmark = pytest.mark.packaging
 ROOT = Path(__file__).parent.parent
+BIN = Path(sys.executable).parent
 
 
 @pytest.mark.parametrize("how", ["wheel", "git", "editable"])
@@ -93,3 +94,54 @@ def test_a_pytest_that_is_too_old(tmp_path):
     for flags, mode in (["--logguard=strict"], None), ([], "warn"):
         asked = project.py(*pytest_6, *flags, LOGGUARD=mode)
         assert (asked.status, "needs pytest 7 or later" in asked.err) == (4, True)
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    pip = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps"]
+    subprocess.run([*pip, "-w", folder, ROOT], check=True)
+    (built,) = folder.glob("*.whl")
+    return built
+
+
+@pytest.mark.parametrize("version", ["3.10", "3.15"])
+@pytest.mark.parametrize("runner", ["uvx", "pipx"])
+def test_a_first_try_on_a_python_that_lacks_it(tmp_path, wheel, runner, version):
+    python = shutil.which(f"python{version}")
+    if not python or subprocess.run([python, "-c", ""]).returncode:
+        pytest.skip(f"needs Python {version}")
+    subprocess.run(
+        [python, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True
+    )
+    project = Project(tmp_path, tmp_path / "venv" / "bin" / "python")
+    project.variables |= {
+        "UV_CACHE_DIR": tmp_path / "uv",
+        "PIPX_HOME": tmp_path / "pipx",
+    }
+    (site,) = tmp_path.glob("venv/lib/*/site-packages")
+    project.lib("noisy", OFFENCE, site=site)
+    project.lib("wanted", "logging.captureWarnings(True)", site=site)
+    project.write("pyproject.toml", "[tool.logguard]\nallow = ['wanted']")
+    project.write("app.py", "logging.basicConfig(level=20)\nimport noisy, wanted")
+    start = {
+        "uvx": [BIN / "uvx", "-q", "--python", sys.executable, "--from"],
+        "pipx": [BIN / "pipx", "run", "-q", "--spec"],
+    }
+
+    def logguard(*arguments):
+        return project.call(*start[runner], wheel, "logguard", *arguments)
+
+    command = "--", project.python, "app.py"
+    doctor = logguard("doctor", *command)
+    assert doctor.out.startswith("logguard: 1 problem found\n\noverridden: noisy 1.0")
+    assert logguard("why", "root", "DEBUG", *command).out.startswith("SHOWN")
+    assert "logguard: 1 finding; 1 process" in logguard("run", *command).err
+    checked = logguard("check", "--installed", "--python", project.python)
+    assert f"looked in {tmp_path / 'venv'} (Python {version}." in checked.out
+    assert checked.out.endswith("1 finding in 2 modules checked\n")
+
+    alone = logguard("check", "--installed")
+    assert (alone.status, "holds only logguard itself" in alone.err) == (2, True)
+    bare = logguard("doctor", "--", "python", "app.py")
+    assert ("`python` is logguard's own" in bare.err) == (runner == "uvx")
