@@ -1,5 +1,6 @@
 """Real programs that run the application's code, or instrument it."""
 
+import contextlib
 import json
 import re
 import subprocess
@@ -47,33 +48,56 @@ def test_gunicorn(project, preload):
     assert printed.count("logguard:") == printed.count("logguard: noisy") == 1
 
 
-@pytest.mark.parametrize("way", ["install", "environment"])
-def test_a_notebook(project, way):
+@contextlib.contextmanager
+def notebook(project, mode=None):
+    """Yield a function that runs a cell in a real kernel, and returns what it shows."""
     from jupyter_client.manager import start_new_kernel
 
-    environ = project.environ(
-        LOGGUARD="revert" if way == "environment" else None, HOME=project.root
-    )
+    def run(cell):
+        output = []
+        client.execute_interactive(
+            cell, timeout=60, output_hook=lambda m: output.append(m["content"])
+        )
+        printed = [content.get("text", "") for content in output]
+        values = [content.get("data", {}).get("text/plain", "") for content in output]
+        return "".join(printed + values)
+
+    environ = project.environ(LOGGUARD=mode, HOME=project.root)
     manager, client = start_new_kernel(env=environ, cwd=str(project.app))
-    output = []
+    try:
+        yield run
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=True)
+
+
+@pytest.mark.parametrize("way", ["install", "environment"])
+def test_a_notebook(project, way):
     cells = ["import logguard\nlogguard.install('revert')"] * (way == "install")
     cells += [
         "import logging\nlogging.basicConfig(level=20)",
         "import noisy",
         "print(logging.root.level)",
     ]
-    try:
-        for cell in cells:
-            client.execute_interactive(
-                cell, timeout=60, output_hook=lambda m: output.append(m["content"])
-            )
-    finally:
-        client.stop_channels()
-        manager.shutdown_kernel(now=True)
-    shown = "".join(content.get("text", "") for content in output)
+    with notebook(project, "revert" if way == "environment" else None) as run:
+        shown = "".join(map(run, cells))
     assert shown.startswith("logguard: noisy 1.0")
     assert re.search(r"via  In\[\d\]:1 > noisy", shown)
     assert (shown.count("logguard:"), shown.splitlines()[-1]) == (1, "20")
+
+
+@pytest.mark.parametrize("function", ["doctor", "install"])
+def test_a_notebook_is_mended_after_the_import(project, install, function):
+    install("Penman==1.1.0")
+    log = "logging.basicConfig(level=20)\nlogging.info('mine')"
+    with notebook(project) as run:
+        assert run("import logguard\nlogguard.doctor()").startswith(
+            "logguard: no problem"
+        )
+        assert run(f"import logging, penman\n{log}") == ""
+        advice = run(f"logguard.{function}()")
+        run(re.search("import logging;.*", advice).group())
+        assert run(log) == "INFO:root:mine\n"
 
 
 def test_an_application_that_calls_coloredlogs(project):
