@@ -120,10 +120,12 @@ def test_what_does_not(project, step):
     assert "logguard" not in result.err
 
 
-def test_a_server_that_sets_up_logging_is_not_the_application(project):
+@pytest.mark.parametrize("file", ["__main__.py", "cli.py"])
+def test_a_server_that_sets_up_logging_is_not_the_application(project, file):
     project.lib("server")
+    project.write(project.site / "server" / "__main__.py", "import server.cli")
     project.write(
-        project.site / "server" / "__main__.py",
+        project.site / "server" / file,
         """
         import importlib
         logging.getLogger("server").addHandler(logging.StreamHandler())
@@ -134,6 +136,25 @@ def test_a_server_that_sets_up_logging_is_not_the_application(project):
     project.write("shop.py", f"import flow\n{LOG}")
     result = project.py("-m", "server", "shop", LOGGUARD="defend")
     assert result.err == "flow low\nflow high\n"
+
+
+def test_nor_is_pytest_without_the_plugin(project):
+    project.lib("lib", OFFENCE)
+    project.write(
+        "test_it.py", "import lib\ndef test_it(): assert logging.root.level == 10"
+    )
+    tested = project.py("-m", "pytest", "-p", "no:logguard", LOGGUARD="defend")
+    assert tested.status == 0, tested
+
+
+@pytest.mark.parametrize("module", ["shop", "shop.cli"])
+def test_an_installed_program_that_is_run_with_m_is(project, module):
+    project.lib("shop")
+    for file in "__main__.py", "cli.py":
+        project.write(project.site / "shop" / file, f"import flow\n{SET_UP}\n{LOG}")
+    assert logged(project.py("-m", module, LOGGUARD="defend")) == ["app high"]
+    doctor = project.cli("doctor", "--", project.python, "-m", module)
+    assert "ignored_basic_config" in doctor.out
 
 
 def test_no_note_comes_before_the_set_up(project):

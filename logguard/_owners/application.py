@@ -60,6 +60,7 @@ _RUNNERS = {
     "fastapi",
     "ipykernel_launcher",
     "ipython",
+    "pytest",
     "streamlit",
     "torch",
     "torchrun",
@@ -125,16 +126,23 @@ def identify(cwd: str | None) -> Application:
 @functools.lru_cache(maxsize=1)
 def _identify(clues: _Clues) -> Application:
     scripts = _scripts(clues)
-    run = [clues.main_name, _run_with_m(clues.argv), _zipapp_entry()]
-    run += map(_package_around, scripts)
+    started = [clues.main_name, _run_with_m(clues.argv), _zipapp_entry()]
+    started += map(_package_around, scripts)
+    run = frozenset(filter(None, started))
     configured = {_module_in(value) for value in clues.variables if value.strip()}
     known_importers = importers.copy()
     # A program may have edited sys.argv, and a worker has its parent's only there.
     arguments = [*clues.argv[1:], *sys.orig_argv[1:]]
+    # In `python -m shop`, an argument names shop, but that is the main program itself.
+    launched = [
+        module
+        for module in by_argument(known_importers, arguments)
+        if not any(within(name, module) for name in run)
+    ]
     return Application(
-        run=frozenset(filter(None, run)),
+        run=run,
         configured=frozenset(configured | by_loader(known_importers)),
-        by_argument=frozenset(by_argument(known_importers, arguments)),
+        by_argument=frozenset(launched),
         command=_command(clues.argv[0]),
         scripts=scripts,
     )
