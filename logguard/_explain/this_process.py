@@ -61,4 +61,6 @@ def _on_changes(changed: list[str]) -> list[str]:
     code = mending_line(changed)
     if code:
         lines += ["  if that was not you, mend it now with", f"      {code}"]
+    if "root.handlers" in changed:
+        lines += ["  and give that basicConfig() your own level and format"]
     return lines
