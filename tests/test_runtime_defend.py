@@ -138,23 +138,46 @@ def test_a_server_that_sets_up_logging_is_not_the_application(project, file):
     assert result.err == "flow low\nflow high\n"
 
 
-def test_nor_is_pytest_without_the_plugin(project):
+# It runs a module as coverage and cProfile do.
+PROFILER = """
+import runpy
+del sys.argv[0]
+runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+"""
+
+
+@pytest.mark.parametrize("start", ["pytest", "profiler pytest"])
+def test_nor_is_pytest_without_the_plugin(project, start):
     project.lib("lib", OFFENCE)
+    project.write(project.site / "profiler.py", PROFILER)
     project.write(
         "test_it.py", "import lib\ndef test_it(): assert logging.root.level == 10"
     )
-    tested = project.py("-m", "pytest", "-p", "no:logguard", LOGGUARD="defend")
+    tested = project.py("-m", *start.split(), "-p", "no:logguard", LOGGUARD="defend")
     assert tested.status == 0, tested
 
 
-@pytest.mark.parametrize("module", ["shop", "shop.cli"])
-def test_an_installed_program_that_is_run_with_m_is(project, module):
-    project.lib("shop")
+@pytest.mark.parametrize(
+    ("start", "settings"),
+    [
+        ("shop", None),
+        ("shop.cli", None),
+        ("shop", "shop.settings"),
+        ("shop", "another_program.settings"),
+        ("profiler shop", None),
+        ("profiler shop.cli", None),
+    ],
+)
+def test_an_installed_program_that_is_run_with_m_is(project, start, settings):
+    project.lib("shop.settings")
+    project.write(project.site / "profiler.py", PROFILER)
+    code = f"import flow, shop.settings\n{SET_UP}\n{LOG}"
     for file in "__main__.py", "cli.py":
-        project.write(project.site / "shop" / file, f"import flow\n{SET_UP}\n{LOG}")
-    assert logged(project.py("-m", module, LOGGUARD="defend")) == ["app high"]
-    doctor = project.cli("doctor", "--", project.python, "-m", module)
-    assert "ignored_basic_config" in doctor.out
+        project.write(project.site / "shop" / file, code)
+    project.variables["DJANGO_SETTINGS_MODULE"] = settings
+    command = project.python, "-m", *start.split()
+    assert logged(project.call(*command, LOGGUARD="defend")) == ["app high"]
+    assert "ignored_basic_config" in project.cli("doctor", "--", *command).out
 
 
 def test_no_note_comes_before_the_set_up(project):

@@ -60,6 +60,7 @@ _RUNNERS = {
     "fastapi",
     "ipykernel_launcher",
     "ipython",
+    "py",  # the command py.test
     "pytest",
     "streamlit",
     "torch",
@@ -87,9 +88,15 @@ class Application(NamedTuple):
     @property
     def has_launcher(self) -> bool:
         """Return whether the main program only runs the user's, as a server does."""
-        if self.configured or self.by_argument:
+        # A variable may be set for a whole image, and mean nothing to this program.
+        if self.by_argument or any(name in sys.modules for name in self.configured):
             return True
         return any(map(is_launcher, [self.command, *self.run]))
+
+    def launched(self) -> Application:
+        """Return only what the main program runs. A launcher may run another one."""
+        modules = frozenset(name for name in self.by_argument if not is_launcher(name))
+        return Application(frozenset(), self.configured, modules, "", ())
 
     @property
     def folders(self) -> list[str]:
@@ -126,21 +133,18 @@ def identify(cwd: str | None) -> Application:
 @functools.lru_cache(maxsize=1)
 def _identify(clues: _Clues) -> Application:
     scripts = _scripts(clues)
-    started = [clues.main_name, _run_with_m(clues.argv), _zipapp_entry()]
-    started += map(_package_around, scripts)
-    run = frozenset(filter(None, started))
+    with_m = _run_with_m(clues.argv)
+    run = [clues.main_name, with_m, _zipapp_entry()]
+    run += map(package_around, scripts)
     configured = {_module_in(value) for value in clues.variables if value.strip()}
     known_importers = importers.copy()
     # A program may have edited sys.argv, and a worker has its parent's only there.
     arguments = [*clues.argv[1:], *sys.orig_argv[1:]]
     # In `python -m shop`, an argument names shop, but that is the main program itself.
-    launched = [
-        module
-        for module in by_argument(known_importers, arguments)
-        if not any(within(name, module) for name in run)
-    ]
+    named = by_argument(known_importers, arguments)
+    launched = [module for module in named if not within(with_m or "", module)]
     return Application(
-        run=run,
+        run=frozenset(filter(None, run)),
         configured=frozenset(configured | by_loader(known_importers)),
         by_argument=frozenset(launched),
         command=_command(clues.argv[0]),
@@ -195,7 +199,7 @@ def _zipapp_entry() -> str | None:
     return match.group(1) if match else None
 
 
-def _package_around(script: str) -> str | None:
+def package_around(script: str) -> str | None:
     """Return the package that a script lies in."""
     names = [os.path.splitext(os.path.basename(script))[0]]
     for folder in upward(os.path.dirname(script)):
@@ -215,7 +219,7 @@ def _module_in(value: str) -> str:
     name = re.sub(r":[^/\\]*$", "", value.strip()).removesuffix(".py")
     if os.sep not in name:
         return name
-    return _package_around(os.path.abspath(f"{name}.py")) or os.path.basename(name)
+    return package_around(os.path.abspath(f"{name}.py")) or os.path.basename(name)
 
 
 def is_launcher(name: str) -> bool:

@@ -12,7 +12,7 @@ from .._base.frames import is_frozen, is_stdlib, top_level, within
 from .._base.paths import in_site_packages, inside, working_directory
 from .._config.entries import Name, normal
 from . import distributions, project
-from .application import Application, identify
+from .application import Application, identify, package_around
 from .packages import Code, locate
 
 if TYPE_CHECKING:
@@ -105,9 +105,12 @@ class Owners:
         if self.role(code) is not Role.APPLICATION or not is_installed(code):
             return False
         if code.module == "__main__":
-            return True
-        not_run = self.application()._replace(run=frozenset(), command="", scripts=())
-        return _decide(_Facts(code, self.options, not_run)).role is Role.GUARDED
+            package = package_around(code.file) if code.file else None
+            if not package:
+                return True
+            code = Code(package, code.file)
+        facts = _Facts(code, self.options, self.application().launched())
+        return _decide(facts).role is Role.GUARDED
 
     def application(self) -> Application:
         """Return the running program. If that has changed, forget earlier answers."""
