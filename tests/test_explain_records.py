@@ -556,3 +556,23 @@ if __name__ == "__main__":
         worker.join()
 """
     assert [count for _, _, count in fates(project, code)] == [4] * 300
+
+
+def test_a_closed_handler_on_devnull_loses_nothing(project):
+    code = """
+        log = logging.getLogger("shop")
+        log.addHandler(void := logging.FileHandler(os.devnull, "w"))
+        void.close()
+        log.error("line")
+        """
+    assert problems(project, code) == []
+
+
+@pytest.mark.parametrize(
+    ("later", "advice"),
+    [(SET_UP, "move your set-up"), ("import lib", "logging.basicConfig(level=")],
+)
+def test_only_a_set_up_of_yours_can_be_moved(project, later, advice):
+    project.lib("lib", SET_UP)
+    code = f"logging.getLogger('shop').info('early')\n{later}"
+    assert advice in doctor(project, code).out.partition("fix:")[2]

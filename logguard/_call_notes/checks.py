@@ -54,7 +54,8 @@ def closed() -> Iterator[tuple[Attached, logging.Handler]]:
     for logger in handlers.loggers():
         for attached in logger.handlers[:]:
             for handler in filter(handlers.drops_records, queues.behind(attached)):
-                yield Attached(logger, attached), handler
+                if not handlers.discards(handler):  # as pytest's does, on os.devnull
+                    yield Attached(logger, attached), handler
 
 
 def disabled(

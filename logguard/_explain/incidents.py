@@ -99,7 +99,7 @@ class Witness:
 
     def _closed(self) -> Iterator[model.Incident]:
         for handler, _, attached in self._fate.by(log_call.CLOSED):
-            if attached:
+            if attached and not handlers.discards(handler):
                 yield closed_handler(attached, handler, self._setters)
 
     def _doubled(self) -> Iterator[model.Incident]:

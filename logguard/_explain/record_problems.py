@@ -11,7 +11,7 @@ from .._report.places import shorten
 from . import model, to_paste
 from .fate import BAD_ARGUMENTS
 from .model import Incident, level_code, logger_code
-from .problem import Problem, lines_of, own_line
+from .problem import Problem, lines_of, own_line, remedy_of
 from .process import Process
 
 
@@ -41,11 +41,12 @@ def not_set_up(incident: Incident, process: Process) -> Problem | None:
 
 
 def _came_later(incident: Incident, root: model.Logger) -> bool:
-    """Return whether root has in the end what a call had lacked."""
+    """Return whether root has in the end what a call had lacked, from no library."""
     facts = incident["facts"]
     if facts["lacks_level"]:
-        return root["level_set"] is not None
-    return facts["holder"] == "root" and bool(root["handlers"])
+        return root["level_set"] is not None and not remedy_of(root["level_set"])
+    added = [attachment["added"] for attachment in root["handlers"]]
+    return facts["holder"] == "root" and not all(map(remedy_of, added))
 
 
 def _set_up_code(incident: Incident) -> str:
