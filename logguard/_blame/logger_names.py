@@ -6,7 +6,7 @@ import sys
 from importlib.machinery import ModuleSpec, PathFinder
 
 from .._base.frames import peek, top_level, within
-from .._config.entries import normal
+from .._base.spelling import normal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

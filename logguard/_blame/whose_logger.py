@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._base.frames import is_stdlib, top_level, within
-from .._config.entries import normal
+from .._base.spelling import normal
 from .._owners.distributions import are_kin, installed
 from .._owners.ownership import Owners
 from .._owners.packages import Code, locate

@@ -6,7 +6,7 @@ import os
 import shutil
 import sys
 
-from .._config.entries import normal
+from .._base.spelling import normal
 
 USUAL_PYTHON = r".venv\Scripts\python" if os.name == "nt" else ".venv/bin/python"
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 
 from .._base.frames import OPTIONAL_NAMES, within
 from .._base.paths import inside
+from .._base.spelling import normal
 
 
 class Name:
@@ -66,11 +67,6 @@ class Call:
 
     def __str__(self) -> str:
         return self.text
-
-
-def normal(name: str) -> str:
-    """Return one spelling for all those of a distribution's name."""
-    return re.sub(r"[-_.]+", "_", name).lower()
 
 
 def parse(

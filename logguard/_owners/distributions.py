@@ -15,7 +15,7 @@ from typing import Any
 
 from .._base.frames import raise_if_programs
 from .._base.paths import in_site_packages, inside, read_bytes, upward
-from .._config.entries import normal
+from .._base.spelling import normal
 from .packages import Code, is_package, locate, package_in
 
 _HEADER_BYTES = 8192

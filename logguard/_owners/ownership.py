@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .._base.frames import is_frozen, is_stdlib, top_level, within
 from .._base.paths import in_site_packages, inside, working_directory
-from .._config.entries import Name, normal
+from .._base.spelling import normal
+from .._config.entries import Name
 from . import distributions, project
 from .application import Application, identify, package_around
 from .packages import Code, locate

@@ -14,7 +14,7 @@ from importlib.metadata import Distribution
 from pathlib import Path
 
 from ..._base.frames import top_level
-from ..._config.entries import normal
+from ..._base.spelling import normal
 from ..environment import TOOLS
 
 # What an editable install puts in site-packages, and what is only ever run.
