@@ -109,7 +109,7 @@ def stack_of(text, options=None, seen=True, in_handler=False):
             frames.append(frame)
     chain = tuple(depths)
     for index, scope in enumerate(chain):
-        scope._chain = chain[: index + 1]
+        scope._around = chain[:index]
     return SimpleNamespace(
         chain=chain,
         depths=depths,

@@ -226,6 +226,23 @@ def test_uninstall_puts_the_functions_back(project):
     assert result.out == "10 0\n"
 
 
+def test_a_call_that_changes_nothing_leaves_nothing_for_the_collector(project):
+    project.lib("calm", "def work(): pass")
+    result = project.run(
+        """
+        import calm, gc
+        calm.work()
+        gc.collect()
+        gc.disable()
+        calm.work()
+        print(gc.collect())
+        """,
+        "revert",
+        LOGGUARD_CALLS="calm:work",
+    )
+    assert result.out == "0\n"
+
+
 def test_many_calls_do_not_grow_memory(project):
     result = project.run(
         """

@@ -34,7 +34,7 @@ class Scope:
     has_blame = False  # whether there is something to settle when it ends
     is_over = False
     thread: int | None = None  # set by `chain()`, which few imports need
-    _chain: tuple[Scope, ...] = ()
+    _around: tuple[Scope, ...] | None = None  # with itself, it would be a cycle
 
     def __init__(self, name: str, file: str | None, frame: FrameType | None) -> None:
         self.name = name
@@ -49,13 +49,12 @@ class Scope:
 
         The first call must come while the scope is running.
         """
-        if not self._chain:
+        if self._around is None:
             caller = self.frame.f_back if self.frame else None
             parent = innermost(caller, self.started)
-            around = parent.chain() if parent else ()
-            self._chain = (*around, self)
+            self._around = parent.chain() if parent else ()
             self.thread = current_thread()
-        return self._chain
+        return (*self._around, self)
 
     def parent(self) -> Scope | None:
         """Return the scope that this one runs in."""
