@@ -44,6 +44,12 @@ def nested(code, columns=8):
     return indent(dedent(code), " " * columns).strip()
 
 
+def new_venv(home):
+    """Make an empty virtual environment, and return its Python."""
+    venv.create(home, symlinks=not WINDOWS)
+    return home / ("Scripts/python.exe" if WINDOWS else "bin/python")
+
+
 def as_on_posix(text):
     """Reword Windows' places and variables, so that one test serves everywhere."""
     if not WINDOWS:
@@ -129,11 +135,6 @@ class Project:
                 shutil.copytree(file.parent, self.site / module)
             else:
                 shutil.copy(file, self.site)
-
-    def use_venv(self, home):
-        """Make an empty virtual environment, and run its Python from now on."""
-        venv.create(home, symlinks=not WINDOWS)
-        self.python = str(home / ("Scripts" if WINDOWS else "bin") / "python")
 
     def environ(self, **variables):
         inherited = {

@@ -9,7 +9,7 @@ import sys
 import time
 
 import pytest
-from harness import OFFENCE
+from harness import OFFENCE, new_venv
 
 import logguard
 
@@ -269,7 +269,7 @@ def test_every_installed_distribution_but_the_installers(project):
     project.lib("clean")
     project.lib("yaml2", OFFENCE, distribution="Py-YAML2")
     project.write("yaml2.py", "sys.exit()")  # only a namesake
-    project.use_venv(project.root / "venv")
+    project.python = new_venv(project.root / "venv")
     result = project.cli("check", "--installed")
     assert (result.status, result.err) == (1, "")
     assert result.out.startswith("logguard: Py-YAML2 1.0 changed")

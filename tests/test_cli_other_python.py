@@ -1,26 +1,16 @@
 """The command line on a Python that lacks logguard. test_packaging.py has uvx and pipx."""
 
-import os
-import venv
-
 import pytest
-from harness import OFFENCE
+from harness import OFFENCE, new_venv
 
 SET_UP = "logging.basicConfig(level=30)\nimport chatty"
-SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 
 
 @pytest.fixture
 def python(project):
     """The Python of an empty environment."""
-    venv.create(project.root / "venv", symlinks=os.name != "nt")
     project.lib("chatty", OFFENCE)
-    return (
-        project.root
-        / "venv"
-        / SCRIPTS
-        / ("python.exe" if os.name == "nt" else "python")
-    )
+    return new_venv(project.root / "venv")
 
 
 def test_doctor_why_and_run_reach_it_and_its_children(project, python):

@@ -6,7 +6,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from harness import OFFENCE, nested
+from harness import OFFENCE, nested, new_venv
 
 import logguard
 
@@ -296,7 +296,7 @@ def test_a_file_belongs_to_the_distribution_that_lists_it(project, other):
 
 def test_a_real_venv_inside_the_project(project):
     project.write("pyproject.toml", "[project]\nname = 'shop'")
-    project.use_venv(home := project.app / ".venv")
+    project.python = new_venv(home := project.app / ".venv")
     paths = sysconfig.get_paths(
         "venv" if "venv" in sysconfig.get_scheme_names() else "posix_prefix",
         {"base": home},

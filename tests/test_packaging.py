@@ -3,12 +3,11 @@
 import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 from textwrap import dedent
 
 import pytest
-from harness import OFFENCE, Project
+from harness import OFFENCE, Project, new_venv
 
 pytestmark = pytest.mark.packaging
 ROOT = Path(__file__).parent.parent
@@ -34,8 +33,7 @@ def test_all_three_ways_in(tmp_path, how):
         target = [f"logging-guard @ git+{source.as_uri()}"]
     else:
         target = ["-e", source]
-    venv.create(tmp_path / "venv", symlinks=True)
-    project = Project(tmp_path, tmp_path / "venv" / "bin" / "python")
+    project = Project(tmp_path, new_venv(tmp_path / "venv"))
     pip = [sys.executable, "-m", "pip", "--python", project.python]
     subprocess.run([*pip, "install", *target, "pytest"], check=True)
     project.lib("noisy", OFFENCE)
@@ -77,8 +75,7 @@ def test_all_three_ways_in(tmp_path, how):
 
 
 def test_a_pytest_that_is_too_old(tmp_path):
-    venv.create(tmp_path / "venv", symlinks=True)
-    project = Project(tmp_path, tmp_path / "venv" / "bin" / "python")
+    project = Project(tmp_path, new_venv(tmp_path / "venv"))
     pip = [sys.executable, "-m", "pip", "--python", project.python]
     subprocess.run([*pip, "install", ROOT, "pytest==6.2.5"], check=True)
     project.write(

@@ -3,11 +3,11 @@
 import re
 import sys
 import sysconfig
-import venv
 from pathlib import Path
 from textwrap import dedent
 
 import pytest
+from harness import new_venv
 from test_docs import ROOT, follow
 
 import logguard
@@ -85,13 +85,12 @@ with open("stream.log", "w") as file:
 
 def own_venv(project):
     """Give the project a venv that holds nothing but logguard."""
-    venv.create(home := project.root / "venv", symlinks=True)
+    project.python = new_venv(home := project.root / "venv")
     site = Path(sysconfig.get_path("purelib", vars={"base": home}))
     (site / "logguard").symlink_to(Path(logguard.__file__).parent)
     (site / "logguard.pth").symlink_to(
         Path(sysconfig.get_path("purelib"), "logguard.pth")
     )
-    project.python = home / "bin" / "python"
 
 
 @pytest.fixture(params=PACKAGES)
