@@ -336,19 +336,22 @@ def test_what_revert_would_heal_is_named(project, change):
 WORKERS = """
 import logging.handlers, multiprocessing
 def work(together):
-    logging.basicConfig(level=20, handlers=[{}])
-    logging.info("line")
-    together.wait()
-    logging.info("another line")
+{work}
 if __name__ == "__main__":
-    context = multiprocessing.get_context("spawn" if os.name == "nt" else "fork")
-    together = context.Barrier(2)
-    workers = [context.Process(target=work, args=[together]) for _ in range(2)]
+    context = multiprocessing.get_context("{method}")
+    together = context.Barrier({count})
+    workers = [context.Process(target=work, args=[together]) for _ in range({count})]
     for worker in workers:
         worker.start()
     for worker in workers:
         worker.join()
 """
+
+
+def in_workers(steps, count, method):
+    """A program whose workers each take the steps, the first of which is line 4."""
+    work = "\n".join(f"    {step}" for step in steps)
+    return WORKERS.format(work=work, count=count, method=method)
 
 
 @pytest.mark.parametrize(
@@ -361,7 +364,14 @@ if __name__ == "__main__":
     ],
 )
 def test_workers_that_write_to_a_file(project, handler, found):
-    assert problems(project, WORKERS.format(f"logging.handlers.{handler}")) == found
+    steps = [
+        f"logging.basicConfig(level=20, handlers=[logging.handlers.{handler}])",
+        "logging.info('line')",
+        "together.wait()",
+        "logging.info('another line')",
+    ]
+    code = in_workers(steps, 2, "spawn" if WINDOWS else "fork")
+    assert problems(project, code) == found
 
 
 @pytest.mark.parametrize(
@@ -540,21 +550,8 @@ def test_two_handlers_on_devnull_are_no_duplicate(project):
 
 
 def test_processes_that_tell_at_the_same_time_lose_nothing(project):
-    calls = "".join(f"    logging.debug('{number}')\n" for number in range(300))
-    code = f"""
-import multiprocessing
-def work(together):
-    together.wait()
-{calls}
-if __name__ == "__main__":
-    context = multiprocessing.get_context("spawn")
-    together = context.Barrier(4)
-    workers = [context.Process(target=work, args=[together]) for _ in range(4)]
-    for worker in workers:
-        worker.start()
-    for worker in workers:
-        worker.join()
-"""
+    calls = [f"logging.debug('{number}')" for number in range(300)]
+    code = in_workers(["together.wait()", *calls], 4, "spawn")
     assert [count for _, _, count in fates(project, code)] == [4] * 300
 
 
