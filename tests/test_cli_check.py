@@ -101,6 +101,8 @@ def test_what_cannot_be_found_is_not_clean(project, name):
     project.lib("lib")
     result = project.cli("check", name, "--json")
     assert result.status == 2
+    (said,) = result.err.splitlines()
+    assert said.startswith("logguard: looked in ")
     assert [entry["module"] for entry in result.json["unchecked"]] == [name]
 
 

@@ -7,7 +7,7 @@ from textwrap import dedent, indent
 from xml.etree import ElementTree
 
 import pytest
-from harness import OFFENCE, Project
+from harness import OFFENCE, Project, as_on_posix
 
 OFFENCES = {
     "basicConfig": "logging.basicConfig()",
@@ -305,7 +305,7 @@ def test_what_plugins_imported_first(project, monkeypatch, workers):
     unseen = project.pytest("--logguard=strict", *workers)
     (line,) = [line for line in unseen.outlines if "not checked" in line]
     assert unseen.ret == 0
-    assert re.search(r"noisy, .*plug\b.*LOGGUARD=\W?strict", line)
+    assert re.search(r"noisy, .*plug\b.*LOGGUARD=strict", as_on_posix(line))
     monkeypatch.setenv("LOGGUARD", "strict")
     seen = project.pytest(*workers)
     seen.assert_outcomes(passed=1)
