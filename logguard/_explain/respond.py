@@ -11,7 +11,7 @@ from time import monotonic
 from .._base.frames import raise_if_programs
 from .._base.internal import internal_work
 from .._runtime.guard import GUARD
-from .._watch.hooks import logging_lock
+from .._watch.lock import logging_lock
 from . import exchange
 from .follow import Follower
 

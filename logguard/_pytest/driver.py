@@ -141,8 +141,16 @@ class PytestDriver(Driver):
         return False
 
     @override
-    def show(self, guarded: list[bool]) -> bool:
-        return self._view.adjust(guarded)
+    def follow(self, guarded: list[bool]) -> bool:
+        return self._view.follow(guarded)
+
+    @override
+    def is_view_due(self) -> bool:
+        return self._view.is_due()
+
+    @override
+    def show(self) -> bool:
+        return self._view.adjust()
 
     @override
     def written(self, changes: list[Change], frame: FrameType) -> None:

@@ -123,6 +123,13 @@ class Level(int):
         return (self.under_pytest if is_deciding else int(self)) <= other
 
 
+def _mark_thread(threads: set[int], is_member: bool) -> None:
+    if is_member:
+        threads.add(current_thread())
+    else:
+        threads.discard(current_thread())
+
+
 class _Hiding(NamedTuple):
     logger: logging.Logger
     real: list[Any]  # the list that it had
@@ -133,7 +140,8 @@ class ProductionView:
     """Hides pytest's handlers and level for as long as any thread runs guarded code."""
 
     def __init__(self) -> None:
-        self._threads: set[int] = set()
+        self._threads: set[int] = set()  # those that are running guarded code
+        self._threads_inside: set[int] = set()  # and those that it has called back
         self._hidings: list[_Hiding] = []  # the root logger's comes first
         self._production_level: int | None = None  # while root has one of pytest's
         self._set_by_tools: set[tuple[str, object]] = set()  # logger names and keys
@@ -147,21 +155,26 @@ class ProductionView:
         """Return whether this thread's code is not supposed to know of a handler."""
         return current_thread() in self._threads and is_pytest_handler(handler)
 
-    def adjust(self, guarded: list[bool]) -> bool:
+    def follow(self, guarded: list[bool]) -> bool:
+        """Do what `Driver.follow()` says."""
+        _mark_thread(self._threads, bool(guarded) and guarded[-1])
+        _mark_thread(self._threads_inside, any(guarded))
+        return self._can_take_back()
+
+    def is_due(self) -> bool:
+        """Return whether `adjust()` has anything to do."""
+        return bool(self._threads) != bool(self._hidings) or self._can_take_back()
+
+    def adjust(self) -> bool:
         """Do what `Driver.show()` says."""
-        if guarded and guarded[-1]:
-            self._threads.add(current_thread())
-        else:
-            self._threads.discard(current_thread())
-        has_changed = False
-        if not self._threads and not any(guarded):
-            has_changed = self._provoked.take_back()
-        if bool(self._threads) == bool(self._hidings):
-            return has_changed
-        if self._threads:
-            self._hide()
-        else:
+        if not self.is_due():  # another thread was first
+            return False
+        if not self._threads_inside:
+            self._provoked.take_back()
+        if not self._threads:
             self._reveal()
+        elif not self._hidings:
+            self._hide()
         return True
 
     def configuring(self, force: bool) -> Callable[[], None] | None:
@@ -182,6 +195,9 @@ class ProductionView:
                 self._root_level_written(change, is_provoked, by_tool, is_restoring)
             elif change.subject is not logging.root:
                 self._logger_written(change, by_tool, is_restoring)
+
+    def _can_take_back(self) -> bool:
+        return not self._threads_inside and self._provoked.has_changes()
 
     def _root_level_written(
         self, change: Change, is_provoked: bool, by_tool: bool, is_restoring: bool

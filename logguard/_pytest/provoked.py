@@ -68,8 +68,12 @@ class Provoked:
             ]
         return False
 
-    def take_back(self) -> bool:
-        """Undo the provoked changes that are in effect. Return whether any were."""
+    def has_changes(self) -> bool:
+        """Return whether there is anything to take back."""
+        return bool(self._changes)
+
+    def take_back(self) -> None:
+        """Undo the provoked changes that are in effect."""
         changes, self._changes = self._changes, []
         self._questions.clear()
         self._searches.clear()
@@ -82,7 +86,6 @@ class Provoked:
         if changes:
             self._taken_back += changes
             clear_level_caches()
-        return bool(changes)
 
     def _misled(self, frame: FrameType) -> None:
         for asker in callers(frame):  # the answer may be returned to any of them

@@ -199,9 +199,19 @@ class PendingChanges:
         histories = list(self.histories.values())
         return [write for history in histories for write in history.writes]
 
+    def unjudged_here(self) -> list[Write]:
+        """Return this thread's unjudged writes. It needs no lock."""
+        return [write for write in self.unjudged[:] if write.is_from_this_thread()]
+
+    def has_writes_in(self, scope: Scope) -> bool:
+        """Return whether a scope, or one around it, has writes that may be undone."""
+        if not self.is_busy:
+            return False
+        return bool(self.unjudged_here()) or any(one.has_blame for one in scope.chain())
+
     def add(self, change: Change, origin: Origin, stack: CallStack) -> Write:
         """Add a change that has happened, and is yet to be judged."""
-        key = id(change.subject), change.setting, change.key
+        key = change.value_id()
         history = self.histories.get(key) or ValueHistory(change)
         write = history.add(change, origin, stack)
         self.unjudged.append(write)

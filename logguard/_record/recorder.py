@@ -78,6 +78,9 @@ class Recorder:
         for change in changes:
             if scope and self._only_repeats(change):
                 continue
+            if not seen_by_hook and change.value_id() in self._snapshot.missed:
+                self._enter_missed(change)
+                continue
             reason = self._reason_to_ignore(change, scope, is_unclaimed)
             if scope and not reason:
                 stack = CallStack(scope, frame, change.subject, seen_by_hook)
@@ -90,6 +93,11 @@ class Recorder:
             self.pending.add_kept(change, origin)
             self._on_ignored(change, origin, reason)
         return writes
+
+    def sweep(self, frame: FrameType | None) -> None:
+        """Record each change that no hook has seen, in the scope of a frame."""
+        self.enter(self._snapshot.sweep(), frame, seen_by_hook=False)
+        self._snapshot.missed.clear()
 
     def before_write(
         self, subject: object, setting: Setting, frame: FrameType
@@ -148,12 +156,16 @@ class Recorder:
         if caller:
             self.set_up_by.add((module_of(caller), home_of(caller)))
 
-    def note_fetch(self, logger: object, frame: FrameType) -> None:
-        """Take the first getLogger() as a logger's creation, outside installed code."""
+    def follow(self, logger: object, frame: FrameType) -> None:
+        """Watch the handlers of a logger that getLogger() has given to an import.
+
+        Outside installed code, the first such call counts as the logger's creation.
+        """
         scope = innermost(frame)
         is_installed = scope is not None and "-packages" in (scope.file or "")
         if not is_installed and not self.origins.find(logger, CREATED):
             self.note_creation(logger, frame)
+        self.enter(self._snapshot.follow(logger), frame, seen_by_hook=False)
 
     def note_ignored_config(self, frame: FrameType) -> IgnoredConfig | None:
         """Remember a basicConfig() that is about to do nothing, once for each line."""
@@ -174,9 +186,10 @@ class Recorder:
         """Take a value that logguard itself has written as no change."""
         self._snapshot.look(subject, setting)
 
-    def accept_all(self) -> None:
-        """Take whatever differs from the last look as no change."""
-        self._snapshot.sweep()
+    def update_view(self) -> None:
+        """Have the driver show logging as it should be seen, which is no change."""
+        if self._installation.driver.show():
+            self._snapshot.sweep()
 
     # What the rules, `why` and `doctor` ask.
 
@@ -223,6 +236,12 @@ class Recorder:
     def is_older_than_guard(self, package: str) -> bool:
         """Return whether a package was imported before the hooks were on."""
         return package in self._hooks.preloaded
+
+    def _enter_missed(self, change: Change) -> None:
+        self._snapshot.missed.discard(change.value_id())
+        nobody = origin_at(None, None, seen_by_hook=False)
+        self.pending.add_kept(change, nobody)
+        self._on_ignored(change, nobody, "it came while another thread had the lock")
 
     def _who_added(self, handler: object, logger: object) -> Origin | None:
         added = self.origins.find(logger, "handlers", handler)

@@ -44,7 +44,7 @@ def describe(
         unwatched.setdefault(package, set()).add(one.blame.library)
     groups: dict[object, list[LastingChange]] = {}
     for one in without(lasting, noted):
-        value = id(one.change.subject), one.change.setting, one.change.key
+        value = one.change.value_id()
         groups.setdefault((one.blame.code.module, value, one.reverted), []).append(one)
     reported = [_report(group, owners, unwatched) for group in groups.values()]
     notes = _notes_on_what_stays(staying) + _library_notes(noted)

@@ -21,7 +21,7 @@ from .._undo.left import LeftInPlace
 from .._undo.undoer import LastingChange, Suspension, Undoer
 from .._undo.waiting import Waiting
 from .._watch import scopes
-from .._watch.hooks import logging_lock
+from .._watch.lock import if_lock_is_free, logging_lock
 from .._watch.setting_types import holds
 
 if TYPE_CHECKING:
@@ -71,8 +71,7 @@ class Enforcer:
         is_held = scope.has_blame and self._hold(scope)
         lasting = self._settle(scope) if scope.has_blame else []
         self._prepare_to_run(scope.parent())
-        with logging_lock():
-            self._pending.rest()
+        if_lock_is_free(self._pending.rest)
         return self._describe(scope, lasting, with_notes=not is_held)
 
     def is_waiting_over(self) -> bool:
@@ -102,12 +101,10 @@ class Enforcer:
 
     def review(self, of_all_threads: bool = False) -> None:
         """Judge this thread's writes, so that none is left when its import ends."""
-        with logging_lock():
-            writes = [
-                write
-                for write in self._pending.unjudged
-                if of_all_threads or write.is_from_this_thread()
-            ]
+        writes = self._pending.unjudged_here()
+        if of_all_threads:
+            with logging_lock():
+                writes = self._pending.unjudged[:]
         for write in writes:
             blame = None
             with internal_work:  # what cannot be judged is kept
@@ -318,9 +315,12 @@ class Enforcer:
             self._suspensions.setdefault(scope, []).append(suspension)
 
     def _have_driver_show(self, guarded: list[bool]) -> None:
-        with logging_lock():
-            if self._installation.driver.show(guarded):
-                self._recorder.accept_all()
+        driver = self._installation.driver
+        if driver.follow(guarded):
+            with logging_lock():
+                self._recorder.update_view()
+        elif driver.is_view_due():  # if the lock is taken, the next write catches up
+            if_lock_is_free(self._recorder.update_view)
 
 
 _owners = functools.lru_cache(maxsize=8)(Owners)

@@ -41,7 +41,7 @@ class Driver:
     """
 
     owns_guard = False  # whether install() and uninstall() must leave it running
-    follows_scopes = False  # whether it needs `show()` as each scope starts and ends
+    follows_scopes = False  # whether it needs `follow()` as each scope starts and ends
     may_suspend = False  # whether `suspends()` is worth asking
     undoes_allowed = False  # whether allowed and known changes reach it as findings
     assumes_project_is_own = True  # whether the project's files are left alone
@@ -77,11 +77,19 @@ class Driver:
         """Return whether a module's changes must be out of effect in a scope."""
         return False
 
-    def show(self, guarded: list[bool]) -> bool:
-        """Show logging as this thread's code should see it. Return whether it changed.
+    def follow(self, guarded: list[bool]) -> bool:
+        """Hear, for each scope that this thread is now in, if it is third-party.
 
-        `guarded` says, for each scope that the thread is in, if it is third-party.
+        Return whether `show()` now has a library's changes to take back.
         """
+        return False
+
+    def is_view_due(self) -> bool:
+        """Return whether `show()` has anything to do."""
+        return False
+
+    def show(self) -> bool:
+        """Show logging as the running code should see it. Return whether it changed."""
         return False
 
     def written(self, changes: list[Change], frame: FrameType) -> None:

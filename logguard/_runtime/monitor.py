@@ -7,8 +7,8 @@ import sys
 
 from .._base.frames import OPTIONAL_NAMES, peek, top_level
 from .._base.internal import internal_work
-from .._watch.hooks import logging_lock
 from .._watch.imports import is_imported
+from .._watch.lock import if_lock_is_free, logging_lock
 from .._watch.logging_hooks import LoggingHooks
 from .._watch.logging_settings import LOGGER_HANDLERS, ROOT_HANDLERS
 from .._watch.scopes import Block, innermost, open_blocks, open_imports
@@ -83,7 +83,7 @@ class Monitor:
                 return
             library.listener = self
             self._libraries.append(library)
-        self.checkpoint(sys._getframe())  # for the first look at it
+        self._try_checkpoint(sys._getframe())  # for the first look at it
 
     def hook_config(self) -> None:
         """Watch logging.config, which has been imported."""
@@ -132,7 +132,7 @@ class Monitor:
         """Open a scope. A change that no hook has seen yet is the outer scope's."""
         is_first = not (open_imports or open_blocks)
         if not self.snapshot.is_unchanged(is_first or "." not in scope.name):
-            self.checkpoint(scope.frame)
+            self._compare(scope)
         scope.open()
         if is_first:
             self._hooks.report_fetches()
@@ -145,7 +145,7 @@ class Monitor:
         """Close a scope, and act on what it has changed."""
         is_outer = "." not in scope.name or len(open_imports) < 2
         if not self.snapshot.is_unchanged(is_outer):
-            self.checkpoint(scope.frame)
+            self._compare(scope)
         result = None
         pending = self._pending and self._pending.is_busy
         if pending or scope.has_blame or self._installation.driver.follows_scopes:
@@ -155,8 +155,7 @@ class Monitor:
         if not (open_imports or open_blocks):
             self._hooks.stop_reporting_fetches()
         if self.snapshot.last_followed > scope.started:
-            with internal_work, logging_lock():
-                self.snapshot.unfollow(after=scope.started)
+            self._unfollow(scope)
         if self._installation.observer and not isinstance(scope, Block):
             self.wrote(sys._getframe())
         return result
@@ -169,7 +168,29 @@ class Monitor:
         with internal_work:
             recorder = self.recorder()
             with logging_lock():
-                recorder.enter(self.snapshot.sweep(), frame, seen_by_hook=False)
+                recorder.sweep(frame)
+
+    def _compare(self, scope: Scope) -> None:
+        """Take the checkpoint at a scope's start or end.
+
+        An import that has changed nothing must not wait for the lock: another thread's
+        dictConfig() may hold that, and be waiting for this module.
+        """
+        has_written = self._pending is not None and self._pending.has_writes_in(scope)
+        if has_written or isinstance(scope, Block):
+            self.checkpoint(scope.frame)
+        else:
+            self._try_checkpoint(scope.frame)
+
+    def _try_checkpoint(self, frame: FrameType | None) -> None:
+        with internal_work:
+            recorder = self.recorder()
+            if not if_lock_is_free(lambda: recorder.sweep(frame)):
+                self.snapshot.skip_sweep()
+
+    def _unfollow(self, scope: Scope) -> None:
+        with internal_work:
+            if_lock_is_free(lambda: self.snapshot.unfollow(after=scope.started))
 
     # What the hooks report. `Listener` says what each call means.
 
@@ -191,6 +212,7 @@ class Monitor:
                 write.is_unclaimed = self._is_unclaimed(subject, setting)
                 if not self.snapshot.is_unchanged(exactly=False):
                     self.checkpoint(frame)  # while a callback that did it still runs
+            self._catch_up_view()
             return write
         return None
 
@@ -259,6 +281,7 @@ class Monitor:
         resume = self.suspend_for_call(ROOT_HANDLERS, frame)
         tell_driver = None
         with internal_work:
+            self._catch_up_view()
             tell_driver = self._installation.driver.configuring(force)
             if not force and self._hooks.root.handlers:
                 self._ignored_config(frame)
@@ -274,10 +297,13 @@ class Monitor:
             return
         with internal_work:
             recorder = self.recorder()
+            if_lock_is_free(lambda: recorder.follow(logger, frame))
+
+    def _catch_up_view(self) -> None:
+        """Have the driver do what it had to put off while the lock was taken."""
+        if self._installation.driver.is_view_due():
             with logging_lock():
-                recorder.note_fetch(logger, frame)
-                unseen = self.snapshot.follow(logger)
-                recorder.enter(unseen, frame, seen_by_hook=False)
+                self.recorder().update_view()
 
     def _has_pending(self) -> bool:
         return bool(self._pending and self._pending.is_busy)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .._base.internal import internal_work
 from .._owners.packages import locate
 from .._record.history import State
-from .._watch.hooks import logging_lock
+from .._watch.lock import logging_lock
 from .._watch.logging_settings import MANAGER_LOGGER_CLASS, ROOT_HANDLERS
 from .._watch.setting_types import without
 from .keep_working import (

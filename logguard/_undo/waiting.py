@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .._record.history import MOST_WAITING, State
 from .._watch.handlers import drops_records
-from .._watch.hooks import logging_lock
+from .._watch.lock import logging_lock
 from .._watch.logging_settings import ROOT_HANDLERS
 from .keep_working import Swap, bypass, put_back_streams
 from .undoer import LastingChange, Undoer, streams_that_go_with

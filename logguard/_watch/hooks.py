@@ -1,15 +1,15 @@
-"""The base class of a watched logging library, the tools to hook one, and the lock."""
+"""The base class of a watched logging library, with the tools to hook one."""
 
 from __future__ import annotations
 
 import functools
-import logging
 import sys
 import weakref
 from types import MethodType, SimpleNamespace
 
 from .._base.frames import hide_frame, within
 from .._base.internal import internal_work
+from .lock import logging_lock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,20 +69,6 @@ if TYPE_CHECKING:
 
         def fetched(self, logger: object, frame: FrameType) -> None:
             """getLogger() has returned a logger, during an import or a block."""
-
-
-_GLOBALS = vars(logging)
-
-
-def logging_lock() -> AbstractContextManager[object]:
-    """Return the lock under which logguard reads and writes logging's state.
-
-    With no second lock there is no order to get wrong, and logging renews this one
-    after a fork. Do not keep it, since gevent replaces it. Import nothing while it is
-    held: another thread may be logging as it imports.
-    """
-    lock: AbstractContextManager[object] = _GLOBALS["_lock"]
-    return lock
 
 
 class Library:
@@ -168,10 +154,12 @@ class Library:
         owner: object,
         name: str,
         begin: Callable[[Any, Any, FrameType], Recording],
+        takes_lock: bool,
     ) -> None:
         """Hook a function that writes a setting, and have the write recorded.
 
         `begin` takes the arguments, the keyword arguments and the hook's frame.
+        `takes_lock` says that the function itself waits for logging's lock.
         """
         original = getattr(owner, name)
 
@@ -184,7 +172,7 @@ class Library:
             try:
                 if not recording:
                     return original(*args, **kwargs)
-                with logging_lock(), recording:
+                with logging_lock(must_wait=takes_lock), recording:
                     return original(*args, **kwargs)
             except BaseException as error:
                 hide_frame(error)

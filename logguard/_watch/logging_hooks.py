@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _CO_COROUTINE = 0x80
 _GLOBALS = vars(logging)
+_TAKE_THE_LOCK = ("addHandler", "removeHandler", "addLevelName")
 
 # The setting that an attribute or a function changes, by its holder and its name.
 _WRITTEN_BY = {
@@ -217,7 +218,7 @@ class LoggingHooks(Library):
             removes = values[0] if values and name.startswith("remove") else None
             return self._writing(args[0], name, frame, removes)
 
-        self.hook_writes(owner, name, begin)
+        self.hook_writes(owner, name, begin, takes_lock=name in _TAKE_THE_LOCK)
 
     def _hook_close(self, kind: type[object]) -> None:
         """Hook the close() that a class of handler uses.

@@ -46,6 +46,10 @@ class Change:
         self.after = after
         self._is_append: bool | None = None
 
+    def value_id(self) -> tuple[int, Setting, object]:
+        """Return a key that all changes to the same value share."""
+        return id(self.subject), self.setting, self.key
+
     def target(self) -> str:
         """Return which logger, handler or attribute was changed."""
         return self.setting.target(self.subject, self.key)

@@ -46,6 +46,8 @@ class Snapshot:
         self._lists: dict[int, list[object]] = {}
         self._copies: dict[int, list[object]] = {}
         self.last_followed = _FOR_GOOD
+        # The values that differed as a sweep was skipped. Anyone may have changed them.
+        self.missed: set[object] = set()
         self.sweep()
 
     def is_unchanged(self, exactly: bool) -> bool:
@@ -58,7 +60,7 @@ class Snapshot:
         """
         try:
             earlier = self._parts
-            if earlier is None or self._lists != self._copies:
+            if earlier is None or self.missed or self._lists != self._copies:
                 return False
             parts = get_referents(*self._containers)
             if exactly or "wrapt" in sys.modules:
@@ -90,6 +92,13 @@ class Snapshot:
         self._containers = tuple(containers)
         self._parts = parts
         return changes
+
+    def skip_sweep(self) -> None:
+        """Put in `missed` what a sweep would find. It needs no lock."""
+        for seen in list(self._seen.values()):
+            for setting, then in list(seen.readings.items()):
+                changes = setting.diff(seen.subject, then, setting.read(seen.subject))
+                self.missed.update(change.value_id() for change in changes)
 
     def look(self, subject: object, setting: Setting) -> tuple[Reading, list[Change]]:
         """Return the values of one setting, and the changes since it was last read."""

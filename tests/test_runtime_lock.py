@@ -1,0 +1,210 @@
+"""Imports in one thread, while another holds logging's lock and waits for them."""
+
+import pytest
+from harness import OFFENCE, nested
+
+MODES = ["warn", "revert", "defend"]
+# Inside `with lock_held():` another thread is in dictConfig(), building a handler.
+LOCK_HELD = """
+import contextlib, faulthandler, logging.config, threading
+faulthandler.dump_traceback_later(60, exit=True)
+def hold():
+    held, done = threading.Event(), threading.Event()
+    def build():
+        logging.root.addHandler(logging.NullHandler())  # so that the snapshot differs
+        held.set()
+        done.wait()
+        return logging.NullHandler()
+    config = {"version": 1, "disable_existing_loggers": False, "handlers": {"h": {"()": build}}}
+    thread = threading.Thread(target=logging.config.dictConfig, args=[config], daemon=True)
+    thread.start()
+    held.wait()
+    return lambda: (done.set(), thread.join())
+@contextlib.contextmanager
+def lock_held():
+    release = hold()
+    yield
+    release()
+"""
+# It prints each attempt of the main thread's to get the lock that could have waited.
+SPY = """
+import threading
+class Spy:
+    real, is_on = logging._lock, False
+    def __getattr__(self, name):
+        return getattr(self.real, name)
+    def acquire(self, blocking=True, timeout=-1):
+        is_main = threading.current_thread() is threading.main_thread()
+        if self.is_on and is_main and blocking and timeout:
+            print("waits")
+        return self.real.acquire(blocking, timeout)
+    __enter__ = acquire
+    def __exit__(self, *error):
+        self.real.release()
+spy = logging._lock = Spy()
+"""
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("beside", ["nothing", "an offender's unfinished import"])
+def test_an_import_that_changes_nothing_never_waits(project, mode, beside):
+    project.lib("clean", "import clean.part")
+    project.lib("clean.part")
+    project.lib("slow", f"{OFFENCE}\nimport __main__\n__main__.pause()")
+    result = project.run(
+        f"""
+        {nested(SPY)}
+        {nested(LOCK_HELD)}
+        paused = threading.Event()
+        def pause():
+            paused.set()
+            threading.Event().wait()
+        if {beside != "nothing"}:
+            threading.Thread(target=__import__, args=["slow"], daemon=True).start()
+            paused.wait()
+        with lock_held():
+            spy.is_on = True
+            import clean
+            spy.is_on = False
+        print("imported")
+        """,
+        mode,
+    )
+    assert (result.out, result.err) == ("imported\n", "")
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_handler_that_imports_as_it_emits(project, mode):
+    project.lib("clean")
+    result = project.run(
+        """
+        import logging.config, threading
+        emitting, flushing = threading.Event(), threading.Event()
+        class Importing(logging.Handler):
+            def emit(self, record):
+                emitting.set()
+                flushing.wait()
+                import clean
+                print(record.msg)
+        class Newer(logging.Handler):
+            def flush(self):  # dictConfig() goes on to wait for the other's lock
+                logging.root.addHandler(logging.NullHandler())
+                flushing.set()
+        logging.root.addHandler(Importing())
+        newer = Newer()
+        threading.Thread(target=logging.error, args=["written"]).start()
+        emitting.wait()
+        logging.config.dictConfig({"version": 1})
+        """,
+        mode,
+        timeout=60,
+    )
+    assert result.out == "written\n"
+
+
+@pytest.mark.parametrize(("mode", "level"), [("warn", 10), ("revert", 30)])
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"{OFFENCE}\nrelease = hold()",
+        "release = hold()\nfor _ in range(200): logging.root.level = 10",
+    ],
+    ids=["before the lock is taken", "by assignment"],
+)
+def test_an_offender_is_dealt_with_though_the_lock_never_comes(
+    project, mode, level, code
+):
+    project.lib("lib", f"from __main__ import hold\n{code}")
+    result = project.run(
+        f"""
+        {nested(LOCK_HELD)}
+        import lib
+        print(logging.root.level)
+        lib.release()
+        """,
+        mode,
+    )
+    assert (result.out, result.places[0][:2]) == (f"{level}\n", ("lib", "root.level"))
+
+
+def test_a_slow_dict_config_is_not_put_down_to_an_add_handler_that_waits(project):
+    project.lib("lib", "import __main__\nlogging.root.addHandler(__main__.handler)")
+    result = project.run(
+        """
+        import logging.config, threading, time
+        thread = threading.Thread(target=__import__, args=["lib"])
+        handler = logging.NullHandler()
+        def build():
+            thread.start()
+            time.sleep(2.5)  # longer than logguard waits for the lock
+            return logging.StreamHandler(sys.stdout)
+        logging.config.dictConfig({"version": 1, "handlers": {"h": {"()": build}}, "root": {"handlers": ["h"]}})
+        thread.join()
+        logging.error("written")
+        """,
+        "revert",
+    )
+    assert result.out == "written\n"
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "with lock_held(): import editor\nimport innocent",
+        "release = hold()\nimport editor, releaser",
+        "release = hold()\nlogging.raiseExceptions = False\nimport releaser",
+        "import outer",
+    ],
+)
+def test_no_later_import_is_blamed_for_a_change_that_was_missed(project, program):
+    project.lib("editor", "logging.raiseExceptions = False")
+    project.lib("innocent")
+    project.lib("releaser", "import __main__\n__main__.release()")
+    project.lib("outer", "import __main__\nwith __main__.lock_held(): import editor")
+    project.lib("later", "logging.logThreads = False")
+    result = project.run(
+        f"""
+        {nested(LOCK_HELD)}
+        {nested(program)}
+        import later
+        """,
+        "revert",
+    )
+    assert [(one.module, one.target) for one in result.findings] == [
+        ("later", "logThreads")
+    ]
+
+
+def test_an_edit_after_a_skipped_comparison_is_still_found(project):
+    project.lib(
+        "lib", "import __main__\n__main__.release()\nlogging.logThreads = False"
+    )
+    result = project.run(f"{LOCK_HELD}\nrelease = hold()\nimport lib", "revert")
+    assert result.places == [("lib", "options", None)]
+
+
+def test_under_pytest_too(project):
+    project.lib("clean")
+    project.lib("taker", "import test_it\ntest_it.release = test_it.hold()")
+    project.lib("lib", "import test_it\ntest_it.release()\nlogging.basicConfig()")
+    project.write(
+        "test_it.py",
+        f"""
+        {nested(LOCK_HELD)}
+        def test_an_import_does_not_wait():
+            with lock_held():
+                import clean
+        def test_an_import_ends_while_the_lock_is_taken():
+            import taker
+            release()
+        def test_the_handlers_are_back_in_view(caplog):
+            assert caplog.handler in logging.root.handlers[:]
+        def test_an_offender_starts_while_the_lock_is_taken():
+            global release
+            release = hold()
+            logging.root.handlers[:] = [h for h in logging.root.handlers if type(h) is not logging.NullHandler]
+            import lib
+        """,
+    )
+    result = project.py("-m", "pytest", "--logguard=warn")
+    assert ("4 passed" in result.out, "logguard: lib 1.0" in result.out) == (True, True)
