@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from logguard._runtime import late
+
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "logguard"
 FILES = sorted(PACKAGE.rglob("*.py"))
@@ -74,6 +76,35 @@ def test_only_the_plugin_imports_pytest(file):
         r"^ *(?:import|from) _?pytest\b", file.read_text(), re.MULTILINE
     )
     assert not imports or file.parent.name == "_pytest"
+
+
+def late_imports_of(file):
+    """The full name of each module that a file imports inside a function."""
+    folder = ("logguard", *file.relative_to(PACKAGE).parts[:-1])
+    nodes = ast.walk(ast.parse(file.read_text()))
+    for function in (node for node in nodes if isinstance(node, ast.FunctionDef)):
+        for node in ast.walk(function):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                base = folder[: len(folder) - node.level + 1] if node.level else ()
+                base += tuple(filter(None, (node.module or "").split(".")))
+                for alias in node.names:
+                    name = (*base, alias.name)
+                    yield ".".join(name if name[1:] in MODULES else base)
+
+
+def test_the_list_of_late_imports_is_whole():
+    others = ("_cli",), ("_pytest",)
+    files = [file for file in FILES if name_of(file)[:1] not in others]
+    names = {name for file in files for name in late_imports_of(file)}
+    # One is imported only on Windows, and the other only as the process starts.
+    assert names - {"urllib.request", "logguard._explain.respond"} == set(late.MODULES)
+
+
+def test_nothing_has_the_lock_of_a_cached_property():
+    pattern = re.compile(r"functools(\.| import .*)cached_property(?!`)")
+    assert [file for file in FILES if pattern.search(file.read_text())] == []
 
 
 def test_only_the_ways_in_and_the_finding_lie_loose():

@@ -1,4 +1,6 @@
-"""Imports in one thread, while another holds logging's lock and waits for them."""
+"""Imports in one thread, while another holds logging's lock or forks."""
+
+import os
 
 import pytest
 from harness import OFFENCE, nested
@@ -208,3 +210,39 @@ def test_under_pytest_too(project):
     )
     result = project.py("-m", "pytest", "--logguard=warn")
     assert ("4 passed" in result.out, "logguard: lib 1.0" in result.out) == (True, True)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize(
+    "part", ["_record.origins", "_config.options", "_owners.ownership", "_report.text"]
+)
+def test_a_fork_while_another_thread_loads_a_part_of_logguard(project, mode, part):
+    project.lib("lib", OFFENCE)
+    project.lib("other", "logging.disable(5)")
+    result = project.run(
+        f"""
+        import multiprocessing, threading
+        loading, forked = threading.Event(), threading.Event()
+        def audit(event, arguments):
+            if event == "import" and arguments[0] == "logguard.{part}":
+                loading.set()
+                forked.wait(0.5)  # unless the fork waits for this import
+        def offend():
+            import lib
+            logging.basicConfig()
+            loading.set()
+        def work():
+            logging.basicConfig()
+            import other
+            return "done"
+        sys.addaudithook(audit)
+        threading.Thread(target=offend).start()
+        loading.wait()
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            forked.set()
+            print(pool.apply_async(work).get(30))
+        """,
+        mode,
+    )
+    assert result.out == "done\n"

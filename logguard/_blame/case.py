@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from functools import cached_property
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from .._base.cached import cached_property
 from .._base.frames import is_stdlib, peek
 from .._owners.packages import Code
 from .._record.origins import CREATED

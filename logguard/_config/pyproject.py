@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from .._base.frames import raise_if_programs
 from .._base.paths import mentions, read_bytes, upward
-from . import toml
 
 
 class Pyproject(NamedTuple):
@@ -69,6 +68,8 @@ def _read(path: str) -> dict[str, Any]:
 
 @functools.lru_cache(maxsize=4)  # a guard() block in a loop reads the same each time
 def _parse(data: bytes) -> dict[str, Any]:
+    from . import toml  # which is slow to import
+
     # Windows PowerShell writes UTF-16.
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return toml.loads(data.decode("utf-16" if is_wide else "utf-8").lstrip("\ufeff"))

@@ -6,6 +6,20 @@ import os
 import sys
 from typing import Any
 
+from .._base.json_text import from_json
+
+try:
+    if sys.version_info >= (3, 11):
+        from tomllib import loads as _parse
+    else:
+        from tomli import loads as _parse
+except ImportError:
+    import subprocess
+
+    _HAS_READER = False
+else:
+    _HAS_READER = True
+
 # The Python that the `logguard` command runs in, which always has a reader.
 TOOL_VARIABLE = "LOGGUARD_TOOL_PYTHON"
 
@@ -20,20 +34,10 @@ json.dump(toml.load(sys.stdin.buffer), sys.stdout, default=str)
 
 def loads(text: str) -> dict[str, Any]:
     """Return a document. Raises ValueError."""
-    if sys.version_info >= (3, 11):
-        import tomllib
-    else:
-        try:
-            import tomli as tomllib
-        except ImportError:
-            return _parsed_by_tool(text)
-    return tomllib.loads(text)
+    return _parse(text) if _HAS_READER else _parsed_by_tool(text)
 
 
 def _parsed_by_tool(text: str) -> dict[str, Any]:
-    import json
-    import subprocess
-
     if TOOL_VARIABLE not in os.environ:
         raise OSError(None, "Python 3.10 needs tomli for that")
     unguarded = {
@@ -49,4 +53,4 @@ def _parsed_by_tool(text: str) -> dict[str, Any]:
         raise ValueError(
             tool.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         )
-    return dict(json.loads(tool.stdout))
+    return dict(from_json(tool.stdout.decode()))

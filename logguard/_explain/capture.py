@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import logging
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -249,8 +250,6 @@ def _nearest(name: str) -> logging.Logger:
 
 def _similar(name: str) -> list[str]:
     """Return the loggers with a name like this one, or else those just below it."""
-    import difflib
-
     names = {
         str(logger.name).lower(): str(logger.name) for logger in handlers.loggers()
     }

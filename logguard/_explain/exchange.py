@@ -13,6 +13,7 @@ from os import fstat, getpid  # bound now, as a test may mock them
 from time import monotonic_ns
 
 from .._base.frames import raise_if_programs
+from .._base.json_text import to_json
 
 if sys.platform == "win32":
     from .._base.windows import append
@@ -26,7 +27,7 @@ WHY = "why"
 MESSAGE = "message"
 DOCTOR = "doctor"
 
-# The kinds of message. These have plain text, which needs no import to be sent.
+# The kinds of message. These have plain text.
 STARTED = "started"  # with the id of the parent process
 FORKED = "forked"  # with the name of the process whose state this one starts from
 UNREAD = "unread"  # why the last state is not the present one
@@ -67,9 +68,7 @@ class Sender:
 
     def send(self, kind: str, content: object) -> None:
         """Append a message that has JSON."""
-        import json
-
-        self.tell(kind, json.dumps(content))
+        self.tell(kind, to_json(content))
 
     def tell(self, kind: str, text: str = "") -> None:
         """Append a message."""

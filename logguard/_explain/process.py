@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any, BinaryIO
 
+from .._base.cached import cached_property
+from .._base.json_text import from_json
 from . import exchange, model
 
 
@@ -30,7 +31,7 @@ class Process:
     @cached_property
     def state(self) -> dict[str, Any]:
         """Return its last state. `inquiries.py` says what that holds."""
-        return dict(json.loads(self.raw_state or "{}"))
+        return dict(from_json(self.raw_state.decode() or "{}"))
 
     @property
     def rank(self) -> int | None:

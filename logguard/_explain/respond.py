@@ -10,10 +10,14 @@ from time import monotonic
 
 from .._base.frames import raise_if_programs
 from .._base.internal import internal_work
+from .._base.json_text import to_json
+from .._report import ranks
+from .._runtime import late
 from .._runtime.guard import GUARD
 from .._watch.lock import logging_lock
 from . import exchange
 from .follow import Follower
+from .inquiries import Doctor, Inquiry, Search, Why
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +26,6 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     from .._config.options import Options
-    from .inquiries import Inquiry
     from .log_call import Call
     from .tally import Counter
 
@@ -42,6 +45,7 @@ def start(path: str, read_options: Callable[[], Options]) -> None:
         sender = exchange.Sender(path)
     except OSError:  # the command has ended, and left this variable behind
         return
+    late.load_all()
     GUARD.hold(sender)
     options = None
     if sender.request[0] == exchange.DOCTOR:
@@ -56,15 +60,15 @@ class Responder:
     """The guard's `Observer`, and the `Listener` of the hooks on log calls.
 
     It sends logging's state after each change, since the process may be killed. It
-    loads the inquiry at the first need, and tells of any fault in that, since `doctor`
-    must then give no all-clear. Only `doctor` has `options`.
+    tells of any fault in the inquiry, since `doctor` must then give no all-clear. Only
+    `doctor` has `options`.
     """
 
     def __init__(self, sender: exchange.Sender, options: Options | None) -> None:
         self._sender = sender
         self._options = options
         self._follower = Follower(self, is_choosy=options is None)
-        self._inquiry: Inquiry | None = None
+        self._inquiry = self._new_inquiry()
         self._began = monotonic()
         self._spent = 0.0
         self._characters = 0
@@ -162,11 +166,7 @@ class Responder:
         self._attempt(self._state, exchange.UNREAD, "its logging could not be read")
 
     def _state(self, inquiry: Inquiry) -> None:
-        import json
-
-        from .._report import ranks
-
-        text = json.dumps({**inquiry.state(), "rank": ranks.label()})
+        text = to_json({**inquiry.state(), "rank": ranks.label()})
         self._characters += len(text)
         self._sender.tell(exchange.STATE, text)
 
@@ -177,14 +177,10 @@ class Responder:
         self, work: Callable[[Inquiry], Result], kind: str, failure: str
     ) -> Result | None:
         """Return the result of some work. If it fails, send a message of this kind."""
-        if sys.is_finalizing():  # when nothing can be imported, and the answer is sent
+        if sys.is_finalizing():  # when modules go, and the answer is sent
             return None
-        if not self._inquiry and internal_work.is_active():
-            return None  # a finalizer or a signal handler logs while the inquiry loads
         with internal_work:
             try:
-                inquiry = self._inquiry or self._new_inquiry()
-                self._inquiry = self._inquiry or inquiry  # a thread may have been first
                 return work(self._inquiry)
             except Exception as error:
                 raise_if_programs(error)
@@ -192,8 +188,6 @@ class Responder:
         return None
 
     def _new_inquiry(self) -> Inquiry:
-        from .inquiries import Doctor, Search, Why
-
         kind, *arguments = self._sender.request
         if self._options:
             return Doctor(self._sender, self._options)
@@ -214,5 +208,5 @@ class Responder:
     def _forked(self) -> None:
         self._sender.forked()
         self._follower.forked()
-        self._inquiry = None
+        self._inquiry = self._new_inquiry()
         self._is_final = False

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from typing import TYPE_CHECKING
 
+from .._base.json_text import to_json
 from .._runtime.guard import GUARD
 from .diagnosis import diagnose
 from .doctor_text import render
@@ -33,7 +33,7 @@ def answer(options: Options) -> list[str]:
 
 def _answer(monitor: Monitor, options: Options) -> list[str]:
     process = Process("0", moment=0)
-    process.raw_state = json.dumps(doctor_state(options)).encode()
+    process.raw_state = to_json(doctor_state(options)).encode()
     diagnosis = diagnose([process])
     heading, *lines = render(diagnosis, with_calls=False)
     changed = _changed_by_others(monitor, options)

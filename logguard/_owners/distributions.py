@@ -10,9 +10,10 @@ import functools
 import os
 import re
 import sys
-from functools import cached_property
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
+from .._base.cached import cached_property
 from .._base.frames import raise_if_programs
 from .._base.paths import in_site_packages, inside, read_bytes, upward
 from .._base.spelling import normal
@@ -70,8 +71,6 @@ class Distribution:
         url = self._direct_url.get("url", "")
         if not url.startswith("file:"):
             return None
-        from urllib.parse import unquote, urlsplit
-
         path = urlsplit(url).path
         if os.name != "nt":
             # url2pathname() would do the same, but it imports ssl, which breaks a
@@ -108,10 +107,10 @@ class Distribution:
         data = self._read("direct_url.json")
         if not data:
             return {}
-        import json
+        from .._base.json_text import from_json
 
         try:
-            return dict(json.loads(data))
+            return dict(from_json(data.decode()))
         except (TypeError, ValueError):
             return {}
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import enum
 import os
 from collections.abc import Iterable
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from .._base.cached import cached_property
 from .._base.frames import is_frozen, is_stdlib, top_level, within
 from .._base.paths import in_site_packages, inside, working_directory
 from .._base.spelling import normal

@@ -11,15 +11,11 @@ from typing import TYPE_CHECKING
 import pytest
 from typing_extensions import override
 
-# pytest opens each of our modules to rewrite it, which a test's mock of open() would
-# see. So the unused ones here, which otherwise load at the first finding, load now.
-from .._base import words  # noqa: F401
 from .._base.frames import top_level, within
 from .._config.options import ENVIRONMENT
 from .._owners.ownership import Owners, Role
 from .._owners.packages import Code
-from .._report import describe  # noqa: F401
-from .._runtime import enforcer  # noqa: F401
+from .._runtime import late
 from .._runtime.guard import GUARD
 from .._runtime.installation import Driver
 from .._watch.scopes import Block
@@ -62,6 +58,7 @@ def take_over(config: pytest.Config, options: Options) -> None:
         return
 
     gate = Gate(options, unseen=[] if was_on else _imported_by_plugins(options))
+    late.load_all()
     for result in withheld:
         gate.take(result, cause="a plugin")
     driver = PytestDriver(gate)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import sys
 from typing import TYPE_CHECKING
 
+from .._base.json_text import to_readable_json
 from .._base.paths import inside
 from .._base.shell import assignment
 from .._base.words import listed
@@ -150,7 +150,7 @@ def _paste(
     if not options.pyproject:
         variable = assignment(f"LOGGUARD_{option.upper()}", ",".join(entries))
         return [f"  {opening} with", f"    {variable}"]
-    quoted = ", ".join(json.dumps(entry, ensure_ascii=False) for entry in entries)
+    quoted = ", ".join(map(to_readable_json, entries))
     table = f"[tool.logguard] in {_pyproject_name(options.pyproject, options.cwd)}"
     key = option.replace("_", "-")
     return [f"  {opening} by adding to `{key}` under {table}:", f"    {quoted}"]

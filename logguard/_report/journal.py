@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 from collections.abc import Iterable, Mapping
@@ -10,6 +9,7 @@ from io import FileIO  # not open(), which a test may have mocked
 
 from .._base.frames import raise_if_programs
 from .._base.internal import internal_work
+from .._base.json_text import to_json
 from . import ranks
 
 FORMAT = 1
@@ -52,7 +52,7 @@ class Journal:
             "pid": os.getpid(),
             "rank": ranks.rank(),
         }
-        lines = [json.dumps({**process, **entry}) + "\n" for entry in entries]
+        lines = [to_json({**process, **entry}) + "\n" for entry in entries]
         if not lines or self._is_broken:
             return
         try:

@@ -6,6 +6,7 @@ import linecache
 import os
 import re
 import sys
+import tokenize  # noqa: F401 (linecache may import it late, and so bind a mock of open)
 from typing import TYPE_CHECKING
 
 from .._base.frames import raise_if_programs

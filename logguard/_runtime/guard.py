@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import os
 import sys
 
@@ -55,6 +56,7 @@ class Guard:
         self.calls: Calls | None = None
         self._users: set[object] = set()
         self._rounds_of_patching = 0
+        self._watches_forks = False
         self._unhook_imports: Callable[[], None] | None = None
         self._publisher: Publisher | None = None
         # What was taken out of logging. It is kept, as dropping a handler can close it.
@@ -274,6 +276,10 @@ class Guard:
         return self._publisher.publish(result, may_raise) if self._publisher else None
 
     def _hook_logging(self) -> None:
+        if not self._watches_forks and hasattr(os, "register_at_fork"):
+            # Only now, so that it runs before logging's own hook takes the lock.
+            os.register_at_fork(before=self._forking)
+            self._watches_forks = True
         with internal_work:
             from .monitor import Monitor
 
@@ -304,6 +310,14 @@ class Guard:
     def _is_quiet(self) -> bool:
         options = self.installation.early_options(scopes.innermost(None))
         return bool(options and options.quiet)
+
+    def _forking(self) -> None:
+        """Load every part now, so that no other thread is in one of our imports."""
+        if _thread._count():
+            with internal_work:
+                from . import late
+
+                late.load_all()
 
     def _forked(self) -> None:
         scopes.close_after_fork()

@@ -1,0 +1,62 @@
+"""Every module that is imported at its first need, and a way to load them all.
+
+Most programs need few of them. But a late import is not safe everywhere:
+
+- A child that is forked while another thread is in one waits for that module for ever.
+- Once a script's own typing.py is imported, the standard library's is out of reach.
+- pytest opens each of our files to rewrite it, which a test's mock of open() would see.
+
+tests/test_design.py checks that the list is whole.
+"""
+
+from __future__ import annotations
+
+from .._base.frames import raise_if_programs
+from .._base.internal import internal_work
+
+MODULES = (
+    "logging",  # first, while none of our modules is half loaded
+    "atexit",
+    "importlib.machinery",
+    "zipfile",
+    "logguard._api",
+    "logguard._base.json_text",
+    "logguard._base.stderr",
+    "logguard._base.words",
+    "logguard._blame.logger_names",
+    "logguard._call_notes.notes",
+    "logguard._call_notes.overrides",
+    "logguard._config.entries",
+    "logguard._config.load",
+    "logguard._config.options",
+    "logguard._config.pyproject",
+    "logguard._config.toml",
+    "logguard._explain.capture",
+    "logguard._explain.mend_now",
+    "logguard._explain.setters",
+    "logguard._explain.this_process",
+    "logguard._explain.why_text",
+    "logguard._findings",
+    "logguard._record.recorder",
+    "logguard._report.describe",
+    "logguard._report.journal",
+    "logguard._report.publish",
+    "logguard._report.text",
+    "logguard._runtime.calls_option",
+    "logguard._runtime.enforcer",
+    "logguard._runtime.late",
+    "logguard._runtime.monitor",
+    "logguard._runtime.wrappers",
+    "logguard._watch.catalog",
+    "logguard._watch.handlers",
+)
+
+
+def load_all() -> None:
+    """Import each module. One that fails is told of only when it is needed."""
+    with internal_work:
+        for name in MODULES:
+            try:
+                __import__(name)
+            except Exception as error:
+                raise_if_programs(error)
