@@ -157,10 +157,33 @@ def test_a_mistake_is_named_by_every_way_in(project, table, variables, words):
     assert started.err.splitlines()[1].startswith("logguard: noisy 1.0")
     installed = project.py("-c", "import logguard\nlogguard.install()", **variables)
     assert installed.err.splitlines()[-1].startswith("ValueError: ")
-    tested = project.py("-m", "pytest", **variables)
+    tested = project.py("-m", "pytest", **{"LOGGUARD": "warn", **variables})
     assert tested.status == 4
     for text in started.err.splitlines()[0], installed.err.splitlines()[-1], tested.err:
         assert all(word in text for word in words), text
+
+
+def test_with_no_mode_pytest_minds_only_a_mistake_in_the_table(project):
+    project.write("test_it.py", "def test_one(): pass")
+    assert project.py("-m", "pytest", LOGGUARD_ALLOW="a:level").status == 0
+    configure(project, "quiet = 'maybe'")
+    assert project.py("-m", "pytest").status == 4
+
+
+@pytest.mark.parametrize(
+    "data",
+    [b"[project]\nname = {{ template }}\n", b"name = '\xe9'\n", b"a = " + b"[" * 5000],
+    ids=["a template", "not UTF-8", "too deep"],
+)
+def test_a_broken_file_that_does_not_mention_logguard_is_not_ours(project, data):
+    (project.root / "pyproject.toml").write_bytes(data)
+    project.write("pytest.ini", "[pytest]")
+    project.write("test_it.py", "def test_one(): pass")
+    for flags in [], ["--logguard=strict"]:
+        assert project.py("-m", "pytest", "-c", "pytest.ini", *flags).status == 0
+    for start in "", "import logguard\nlogguard.install()\n":
+        result = project.run(start + PROGRAM, "revert")
+        assert (result.out, "pyproject.toml:" in result.err) == ("30\n", False)
 
 
 @pytest.mark.parametrize(

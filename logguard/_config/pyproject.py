@@ -28,12 +28,14 @@ def nearest(start: str | None) -> str | None:
 def find(start: str | None) -> Pyproject | None:
     """Return the settings for a folder. Raises ValueError, naming the file.
 
-    Past a file with no [tool.logguard], the search goes on as far as `.git`.
+    Past a file with no [tool.logguard], the search goes on as far as `.git`. A file
+    that does not mention logguard is never an error.
     """
     first = nearest(start)
     if not first:
         return None
-    project = _project_name(_read(first))
+    document = _read_if_valid(first)
+    project = _project_name(document or {})
     for folder in upward(os.path.dirname(first)):
         path = os.path.join(folder, "pyproject.toml")
         table = _table(_read(path), path) if mentions(path, "logguard") else None
@@ -41,7 +43,7 @@ def find(start: str | None) -> Pyproject | None:
             return Pyproject(path, table, project)
         if os.path.exists(os.path.join(folder, ".git")):
             break
-    return Pyproject(first, {}, project)
+    return None if document is None else Pyproject(first, {}, project)
 
 
 def _table(document: dict[str, Any], path: str) -> dict[str, Any] | None:
@@ -56,13 +58,20 @@ def _project_name(document: dict[str, Any]) -> str | None:
     return name if isinstance(name, str) else None
 
 
+def _read_if_valid(path: str) -> dict[str, Any] | None:
+    try:
+        return _read(path)
+    except ValueError:
+        return None
+
+
 def _read(path: str) -> dict[str, Any]:
     try:
         return _parse(read_bytes(path))
     except OSError as error:
         raise_if_programs(error)
         raise ValueError(f"{path}: cannot be read: {error.strerror}") from None
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise ValueError(f"{path}: not valid TOML: {error}") from None
 
 

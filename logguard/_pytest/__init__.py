@@ -65,9 +65,16 @@ def _start(config: pytest.Config, mode: str | None) -> None:
 
 
 def _load(mode: str | None) -> Options:
-    """Return the options. With `off`, a bad pyproject.toml does not matter."""
+    """Return the options.
+
+    With `off`, a bad pyproject.toml does not matter. With no mode, nor do variables.
+    """
     arguments, cwd = {"mode": mode}, working_directory()
-    options = load(_PYTEST, arguments, os.environ, cwd, with_file=False)
+    only_the_mode = {"LOGGUARD": os.environ.get("LOGGUARD", "")}
+    options = load(_PYTEST, arguments, only_the_mode, cwd, with_file=False)
     if options.mode == "off":
+        return options
+    options = load(_PYTEST, arguments, only_the_mode, cwd)
+    if not options.mode_given:
         return options
     return load(_PYTEST, arguments, os.environ, cwd)
