@@ -366,6 +366,15 @@ def test_pytest_main_leaves_no_guard_behind(project):
         if not logging.root.handlers:
             logging.root.addHandler(logging.StreamHandler())
             logging.disable()
+            log.propagate = False
+        """,
+        """
+        if not log.hasHandlers():
+            try:
+                import colorful_logs
+            except ImportError:
+                log.addHandler(logging.StreamHandler())
+                log.propagate = False
         """,
     ],
 )
@@ -379,9 +388,35 @@ def test_what_only_the_hidden_handlers_provoked_is_taken_back(project, mode, cod
         def test_one(caplog, capfd):
             lib.log.info("seen")
             assert (caplog.messages, capfd.readouterr().err) == (["seen"], "")
+            # From 9.2, caplog also hears from a logger that does not propagate.
+            assert (lib.log.propagate, lib.log.handlers) == (True, [])
         """,
     )
     project.pytest(f"--logguard={mode}").assert_outcomes(passed=1)
+
+
+@pytest.mark.parametrize("flags", [[], ["--logguard=warn"]], ids=["plain", "warn"])
+def test_a_level_that_is_copied_from_root_is_that_of_a_plain_run(project, flags):
+    project.lib(
+        "lib",
+        """
+        log, level = logging.getLogger("lib"), logging.root.level
+        log.setLevel(logging.root.level)
+        log.addHandler(logging.NullHandler(log.root.getEffectiveLevel()))
+        """,
+    )
+    project.write(
+        "test_it.py",
+        """
+        def test_one():
+            import lib
+            later = logging.getLogger("later")
+            later.setLevel(lib.level)
+            levels = [one.level for one in (lib.log, *lib.log.handlers, later)]
+            assert [(type(level), level) for level in levels] == [(int, 10)] * 3
+        """,
+    )
+    project.pytest("--log-level=DEBUG", *flags).assert_outcomes(passed=1)
 
 
 IS_STREAM = "isinstance(h, logging.StreamHandler) for h in root.handlers"

@@ -81,8 +81,12 @@ def with_nested(code: CodeType) -> Iterator[CodeType]:
 
 
 def reachable(code: CodeType, start: int, barrier: int) -> set[int]:
-    """Return the offsets that can run from `start` on, without passing `barrier`."""
+    """Return the offsets that can run from `start` on, without passing `barrier`.
+
+    That includes the `except` of each `try` that begins on the way.
+    """
     listing = instructions(code)
+    excepts = _except_clauses(code)
     index_of = {instruction.offset: index for index, instruction in enumerate(listing)}
     found = set()
     waiting = [start]
@@ -95,9 +99,19 @@ def reachable(code: CodeType, start: int, barrier: int) -> set[int]:
         instruction = listing[index]
         if instruction.target is not None:
             waiting.append(instruction.target)
+        if offset in excepts and excepts[offset] != excepts.get(barrier):
+            waiting.append(excepts[offset])
         if instruction.falls_through and index + 1 < len(listing):
             waiting.append(listing[index + 1].offset)
     return found
+
+
+def _except_clauses(code: CodeType) -> dict[int, int]:
+    """Return where an error at each offset leads. Python 3.10 has jumps for that."""
+    clauses: dict[int, int] = {}
+    for entry in getattr(dis.Bytecode(code), "exception_entries", ()):
+        clauses |= dict.fromkeys(range(entry.start, entry.end), entry.target)
+    return clauses
 
 
 def _simplify(raw: dis.Instruction, code: CodeType, line: int | None) -> Instruction:

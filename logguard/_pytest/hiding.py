@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from typing_extensions import Self, override
 
-from .._base.frames import is_machinery, module_of, outward, within
+from .._base.frames import is_machinery, module_of, outward, peek, within
 from .._base.internal import current_thread, internal_work
 from .._watch.handlers import loggers
 from .._watch.setting_types import without
@@ -123,6 +123,13 @@ class Level(int):
         return (self.under_pytest if is_deciding else int(self)) <= other
 
 
+def _give_real_level(holder: Any) -> None:
+    """After `log.setLevel(root.level)`, leave the level that a plain run would."""
+    level = peek(holder, "level")
+    if type(level) is Level and holder is not logging.root:
+        holder.level = level.under_pytest
+
+
 def _mark_thread(threads: set[int], is_member: bool) -> None:
     if is_member:
         threads.add(current_thread())
@@ -195,6 +202,8 @@ class ProductionView:
                 self._root_level_written(change, is_provoked, by_tool, is_restoring)
             elif change.subject is not logging.root:
                 self._logger_written(change, by_tool, is_restoring)
+            for holder in change.subject, *change.added():
+                _give_real_level(holder)
 
     def _can_take_back(self) -> bool:
         return not self._threads_inside and self._provoked.has_changes()
