@@ -199,6 +199,25 @@ def test_on_finding_is_called_once_and_may_fail(project):
     assert "on_finding raised ZeroDivisionError" in result.err
 
 
+@pytest.mark.parametrize("callback", ["function", "Holder().method"])
+def test_on_finding_may_delete_its_argument_and_then_fail(project, callback):
+    result = project.run(
+        f"""
+        import logguard
+        def function(finding):
+            del finding
+            raise ValueError
+        class Holder:
+            def method(self, finding):
+                del finding
+                raise ValueError
+        logguard.install("revert", on_finding={callback})
+        import noisy
+        """
+    )
+    assert "on_finding raised ValueError" in result.err
+
+
 def test_findings_are_immutable(project):
     result = project.run(
         "import logguard, noisy\nlogguard.findings()[0].line = 1", "warn", status=1

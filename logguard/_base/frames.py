@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import sys
 
@@ -173,14 +174,22 @@ def raise_if_programs(error: Exception) -> None:
 
 def _may_be_signal_handler(frame: FrameType) -> bool:
     """Return whether a function was given a frame, as Python gives a signal handler."""
-    code = frame.f_code
+    arguments = _arguments(frame)
+    if any(type(argument) is type(frame) for argument in arguments):
+        return True
+    # After `del signum, frame` only the gaps are left. `del finding` leaves no pair.
+    return any(
+        second is MISSING and (first is MISSING or type(first) is int)
+        for first, second in itertools.pairwise(arguments)
+    )
+
+
+def _arguments(frame: FrameType) -> list[object]:
+    """Return a function's arguments, with MISSING for each that it has deleted."""
+    code, variables = frame.f_code, frame.f_locals
     count = code.co_argcount + code.co_kwonlyargcount
+    arguments = [variables.get(name, MISSING) for name in code.co_varnames[:count]]
     if code.co_flags & _CO_VARARGS:
-        count += 1
-    arguments: list[object] = []
-    for name in code.co_varnames[:count]:
-        if name not in frame.f_locals:  # as after `del signum, frame`
-            return True
-        value = frame.f_locals[name]
-        arguments += value if type(value) is tuple else [value]
-    return any(type(argument) is type(frame) for argument in arguments)
+        rest = variables.get(code.co_varnames[count], (MISSING, MISSING))
+        arguments += rest if type(rest) is tuple else [rest]
+    return arguments
