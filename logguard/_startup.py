@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from ._base.internal import internal_work
 from ._base.paths import mentions, upward, working_directory
@@ -59,7 +60,7 @@ class _Environment:
             say_line(f"{error}; falling back to warn")
 
 
-def _install(environment: _Environment) -> None:
+def _install(environment: _Environment, with_file: bool) -> None:
     if not environment.variables.get("LOGGUARD", "").strip():
         return
     early = None
@@ -67,15 +68,13 @@ def _install(environment: _Environment) -> None:
         early = environment.options(with_file=False)
     if early and early.mode == "off":
         return
-    if environment.file_is_needed_at_once():
+    if with_file:
         GUARD.install(environment.options())
     else:  # the file is slow to parse, so it waits for the first change
         GUARD.install(early, read_all=environment.options)
 
 
-def _start() -> None:
-    environment = _Environment()
-    _install(environment)
+def _answer_command(environment: _Environment) -> None:
     path = environment.variables.get("LOGGUARD_WHY")
     if path:  # the process runs under `why` or `doctor`
         import logging  # noqa: F401 (while none of our modules is half loaded)
@@ -83,6 +82,26 @@ def _start() -> None:
         from ._explain import respond
 
         respond.start(path, environment.options)
+
+
+def _start() -> None:
+    environment = _Environment()
+    with_file = environment.file_is_needed_at_once()
+    if environment.has_only_a_mode() and not with_file:  # which imports next to nothing
+        _install(environment, with_file)
+        return
+    from ._base import script_folder
+
+    taken = script_folder.standard_names().difference(sys.modules)
+    try:
+        if taken:
+            from ._runtime import late
+
+            late.load_all()
+        _install(environment, with_file)
+        _answer_command(environment)
+    finally:
+        script_folder.give_back(taken)
 
 
 with internal_work:

@@ -98,8 +98,9 @@ def test_the_list_of_late_imports_is_whole():
     others = ("_cli",), ("_pytest",)
     files = [file for file in FILES if name_of(file)[:1] not in others]
     names = {name for file in files for name in late_imports_of(file)}
-    # One is imported only on Windows, and the other only as the process starts.
-    assert names - {"urllib.request", "logguard._explain.respond"} == set(late.MODULES)
+    on_windows = {"urllib.request"}
+    at_start = {"logguard._base.script_folder", "logguard._explain.respond"}
+    assert names - on_windows - at_start == set(late.MODULES)
 
 
 def test_nothing_has_the_lock_of_a_cached_property():

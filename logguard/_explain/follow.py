@@ -9,6 +9,7 @@ queue or a buffer holds the record. The listener then hears of each handler's ou
 
 from __future__ import annotations
 
+import copy
 import logging
 import operator
 import os
@@ -319,7 +320,7 @@ class Follower:
 
         def __copy__(record: Any) -> object:
             parts = record.__reduce_ex__(4)
-            other = sys.modules["copy"]._reconstruct(record, None, *parts)
+            other = copy._reconstruct(record, None, *parts)  # type: ignore[attr-defined]
             link = self._links.get(id(record))
             if link:
                 self._link_copy(other, link.call)
@@ -335,7 +336,12 @@ class Follower:
 
 
 class _Noticed:
-    """A method whose every use is told, before the call. So it adds no frame."""
+    """Stands in for a method of a handler's class, and tells when that is looked up.
+
+    `handler.format(record)` first looks `format` up, and then calls what it gets. This
+    tells `tell` in the first step, and hands out the real method for the second. So no
+    frame of ours is on the stack while the method runs.
+    """
 
     def __init__(self, kind: type, name: str, tell: Callable[..., None]) -> None:
         self._kind = kind
@@ -345,11 +351,12 @@ class _Noticed:
 
     @classmethod
     def put_on(cls, kind: type, name: str, tell: Callable[..., None]) -> None:
-        if not isinstance(vars(kind).get(name), cls):
+        if type(vars(kind).get(name)) is not cls:
             with internal_work:  # a metaclass may forbid it
                 setattr(kind, name, cls(kind, name, tell))
 
     def __get__(self, handler: Any, kind: type[Any]) -> Any:
+        """Return the real method: the class's own, or else the one that it inherits."""
         if handler is not None:
             self._tell(handler, sys._getframe(1))
         if self._own:
@@ -359,4 +366,19 @@ class _Noticed:
 
     def __reduce__(self) -> tuple[object, ...]:
         """Pickle as the plain method. cloudpickle sends a script's class whole."""
-        return operator.getitem, ([getattr(self._kind, self._name)], 0)
+        return operator.getitem, ([self._method()], 0)
+
+    # `mock.patch.object(autospec=True)` reads a class's dict, and must find a function.
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return type(self._method())
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._method(), name)
+
+    def __call__(self, *args: object, **kwargs: object) -> object:
+        return self._method()(*args, **kwargs)
+
+    def _method(self) -> Any:
+        return self.__get__(None, self._kind)
