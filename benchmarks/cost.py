@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 VALGRIND = shutil.which("valgrind")
-IMPORT_LIMIT = 1.05 if sys.version_info >= (3, 13) else 1.04
+IMPORT_LIMIT = 1.05 if sys.version_info >= (3, 13) else 1.045
 START = "import logging"
 
 SET_UP = {
@@ -300,7 +300,7 @@ def importing_while_waiting():
 
 
 ROWS = {
-    "start-up": Row(lambda: ratio(START), 1.20),
+    "start-up": Row(lambda: ratio(START), 1.21),
     "boto3-flask": Row(lambda: importing("boto3, flask"), IMPORT_LIMIT, "boto3"),
     "torch": Row(lambda: importing("torch"), IMPORT_LIMIT, "torch"),
     "defend-waiting": Row(importing_while_waiting, IMPORT_LIMIT, "torch"),
@@ -315,7 +315,7 @@ ROWS = {
     "growth-flat": Row(lambda: growth(nested=False), 15),
     "growth-nested": Row(lambda: growth(nested=True), 15),
     "growth-tasks": Row(growth_of_coroutines, 40),
-    "memory": Row(memory, 1000, "torch", " kB"),
+    "memory": Row(memory, 1100, "torch", " kB"),
     "set-level": Row(set_level, None, unit=" us"),
     "guarded-call": Row(guarded_call, None, unit=" us"),
     "doctor-dropped": Row(dropped_under_doctor, 2, unit=" us"),

@@ -19,9 +19,10 @@ STEPS = 16
 
 # It forks for each mode, and has none of logguard's late parts loaded as it does.
 RUNNER = """
-import faulthandler, logging.config, signal, threading, warnings
+import faulthandler, gc, logging.config, signal, threading, warnings
 from logguard import install
 warnings.simplefilter("ignore")  # of forking with threads
+gc.disable()  # it takes logging's lock to free a handler, in any thread and at any time
 root, shop, spare = logging.root, logging.getLogger("shop"), logging.Handler()
 done = [threading.Event() for _ in range(100)]
 may_fork = [threading.Event() for _ in done]
