@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from .._blame.asking import is_asked_on_command_line, was_asked
 from .._blame.case import code_of
 from .._blame.rules import excuse
 from .._owners.ownership import Owners, Role
 from .._owners.packages import Code, locate
-from .guesses import is_asked_on_command_line, only_library_could_edit, was_asked
+from .guesses import only_library_could_edit
 
 if TYPE_CHECKING:
     from .._record.origins import Frame, Origin
