@@ -73,3 +73,56 @@ def test_from_the_file_it_holds_from_the_first_import(project):
 def test_only_the_named_logger_and_those_below_it(project):
     result = project.run("import Fast", "warn", LOGGUARD_PROTECT="Fast.part,Fas")
     assert {finding.target for finding in result.findings} == {"Fast.part"}
+
+
+REDACTING = """
+class Redact(logging.Filter):
+    def filter(self, record):
+        record.msg = record.msg.replace("sk-123", "REDACTED")
+        return True
+handler = logging.StreamHandler()
+handler.addFilter(lambda record: record.levelno > 20)
+handler.addFilter(Redact())
+logging.getLogger({name!r}).addHandler(handler)
+"""
+LOG_KEY = "logging.getLogger('llm.part').warning('key sk-123')"
+
+
+@pytest.mark.parametrize("mode", ["revert", "defend"])
+@pytest.mark.parametrize(
+    ("before", "after", "written"),
+    [
+        (SET_UP, "", "app key REDACTED\n"),
+        ("", SET_UP, "app key REDACTED\n"),
+        ("", "", "key REDACTED\n"),
+        ("logging.getLogger('llm').addHandler(logging.StreamHandler())", "", "key REDACTED\n"),
+        ("", f"{SET_UP}\nlogging.getLogger('llm').info('sk-123')", "app REDACTED\napp key REDACTED\n"),
+    ],
+    ids=["set up first", "import first", "lastResort", "on its logger", "after a filter says no"],
+)  # fmt: skip
+def test_what_its_filters_hid_stays_hidden(project, mode, before, after, written):
+    project.lib("llm", REDACTING.format(name="llm"))
+    program = "\n".join([before, "import llm", after, LOG_KEY])
+    result = project.run(program, mode, LOGGUARD_PROTECT="llm", LOGGUARD_QUIET=1)
+    assert result.out + result.err == written
+
+
+def test_why_knows_that_last_resort_still_writes(project):
+    project.lib("llm", REDACTING.format(name="llm"))
+    program = "import llm, logguard\nprint(logguard.why('llm', 'ERROR'))"
+    result = project.run(program, "revert", LOGGUARD_PROTECT="llm")
+    assert (result.out[:5], "no longer run" in result.err) == ("SHOWN", False)
+
+
+@pytest.mark.parametrize("mode", ["revert", "defend"])
+def test_a_filter_that_goes_with_a_handler_on_root_is_named(project, mode):
+    project.lib("llm", REDACTING.format(name=""))
+    program = f"import llm\n{SET_UP}"
+    words = "llm.<lambda> and llm.Redact no longer run"
+    assert words in project.run(program, mode).err
+    assert words not in project.run(program, "warn").err
+    known = project.run(program, mode, LOGGUARD_KNOWN="llm")
+    (line,) = known.err.splitlines()
+    assert (words in line, known.findings) == (True, [])
+    job = project.cli("run", "--mode", mode, "--", project.python, "main.py")
+    assert words in job.err

@@ -1,12 +1,16 @@
-"""The two promises of `defend`, on seeded random programs."""
+"""The promises of `defend`, on seeded random programs."""
 
 import json
 import os
 import random
+import re
+from collections import Counter
 
 import pytest
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+
+SEEDS = range(int(os.environ.get("SEEDS", 150)))
 
 # One interpreter forks for each run, which is far quicker than starting another.
 RUNNER = """
@@ -30,6 +34,9 @@ for top in sys.argv[2:]:
         __import__(top)
         probe("end")
         run = {"lines": lines, "stderr": sys.stderr.getvalue(), "findings": len(logguard.findings()) - 1}
+        # The promise leaves out a library that has overwritten what the application set.
+        spoilt = "root.handlers", "handler.level", "handler.formatter", "handler.closed"
+        run["overwrote"] = any(one.setting in spoilt for one in logguard.findings())
         print(json.dumps(run), flush=True)
         os._exit(0)
 """
@@ -53,7 +60,7 @@ def set_level(logger, level):
 VALUES = [
     "root.setLevel(#)",
     "shop.setLevel(#)",
-    "client.setLevel(#)",
+    "client.setLevel(# // 2)",  # which is no quieting: `defend` would let that stand
     "shop.disabled = # > 20",
     "shop.propagate = # > 20",
     "logging.disable(# // 2)",
@@ -72,22 +79,31 @@ OFFENCES = [
     "for one in root.handlers: one.setFormatter(logging.Formatter('@ %(message)s'))",
 ]
 SETTING_NOTHING = ["probe('@')", "sdk.attach(root, '@')", "sdk.set_level(shop, #)"]
-SET_UPS = [
-    "logging.basicConfig(level=#, handlers=[handler('@')])",
-    "logging.basicConfig(handlers=[handler('@')], force=True)",
+# The first two rows of the table.
+ADDING = [
+    *SETTING_NOTHING,
+    "sdk.Handler('@')",
     "root.addHandler(sdk.Handler('@'))",
     "shop.addHandler(sdk.Handler('@'))",
+    "logging.getLogger('shop.part').addHandler(sdk.Handler('@'))",
+    "shop.addHandler(one := sdk.Handler('@')); probe('@'); shop.removeHandler(one); one.close()",
+    "root.addHandler(one := sdk.Handler('@')); probe('@'); root.removeHandler(one)",
+    "client.handlers = [*client.handlers, sdk.Handler('@')]",
+]
+TAKING_OVER = [
+    "logging.basicConfig(level=#, handlers=[handler('@')])",
+    "logging.basicConfig(handlers=[handler('@')], force=True)",
     "logging.config.dictConfig({'version': 1, 'handlers': {'h': {'()': handler, 'label': '@'}}, 'root': {'handlers': ['h']}})",
 ]
 
 
 class Program:
-    """A random tree of modules. With `sets_up`, one of the application's sets up logging."""
+    """A random tree of modules. With `takes_over`, the application does that once."""
 
-    def __init__(self, project, seed, sets_up):
+    def __init__(self, project, seed, own, takes_over):
         self.project, self.random = project, random.Random(seed)
-        self.own = SETTING_NOTHING + (VALUES if sets_up else [])
-        self.is_due = sets_up
+        self.own = own
+        self.is_due = takes_over
         self.top = self.module(f"app_{seed}", depth=3)
 
     def module(self, name, depth):
@@ -110,7 +126,7 @@ class Program:
     def set_up(self, label):
         self.is_due = False
         return [
-            self.statement(SET_UPS, label),
+            self.statement(TAKING_OVER, label),
             "lines.clear()",
             "sys.stderr.truncate(0)",
             "sys.stderr.seek(0)",
@@ -121,18 +137,18 @@ class Program:
         return self.random.choice(choices).replace("#", str(level)).replace("@", label)
 
 
-def outcomes(project, other_mode, sets_up):
+def outcomes(project, other_mode, own, takes_over=False):
     """Each program's name, its run in the other mode, and its run under defend."""
     project.lib("sdk", SDK)
     project.lib("client")
-    tops = [Program(project, seed, sets_up).top for seed in range(150)]
-    lines = project.run(RUNNER, arguments=[other_mode, *tops]).out.splitlines()
+    tops = [Program(project, seed, own, takes_over).top for seed in SEEDS]
+    lines = project.run(RUNNER, arguments=[other_mode, *tops], timeout=4 * len(tops)).out.splitlines()
     runs = [json.loads(line) for line in lines]
     return list(zip(tops, runs[::2], runs[1::2], strict=True))
 
 
 def test_a_program_that_sets_nothing_logs_as_it_does_unguarded(project):
-    runs = outcomes(project, "off", sets_up=False)
+    runs = outcomes(project, "off", SETTING_NOTHING)
     for top, unguarded, defended in runs:
         assert defended == unguarded, top
     by_libraries = [
@@ -141,8 +157,24 @@ def test_a_program_that_sets_nothing_logs_as_it_does_unguarded(project):
     assert sum(by_libraries) > 50
 
 
-def test_one_that_sets_up_logs_from_then_on_as_under_revert(project):
-    runs = outcomes(project, "revert", sets_up=True)
+def test_one_that_only_adds_handlers_loses_no_record(project):
+    runs = outcomes(project, "off", ADDING)
+    compared = [run for run in runs if not run[2]["overwrote"]]
+    for top, unguarded, defended in compared:
+        assert not written(unguarded) - written(defended), top
+    assert sum(bool(run["findings"]) for _, _, run in compared) > 20
+
+
+def written(run):
+    """How often each record came to each handler, or to lastResort."""
+    last_resort = [
+        line for line in run["stderr"].splitlines() if re.fullmatch(r"\w+", line)
+    ]
+    return Counter([*map(tuple, run["lines"]), *last_resort])
+
+
+def test_one_that_takes_root_over_logs_from_then_on_as_under_revert(project):
+    runs = outcomes(project, "revert", SETTING_NOTHING + VALUES, takes_over=True)
     for top, reverted, defended in runs:
         assert defended["lines"] == reverted["lines"], top
         assert defended["stderr"] == reverted["stderr"], top

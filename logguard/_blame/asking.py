@@ -1,30 +1,40 @@
-"""Whether the application asked a library to change logging. It guesses from names."""
+"""Whether the application asked a library to change logging. It guesses from names.
+
+There are two guesses. `was_asked()` is generous, as it only holds back a note.
+`is_applications()` is strict, as it makes `defend` undo a finding.
+"""
 
 from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from .._base.bytecode import Instruction, expression_at, instructions
-from .._base.frames import peek
+from .._base.frames import peek, within
+from .._owners.ownership import Owners, Role
+from .._owners.packages import Code
+from .._record.origins import LOG_CALLS
+from .case import code_of
 
 if TYPE_CHECKING:
-    from .._record.origins import Frame
+    from .._record.origins import Frame, Origin
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # A name, a flag, a log file or logging.ini. Any other string is only data.
 _NOT_DATA = re.compile(r"\w+|-.*|.*\.log|(.*/)?log(ging)?\.\w+")
-_OF_LOGGING = re.compile(
-    r"""
-    .*logg(er|ing).*                            # logger, setuplogging
-    | log(s|level|file|config|conf|dir|format|fmt|path|zero|uru|fire|book)?
-    | (color|colored|struct|sys|json|std|g)logs?  # but not catalog, or dialog
-    | verbos(e|ity) | debug | quiet
-    """,
-    re.VERBOSE,
-)
+
+# Each matches one word, and includes the one before it.
+_NAMES_LOGGING = r"""
+    (.+[^bv])?logg(er|ing).*                      # logger, setuplogging; not blogger
+    | (color|colored|struct|sys|json|std|g)?logs  # but not catalogs, or dialogs
+"""
+_NAMES_LOGS = rf"""{_NAMES_LOGGING}
+    | log(level|file|config|conf|dir|format|fmt|path|zero|uru|fire|book)?
+    | (color|colored|struct|sys|json|std|g)log
+"""
+_SPEAKS_OF_LOGS = f"{_NAMES_LOGS} | verbos(e|ity) | debug | quiet"
 
 _LEVELS = {"DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"}
 
@@ -37,28 +47,94 @@ def was_asked(caller: Frame, library: list[Frame], own_modules: Iterable[str]) -
     """
     called = library[-1]
     call = expression_at(caller.code, caller.offset) if caller.code else []
-    texts = [called.module, called.function, *_words(call)]
-    if any(map(_speaks_of_logging, texts)):
+    if _has_word(_SPEAKS_OF_LOGS, called.module, called.function, *_words(call)):
         return True
-    read = {name for frame in library if frame.code for name in frame.code.co_names}
-    constants = {name for name in read if name.isupper() and _speaks_of_logging(name)}
+    constants = {
+        name for frame in library for name in _constants(frame, _SPEAKS_OF_LOGS)
+    }
     return bool(constants) and not constants.isdisjoint(_defined(caller, own_modules))
 
 
-def is_asked_on_command_line() -> bool:
+def is_asked_on_command_line(pattern: str = _SPEAKS_OF_LOGS) -> bool:
     """Return whether an option of the command speaks of logging, or gives a level."""
     options = [argument for argument in sys.argv[1:] if argument.startswith("-")]
     has_level = not _LEVELS.isdisjoint(argument.upper() for argument in sys.argv[1:])
-    return has_level or any(map(_speaks_of_logging, options))
+    return has_level or _has_word(pattern, *options)
 
 
-def _defined(caller: Frame, own_modules: Iterable[str]) -> Iterator[str]:
+def is_applications(origin: Origin | None, owners: Owners) -> bool:
+    """Return whether the application's own code did something, or asked for it by name.
+
+    `acme_logging.setup()`, Django's LOGGING and `--log-config` each ask by name.
+    `sdk.connect(verbose=False)` and `absl.logging.warning()` do not.
+    """
+    if not origin or not origin.caller or origin.is_implied:
+        return False
+    library, caller = _up_to_user(origin.frames, owners)
+    if not library:
+        return True
+    if origin.in_block or _is_log_call(library):
+        return False
+    if caller and _has_word(_NAMES_LOGGING, library[-1].module, library[-1].function):
+        return True
+    importing = Code(*origin.importing) if origin.importing else None
+    if not caller and importing and owners.role(importing) is Role.GUARDED:
+        return False
+    if _reads_logging_constant(library, caller, owners):
+        return True
+    return _is_launcher_option(library[0], owners)
+
+
+def _up_to_user(
+    frames: Sequence[Frame], owners: Owners
+) -> tuple[Sequence[Frame], Frame | None]:
+    """Return the frames of libraries and launchers, and the user's that called them."""
+    for index, frame in enumerate(frames):
+        if owners.is_user_code(code_of(frame)):
+            return frames[:index], frame
+    return frames, None
+
+
+def _is_log_call(library: Sequence[Frame]) -> bool:
+    if library[-1].function.startswith("log_"):  # as in log_metric()
+        return True
+    return any(frame.function in LOG_CALLS for frame in library)
+
+
+def _reads_logging_constant(
+    library: Sequence[Frame], caller: Frame | None, owners: Owners
+) -> bool:
+    """Return whether a library reads the application's LOGGING, and not its own."""
+    constants = set()
+    for frame in library:
+        constants |= _constants(frame, "logging").difference(_globals(frame.module))
+    if not constants:
+        return False
+    return not constants.isdisjoint(_defined(caller, owners.named_modules()))
+
+
+def _is_launcher_option(frame: Frame, owners: Owners) -> bool:
+    if within(frame.module, "_pytest") or not owners.is_launcher_code(code_of(frame)):
+        return False
+    return is_asked_on_command_line(_NAMES_LOGS)
+
+
+def _constants(frame: Frame, pattern: str) -> set[str]:
+    """Return the names in capitals that a function uses, if they have such a word."""
+    names = frame.code.co_names if frame.code else ()
+    return {name for name in names if name.isupper() and _has_word(pattern, name)}
+
+
+def _globals(module: str) -> list[str]:
+    namespace = peek(sys.modules.get(module), "__dict__")
+    return list(namespace) if isinstance(namespace, dict) else []
+
+
+def _defined(caller: Frame | None, own_modules: Iterable[str]) -> Iterator[str]:
     """Yield the application's global names, and the names that the caller uses."""
     for module in own_modules:
-        namespace = peek(sys.modules.get(module), "__dict__")
-        if isinstance(namespace, dict):
-            yield from list(namespace)
-    if caller.code:
+        yield from _globals(module)
+    if caller and caller.code:
         yield from _words(instructions(caller.code))
 
 
@@ -72,5 +148,6 @@ def _words(listing: list[Instruction]) -> Iterator[str]:
                 yield part
 
 
-def _speaks_of_logging(text: str) -> bool:
-    return any(_OF_LOGGING.fullmatch(word.lower()) for word in _WORD.findall(text))
+def _has_word(pattern: str, *texts: str) -> bool:
+    words = (word.lower() for text in texts for word in _WORD.findall(text))
+    return any(re.fullmatch(pattern, word, re.VERBOSE) for word in words)

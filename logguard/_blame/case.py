@@ -11,6 +11,7 @@ from .._base.cached import cached_property
 from .._base.frames import is_stdlib, peek
 from .._owners.packages import Code
 from .._record.origins import CREATED
+from .._watch.hooks import Step
 from .._watch.scopes import Block
 from .._watch.setting_types import Items
 
@@ -32,7 +33,8 @@ class Blame(NamedTuple):
     stays and gets a note: the code is only taken as the application's, or it had
     called a function of the application's, `callback`, which may have done it instead.
 
-    Under `defend`, nothing is done or said until the set-up `waits_for` has happened.
+    Under `defend`, nothing is done or said until the `Step` that it `waits_for` is
+    among those that the application has taken.
     """
 
     code: Code
@@ -42,7 +44,8 @@ class Blame(NamedTuple):
     acts_at: Scope | None = None
     library: str = ""  # whose setting it is, if not logging's
     callback: Frame | None = None
-    waits_for: SetUp | None = None
+    waits_for: str = ""
+    set_up: SetUp | None = None
 
     @property
     def is_unwatched(self) -> bool:
@@ -52,7 +55,12 @@ class Blame(NamedTuple):
     @property
     def waits(self) -> bool:
         """Return whether the change stays for now, until logging is set up."""
-        return self.waits_for is not None and not self.waits_for.has_happened
+        return self.set_up is not None and self.waits_for not in self.set_up.taken
+
+    @property
+    def is_quieting(self) -> bool:
+        """Return whether it quietens another library, which `defend` lets stand."""
+        return self.waits_for == Step.NEVER
 
     @property
     def undoes(self) -> bool:

@@ -1,39 +1,52 @@
-"""Whether the application has set up logging. `defend` and `doctor` go by that."""
+"""How far the application has set up logging. `defend` and `doctor` go by that."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .._base.frames import within
+from .._base.frames import OPTIONAL_NAMES, within
 from .._owners.packages import Code
+from .._watch.hooks import Step
+from .asking import is_applications
 
 if TYPE_CHECKING:
     from .._owners.ownership import Owners
     from .._record.recorder import Recorder
 
+# The lesser steps that a step includes.
+_INCLUDED = {
+    Step.ADDS_CONSOLE: (Step.ADDS,),
+    Step.TAKES_OVER: (Step.ADDS, Step.ADDS_CONSOLE, *OPTIONAL_NAMES),
+}
+
 
 class SetUp:
-    """It has, once its own code has configured logging or made a handler."""
+    """Sorts the steps that the recorder has seen, and keeps the application's."""
 
     def __init__(self, recorder: Recorder) -> None:
-        self._unjudged = recorder.set_up_by
-        self.has_happened = any(map(_is_everyday, recorder.first_handlers))
+        self._recorder = recorder
+        self.taken: set[str] = set()
         self.was_awaited = False  # whether `defend` may have left changes in effect
+        if any(map(_is_everyday, recorder.first_handlers)):
+            self._take(Step.TAKES_OVER)
 
-    def check(self, owners: Owners) -> bool:
-        """Bring `has_happened` up to date, and return it."""
-        for module in self._unjudged.copy():
-            if not self.has_happened and owners.is_user_code(Code(*module)):
-                self.has_happened = True
-            self._unjudged.discard(module)  # only now, since another thread may ask
-        return self.has_happened
+    def update(self, owners: Owners) -> None:
+        """Bring `taken` up to date."""
+        for key, (step, origin) in list(self._recorder.steps.items()):
+            if step not in self.taken and is_applications(origin, owners):
+                self._take(step)
+            self._recorder.steps.pop(key, None)  # only now, as another thread may ask
 
-    def is_awaited(self, owners: Owners) -> bool:
-        """Return whether the mode is `defend`, and logging has yet to be set up."""
-        if owners.options.mode != "defend" or self.has_happened:
-            return False
-        self.was_awaited = True  # first, as another thread may be setting up
-        return not self.check(owners)
+    def has_begun(self, owners: Owners) -> bool:
+        """Return whether `doctor` has a set-up to go by. Any handler counts there."""
+        self.update(owners)
+        if Step.ADDS_CONSOLE in self.taken:
+            return True
+        modules = self._recorder.set_up_by.copy()
+        return any(owners.is_user_code(Code(*module)) for module in modules)
+
+    def _take(self, step: str) -> None:
+        self.taken.update([step, *_INCLUDED.get(step, ())])
 
 
 def _is_everyday(kind: type) -> bool:

@@ -197,7 +197,7 @@ def doctor_state(options: Options) -> dict[str, object]:
     """Return what `doctor` needs to know of this process, with these settings."""
     recorder, enforcer = _monitor().recorder(), _monitor().enforcer()
     owners = owners_now(options)
-    left = enforcer.left.in_effect() if enforcer.set_up.check(owners) else []
+    left = enforcer.left.in_effect() if enforcer.set_up.has_begun(owners) else []
     called = GUARD.calls.called if GUARD.calls else set()
     examiner = Examiner(recorder, owners, GUARD.installation.matched)
     is_idle = options.mode_given and options.mode != "off"

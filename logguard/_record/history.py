@@ -67,6 +67,13 @@ class Write:
         """Return whether the write is part of the value that logging has now."""
         return self.state is not State.SUSPENDED
 
+    @property
+    def is_left_for_now(self) -> bool:
+        """Return whether the write is a finding that waits, or is kept behind one."""
+        if self.state is State.WAITING:
+            return self.blame is not None and not self.blame.is_quieting
+        return self.state is State.KEPT
+
     def decide(self, blame: Blame | None) -> None:
         """Mark the write as blamed or, with no blame, as kept."""
         self.blame = blame
@@ -166,6 +173,9 @@ class ValueHistory:
             is_judged = write.state in (State.KEPT, State.BLAMED)
             if write.acts_at is not last.acts_at or not is_judged:
                 break
+            following = self.writes[index + 1].change
+            if not self.setting.same(write.change.after, following.before):
+                break  # an undo came between the two
             if self.setting.same(write.change.before, last.change.after):
                 del self.writes[index : end + 1]
                 return

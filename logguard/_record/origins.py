@@ -36,7 +36,7 @@ _MOST_RUNNING = 10_000
 _ROUTINES: dict[tuple[str, ...], tuple[str, ...]] = {}  # one copy of each
 _MUTATOR_PREFIXES = ("set", "add", "remove", "close", "__setattr__")
 
-_LOG_CALLS = {"critical", "debug", "error", "exception", "info", "log", "warning"}
+LOG_CALLS = {"critical", "debug", "error", "exception", "info", "log", "warning"}
 
 CONFIGURE = {"basicConfig", "dictConfig", "fileConfig"}
 CREATED = "created"  # the key for where a handler or a logger was made
@@ -109,7 +109,7 @@ class Origin:
     @property
     def is_implied(self) -> bool:
         """Return whether it is the basicConfig() that `logging.info()` may call."""
-        return not _LOG_CALLS.isdisjoint(self.routines)
+        return not LOG_CALLS.isdisjoint(self.routines)
 
     @property
     def disables_existing_loggers(self) -> bool:
@@ -218,7 +218,7 @@ def who_sets_up(live: FrameType, handler: object) -> FrameType | None:
     constructors = [vars(kind).get("__init__") for kind in type(handler).__mro__]
     for frame in outward(live):
         if top_level(module_of(frame)) in ("logging", "logguard"):
-            if frame.f_code.co_name in _LOG_CALLS:
+            if frame.f_code.co_name in LOG_CALLS:
                 return None
             continue
         is_constructor = any(_runs(frame, one) for one in constructors)
@@ -399,13 +399,17 @@ class Origins:
         if len(self.still_running) < _MOST_RUNNING:
             self.still_running.update(frame.f_code for frame in outward(live))
 
-    def every(self) -> list[tuple[object, object, Origin]]:
-        """Return each subject and key with its origin."""
-        return [
-            (entry(), key, origin)
-            for entry in list(self._entries.values())
-            for key, origin in list(entry.origins.items())
-        ]
+    def including(self, writes: Iterable[tuple[Change, Origin]]) -> Origins:
+        """Return a copy in which some more changes are committed."""
+        copy = Origins()
+        for entry in list(self._entries.values()):
+            subject = entry()
+            if subject is not None:
+                copy._entry(subject).origins.update(entry.origins)
+                copy._entry(subject).overwrites.update(entry.overwrites)
+        for change, origin in writes:
+            copy.commit(change, origin)
+        return copy
 
     def ignore_config(self, ignored: IgnoredConfig) -> bool:
         """Keep a basicConfig() that did nothing. Return whether its line is new."""

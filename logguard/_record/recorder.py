@@ -4,7 +4,14 @@ from __future__ import annotations
 
 import logging
 
-from .._base.frames import home_of, module_of, within
+from .._base.frames import (
+    OPTIONAL_NAMES,
+    home_of,
+    is_machinery,
+    module_of,
+    runs_stdlib,
+    within,
+)
 from .._watch.logging_settings import (
     CLOSED,
     LOGGER_HANDLERS,
@@ -53,7 +60,9 @@ class Recorder:
         self._on_ignored = on_ignored
         self.origins = Origins()
         self.pending = PendingChanges(self.origins)
+        # Whose these are is left for `SetUp` to judge, since that needs the rules.
         self.set_up_by: set[tuple[str, str]] = set()  # each a module and its file
+        self.steps: dict[object, tuple[str, Origin]] = {}
         self.first_handlers = hooks.first_handlers
 
     # Recording. These run under logging's lock.
@@ -148,6 +157,8 @@ class Recorder:
             origin = origin_at(scope, frame, most_frames=1, shrinks=True)
         else:
             origin = origin_at(scope, frame, shrinks=not self._installation.observer)
+            if not is_null(subject) and not isinstance(subject, logging.NullHandler):
+                self.note_set_up(subject, frame)
         self.origins.remember(subject, CREATED, origin)
 
     def note_set_up(self, handler: object, frame: FrameType) -> None:
@@ -155,6 +166,17 @@ class Recorder:
         caller = who_sets_up(frame, handler)
         if caller:
             self.set_up_by.add((module_of(caller), home_of(caller)))
+
+    def note_step(self, step: str, subject: object, frame: FrameType) -> None:
+        """Remember where a `Step` is taken, once for each line."""
+        caller: FrameType | None = frame
+        if step not in OPTIONAL_NAMES:
+            caller = who_sets_up(frame, None)
+            # As in structlog's recreate_defaults(), or in unittest's assertLogs().
+            if not caller or is_machinery(caller) or runs_stdlib(caller):
+                return
+        origin = origin_at(innermost(frame), caller, subject, shrinks=True)
+        self.steps[step, origin.lines()] = step, origin
 
     def follow(self, logger: object, frame: FrameType) -> None:
         """Watch the handlers of a logger that getLogger() has given to an import.
@@ -205,6 +227,15 @@ class Recorder:
             if write.is_in_effect and is_about_member:
                 return write.origin
         return self.origins.find(subject, key, member)
+
+    def origins_in_force(self) -> Origins:
+        """Return `origins` as they would be, had `defend` left its changes for good."""
+        writes = [
+            (write.change, write.origin)
+            for write in self.pending.writes()
+            if write.origin and write.is_left_for_now
+        ]
+        return self.origins.including(writes) if writes else self.origins
 
     def origins_of(self, logger: object, key: str, value: Any) -> list[Origin | None]:
         """Return who set each part of a logger's value that a new logger lacks.

@@ -58,6 +58,14 @@ def entries_by_module(
     return entries
 
 
+def no_longer_run(filters: list[str]) -> str:
+    """Return the warning on the filters of a handler that has been taken off."""
+    names = list(dict.fromkeys(filters))
+    if len(names) == 1:
+        return f"its filter {names[0]} no longer runs, and may have hidden secrets"
+    return f"its filters {listed(names)} no longer run, and may have hidden secrets"
+
+
 def name_for(code: Code, options: Options) -> str:
     """Return the entry for a module. For a plug-in loaded by path, that is a folder."""
     is_importable = _is_plain(code.module) and locate(*code).base is not None
@@ -88,6 +96,9 @@ def _remarks(reported: list[Reported], options: Options) -> list[str]:
         lines.append(f"  left in place, {reason}: {', '.join(left)}")
     for name in dict.fromkeys(name for item in reported for name in item.streams):
         lines.append(f"  sys.{name} is put back too: the package had replaced it")
+    filters = [name for item in reported for name in item.filters]
+    if filters and not options.entry_point.is_trial:
+        lines.append(f"  its handler is taken off, so {no_longer_run(filters)}")
     if is_any_undone and reported[0].left and not options.entry_point.is_trial:
         others = listed(list(reported[0].left))
         lines.append(

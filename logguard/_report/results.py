@@ -45,6 +45,7 @@ class Reported(NamedTuple):
     left: tuple[str, ...] = ()  # unwatched libraries that the package changed too
     never_undone: bool = False  # whether no mode would undo it
     streams: tuple[str, ...] = ()  # "stdout" or "stderr", if put back along with it
+    filters: tuple[str, ...] = ()  # those that went with the handlers it had added
 
 
 class Note(NamedTuple):
@@ -84,6 +85,7 @@ def finding_entry(item: Reported) -> Entry:
         "left": item.left,
         "never_undone": item.never_undone,
         "streams": item.streams,
+        "filters": item.filters,
     }
     return entry | {key: value for key, value in extras.items() if value}
 
@@ -106,6 +108,7 @@ def read_reported(entry: Mapping[str, Any]) -> Reported:
         left=tuple(map(short, entry.get("left", ()))),
         never_undone=bool(entry.get("never_undone")),
         streams=tuple(map(short, entry.get("streams", ()))),
+        filters=tuple(map(short, entry.get("filters", ()))),
     )
 
 

@@ -10,19 +10,20 @@ from typing import TYPE_CHECKING, Any
 from .._base.internal import internal_work
 from .._blame import rules
 from .._blame.case import Blame, Case, code_of
+from .._blame.defend import awaited_step, sort_out_quieting
 from .._blame.set_up import SetUp
-from .._blame.urgency import is_urgent
 from .._owners.ownership import Owners
 from .._record.history import State
 from .._record.origins import CallStack
 from .._report.results import ScopeResult
 from .._undo.keep_working import bypass
 from .._undo.left import LeftInPlace
-from .._undo.undoer import LastingChange, Suspension, Undoer
+from .._undo.undoer import LastingChange, Suspension, Undoer, lasting_changes
 from .._undo.waiting import Waiting
 from .._watch import scopes
+from .._watch.hooks import Step
 from .._watch.lock import if_lock_is_free, logging_lock
-from .._watch.setting_types import holds
+from .._watch.setting_types import holds, without
 
 if TYPE_CHECKING:
     from types import FrameType
@@ -52,6 +53,7 @@ class Enforcer:
         self.set_up = SetUp(recorder)
         self.left = LeftInPlace(recorder)
         self._waiting = Waiting(recorder, self._undoer)
+        self._steps_met = 0  # how many had been taken at the last release
         self._suspensions: dict[Scope | None, list[Suspension]] = {}
         # By scope, and then once for each kind: the changes that stay with a note.
         self._noted: dict[Scope, dict[object, tuple[Blame, Change]]] = {}
@@ -68,33 +70,41 @@ class Enforcer:
         self.review()
         for suspension in self._suspensions.pop(scope, ()):
             self._undoer.resume(suspension)
-        is_held = scope.has_blame and self._hold(scope)
+        if scope.has_blame and self.set_up.was_awaited:
+            self._hold(scope)
         lasting = self._settle(scope) if scope.has_blame else []
         self._prepare_to_run(scope.parent())
         if_lock_is_free(self._pending.rest)
-        return self._describe(scope, lasting, with_notes=not is_held)
+        return self._describe(scope, lasting)
 
-    def is_waiting_over(self) -> bool:
-        """Return whether the set-up that `defend` has been waiting for is here."""
+    def has_new_step(self) -> bool:
+        """Return whether the application is taking a step that `defend` waits for."""
         owners = self._installed_owners() if self.set_up.was_awaited else None
-        return owners is not None and self.set_up.check(owners)
+        if not owners:
+            return False
+        self.set_up.update(owners)
+        return len(self.set_up.taken) > self._steps_met
 
-    def end_waiting(self, frame: FrameType) -> list[ScopeResult]:
-        """Undo what `defend` has left in effect, and return what there is to tell."""
+    def make_way(self, frame: FrameType) -> dict[Scope, list[LastingChange]]:
+        """Undo what has waited for the steps so far. Call it under the lock."""
         options = self._installation.options()
         if not options:
-            return []
-        self.review()
+            return {}
+        self._steps_met = len(self.set_up.taken)
         released = self._waiting.release(options)
-        self.set_up.was_awaited = False
         # If a library is importing the application, its own changes make way now.
         running = scopes.innermost(frame)
         self._prepare_to_run(running)
         for suspension in self._suspensions.get(running, ()):
             bypass(suspension.swaps)
+        return released
+
+    def results_of(
+        self, released: dict[Scope, list[LastingChange]]
+    ) -> list[ScopeResult]:
+        """Return what there is to tell of the changes that `make_way()` has undone."""
         results = [
-            self._describe(scope, self._to_report(lasting))
-            for scope, lasting in released.items()
+            self._describe(scope, lasting) for scope, lasting in released.items()
         ]
         stderr = self._installation.late_stderr()
         return [result._replace(stderr=stderr) for result in results if result]
@@ -153,7 +163,7 @@ class Enforcer:
         from .._call_notes.overrides import Overrides
 
         owners = self._installed_owners()
-        if not owners or self.set_up.is_awaited(owners):
+        if not owners:
             return None
         origins = self._recorder.origins
         caller = ignored.origin.caller if ignored else None
@@ -163,6 +173,12 @@ class Enforcer:
             self._recorder, owners.fixed(), self._installation.matched
         )
         found = overrides.blocking(ignored) if ignored else overrides.in_effect()
+        if owners.options.mode == "defend":
+            self.set_up.update(owners)
+            taken = self.set_up.taken
+            found = [
+                one for one in found if (one.setting.library or Step.ADDS) in taken
+            ]
         notes = call_notes(found, origins, owners.options)
         if not notes:
             return None
@@ -191,9 +207,8 @@ class Enforcer:
         decision = rules.judge(case, write)
         self._installation.matched.update(map(str, decision.allowed_by))
         blame = decision.blame
-        is_early = self.set_up.is_awaited(case.owners)
-        if blame and is_early and not is_urgent(write.change, blame, case):
-            blame = blame._replace(waits_for=self.set_up)
+        if blame and self._is_defending():
+            blame = self._put_off(write, blame, case)
         if case.options.debug:
             _explain(write, blame, decision.reason)
         if not blame:
@@ -207,17 +222,32 @@ class Enforcer:
             noted.setdefault(kind, (blame, write.change))
         return None
 
-    def _hold(self, scope: Scope) -> bool:
-        """Under `defend`, keep what an import has done for later. Return if it did."""
-        owners = self._installed_owners()
-        if scope.block() or not owners or not self.set_up.is_awaited(owners):
-            return False
+    def _is_defending(self) -> bool:
+        options = self._installation.options()
+        return options is not None and options.mode == "defend"
+
+    def _put_off(self, write: Write, blame: Blame, case: Case) -> Blame:
+        """Return a blame with the step that it waits for under `defend`, if any."""
+        self.set_up.was_awaited = True  # first, as another thread may be setting up
+        self.set_up.update(self._installed_owners() or case.owners)
+        step = awaited_step(write, blame, case, self.set_up)
+        return blame._replace(waits_for=step, set_up=self.set_up) if step else blame
+
+    def _hold(self, scope: Scope) -> None:
+        """Under `defend`, keep for later those of an import's writes that wait."""
         with logging_lock():
-            if self.set_up.has_happened:
-                return False
-            if not self._waiting.hold(scope):
-                self._noted.pop(scope, None)
-        return True
+            blamed = self._undoer.blamed_under(scope)
+            sort_out_quieting(blamed)
+            writes = [write for write in blamed if write.blame and write.blame.waits]
+            lasting = lasting_changes(writes)
+            if self._waiting.is_full():
+                for write in writes:
+                    self._pending.decide(write, None)
+            elif writes or scope in self._noted:
+                self._waiting.hold(scope, writes)
+        for one in lasting.values():
+            if not one.blame.is_quieting:
+                self.left.add(one)
 
     def _would_blame(self, setting: Setting, frame: FrameType) -> bool:
         """Return whether the running code would be blamed for changing a setting."""
@@ -233,14 +263,7 @@ class Enforcer:
     def _settle(self, scope: Scope) -> list[LastingChange]:
         writes = self._undoer.blamed_under(scope)
         passed_on = {one: self._passed_on(one.blame, one.change) for one in writes}
-        return self._to_report(self._undoer.settle(scope, passed_on))
-
-    def _to_report(self, lasting: list[LastingChange]) -> list[LastingChange]:
-        for one in lasting:
-            self.left.add(one)
-        if self._installation.observer:
-            self._installation.observer.changed()  # no hook tells of an undo
-        return [one for one in lasting if not self._is_known(one)]
+        return self._undoer.settle(scope, passed_on)
 
     def _is_known(self, lasting: LastingChange) -> bool:
         """Return whether `known` keeps a change from being a finding."""
@@ -251,16 +274,30 @@ class Enforcer:
         return bool(entries)
 
     def _describe(
-        self, scope: Scope, lasting: list[LastingChange], with_notes: bool = True
+        self, scope: Scope, lasting: list[LastingChange]
     ) -> ScopeResult | None:
-        noted = list(self._noted.pop(scope, {}).values()) if with_notes else []
-        blames = [one.blame for one in lasting] + [blame for blame, _ in noted]
+        for one in lasting:
+            self.left.add(one)
+        if lasting and self._installation.observer:
+            self._installation.observer.changed()  # no hook tells of an undo
+        findings = [one for one in lasting if not self._is_known(one)]
+        noted = self._due_notes(scope)
+        known = [one for one in without(lasting, findings) if one.stopped_filters()]
+        blames = [one.blame for one in findings + known] + [blame for blame, _ in noted]
         if not blames:
             return None
         from .._report.describe import describe
 
         owners = self.owners(blames[0].options)
-        return describe(scope, lasting, noted, owners, self._unwatched)
+        return describe(scope, findings, known, noted, owners, self._unwatched)
+
+    def _due_notes(self, scope: Scope) -> list[tuple[Blame, Change]]:
+        """Take out those of a scope's notes that `defend` does not hold back."""
+        notes = self._noted.pop(scope, {})
+        waiting = {kind: note for kind, note in notes.items() if note[0].waits}
+        if waiting and not self._waiting.is_full():
+            self._noted[scope] = waiting
+        return [note for kind, note in notes.items() if kind not in waiting]
 
     def _passed_on(self, blame: Blame | None, change: Change) -> Blame | None:
         """Return the blame under the nearest outer guard that undoes a change.
@@ -335,8 +372,10 @@ def _explain(write: Write, blame: Blame | None, reason: str) -> None:
         outcome = "not a finding, but a note"
     elif rules.known_by(blame, write.change):
         outcome = "not a finding, since it is known"
+    elif blame.is_quieting:
+        outcome = "not a finding, if it only quietens another library"
     elif blame.waits:
-        outcome = "a finding, if it lasts until you set up logging"
+        outcome = f"a finding, if it lasts until you {blame.waits_for}"
     else:
         outcome = "a finding, if it lasts"
     say_debug_line(write.change, write.origin, f"{outcome}: {reason}")

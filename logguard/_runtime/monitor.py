@@ -25,11 +25,15 @@ if TYPE_CHECKING:
     from .._record.origins import IgnoredConfig, Origin
     from .._record.recorder import Recorder
     from .._report.results import ScopeResult
+    from .._undo.undoer import LastingChange
     from .._watch.hooks import Finish, Library
     from .._watch.scopes import Scope
     from .._watch.setting_types import Change, Reading, Setting
     from .enforcer import Enforcer
     from .installation import Installation
+
+    # What `defend` has undone and is yet to tell of, by the frame of the step's hook.
+    Released = dict[FrameType, dict[Scope, list[LastingChange]]]
 
 # A block or an import may run for ever, so judging cannot always wait for its end.
 _MOST_UNJUDGED = 256
@@ -54,6 +58,7 @@ class Monitor:
         self._recorder: Recorder | None = None
         self._enforcer: Enforcer | None = None
         self._pending: PendingChanges | None = None  # the recorder's
+        self._released: Released = {}
         self._hooks = LoggingHooks()
         self._libraries: list[Library] = [self._hooks]
         with logging_lock():
@@ -93,7 +98,8 @@ class Monitor:
     def note_calls(self) -> None:
         """Tell of the library calls whose overriding changes are still in effect."""
         origins = self._recorder and self._recorder.origins
-        if origins and origins.may_have_overrides:
+        is_waiting = self._pending and self._pending.histories  # under `defend`
+        if origins and (origins.may_have_overrides or is_waiting):
             origins.may_have_overrides = False
             self._note_calls(None)
 
@@ -200,6 +206,7 @@ class Monitor:
         setting: Setting,
         frame: FrameType,
         removes: object = None,
+        step: str = "",
     ) -> HookedWrite | None:
         if internal_work.is_active():
             return None
@@ -213,10 +220,13 @@ class Monitor:
                 if not self.snapshot.is_unchanged(exactly=False):
                     self.checkpoint(frame)  # while a callback that did it still runs
             self._catch_up_view()
+            write.making_way = self._stepping(step or setting.library, subject, frame)
             return write
         return None
 
     def wrote(self, frame: FrameType) -> None:
+        if frame in self._released:
+            self._tell_released(frame)
         if self._installation.observer and not innermost(frame):
             self._installation.observer.update()
 
@@ -261,17 +271,13 @@ class Monitor:
                 return _internally(self.enforcer().suspend_for_call(setting, frame))
         return None
 
-    def setting_up(self, handler: object, frame: FrameType) -> None:
+    def setting_up(self, step: str, frame: FrameType) -> MakingWay | None:
         if internal_work.is_active():
-            return
-        results = []
+            return None
         with internal_work:
-            self.recorder().note_set_up(handler, frame)
-            if self._enforcer and self._enforcer.is_waiting_over():
-                self.checkpoint(frame)
-                results = self._enforcer.end_waiting(frame)
-        for result in results:
-            self._tell(result)
+            self.recorder().note_set_up(None, frame)
+            return self._stepping(step, None, frame)
+        return None
 
     def configuring(self, force: bool, frame: FrameType) -> Finish:
         if internal_work.is_active():
@@ -298,6 +304,26 @@ class Monitor:
         with internal_work:
             recorder = self.recorder()
             if_lock_is_free(lambda: recorder.follow(logger, frame))
+
+    def _stepping(
+        self, step: str, subject: object, frame: FrameType
+    ) -> MakingWay | None:
+        """Hear of a `Step`. If changes have waited for it, return what undoes them."""
+        if not step:
+            return None
+        self.recorder().note_step(step, subject, frame)
+        if not self._enforcer or not self._enforcer.has_new_step():
+            return None
+        self.checkpoint(frame)
+        self._enforcer.review()
+        return MakingWay(self._enforcer, self._released)
+
+    def _tell_released(self, frame: FrameType) -> None:
+        released, results = self._released.pop(frame), []
+        with internal_work:
+            results = self.enforcer().results_of(released)
+        for result in results:
+            self._tell(result)
 
     def _catch_up_view(self) -> None:
         """Have the driver do what it had to put off while the lock was taken."""
@@ -344,6 +370,29 @@ class Monitor:
             say_debug_line(change, origin, f"not a finding: {reason}")
 
 
+class MakingWay:
+    """Undoes what `defend` has kept waiting, just before the application's step.
+
+    The hook enters it under logging's lock, and keeps that until the step is done. So
+    other threads' log calls do not meet a logging that is half set up.
+    """
+
+    def __init__(self, enforcer: Enforcer, released: Released) -> None:
+        self._enforcer = enforcer
+        self._released = released
+
+    def __enter__(self) -> None:
+        self.undo(sys._getframe(1))
+
+    def __exit__(self, *error: object) -> None:
+        pass
+
+    def undo(self, frame: FrameType) -> None:
+        """Do it for the hook that has this frame."""
+        with internal_work:
+            self._released[frame] = self._enforcer.make_way(frame)
+
+
 class HookedWrite:
     """Reads one setting before and after a write, and records the difference.
 
@@ -361,9 +410,12 @@ class HookedWrite:
         self._removes = removes
         self._before: Reading | None = None
         self.is_unclaimed = False  # see `Recorder.enter()`
+        self.making_way: MakingWay | None = None
 
     def __enter__(self) -> None:
         frame = sys._getframe(1)  # the hook's: to hold on to it would make a cycle
+        if self.making_way:
+            self.making_way.undo(frame)
         internal_work.begin(frame)
         with internal_work:
             self._before = self._recorder.before_write(

@@ -10,7 +10,11 @@ from .._base.internal import internal_work
 from .._owners.packages import locate
 from .._record.history import State
 from .._watch.lock import logging_lock
-from .._watch.logging_settings import MANAGER_LOGGER_CLASS, ROOT_HANDLERS
+from .._watch.logging_settings import (
+    LOGGER_HANDLERS,
+    MANAGER_LOGGER_CLASS,
+    ROOT_HANDLERS,
+)
 from .._watch.setting_types import without
 from .keep_working import (
     Swap,
@@ -19,6 +23,7 @@ from .keep_working import (
     replaced_streams,
     reserve_logger_class,
 )
+from .redaction import keep_filters, stopped_filters
 
 if TYPE_CHECKING:
     from .._blame.case import Blame
@@ -37,6 +42,10 @@ class LastingChange(NamedTuple):
     stack: CallStack
     reverted: bool
     streams: tuple[str, ...] = ()  # those of sys that were put back along with it
+
+    def stopped_filters(self) -> list[str]:
+        """Return the names of the filters that went with the handlers it had added."""
+        return stopped_filters(self.change, self.blame) if self.reverted else []
 
 
 class Suspension(NamedTuple):
@@ -120,11 +129,8 @@ class Undoer:
         Return those that had lasted, and those that are undone.
         """
         histories, own = _histories(writes), set(writes)
-        lasting = [write for one in histories for write in _lasting(one, own)]
-        lasting.sort(key=lambda write: write.origin.time if write.origin else 0)
-        changes = {write: _lasting_change(write) for write in lasting}
-
-        staying = {write for write in lasting if not _will_be_undone(write)}
+        changes = lasting_changes(writes)
+        staying = {write for write in changes if not _will_be_undone(write)}
         undone = [one for one in writes if _undoes(one) and one not in staying]
         self._take_out(undone)
         for write in undone:
@@ -159,6 +165,9 @@ class Undoer:
             write.state = State.SUSPENDED
         self._restore_values(writes)
         for write in writes:
+            if write.blame and write.change.setting is LOGGER_HANDLERS:
+                keep_filters(write.change, write.blame)
+                self._accept(write.change.subject, LOGGER_HANDLERS)
             kind = write.change.after
             if write.change.setting.name == "logger_class" and isinstance(kind, type):
                 reserve_logger_class(kind, _package(write))
@@ -178,6 +187,14 @@ class Undoer:
         for swap in swaps:
             self._detached[swap.name] = swap.replacement
         return swaps
+
+
+def lasting_changes(writes: list[Write]) -> dict[Write, LastingChange]:
+    """Return those of one scope's writes that it has not cleaned up, oldest first."""
+    own = set(writes)
+    lasting = [write for one in _histories(writes) for write in _lasting(one, own)]
+    lasting.sort(key=lambda write: write.origin.time if write.origin else 0)
+    return {write: _lasting_change(write) for write in lasting}
 
 
 def streams_that_go_with(write: Write) -> list[Swap]:

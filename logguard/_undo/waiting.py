@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .._record.history import MOST_WAITING, State
 from .._watch.handlers import drops_records
-from .._watch.lock import logging_lock
-from .._watch.logging_settings import ROOT_HANDLERS
+from .._watch.logging_settings import ROOT_HANDLERS, clear_level_caches
+from .._watch.setting_types import without
 from .keep_working import Swap, bypass, put_back_streams
 from .undoer import LastingChange, Undoer, streams_that_go_with
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class _Held(NamedTuple):
-    """What one import has left in effect."""
+    """What one import has left in effect. Both lists shrink as parts are undone."""
 
     writes: list[Write]
     swaps: list[Swap]
@@ -35,17 +35,12 @@ class Waiting:
         self._held: dict[Scope, _Held] = {}
         self._streams: list[Swap] = []  # kept, since dropping a stream can close it
 
-    def hold(self, scope: Scope) -> bool:
-        """Have an import's writes wait. Call it under the lock.
+    def is_full(self) -> bool:
+        """Return whether no more imports can wait. One may reload for every request."""
+        return len(self._held) >= MOST_WAITING
 
-        Past the limit they are kept for good, and it returns False.
-        """
-        blamed = self._undoer.blamed_under(scope)
-        writes = [write for write in blamed if write.blame and write.blame.waits]
-        if len(self._held) >= MOST_WAITING:  # a program may reload for every request
-            for write in writes:
-                self._recorder.pending.decide(write, None)
-            return False
+    def hold(self, scope: Scope, writes: list[Write]) -> None:
+        """Have some of an import's writes wait. Call it under the lock."""
         for write in writes:
             write.state = State.WAITING
         # Later on, nothing would tell the package's stream from the application's.
@@ -53,18 +48,19 @@ class Waiting:
         for write in writes:
             swaps.update({swap.name: swap for swap in streams_that_go_with(write)})
         self._held[scope] = _Held(writes, list(swaps.values()))
-        return True
 
     def release(self, options: Options) -> dict[Scope, list[LastingChange]]:
-        """Undo what has waited. Return what was still in effect, oldest first."""
+        """Undo what has waited for the steps so far. Call it under the lock.
+
+        Return what was still in effect, oldest first.
+        """
         settled = {}
         undone: list[Write] = []
-        with logging_lock():  # so that another thread's basicConfig() comes later
-            self._leave_off_closed_handlers()
-            # The newest comes first, which brings back what it had overwritten.
-            for scope, held in reversed(self._held.items()):
-                settled[scope] = self._settle(held, options, undone)
-            self._held.clear()
+        clear_level_caches()  # so that other threads' log calls now wait for the lock
+        self._leave_off_closed_handlers()
+        # The newest comes first, which brings back what it had overwritten.
+        for scope, held in reversed(self._held.items()):
+            settled[scope] = self._settle(held, options, undone)
         for write in undone:
             self._undoer.detach(write)
         return dict(reversed(settled.items()))
@@ -72,8 +68,10 @@ class Waiting:
     def _settle(
         self, held: _Held, options: Options, undone: list[Write]
     ) -> list[LastingChange]:
-        """Undo one import, and add its writes to `undone`."""
-        writes = list(filter(_is_still_waiting, held.writes))
+        """Undo what is due of one import, and add those writes to `undone`."""
+        waiting = list(filter(_is_still_waiting, held.writes))
+        writes = [one for one in waiting if one.blame and not one.blame.waits]
+        held.writes[:] = without(waiting, writes)
         for write in writes:
             write.decide(write.blame and write.blame._replace(options=options))
         own = set(writes)
@@ -81,7 +79,8 @@ class Waiting:
         in_effect = {one for one in histories if _makes_a_difference(one, own)}
         lasting, taken_out = self._undoer.settle_values(writes, {})
         undone += taken_out
-        streams = self._put_back(held.swaps) if options.undoes else ()
+        is_root_put_back = any(one.change.setting is ROOT_HANDLERS for one in taken_out)
+        streams = self._put_back(held.swaps) if is_root_put_back else ()
         for write, one in lasting.items():
             if write.change.setting is ROOT_HANDLERS:
                 lasting[write] = one._replace(streams=streams)
@@ -91,7 +90,9 @@ class Waiting:
         put_back_streams(swaps)
         self._streams += swaps
         bypass(swaps)
-        return tuple(swap.name for swap in swaps)
+        names = tuple(swap.name for swap in swaps)
+        swaps.clear()
+        return names
 
     def _leave_off_closed_handlers(self) -> None:
         """Put back no handler that was closed meanwhile, and would drop its records."""

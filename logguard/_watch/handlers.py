@@ -17,6 +17,10 @@ CONSOLE = "the console"
 _DEVNULL = (os.devnull, os.path.abspath(os.devnull))  # which differ on Windows
 
 
+class FilterRunner(logging.NullHandler):
+    """A stand-in of logguard's. It writes nothing, but gives lastResort its turn."""
+
+
 def destination(handler: logging.Handler) -> str | None:
     """Return a handler's file, or CONSOLE for stdout and stderr, or else None."""
     file = peek(handler, "baseFilename")
@@ -32,6 +36,11 @@ def destination(handler: logging.Handler) -> str | None:
     return CONSOLE if stream is not None and holds(standard, stream) else None
 
 
+def is_console(handler: logging.Handler) -> bool:
+    """Return whether a handler writes to stdout or stderr."""
+    return destination(handler) == CONSOLE
+
+
 def _stream_of(handler: logging.Handler) -> object:
     stream = peek(handler, "stream")
     if stream is MISSING:  # rich has a console, with None for the standard streams
@@ -45,6 +54,8 @@ def _stream_of(handler: logging.Handler) -> object:
 def discards(handler: logging.Handler) -> bool:
     """Return whether a handler takes records, and is known to write them nowhere."""
     kind = type(handler)
+    if isinstance(handler, FilterRunner):
+        return True
     if is_null(handler) or getattr(kind, "handle", None) is logging.NullHandler.handle:
         return True
     names = peek(handler, "baseFilename"), peek(peek(handler, "stream"), "name")

@@ -32,11 +32,15 @@ if TYPE_CHECKING:
             setting: Setting,
             frame: FrameType,
             removes: object = None,
+            step: str = "",
         ) -> Recording:
-            """A setting is about to be written, perhaps to remove a member."""
+            """A setting is about to be written, perhaps to remove a member.
+
+            `step` is the `Step` that the write would be, if it is the application's.
+            """
 
         def wrote(self, frame: FrameType) -> None:
-            """The write of `writing()` is over, and the hook has let go of the lock."""
+            """A recording is over, and the hook has let go of the lock."""
 
         def changed(self, changes: list[Change], frame: FrameType) -> None:
             """A call has made changes that no assignment announced."""
@@ -58,8 +62,8 @@ if TYPE_CHECKING:
             undone, it must not happen at all.
             """
 
-        def setting_up(self, handler: object, frame: FrameType) -> None:
-            """A handler is being made or, with None, logging is to be configured."""
+        def setting_up(self, step: str, frame: FrameType) -> Recording:
+            """basicConfig(), dictConfig() or fileConfig() is about to take a `Step`."""
 
         def configuring(self, force: bool, frame: FrameType) -> Finish:
             """basicConfig() is about to run."""
@@ -69,6 +73,18 @@ if TYPE_CHECKING:
 
         def fetched(self, logger: object, frame: FrameType) -> None:
             """getLogger() has returned a logger, during an import or a block."""
+
+
+class Step:
+    """The ways to set logging up, which `defend` waits for. See docs/defend.md.
+
+    To set up loguru or structlog is a step too, which has that library's name.
+    """
+
+    ADDS = "add a handler"
+    ADDS_CONSOLE = "give root a console handler"
+    TAKES_OVER = "take root over"
+    NEVER = "never"  # for what stays whatever the application does
 
 
 class Library:
@@ -229,5 +245,6 @@ def _restore(owner: object, name: str) -> None:
         return
     if hasattr(hook, "__wrapped__"):
         setattr(owner, name, hook.__wrapped__)
+        _restore(owner, name)  # basicConfig() has two hooks
     else:
         delattr(owner, name)

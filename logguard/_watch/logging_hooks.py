@@ -8,7 +8,8 @@ from gc import get_referents
 from types import FunctionType
 
 from .._base.frames import hide_frame, peek, raise_if_programs
-from .hooks import Library
+from .._base.internal import internal_work
+from .hooks import Library, Step
 from .imports import is_imported
 from .logging_settings import CLOSED, SETTINGS, held_by
 from .setting_types import Holder, is_null
@@ -55,6 +56,7 @@ class LoggingHooks(Library):
         for name in {name for setting in SETTINGS for name in setting.mutators}:
             self._hook_call(name)
         self.surround(logging, "basicConfig", self._configuring)
+        self._hook_set_up(logging, "basicConfig")
         # logging's own classes come first: a later hook would look like a patch.
         for kind in (
             logging.Handler,
@@ -68,7 +70,7 @@ class LoggingHooks(Library):
     def hook_config(self) -> None:
         """Hook logging.config, which has been imported."""
         for name in "dictConfig", "fileConfig":
-            self.surround(sys.modules["logging.config"], name, self._setting_up)
+            self._hook_set_up(sys.modules["logging.config"], name)
 
     def swept(self) -> Iterator[tuple[object, Setting]]:
         self._find_root_and_manager()
@@ -168,7 +170,12 @@ class LoggingHooks(Library):
         return Holder.MODULE if subject is logging else ""
 
     def _writing(
-        self, subject: object, name: str, frame: FrameType, removes: object = None
+        self,
+        subject: object,
+        name: str,
+        frame: FrameType,
+        removes: object = None,
+        step: str = "",
     ) -> Recording:
         setting = _WRITTEN_BY.get((self._holder_of(subject), name))
         if not setting or not self.listener:
@@ -177,13 +184,14 @@ class LoggingHooks(Library):
         # for logging's lock: dictConfig() holds that while it waits for the handler's.
         if _is_seen_only_by_hooks(setting) and _is_handling_a_record(frame):
             return None
-        return self.listener.writing(subject, setting, frame, removes)
+        return self.listener.writing(subject, setting, frame, removes, step)
 
     def _assigning(self, subject: object, name: str, frame: FrameType) -> Recording:
         """Have an assignment recorded, unless a constructor of logging's makes it."""
         caller = frame.f_back
         if not caller or caller.f_globals is not _GLOBALS:
-            return self._writing(subject, name, frame)
+            step = Step.ADDS if name == "handlers" else ""
+            return self._writing(subject, name, frame, step=step)
         if caller.f_code.co_name != "__init__":
             return self._writing(subject, name, frame)
         if not self.listener:
@@ -192,18 +200,20 @@ class LoggingHooks(Library):
         if name == "formatter" and type(subject) is not logging.NullHandler:
             self._hook_close(type(subject))
             self.listener.created(subject, frame)
-            if not is_null(subject) and not isinstance(subject, logging.NullHandler):
-                self.listener.setting_up(subject, frame)
         elif name == "propagate" and not self._fetch_hook:  # which would tell of it
             self.listener.created(subject, frame)
         return None
 
-    def _setting_up(self, kwargs: Any, frame: FrameType) -> None:
-        if self.listener:
-            self.listener.setting_up(None, frame)
+    def _hook_set_up(self, module: object, name: str) -> None:
+        def begin(args: Any, kwargs: Any, frame: FrameType) -> Recording:
+            step = Step.TAKES_OVER
+            if name == "dictConfig":
+                step = _step_of_config(args[0] if args else kwargs.get("config"))
+            return self.listener.setting_up(step, frame) if self.listener else None
+
+        self.hook_writes(module, name, begin, takes_lock=True)
 
     def _configuring(self, kwargs: Any, frame: FrameType) -> Finish:
-        self._setting_up(kwargs, frame)
         force = bool(kwargs.get("force"))
         return self.listener.configuring(force, frame) if self.listener else None
 
@@ -215,6 +225,9 @@ class LoggingHooks(Library):
             if owner is logging or not args:
                 return self._writing(logging, name, frame)
             values = [*args[1:], *kwargs.values()]
+            if values and name == "addHandler":
+                step = _step_of_adding(args[0], values[0], frame)
+                return self._writing(args[0], name, frame, step=step)
             removes = values[0] if values and name.startswith("remove") else None
             return self._writing(args[0], name, frame, removes)
 
@@ -257,6 +270,33 @@ class LoggingHooks(Library):
             return False
         listener = self.listener
         return bool(listener and listener.defer_close(CLOSED.closing(handler), frame))
+
+
+def _step_of_config(config: Any) -> str:
+    """Return the step that dictConfig() takes."""
+    with internal_work:
+        try:
+            loggers = config.get("loggers") or ()
+            has_root = config.get("root") or "" in loggers or "root" in loggers
+            if has_root and not config.get("incremental"):
+                return Step.TAKES_OVER
+        except (AttributeError, TypeError):  # dictConfig() will say what is wrong
+            pass
+    return Step.ADDS
+
+
+def _step_of_adding(logger: object, handler: Any, frame: FrameType) -> str:
+    """Return the step that addHandler() takes, or "". In basicConfig() it is none."""
+    is_in_logging = frame.f_back is not None and frame.f_back.f_globals is _GLOBALS
+    if is_in_logging or is_null(handler):
+        return ""
+    if logger is logging.root:
+        with internal_work:
+            from .handlers import is_console
+
+            if is_console(handler):
+                return Step.ADDS_CONSOLE
+    return Step.ADDS
 
 
 def _own_classes() -> list[type]:
