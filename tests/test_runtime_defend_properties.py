@@ -142,7 +142,9 @@ def outcomes(project, other_mode, own, takes_over=False):
     project.lib("sdk", SDK)
     project.lib("client")
     tops = [Program(project, seed, own, takes_over).top for seed in SEEDS]
-    lines = project.run(RUNNER, arguments=[other_mode, *tops], timeout=4 * len(tops)).out.splitlines()
+    lines = project.run(
+        RUNNER, arguments=[other_mode, *tops], timeout=4 * len(tops)
+    ).out.splitlines()
     runs = [json.loads(line) for line in lines]
     return list(zip(tops, runs[::2], runs[1::2], strict=True))
 

@@ -1,4 +1,4 @@
-"""The two promises of `defend`, on released packages."""
+"""The promises of `defend`, on released packages."""
 
 import re
 from pathlib import Path
@@ -8,6 +8,7 @@ from test_packages import CONFIGURE, LOG, PACKAGES, own_venv, tomllib
 
 pytestmark = pytest.mark.realworld
 HEALTHY = tomllib.loads(Path(__file__).with_name("no_set_up.toml").read_text())
+SECRETS = tomllib.loads(Path(__file__).with_name("secrets.toml").read_text())
 OFFENDERS = [
     name for name, case in PACKAGES.items() if {"fresh", "configured"} & case.keys()
 ]
@@ -41,6 +42,12 @@ def output(project, code, mode, **variables):
     return result, [BY_CHANCE.sub("0", text) for text in texts]
 
 
+def is_quieting(finding):
+    """Whether `defend` lets a finding stand: one library has raised another's level."""
+    is_raised = finding.after in ("WARNING", "ERROR", "CRITICAL")
+    return finding.setting == "logger.level" and is_raised and finding.target != "myapp"
+
+
 def test_a_program_that_sets_nothing_logs_as_it_does_unguarded(project, statement):
     code = statement + LOG_WITHOUT_SET_UP
     result, defended = output(project, code, "defend")
@@ -49,29 +56,97 @@ def test_a_program_that_sets_nothing_logs_as_it_does_unguarded(project, statemen
 
 
 @pytest.mark.parametrize("order", ["configured before", "configured after"])
-def test_a_program_that_sets_up_logs_as_under_revert(project, statement, order):
+def test_a_program_that_takes_root_over_logs_as_under_revert(project, statement, order):
     steps = [CONFIGURE, statement][:: 1 if order == "configured before" else -1]
     code = "\n".join([*steps, LOG])
 
-    def logs(mode):
-        result, (_, _, *files) = output(project, code, mode)
-        return sorted(result.places, key=str), files
-
-    places, files = logs("defend")
-    assert (places, files) == logs("revert")
+    defended, (_, _, *files) = output(project, code, "defend")
+    reverted, (_, _, *expected) = output(project, code, "revert")
+    quietened = list(filter(is_quieting, reverted.findings))
+    for finding in quietened:
+        hidden = re.compile(rf"^INFO {finding.target} .*\n", re.MULTILINE)
+        expected = [hidden.sub("", text) for text in expected]
+    reverted.findings = [one for one in reverted.findings if one not in quietened]
+    assert sorted(defended.places, key=str) == sorted(reverted.places, key=str)
+    assert files == expected
     assert "INFO myapp from the application" in "".join(files)
 
 
+@pytest.fixture
+def prepare(project, install):
+    def prepare(case):
+        own_venv(project)
+        install(case["requirements"])
+        project.variables |= case["variables"]
+        for name, text in case.get("files", {}).items():
+            (project.app / name).write_text(text)
+
+    return prepare
+
+
 @pytest.mark.parametrize("case", HEALTHY.values(), ids=HEALTHY)
-def test_a_library_that_is_the_only_set_up_is_left_alone(project, install, case):
-    own_venv(project)
-    install(case["requirements"])
-    project.variables |= case["variables"]
-    for name, text in case.get("files", {}).items():
-        (project.app / name).write_text(text)
+def test_a_library_that_is_the_only_set_up_is_left_alone(project, prepare, case):
+    prepare(case)
     plain, defended, reverted = (
         output(project, case["program"], mode)[1] for mode in (None, "defend", "revert")
     )
     assert defended == plain
     assert case["shows"] in "".join(defended)
     assert case["shows"] not in "".join(reverted)
+
+
+@pytest.mark.parametrize(
+    ("name", "first"),
+    [("prefect", "prefect.main"), ("kedro", "kedro.framework.project")],
+)
+def test_a_file_on_your_own_logger_takes_nothing_away(project, prepare, name, first):
+    prepare(HEALTHY[name])
+    project.variables.pop("KEDRO_LOGGING_CONFIG", None)  # so that it has the console
+    code = f"""
+import {first}
+log = logging.getLogger("shop")
+log.addHandler(logging.FileHandler("shop.log"))
+log.warning("mine")
+{HEALTHY[name]["program"]}
+"""
+    plain, defended = (output(project, code, mode)[1] for mode in (None, "defend"))
+    assert defended == plain
+    assert HEALTHY[name]["shows"] in " ".join("".join(defended[:2]).split())
+
+
+@pytest.mark.parametrize(
+    ("set_up", "lines"),
+    [
+        ("import coloredlogs\ncoloredlogs.install(level='INFO', fmt='%(message)s')\nlog()", ["low"]),
+        ("from tqdm.contrib.logging import *\nwith logging_redirect_tqdm():\n    log()\nlog()", ["lib low"] * 2),
+    ],
+    ids=["coloredlogs", "tqdm"],
+)  # fmt: skip
+def test_a_helper_that_is_asked_by_name(project, set_up, lines):
+    project.lib(
+        "lib",
+        "logging.basicConfig(level=20, format='lib %(message)s')\nlogging.disable(20)",
+    )
+    code = (
+        f"import lib\ndef log():\n    logging.getLogger('shop').info('low')\n{set_up}"
+    )
+    assert project.run(code).err == ""
+    assert project.run(code, "defend", LOGGUARD_QUIET=1).err.splitlines() == lines
+
+
+LITELLM = """
+logging.basicConfig(level=20, filename="app.log")
+import litellm
+logging.getLogger("LiteLLM").warning("the key is sk-abcdefghijklmnopqrstuvwxyz123456")
+logging.getLogger("httpx").info("GET https://example.com/?key=secret")
+"""
+
+
+@pytest.mark.parametrize("protect", [None, "LiteLLM"])
+def test_litellm_keeps_keys_out_of_the_logs(project, prepare, protect):
+    prepare(SECRETS["litellm"])
+    result, (_, err, log) = output(project, LITELLM, "defend", LOGGUARD_PROTECT=protect)
+    assert log == "WARNING:LiteLLM:the key is REDACTED\n"
+    assert ("the key is" in err) == (not protect)
+    assert "httpx" not in [finding.target for finding in result.findings]
+    assert "?key=secret" in output(project, LITELLM, "revert")[1][2]

@@ -237,3 +237,98 @@ def test_a_program_that_is_set_up_well_has_no_problem_and_no_note(project, comma
     assert (status, "logguard: no problem found" in out) == (0, True), out
     # Celery exits with 1 after Ctrl-C, and doctor says that.
     assert err.count("logguard:") == err.count("logguard: the command exited")
+
+
+SETTINGS = """
+{before}
+SECRET_KEY, ROOT_URLCONF, ALLOWED_HOSTS, INSTALLED_APPS = "none", "site_urls", ["*"], ["site_urls"]
+LOGGING = {{
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {{"console": {{"class": "logging.StreamHandler", "stream": "ext://sys.stdout"}}}},
+    "root": {{"handlers": ["console"], "level": "INFO"}},
+}}
+"""
+VIEWS = """
+import silencer
+urlpatterns = []
+def log():
+    logging.getLogger("shop").info("order placed")
+    sys.stdout.flush()
+    print(file=open("loaded", "a"), flush=True)
+"""
+SILENCER = "logging.basicConfig(level=40, force=True)\nlogging.disable(20)"
+
+
+@pytest.mark.parametrize("before", ["import silencer", ""], ids=["before", "after"])
+@pytest.mark.parametrize("start", ["gunicorn", "manage.py", "django-admin"])
+def test_defend_knows_the_logging_of_django(project, before, start):
+    project.lib("silencer", SILENCER)
+    project.write("site_settings.py", SETTINGS.format(before=before))
+    project.write("site_urls.py", VIEWS)
+    project.write("manage.py", MANAGE)
+    project.write(
+        "site_wsgi.py",
+        """
+        os.environ["DJANGO_SETTINGS_MODULE"] = "site_settings"
+        from django.core.wsgi import get_wsgi_application
+        application = get_wsgi_application()
+        __import__("site_urls").log()
+        """,
+    )
+    shell = "shell", "-c", "import site_urls; site_urls.log()"
+
+    def output(mode):
+        (project.app / "loaded").unlink(missing_ok=True)
+        if start == "gunicorn":
+            command = "gunicorn --bind 127.0.0.1:PORT site_wsgi"
+            return serve(project, command, LOGGUARD=mode)[1]
+        if start == "manage.py":
+            return project.py(start, *shell, LOGGUARD=mode).out
+        options = "--settings", "site_settings", "--pythonpath", "."
+        return project.call(BIN / start, *shell, *options, LOGGUARD=mode).out
+
+    assert [output(mode).count("order placed") for mode in (None, "defend")] == [0, 1]
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_defend_knows_the_log_config_of_uvicorn(project, workers):
+    project.lib("silencer", SILENCER)
+    project.write("site_app.py", f"{VIEWS}\nlog()\nasync def app(*_): ...")
+    project.write(
+        "log.json",
+        """
+        {"version": 1, "root": {"level": "INFO", "handlers": ["out"]},
+         "handlers": {"out": {"class": "logging.StreamHandler", "stream": "ext://sys.stdout"}}}
+        """,
+    )
+    command = (
+        f"uvicorn --port PORT --workers {workers} --log-config log.json site_app:app"
+    )
+    _, out, _ = serve(project, command, workers, LOGGUARD="defend")
+    assert out.count("order placed") == workers
+
+
+def test_defend_leaves_a_service_that_adds_a_file_now_and_then(project):
+    project.lib("lib", "logging.basicConfig(level=20)")
+    project.write(
+        "site_app.py",
+        """
+        import lib
+        log = logging.getLogger("shop")
+        def application(environ, start_response):
+            for number in range(200):
+                if number % 20 == 19:
+                    log.addHandler(handler := logging.FileHandler("audit.log"))
+                log.info("served")
+                if number % 20 == 19:
+                    log.removeHandler(handler)
+            start_response("200 OK", [])
+            return []
+        print(file=open("loaded", "a"), flush=True)
+        """,
+    )
+    command = "gunicorn --bind 127.0.0.1:PORT --log-level info site_app"
+    _, _, err = serve(project, command, path="/", LOGGUARD="defend")
+    assert (err.count("INFO:shop:served"), "logguard" in err) == (200, False)
+    assert project.logs() == {"audit": ["served"] * 10}
