@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from .._base.words import describe
-from .._call_notes import checks
-from .._call_notes.causes import user_frame
-from .._call_notes.notes import in_words
-from .._call_notes.overrides import Kind, Override, Overrides
+from .._overrides import checks
+from .._overrides.causes import user_frame
+from .._overrides.notes import in_words
+from .._overrides.overrides import Kind, Override, Overrides
 from .._owners.distributions import library_name
 from .._record.origins import CONFIGURE
 from .._report.advice import name_for

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from .._base.shell import REVERT, assignment, together
 from .._blame.case import code_of
-from .._call_notes.causes import Cause, cause_of, user_frame
-from .._call_notes.notes import variables_for
+from .._overrides.causes import Cause, cause_of, user_frame
+from .._overrides.notes import variables_for
 from .._owners.distributions import are_kin
 from .._owners.ownership import Role
 from .._record.origins import CREATED

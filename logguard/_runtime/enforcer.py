@@ -159,8 +159,8 @@ class Enforcer:
 
     def notes_on_calls(self, ignored: IgnoredConfig | None) -> ScopeResult | None:
         """Return the note on `ignored` or, with None, on all overrides in effect."""
-        from .._call_notes.notes import call_notes
-        from .._call_notes.overrides import Overrides
+        from .._overrides.notes import call_notes
+        from .._overrides.overrides import Overrides
 
         owners = self._installed_owners()
         if not owners:
