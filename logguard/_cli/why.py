@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .._base.stderr import escape, say_line
 from .._explain import exchange, model, to_paste, why_text
 from .._explain.groups import name_of, ranks_of, without_bystanders
-from .._explain.log_call import WRITTEN
+from .._explain.model import WRITTEN
 from .._explain.process import Process
 from . import processes
 from .subcommand import GREEN, RED, NoAnswer, Subcommand, paint

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from . import model, record_problems, set_up_problems, tree_text
 from .groups import grouped, without_bystanders
-from .log_call import WRITTEN
-from .model import Incident
+from .model import WRITTEN, Incident
 from .problem import Problem
 from .process import Process
 from .record_problems import FileUse

@@ -12,8 +12,7 @@ from .._base.words import count, first_few
 from . import model, to_paste, tree_text
 from .diagnosis import Diagnosis, Found, tree_of
 from .groups import name_of
-from .log_call import DROPPED, FAILED, MOST_ENTRIES, WRITTEN
-from .model import Setter
+from .model import DROPPED, FAILED, MOST_ENTRIES, WRITTEN, Setter
 from .problem import Problem
 from .process import Process
 from .why_text import where

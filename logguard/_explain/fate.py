@@ -12,23 +12,20 @@ from .._report.places import cut
 from .._watch import handlers
 from .._watch.handlers import Attached
 from .._watch.setting_types import holds
-from . import log_call
-from .log_call import DROPPED, FAILED, WRITTEN, Call, Outlet
-
-BY_LOGGER_FILTER = "a filter on the logger dropped it"
-NO_HANDLER = "no handler was on its way"
-BAD_ARGUMENTS = "the arguments do not fit the message"
+from . import model
+from .log_call import Call, Outlet
+from .model import BAD_ARGUMENTS, BY_LOGGER_FILTER, DROPPED, FAILED, NO_HANDLER, WRITTEN
 
 _MOST_ERROR = 200  # characters
 
 # The most telling comes first.
 _WHY_NOT_WRITTEN = {
-    log_call.HELD: "{handler} still held it at the end",
-    log_call.CLOSED: "{handler} was closed",
-    log_call.FILTERED: "a filter on {handler} dropped it",
-    log_call.SKIPPED: "{handler} chose not to write it",
-    log_call.TOO_LOW: "{handler} has a higher level",
-    log_call.DISCARDED: "{handler} writes nothing",
+    model.HELD: "{handler} still held it at the end",
+    model.CLOSED: "{handler} was closed",
+    model.FILTERED: "a filter on {handler} dropped it",
+    model.SKIPPED: "{handler} chose not to write it",
+    model.TOO_LOW: "{handler} has a higher level",
+    model.DISCARDED: "{handler} writes nothing",
 }
 
 
@@ -56,7 +53,7 @@ def fate_of(call: Call) -> Fate:
     """Return what became of a call, with logging as it is now."""
     if not call.has_record:
         return Fate(DROPPED, _why_no_record(call), [])
-    if (None, log_call.FILTERED) in call.steps:
+    if (None, model.FILTERED) in call.steps:
         return Fate(DROPPED, BY_LOGGER_FILTER, [])
     fate = Fate(DROPPED, NO_HANDLER, list(_Way(call).visits()))
     if call.error:
@@ -78,7 +75,7 @@ def forecast(call: Call) -> Fate:
     """Return the fate that a new record has, if the process ends with it."""
     for _, handler in handlers.on_the_way(call.logger):
         outcome = Outlet(handler).outcome
-        if call.level >= handler.level and outcome in (WRITTEN, log_call.SKIPPED):
+        if call.level >= handler.level and outcome in (WRITTEN, model.SKIPPED):
             return Fate(WRITTEN, f"by {describe(handler)}", [])
     return Fate(DROPPED, "the process was killed before it was written", [])
 
@@ -140,13 +137,13 @@ class _Way:
                 yield Visit(handler, outcome, attached)
             return
         _, outlet, outcome = self._steps[id(handler)]
-        if outcome not in (log_call.QUEUED, log_call.BUFFERED):
+        if outcome not in (model.QUEUED, model.BUFFERED):
             yield Visit(handler, outcome, attached)
             return
         onward = [one for one in outlet.next_handlers() if not holds(passed, one)]
         has_left = any(id(one) in self._steps for one in onward)
         if self._call.is_open and not has_left and _holds_records(handler):
-            yield Visit(handler, log_call.HELD, attached)
+            yield Visit(handler, model.HELD, attached)
             return
         yield Visit(handler, outcome if onward else _at_dead_end(handler), attached)
         for one in onward:
@@ -154,9 +151,9 @@ class _Way:
 
     def _unseen(self, handler: logging.Handler, is_fed: bool) -> str | None:
         if self._call.level < handler.level:
-            return log_call.TOO_LOW
+            return model.TOO_LOW
         if handlers.discards(handler):
-            return log_call.DISCARDED
+            return model.DISCARDED
         # A queue's own prepare() may have passed on a record that is not followed.
         return WRITTEN if is_fed or handlers.has_own_way_in(handler) else None
 
@@ -171,4 +168,4 @@ def _at_dead_end(handler: logging.Handler) -> str:
     """Return the outcome for a record that left a queue or buffer, to no handler."""
     if handlers.is_a(handler, "QueueHandler") or handlers.has_own(handler, "flush"):
         return WRITTEN
-    return log_call.DISCARDED
+    return model.DISCARDED

@@ -19,7 +19,7 @@ import weakref
 from .._base.frames import hide_frame, is_machinery
 from .._base.internal import internal_work
 from .._watch import handlers
-from . import log_call
+from . import model
 from .log_call import Call, Failure, Outlet
 
 TYPE_CHECKING = False
@@ -191,7 +191,7 @@ class Follower:
         if self._is_choosy and not self._listener.wants(call, lambda: record):
             return None
         call.has_record = True
-        if is_new and len(self._lines) < log_call.MOST_ENTRIES:
+        if is_new and len(self._lines) < model.MOST_ENTRIES:
             self._lines.add(place)
             self._listener.started(call)
         return self._link(record, call)
@@ -212,7 +212,7 @@ class Follower:
 
     def _filtered(self, call: Call, outlet: Outlet | None, result: object) -> None:
         if not result:
-            call.steps += ((outlet, log_call.FILTERED),)
+            call.steps += ((outlet, model.FILTERED),)
         elif isinstance(result, logging.LogRecord) and id(result) not in self._links:
             self._link_copy(result, call)  # from 3.12 it takes the first record's place
 
@@ -239,17 +239,17 @@ class Follower:
                 counter.send()
 
     def _remember(self, key: object, known: object) -> None:
-        if len(self._counters) > 2 * log_call.MOST_ENTRIES:
+        if len(self._counters) > 2 * model.MOST_ENTRIES:
             self._counters.clear()
         self._counters[key] = known
 
     def _new_outlet(self, handler: object) -> Outlet | None:
         if not isinstance(handler, logging.Handler):
             return None
-        if len(self._outlets) > log_call.MOST_ENTRIES:
+        if len(self._outlets) > model.MOST_ENTRIES:
             self._outlets.clear()
         outlet = self._outlets[id(handler)] = Outlet(handler)
-        if outlet.outcome == log_call.SKIPPED:
+        if outlet.outcome == model.SKIPPED:
             _Noticed.put_on(type(handler), "format", self._formatting)
         if handlers.has_own(handler, "handleError"):
             _Noticed.put_on(type(handler), "handleError", self._handling_error)
@@ -259,8 +259,8 @@ class Follower:
         """A StreamHandler's own emit() formats a record, and so writes it."""
         call = self._call_in(frame)
         outlet = self._outlets.get(id(handler))
-        if call and outlet and (outlet, log_call.SKIPPED) in call.steps:
-            call.steps += ((outlet, log_call.WRITTEN),)
+        if call and outlet and (outlet, model.SKIPPED) in call.steps:
+            call.steps += ((outlet, model.WRITTEN),)
 
     def _handling_error(self, handler: logging.Handler, frame: FrameType) -> None:
         self._fail(handler, self._call_in(frame), sys.exc_info()[1])
@@ -278,7 +278,7 @@ class Follower:
             return
         if not call.error:
             call.error = Failure(error)
-            call.steps += ((Outlet(handler), log_call.FAILED),)
+            call.steps += ((Outlet(handler), model.FAILED),)
 
     def _hook_errors(self) -> None:
         """Hook handleError(), and the errors that leave a handler without it."""

@@ -12,10 +12,11 @@ from .._base.words import describe
 from .._record.origins import CREATED, origin_at
 from .._watch import handlers
 from .._watch.setting_types import holds
-from . import log_call, model
+from . import model
 from .examine import closed_handler, duplicate, incident
-from .fate import NO_HANDLER, Fate, Visit, is_stopped_by_level, level_source
+from .fate import Fate, Visit, is_stopped_by_level, level_source
 from .log_call import Call
+from .model import NO_HANDLER
 from .setters import Setters, line_at
 
 
@@ -28,7 +29,7 @@ class Witness:
         self._by_user = by_user
         self._setters = setters
         self._name = str(call.logger.name)
-        self._writers = fate.by(log_call.WRITTEN)
+        self._writers = fate.by(model.WRITTEN)
 
     def incidents(self) -> Iterator[model.Incident]:
         """Yield all that the call shows."""
@@ -42,7 +43,7 @@ class Witness:
 
     def _not_set_up(self) -> Iterator[model.Incident]:
         call = self._call
-        if not self._by_user or self._fate.name != log_call.DROPPED:
+        if not self._by_user or self._fate.name != model.DROPPED:
             return
         on_the_way = handlers.on_the_way(call.logger)
         willing = [one for one in on_the_way if self._would_write(one.handler)]
@@ -81,7 +82,7 @@ class Witness:
         return bool(handler.level) and self._setters.is_asked_for(origin)
 
     def _failed(self) -> Iterator[model.Incident]:
-        for handler, _, attached in self._fate.by(log_call.FAILED):
+        for handler, _, attached in self._fate.by(model.FAILED):
             yield incident(
                 "failed_record",
                 self._name,
@@ -93,12 +94,12 @@ class Witness:
             )
 
     def _stuck(self) -> Iterator[model.Incident]:
-        for visit in self._fate.by(log_call.HELD):
+        for visit in self._fate.by(model.HELD):
             if handlers.is_a(visit.handler, "QueueHandler"):
                 yield self._about("stuck_in_queue", visit, describe(visit.handler))
 
     def _closed(self) -> Iterator[model.Incident]:
-        for handler, _, attached in self._fate.by(log_call.CLOSED):
+        for handler, _, attached in self._fate.by(model.CLOSED):
             if attached and not handlers.discards(handler):
                 yield closed_handler(attached, handler, self._setters)
 

@@ -18,7 +18,8 @@ from .examine import Examiner
 from .exchange import Sender
 from .fate import fate_of, forecast
 from .incidents import Witness, emptying
-from .log_call import MOST_ENTRIES, Call
+from .log_call import Call
+from .model import MOST_ENTRIES
 from .setters import Setters
 from .tally import Counter, Tally, record_of
 

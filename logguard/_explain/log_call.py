@@ -8,29 +8,13 @@ import weakref
 from .._base.frames import peek
 from .._base.internal import internal_work
 from .._watch import handlers
+from .model import BUFFERED, CLOSED, DISCARDED, QUEUED, SKIPPED, WRITTEN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     Steps = tuple[tuple["Outlet | None", str], ...]
-
-# The fate of a call.
-WRITTEN = "written"
-DROPPED = "dropped"
-FAILED = "failed"
-
-# What a handler can do with a record, beside writing it or failing.
-TOO_LOW = "too low"
-FILTERED = "filtered"
-SKIPPED = "skipped"  # its own emit() did not format it
-CLOSED = "closed"
-DISCARDED = "discarded"
-QUEUED = "queued"
-BUFFERED = "buffered"
-HELD = "held"  # its queue or buffer never gave the record up
-
-MOST_ENTRIES = 10_000  # for each process
 
 
 class Outlet:

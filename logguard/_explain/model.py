@@ -7,6 +7,28 @@ from typing import Any, TypedDict
 
 from .._base.words import STANDARD_LEVELS
 
+# The fate of a call.
+WRITTEN = "written"
+DROPPED = "dropped"
+FAILED = "failed"
+
+# What a handler can do with a record, beside writing it or failing.
+TOO_LOW = "too low"
+FILTERED = "filtered"
+SKIPPED = "skipped"  # its own emit() did not format it
+CLOSED = "closed"
+DISCARDED = "discarded"
+QUEUED = "queued"
+BUFFERED = "buffered"
+HELD = "held"  # its queue or buffer never gave the record up
+
+MOST_ENTRIES = 10_000  # for each process
+
+# The reasons for a fate that others look for.
+BY_LOGGER_FILTER = "a filter on the logger dropped it"
+NO_HANDLER = "no handler was on its way"
+BAD_ARGUMENTS = "the arguments do not fit the message"
+
 
 class Line(TypedDict):
     """A line of code."""

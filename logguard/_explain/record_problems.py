@@ -9,8 +9,7 @@ from typing import NamedTuple
 from .._base.words import count
 from .._report.places import shorten
 from . import model, to_paste
-from .fate import BAD_ARGUMENTS
-from .model import Incident, level_code, logger_code
+from .model import BAD_ARGUMENTS, Incident, level_code, logger_code
 from .problem import Problem, lines_of, own_line, remedy_of
 from .process import Process
 

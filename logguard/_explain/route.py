@@ -8,9 +8,15 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from .._base.frames import within
-from . import log_call, model
-from .fate import BY_LOGGER_FILTER
-from .model import Setter, ancestry, level_code, logger_code, propagation
+from . import model
+from .model import (
+    BY_LOGGER_FILTER,
+    Setter,
+    ancestry,
+    level_code,
+    logger_code,
+    propagation,
+)
 
 
 class Mark(enum.Enum):
@@ -51,9 +57,9 @@ A_FILTER = "a filter"
 OTHER_CODE = "code that is not followed"
 
 _SEEN_TO_STOP = {
-    log_call.FAILED: "that handler raised an error",
-    log_call.SKIPPED: "its own emit() did not write the record",
-    log_call.HELD: "it still held the record at the end",
+    model.FAILED: "that handler raised an error",
+    model.SKIPPED: "its own emit() did not write the record",
+    model.HELD: "it still held the record at the end",
 }
 
 
@@ -85,7 +91,7 @@ class Route:
         """Return how often the record is written to one place, if filters pass it."""
         times = _most_at_one_place(self.deliveries) if self.is_made else 0
         if self.seen:
-            return max(times, 1) if self.seen["fate"] == log_call.WRITTEN else 0
+            return max(times, 1) if self.seen["fate"] == model.WRITTEN else 0
         return times
 
     @property
@@ -224,7 +230,7 @@ class Route:
             return
         entry = len(self.steps) - 1
         outcome = handler["outcome"]
-        has_passed = outcome != log_call.FILTERED if outcome else None
+        has_passed = outcome != model.FILTERED if outcome else None
         caveats = self._through_filters(handler["filters"], "that handler", has_passed)
         if caveats is None:
             return

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from . import exchange, model
 from .exchange import Sender
 from .fate import Fate
-from .log_call import DROPPED, Call
+from .log_call import Call
+from .model import DROPPED
 
 
 class Counter:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 
-from . import log_call, model
-from .fate import BAD_ARGUMENTS
-from .model import ancestry, level_above, level_code, logger_code
+from . import model
+from .model import BAD_ARGUMENTS, ancestry, level_above, level_code, logger_code
 from .route import Route
 
 _MISSING_FIELD = re.compile(r"Formatting field not found in record: '(\w+)'")
-_BEYOND_MENDING = (log_call.FAILED, log_call.SKIPPED, log_call.HELD, log_call.CLOSED)
+_BEYOND_MENDING = (model.FAILED, model.SKIPPED, model.HELD, model.CLOSED)
 
 
 def on_handlers(logger: str, statement: str) -> str:
@@ -63,7 +62,7 @@ def failing_handler(question: model.Question) -> tuple[str, int] | None:
     tree = question["tree"]
     for logger in ancestry(tree, question["nearest"]):
         for index, attachment in enumerate(logger["handlers"]):
-            if tree["handlers"][attachment["handler"]]["outcome"] == log_call.FAILED:
+            if tree["handlers"][attachment["handler"]]["outcome"] == model.FAILED:
                 return logger["name"], index
     return None
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from .._base.stderr import escape
 from . import model, to_paste
-from .log_call import FAILED
+from .model import FAILED
 from .route import Credit, Route
 
 _INDENT = " " * 8
