@@ -122,9 +122,9 @@ def why(logger: str | logging.Logger, level: str | int) -> str:
     """
     import logging  # noqa: F401 (while none of our modules is half loaded)
 
-    from ._explain import why_text
-    from ._explain.capture import Capture, ask
-    from ._explain.setters import Setters
+    from ._explain.answer import why_text
+    from ._explain.inside.capture import Capture, ask
+    from ._explain.inside.setters import Setters
 
     recorder = GUARD.monitor.recorder() if GUARD.monitor else None
     question = ask(logger, level, Capture(Setters(recorder)))
@@ -161,7 +161,7 @@ def _mention_earlier_changes() -> None:
     if not GUARD.monitor:
         return
     from ._base.stderr import say_line
-    from ._explain.mend_now import changed_settings, mending_line
+    from ._explain.inside.mend_now import changed_settings, mending_line
 
     changed = changed_settings(GUARD.monitor.snapshot, lambda *value: True)
     if not changed:

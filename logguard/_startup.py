@@ -79,7 +79,7 @@ def _answer_command(environment: _Environment) -> None:
     if path:  # the process runs under `why` or `doctor`
         import logging  # noqa: F401 (while none of our modules is half loaded)
 
-        from ._explain import respond
+        from ._explain.inside import respond
 
         respond.start(path, environment.options)
 

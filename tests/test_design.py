@@ -99,13 +99,23 @@ def test_the_list_of_late_imports_is_whole():
     files = [file for file in FILES if name_of(file)[:1] not in others]
     names = {name for file in files for name in late_imports_of(file)}
     on_windows = {"urllib.request"}
-    at_start = {"logguard._base.script_folder", "logguard._explain.respond"}
+    at_start = {"logguard._base.script_folder", "logguard._explain.inside.respond"}
     assert names - on_windows - at_start == set(late.MODULES)
 
 
 def test_nothing_has_the_lock_of_a_cached_property():
     pattern = re.compile(r"functools(\.| import .*)cached_property(?!`)")
     assert [file for file in FILES if pattern.search(file.read_text())] == []
+
+
+@pytest.mark.parametrize(
+    ("half", "other"), [("inside", "answer"), ("answer", "inside")]
+)
+def test_the_halves_of_explain_do_not_import_each_other(half, other):
+    files = [file for file in FILES if name_of(file)[:2] == ("_explain", half)]
+    imported = {name[:2] for file in files for name in imports_of(file)}
+    assert ("_explain", half) in imported
+    assert ("_explain", other) not in imported
 
 
 def test_only_the_ways_in_and_the_finding_lie_loose():

@@ -10,11 +10,18 @@ from .._base.paths import working_directory
 from .._base.stderr import say_line
 from .._config.load import load
 from .._config.options import ENVIRONMENT
-from .._explain import exchange, model, tree_text
-from .._explain.diagnosis import Diagnosis, Found, diagnose, tree_of, uses_logging
-from .._explain.doctor_text import on_idle_mode, render
-from .._explain.groups import ranks_of
-from .._explain.process import Process
+from .._explain import exchange, model
+from .._explain.answer import tree_text
+from .._explain.answer.diagnosis import (
+    Diagnosis,
+    Found,
+    diagnose,
+    tree_of,
+    uses_logging,
+)
+from .._explain.answer.doctor_text import on_idle_mode, render
+from .._explain.answer.groups import ranks_of
+from .._explain.answer.process import Process
 from . import processes
 from .subcommand import (
     BOLD,

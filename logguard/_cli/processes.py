@@ -12,9 +12,9 @@ from collections.abc import Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
 from .._base.stderr import say_line
+from .._explain.answer.groups import grouped
+from .._explain.answer.process import Process, Receiver
 from .._explain.exchange import VARIABLE, request_line
-from .._explain.groups import grouped
-from .._explain.process import Process, Receiver
 from . import launch
 from .subcommand import NoAnswer
 

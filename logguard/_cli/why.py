@@ -7,10 +7,11 @@ from collections import Counter
 from typing import NamedTuple
 
 from .._base.stderr import escape, say_line
-from .._explain import exchange, model, to_paste, why_text
-from .._explain.groups import name_of, ranks_of, without_bystanders
+from .._explain import exchange, model
+from .._explain.answer import to_paste, why_text
+from .._explain.answer.groups import name_of, ranks_of, without_bystanders
+from .._explain.answer.process import Process
 from .._explain.model import WRITTEN
-from .._explain.process import Process
 from . import processes
 from .subcommand import GREEN, RED, NoAnswer, Subcommand, paint
 

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from .._base.json_text import to_json
 from .._runtime.guard import GUARD
-from .diagnosis import diagnose
-from .doctor_text import render
-from .inquiries import doctor_state, owners_now
-from .mend_now import changed_settings, mending_line
-from .process import Process
-from .setters import Setters
+from .answer.diagnosis import diagnose
+from .answer.doctor_text import render
+from .answer.process import Process
+from .inside.inquiries import doctor_state, owners_now
+from .inside.mend_now import changed_settings, mending_line
+from .inside.setters import Setters
 
 if TYPE_CHECKING:
     from .._config.options import Options

@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from .._base.shell import assignment, together
-from .._base.stderr import escape
-from .._base.words import count, first_few
-from . import model, to_paste, tree_text
+from ..._base.shell import assignment, together
+from ..._base.stderr import escape
+from ..._base.words import count, first_few
+from .. import model
+from ..model import DROPPED, FAILED, MOST_ENTRIES, WRITTEN, Setter
+from . import to_paste, tree_text
 from .diagnosis import Diagnosis, Found, tree_of
 from .groups import name_of
-from .model import DROPPED, FAILED, MOST_ENTRIES, WRITTEN, Setter
 from .problem import Problem
 from .process import Process
 from .why_text import where

@@ -7,16 +7,16 @@ import os
 from collections.abc import Iterator
 from types import FrameType
 
-from .._base.frames import peek, within
-from .._base.words import describe
-from .._record.origins import CREATED, origin_at
-from .._watch import handlers
-from .._watch.setting_types import holds
-from . import model
+from ..._base.frames import peek, within
+from ..._base.words import describe
+from ..._record.origins import CREATED, origin_at
+from ..._watch import handlers
+from ..._watch.setting_types import holds
+from .. import model
+from ..model import NO_HANDLER
 from .examine import closed_handler, duplicate, incident
 from .fate import Fate, Visit, is_stopped_by_level, level_source
 from .log_call import Call
-from .model import NO_HANDLER
 from .setters import Setters, line_at
 
 

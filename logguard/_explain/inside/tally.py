@@ -5,11 +5,11 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable
 
-from . import exchange, model
-from .exchange import Sender
+from .. import exchange, model
+from ..exchange import Sender
+from ..model import DROPPED
 from .fate import Fate
 from .log_call import Call
-from .model import DROPPED
 
 
 class Counter:

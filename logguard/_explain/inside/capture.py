@@ -7,12 +7,12 @@ import logging
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from .._base.frames import is_machinery_module, peek
-from .._base.words import describe, level_name
-from .._record.origins import CREATED
-from .._watch import handlers
-from .._watch.setting_types import is_null
-from . import model
+from ..._base.frames import is_machinery_module, peek
+from ..._base.words import describe, level_name
+from ..._record.origins import CREATED
+from ..._watch import handlers
+from ..._watch.setting_types import is_null
+from .. import model
 
 if TYPE_CHECKING:
     from .setters import Setters

@@ -8,14 +8,14 @@ import os
 import sys
 from time import monotonic
 
-from .._base.frames import raise_if_programs
-from .._base.internal import internal_work
-from .._base.json_text import to_json
-from .._report import ranks
-from .._runtime import late
-from .._runtime.guard import GUARD
-from .._watch.lock import logging_lock
-from . import exchange
+from ..._base.frames import raise_if_programs
+from ..._base.internal import internal_work
+from ..._base.json_text import to_json
+from ..._report import ranks
+from ..._runtime import late
+from ..._runtime.guard import GUARD
+from ..._watch.lock import logging_lock
+from .. import exchange
 from .follow import Follower
 from .inquiries import Doctor, Inquiry, Search, Why
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import TypeVar
 
-    from .._config.options import Options
+    from ..._config.options import Options
     from .log_call import Call
     from .tally import Counter
 

@@ -6,10 +6,11 @@ import logging
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._base.words import count
-from .._report.places import shorten
-from . import model, to_paste
-from .model import BAD_ARGUMENTS, Incident, level_code, logger_code
+from ..._base.words import count
+from ..._report.places import shorten
+from .. import model
+from ..model import BAD_ARGUMENTS, Incident, level_code, logger_code
+from . import to_paste
 from .problem import Problem, lines_of, own_line, remedy_of
 from .process import Process
 

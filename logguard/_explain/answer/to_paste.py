@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from . import model
-from .model import BAD_ARGUMENTS, ancestry, level_above, level_code, logger_code
+from .. import model
+from ..model import BAD_ARGUMENTS, ancestry, level_above, level_code, logger_code
 from .route import Route
 
 _MISSING_FIELD = re.compile(r"Formatting field not found in record: '(\w+)'")

@@ -16,10 +16,10 @@ import os
 import sys
 import weakref
 
-from .._base.frames import hide_frame, is_machinery
-from .._base.internal import internal_work
-from .._watch import handlers
-from . import model
+from ..._base.frames import hide_frame, is_machinery
+from ..._base.internal import internal_work
+from ..._watch import handlers
+from .. import model
 from .log_call import Call, Failure, Outlet
 
 TYPE_CHECKING = False

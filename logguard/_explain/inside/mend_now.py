@@ -6,10 +6,10 @@ import logging
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from .._watch.handlers import loggers
+from ..._watch.handlers import loggers
 
 if TYPE_CHECKING:
-    from .._watch.snapshot import Snapshot
+    from ..._watch.snapshot import Snapshot
 
 # Whether a library may have set a subject's value, or added that member of its list.
 IsForeign = Callable[[object, str, object], bool]

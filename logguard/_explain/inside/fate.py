@@ -6,15 +6,22 @@ import logging
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._base.frames import peek
-from .._base.words import describe, level_name
-from .._report.places import cut
-from .._watch import handlers
-from .._watch.handlers import Attached
-from .._watch.setting_types import holds
-from . import model
+from ..._base.frames import peek
+from ..._base.words import describe, level_name
+from ..._report.places import cut
+from ..._watch import handlers
+from ..._watch.handlers import Attached
+from ..._watch.setting_types import holds
+from .. import model
+from ..model import (
+    BAD_ARGUMENTS,
+    BY_LOGGER_FILTER,
+    DROPPED,
+    FAILED,
+    NO_HANDLER,
+    WRITTEN,
+)
 from .log_call import Call, Outlet
-from .model import BAD_ARGUMENTS, BY_LOGGER_FILTER, DROPPED, FAILED, NO_HANDLER, WRITTEN
 
 _MOST_ERROR = 200  # characters
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator
 
-from .._base.shell import REVERT, assignment, together
-from . import model
-from .model import Incident, Setter, ancestry, logger_code, propagation
+from ..._base.shell import REVERT, assignment, together
+from .. import model
+from ..model import Incident, Setter, ancestry, logger_code, propagation
 from .problem import Causes, Problem, lines_of, own_line, remedy_of
 
 

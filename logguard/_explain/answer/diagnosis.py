@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from . import model, record_problems, set_up_problems, tree_text
+from .. import model
+from ..model import WRITTEN, Incident
+from . import record_problems, set_up_problems, tree_text
 from .groups import grouped, without_bystanders
-from .model import WRITTEN, Incident
 from .problem import Problem
 from .process import Process
 from .record_problems import FileUse

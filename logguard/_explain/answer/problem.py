@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .model import Incident, Line, Setter
+from ..model import Incident, Line, Setter
 
 Causes = list[tuple[str, Line]]  # each line, after what it did
 

@@ -6,27 +6,27 @@ import logging
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from .._base.words import describe
-from .._overrides import checks
-from .._overrides.causes import user_frame
-from .._overrides.notes import in_words
-from .._overrides.overrides import Kind, Override, Overrides
-from .._owners.distributions import library_name
-from .._record.origins import CONFIGURE
-from .._report.advice import name_for
-from .._watch import handlers
-from .._watch.handlers import Attached
-from .._watch.logging_settings import NEW_LOGGER
-from .._watch.setting_types import Holder, is_null
-from . import model
+from ..._base.words import describe
+from ..._overrides import checks
+from ..._overrides.causes import user_frame
+from ..._overrides.notes import in_words
+from ..._overrides.overrides import Kind, Override, Overrides
+from ..._owners.distributions import library_name
+from ..._record.origins import CONFIGURE
+from ..._report.advice import name_for
+from ..._watch import handlers
+from ..._watch.handlers import Attached
+from ..._watch.logging_settings import NEW_LOGGER
+from ..._watch.setting_types import Holder, is_null
+from .. import model
 from .capture import Capture
 from .setters import Setters, line_at, line_of
 
 if TYPE_CHECKING:
-    from .._owners.ownership import Owners
-    from .._record.origins import IgnoredConfig
-    from .._record.recorder import Recorder
-    from .._undo.left import Left
+    from ..._owners.ownership import Owners
+    from ..._record.origins import IgnoredConfig
+    from ..._record.recorder import Recorder
+    from ..._undo.left import Left
 
 
 def incident(

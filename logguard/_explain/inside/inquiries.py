@@ -8,25 +8,25 @@ from collections.abc import Callable
 from types import FrameType
 from typing import TYPE_CHECKING
 
-from .._base.frames import home_of, module_of, outward, raise_if_programs
-from .._owners.packages import Code
-from .._report.places import cut, place
-from .._runtime.guard import GUARD
-from . import exchange, model
+from ..._base.frames import home_of, module_of, outward, raise_if_programs
+from ..._owners.packages import Code
+from ..._report.places import cut, place
+from ..._runtime.guard import GUARD
+from .. import exchange, model
+from ..exchange import Sender
+from ..model import MOST_ENTRIES
 from .capture import Capture, ask, level_number
 from .examine import Examiner
-from .exchange import Sender
 from .fate import fate_of, forecast
 from .incidents import Witness, emptying
 from .log_call import Call
-from .model import MOST_ENTRIES
 from .setters import Setters
 from .tally import Counter, Tally, record_of
 
 if TYPE_CHECKING:
-    from .._config.options import Options
-    from .._owners.ownership import Owners
-    from .._runtime.monitor import Monitor
+    from ..._config.options import Options
+    from ..._owners.ownership import Owners
+    from ..._runtime.monitor import Monitor
 
 _MOST_MATCHES = 50
 _MOST_MESSAGE = 200  # characters

@@ -6,9 +6,9 @@ import json
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from .._base.cached import cached_property
-from .._base.json_text import from_json
-from . import exchange, model
+from ..._base.cached import cached_property
+from ..._base.json_text import from_json
+from .. import exchange, model
 
 
 class Process:

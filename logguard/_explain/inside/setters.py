@@ -5,24 +5,24 @@ from __future__ import annotations
 import logging
 from typing import TYPE_CHECKING
 
-from .._base.shell import REVERT, assignment, together
-from .._blame.case import code_of
-from .._overrides.causes import Cause, cause_of, user_frame
-from .._overrides.notes import variables_for
-from .._owners.distributions import are_kin
-from .._owners.ownership import Role
-from .._record.origins import CREATED
-from .._report.advice import package_name_for
-from .._report.places import place, source_line
-from .._watch.logging_settings import ROOT_HANDLERS
-from . import model
+from ..._base.shell import REVERT, assignment, together
+from ..._blame.case import code_of
+from ..._overrides.causes import Cause, cause_of, user_frame
+from ..._overrides.notes import variables_for
+from ..._owners.distributions import are_kin
+from ..._owners.ownership import Role
+from ..._record.origins import CREATED
+from ..._report.advice import package_name_for
+from ..._report.places import place, source_line
+from ..._watch.logging_settings import ROOT_HANDLERS
+from .. import model
 
 if TYPE_CHECKING:
-    from .._owners.ownership import Owners
-    from .._owners.packages import Code
-    from .._record.origins import Frame, Origin
-    from .._record.recorder import Recorder
-    from .._watch.handlers import Attached
+    from ..._owners.ownership import Owners
+    from ..._owners.packages import Code
+    from ..._record.origins import Frame, Origin
+    from ..._record.recorder import Recorder
+    from ..._watch.handlers import Attached
 
 _MOST_CALLERS = 4
 _CLOSE_AS_THEY_GO = {"_clearExistingHandlers", "basicConfig"}

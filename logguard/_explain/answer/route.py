@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .._base.frames import within
-from . import model
-from .model import (
+from ..._base.frames import within
+from .. import model
+from ..model import (
     BY_LOGGER_FILTER,
     Setter,
     ancestry,

@@ -5,10 +5,10 @@ from __future__ import annotations
 import logging
 import weakref
 
-from .._base.frames import peek
-from .._base.internal import internal_work
-from .._watch import handlers
-from .model import BUFFERED, CLOSED, DISCARDED, QUEUED, SKIPPED, WRITTEN
+from ..._base.frames import peek
+from ..._base.internal import internal_work
+from ..._watch import handlers
+from ..model import BUFFERED, CLOSED, DISCARDED, QUEUED, SKIPPED, WRITTEN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
-from .._base.words import count, name_ranks
+from ..._base.words import count, name_ranks
 from .process import Process
 
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._base.stderr import escape
-from . import model, to_paste
-from .model import FAILED
+from ..._base.stderr import escape
+from .. import model
+from ..model import FAILED
+from . import to_paste
 from .route import Credit, Route
 
 _INDENT = " " * 8

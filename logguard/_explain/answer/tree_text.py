@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._base.frames import top_level
-from . import model
-from .model import Logger, Setter, Tree
+from ..._base.frames import top_level
+from .. import model
+from ..model import Logger, Setter, Tree
 from .why_text import where
 
 _MOST_INDENT = 6

@@ -1,0 +1,1 @@
+"""Runs in the `logguard` command: turns what the processes have told into an answer."""

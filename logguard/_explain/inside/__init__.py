@@ -1,0 +1,1 @@
+"""Runs in the user's process: the hooks on log calls, their fates, and the set-up."""
