@@ -15,7 +15,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from .._base.bytecode import up_to
-from .._base.frames import top_level, within
+from .._base.frames import module_of, outward, top_level, within
 from .._base.paths import upward
 from .._watch.imports import Importer, importers
 from .packages import is_package, locate
@@ -225,6 +225,15 @@ def _module_in(value: str) -> str:
 def is_launcher(name: str) -> bool:
     """Return whether a module or a command is that of a known server or runner."""
     return top_level(name) in _LOADERS or top_level(name) in _RUNNERS
+
+
+def is_pytest_starting() -> bool:
+    """Return whether pytest is loading its plugins. Ours may not be among them yet."""
+    return any(
+        frame.f_code.co_name == "_prepareconfig"
+        and module_of(frame) == "_pytest.config"
+        for frame in outward(sys._getframe())
+    )
 
 
 def by_loader(importers: dict[str, Importer]) -> set[str]:

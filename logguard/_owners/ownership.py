@@ -13,7 +13,7 @@ from .._base.paths import in_site_packages, inside, working_directory
 from .._base.spelling import normal
 from .._config.entries import Name
 from . import distributions, project
-from .application import Application, identify, package_around
+from .application import Application, identify, is_pytest_starting, package_around
 from .packages import Code, locate
 
 if TYPE_CHECKING:
@@ -118,7 +118,7 @@ class Owners:
         if self._is_fixed and self._application:
             return self._application
         application = identify(self.options.cwd)
-        if application.by_argument and not self.driver.arguments_name_packages():
+        if application.by_argument and not self._arguments_name_packages():
             application = application._replace(by_argument=frozenset())
         if application != self._application or len(self._known) > _MOST_REMEMBERED:
             self._application = application
@@ -128,6 +128,9 @@ class Owners:
     def named_modules(self) -> set[str]:
         """Return the modules that are known by name to be the application's."""
         return {*self.application().modules, *self.options.callers}
+
+    def _arguments_name_packages(self) -> bool:
+        return self.driver.arguments_name_packages() and not is_pytest_starting()
 
 
 def covering(code: Code, names: Iterable[Name]) -> list[Name]:

@@ -10,6 +10,7 @@ from .._base.internal import internal_work
 from .._base.stderr import say, say_line
 from .._config.options import ENVIRONMENT
 from .._findings import Finding, LoggingMutationError, identity
+from .._owners.application import is_pytest_starting
 from .._watch.scopes import Block
 from . import ranks, text
 from .results import to_entries
@@ -86,7 +87,7 @@ class Publisher:
             return True
         if result.options.entry_point is not ENVIRONMENT:
             return False
-        if not self._installation.driver.is_pytest_starting():
+        if not is_pytest_starting():
             return False
         if not self._withheld:
             atexit.register(self._tell_withheld)  # the driver may never come for it

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 
-from .._base.frames import module_of, outward
 from .._watch.scopes import open_blocks
 
 TYPE_CHECKING = False
@@ -61,17 +60,9 @@ class Driver:
         """Return whether a module is the driver's, whose changes are never findings."""
         return False
 
-    def is_pytest_starting(self) -> bool:
-        """Return whether pytest is loading its plugins, and may yet take over."""
-        return any(
-            frame.f_code.co_name == "_prepareconfig"
-            and module_of(frame) == "_pytest.config"
-            for frame in outward(sys._getframe())
-        )
-
     def arguments_name_packages(self) -> bool:
         """Return whether an argument of the command can name the application."""
-        return not self.is_pytest_starting()
+        return True
 
     def suspends(self, module: str, scope: Scope) -> bool:
         """Return whether a module's changes must be out of effect in a scope."""
