@@ -154,22 +154,11 @@ class Record(TypedDict):
     sighting: Sighting | None
 
 
-class Incident(TypedDict):
-    """Something that went wrong, or may have. See `diagnosis.py` for the kinds."""
-
-    kind: str
-    logger: str
-    text: str  # the handler, filter, file or error that it is about
-    line: Line | None  # the user's line, or the one that logged
-    setters: list[Setter | None]
-    facts: dict[str, Any]
-
-
 class Examination(TypedDict):
     """The state of one process, for `doctor`."""
 
     tree: Tree  # the loggers that anyone has configured
-    incidents: list[Incident]
+    incidents: list[list[Any]]  # each as `incident.pack()` gives it
     entries: list[tuple[str, str, bool]]  # an option, an entry, and if it matched
 
 

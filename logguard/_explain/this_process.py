@@ -10,7 +10,7 @@ from .._runtime.guard import GUARD
 from .answer.diagnosis import diagnose
 from .answer.doctor_text import render
 from .answer.process import Process
-from .inside.inquiries import doctor_state, owners_now
+from .inside.inquiries import doctor_state
 from .inside.mend_now import changed_settings, mending_line
 from .inside.setters import Setters
 
@@ -45,7 +45,8 @@ def _answer(monitor: Monitor, options: Options) -> list[str]:
 
 
 def _changed_by_others(monitor: Monitor, options: Options) -> list[str]:
-    setters = Setters(monitor.recorder(), owners_now(options))
+    known = GUARD.knowledge(options)
+    setters = Setters(known.recorder, known.owners)
 
     def is_foreign(subject: object, key: str, member: object) -> bool:
         setter = setters.of(subject, key, member)

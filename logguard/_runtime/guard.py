@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .._report.results import ScopeResult
     from .._watch.scopes import Block
     from .calls_option import Calls
+    from .knowledge import Knowledge
     from .monitor import Monitor
 
 _UNKNOWN_IMPORTLIB = (
@@ -82,6 +83,12 @@ class Guard:
         if self.hold(self.installation) and options:
             self.open_journal(options)
             self._wrap_calls(options)
+
+    def install_for_doctor(self, options: Options) -> None:
+        """Find what imports change, in silence, unless a guard is on already."""
+        if not self.installation.is_on():
+            self.install(options.replace(mode="warn", quiet=True, journal=None))
+            self.installation.has_guarded = False
 
     def uninstall(self) -> None:
         """Stop guarding imports. Blocks that are open go on."""
@@ -145,6 +152,23 @@ class Guard:
 
             self._publisher = Publisher(self.findings, self.journals, self.installation)
         return self._publisher
+
+    def knowledge(self, options: Options) -> Knowledge:
+        """Return what is known. The options count only where no guard is installed."""
+        from .knowledge import Knowledge
+
+        if not self.monitor:
+            raise ValueError("this Python's logging cannot be watched")
+        enforcer = self.monitor.enforcer()
+        return Knowledge(
+            recorder=self.monitor.recorder(),
+            owners=enforcer.owners(self.installation.options() or options).fixed(),
+            set_up=enforcer.set_up,
+            left=enforcer.left,
+            matched=self.installation.matched,
+            called=self.calls.called if self.calls else set(),
+            has_guarded=self.installation.has_guarded,
+        )
 
     # As an import or a block starts and ends.
 

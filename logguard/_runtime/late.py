@@ -44,6 +44,7 @@ MODULES = (
     "logguard._report.text",
     "logguard._runtime.calls_option",
     "logguard._runtime.enforcer",
+    "logguard._runtime.knowledge",
     "logguard._runtime.late",
     "logguard._runtime.monitor",
     "logguard._runtime.wrappers",

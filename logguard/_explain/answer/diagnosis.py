@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from .. import model
-from ..model import WRITTEN, Incident
+from .. import incident, model
+from ..model import WRITTEN
 from . import record_problems, set_up_problems, tree_text
 from .groups import grouped, without_bystanders
 from .problem import Problem
@@ -28,18 +28,6 @@ KINDS = (
     "shared_file",
     "skipped_filter",
 )
-
-# The kinds for which an incident says all. `_problem()` words the others.
-_WORDINGS: dict[str, Callable[[Incident], Problem]] = {
-    "ignored_basic_config": set_up_problems.ignored_basic_config,
-    "overridden": set_up_problems.overridden,
-    "changed_on_import": set_up_problems.changed_on_import,
-    "closed_handler": set_up_problems.closed_handler,
-    "disabled_logger": set_up_problems.disabled_logger,
-    "duplicate": set_up_problems.duplicate,
-    "failed_record": record_problems.failed_record,
-    "skipped_filter": record_problems.skipped_filter,
-}
 
 
 class Found(NamedTuple):
@@ -137,10 +125,10 @@ def _summed_records(processes: list[Process]) -> list[model.Record]:
 def _problems(process: Process, has_root_handlers: bool) -> list[Problem]:
     """Return the problems of one process, less those that give way to something."""
     written = _loggers_that_wrote(process)
-    incidents = [incident for _, incident in process.incidents]
-    for incident in process.state.get("examination", {}).get("incidents", ()):
-        if incident["kind"] != "duplicate" or incident["logger"] not in written:
-            incidents.append(incident)
+    incidents = [found for _, found in process.incidents]
+    for found in process.examined:
+        if not isinstance(found, incident.Duplicate) or found.logger not in written:
+            incidents.append(found)
     problems = list(filter(None, (_problem(one, process) for one in incidents)))
 
     # A master may import the application, and leave the set-up to its workers.
@@ -157,13 +145,29 @@ def _problems(process: Process, has_root_handlers: bool) -> list[Problem]:
     return others + [one for one in changes if told.isdisjoint(one.places)]
 
 
-def _problem(incident: Incident, process: Process) -> Problem | None:
-    if incident["kind"] == "not_set_up":
-        return record_problems.not_set_up(incident, process)
-    if incident["kind"] == "stuck_in_queue":
-        return record_problems.stuck_in_queue(incident, process)
-    wording = _WORDINGS.get(incident["kind"])
-    return wording(incident) if wording else None
+def _problem(found: incident.Incident, process: Process) -> Problem | None:
+    match found:
+        case incident.IgnoredBasicConfig():
+            return set_up_problems.ignored_basic_config(found)
+        case incident.Overridden():
+            return set_up_problems.overridden(found)
+        case incident.ChangedOnImport():
+            return set_up_problems.changed_on_import(found)
+        case incident.ClosedHandler():
+            return set_up_problems.closed_handler(found)
+        case incident.DisabledLogger():
+            return set_up_problems.disabled_logger(found)
+        case incident.Duplicate():
+            return set_up_problems.duplicate(found)
+        case incident.NotSetUp():
+            return record_problems.not_set_up(found, process)
+        case incident.FailedRecord():
+            return record_problems.failed_record(found)
+        case incident.StuckInQueue():
+            return record_problems.stuck_in_queue(found, process)
+        case incident.SkippedFilter():
+            return record_problems.skipped_filter(found)
+    return None  # it shows something only together with others
 
 
 def _spoils_root(problem: Problem) -> bool:
@@ -195,10 +199,11 @@ def _merged(same: list[Found]) -> Found:
 def _shared_files(processes: list[Process]) -> Iterator[Found]:
     by_file: dict[str, list[FileUse]] = {}
     for process in processes:
-        for moment, incident in process.incidents:
-            if incident["kind"] in ("wrote", "emptied"):
-                use = FileUse(process, moment, incident)
-                by_file.setdefault(incident["text"], []).append(use)
+        for moment, found in process.incidents:
+            if isinstance(found, incident.Wrote | incident.Emptied):
+                by_file.setdefault(found.file, []).append(
+                    FileUse(process, moment, found)
+                )
     for uses in by_file.values():
         for problem, sharing in record_problems.shared_file(uses):
             yield Found(problem, sharing)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..model import Incident, Line, Setter
+from ..model import Line, Setter
 
 Causes = list[tuple[str, Line]]  # each line, after what it did
 
@@ -41,11 +41,6 @@ def lines_of(label: str, *setters: Setter | None) -> Causes:
             if cause not in causes:
                 causes.append(cause)
     return causes
-
-
-def own_line(label: str, incident: Incident) -> Causes:
-    """Return an incident's own line, if it has one."""
-    return [(label, incident["line"])] if incident["line"] else []
 
 
 def remedy_of(*setters: Setter | None) -> str | None:

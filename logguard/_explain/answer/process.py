@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 from ..._base.cached import cached_property
 from ..._base.json_text import from_json
-from .. import exchange, model
+from .. import exchange, incident, model
 
 
 class Process:
@@ -26,7 +26,9 @@ class Process:
         self.raw_state = b""  # only the last one is parsed
         self.forecasts: dict[object, model.Record] = {}  # by file and line
         self.counted: dict[int, model.Record] = {}  # by number
-        self.incidents: list[tuple[int, model.Incident]] = []  # each after its moment
+        self.incidents: list[
+            tuple[int, incident.Incident]
+        ] = []  # each after its moment
 
     @cached_property
     def state(self) -> dict[str, Any]:
@@ -58,6 +60,12 @@ class Process:
     def records(self) -> list[model.Record]:
         """Return its log calls."""
         return [*self.counted.values(), *self.forecasts.values()]
+
+    @property
+    def examined(self) -> list[incident.Incident]:
+        """Return the incidents that its last state shows."""
+        packed = self.state.get("examination", {}).get("incidents", ())
+        return list(map(incident.unpack, packed))
 
     @property
     def trouble(self) -> str:
@@ -124,7 +132,9 @@ class Receiver:
                     if number in process.counted:
                         process.counted[number].update({"count": count, "last": last})
             case exchange.INCIDENT:
-                process.incidents.append((self._moment, json.loads(content)))
+                process.incidents.append(
+                    (self._moment, incident.unpack(json.loads(content)))
+                )
             case exchange.ENDED:
                 process.has_ended = True
                 process.forecasts.clear()

@@ -6,63 +6,56 @@ import logging
 from collections.abc import Iterator
 
 from ..._base.shell import REVERT, assignment, together
-from .. import model
-from ..model import Incident, Setter, ancestry, logger_code, propagation
-from .problem import Causes, Problem, lines_of, own_line, remedy_of
+from .. import incident, model
+from ..model import Setter, ancestry, logger_code, propagation
+from .problem import Causes, Problem, lines_of, remedy_of
 
 
-def ignored_basic_config(incident: Incident) -> Problem:
+def ignored_basic_config(found: incident.IgnoredBasicConfig) -> Problem:
     """A basicConfig() of the user's did nothing."""
-    setters = incident["setters"]
-    causes = own_line("your call", incident) + lines_of("root was set up by", *setters)
+    causes = [("your call", found.yours)]
+    causes += lines_of("root was set up by", *found.set_up_by)
     symptom = (
         "your basicConfig() did nothing, so its level, format and file are not used"
     )
-    remedy = remedy_of(*setters)
+    remedy = remedy_of(*found.set_up_by)
     advice = "call it first, or give it force=True"
     if remedy:
         advice = "give it force=True, or have the library's change undone with"
-    return Problem(incident["kind"], "root", symptom, causes, advice, remedy)
+    return Problem("ignored_basic_config", "root", symptom, causes, advice, remedy)
 
 
-def overridden(incident: Incident) -> Problem:
+def overridden(found: incident.Overridden) -> Problem:
     """A library or a launcher replaced what the user had set."""
-    causes = lines_of("changed by", *incident["setters"])
-    causes += own_line("you had set it at", incident)
-    remedy = remedy_of(*incident["setters"])
+    causes = lines_of("changed by", found.changed)
+    if found.yours:
+        causes.append(("you had set it at", found.yours))
+    remedy = remedy_of(found.changed)
     advice = "set it again after that line has run"
     if remedy:
         advice += ", or have the change undone with"
-    symptom = incident["text"]
-    return Problem(
-        incident["kind"], incident["logger"], symptom, causes, advice, remedy
-    )
+    return Problem("overridden", found.logger, found.what, causes, advice, remedy)
 
 
-def changed_on_import(incident: Incident) -> Problem:
+def changed_on_import(found: incident.ChangedOnImport) -> Problem:
     """A finding is in force, beside the application's own set-up."""
-    facts = incident["facts"]
-    symptom = f"{facts['library']} changed your logging on import, {incident['text']}"
-    causes = own_line("changed by", incident)
-    shown = [line for _, line in causes]
-    for _, line in lines_of("", *incident["setters"])[:1]:
-        if line not in shown:
+    symptom = f"{found.library} changed your logging on import, {found.change}"
+    causes = [("changed by", found.line)]
+    for _, line in lines_of("", found.changed)[:1]:
+        if line != found.line:
             causes.append(("  through", line))
-    advice = f'if you want that, put "{facts["allow"]}" in allow; else undo it with'
+    advice = f'if you want that, put "{found.allow}" in allow; else undo it with'
     to_paste = REVERT
-    if facts["is_never_undone"]:
+    if found.is_never_undone:
         advice = "the package may depend on it, so it is never undone; accept it with"
-        to_paste = assignment("LOGGUARD_ALLOW", facts["allow"])
-    return Problem(
-        incident["kind"], incident["logger"], symptom, causes, advice, to_paste
-    )
+        to_paste = assignment("LOGGUARD_ALLOW", found.allow)
+    return Problem("changed_on_import", found.logger, symptom, causes, advice, to_paste)
 
 
-def duplicate(incident: Incident) -> Problem:
+def duplicate(found: incident.Duplicate) -> Problem:
     """Two handlers write the same records to one place."""
-    name, facts = incident["logger"], incident["facts"]
-    first, second = incident["setters"]
-    symptom = f"records from logger {name} are written twice to {incident['text']}"
+    name, first, second = found.logger, found.first, found.second
+    symptom = f"records from logger {name} are written twice to {found.place}"
     causes = lines_of("handler added by", first, second)
     logger = logger_code(name)
     to_paste = remedy_of(first, second)
@@ -70,7 +63,7 @@ def duplicate(incident: Incident) -> Problem:
         advice = "have the library's handler taken off with"
         if name != "root" and remedy_of(first):
             to_paste = together(to_paste, assignment("LOGGUARD_PROTECT", name))
-    elif first and second and facts["is_one_line_twice"]:
+    elif first and second and found.is_one_line_twice:
         causes += _callers(first, second)
         advice = (
             "that line ran twice; run it once, or first take the old handler off with"
@@ -78,13 +71,13 @@ def duplicate(incident: Incident) -> Problem:
         to_paste = f"{logger}.handlers.clear()"
     elif first and first["by_user"]:
         advice = "remove the first of these handlers"
-    elif facts["is_on_one_logger"]:
+    elif found.is_on_one_logger:
         advice = "take the first handler off, after your set-up, with"
-        to_paste = f"del {logger}.handlers[{facts['index']}]"
+        to_paste = f"del {logger}.handlers[{found.position}]"
     else:
         advice = "keep its records from the second handler, after your set-up, with"
         to_paste = f"{logger}.propagate = False"
-    return Problem(incident["kind"], name, symptom, causes, advice, to_paste)
+    return Problem("duplicate", name, symptom, causes, advice, to_paste)
 
 
 def _callers(first: Setter, second: Setter) -> Causes:
@@ -97,32 +90,28 @@ def _callers(first: Setter, second: Setter) -> Causes:
     return causes
 
 
-def closed_handler(incident: Incident) -> Problem:
+def closed_handler(found: incident.ClosedHandler) -> Problem:
     """A handler is closed, but still gets records."""
-    closed, added = incident["setters"]
-    symptom = f"handler {incident['text']} is closed, and drops its records"
-    causes = lines_of("closed by", closed) + lines_of("added by", added)
-    remedy = remedy_of(closed)
+    symptom = f"handler {found.handler} is closed, and drops its records"
+    causes = lines_of("closed by", found.closed) + lines_of("added by", found.added)
+    remedy = remedy_of(found.closed)
     advice = "make the handler after that line"
     if remedy:
         advice += ", or keep it open with"
-    elif incident["facts"]["is_by_owner"]:
+    elif found.is_by_owner:
         advice = "close it only after the last log call, or leave that to the exit"
-    return Problem(
-        incident["kind"], incident["logger"], symptom, causes, advice, remedy
-    )
+    return Problem("closed_handler", found.logger, symptom, causes, advice, remedy)
 
 
-def disabled_logger(incident: Incident) -> Problem:
+def disabled_logger(found: incident.DisabledLogger) -> Problem:
     """dictConfig() or fileConfig() switched off one of the user's loggers."""
-    name, (setter,) = incident["logger"], incident["setters"]
-    symptom = f"disable_existing_loggers has switched off your logger {name}"
-    causes = lines_of("disabled by", setter)
-    remedy = remedy_of(setter)
+    symptom = f"disable_existing_loggers has switched off your logger {found.logger}"
+    causes = lines_of("disabled by", found.disabled)
+    remedy = remedy_of(found.disabled)
     advice = "have the library's change undone with"
     if not remedy:
         advice = "set disable_existing_loggers to False in that configuration"
-    return Problem(incident["kind"], name, symptom, causes, advice, remedy)
+    return Problem("disabled_logger", found.logger, symptom, causes, advice, remedy)
 
 
 def no_handler(tree: model.Tree) -> Iterator[Problem]:

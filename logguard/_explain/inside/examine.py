@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from ..._base.words import describe
 from ..._overrides import checks
@@ -18,43 +18,29 @@ from ..._watch import handlers
 from ..._watch.handlers import Attached
 from ..._watch.logging_settings import NEW_LOGGER
 from ..._watch.setting_types import Holder, is_null
-from .. import model
+from .. import incident, model
+from ..incident import Incident
 from .capture import Capture
 from .setters import Setters, line_at, line_of
 
 if TYPE_CHECKING:
-    from ..._owners.ownership import Owners
     from ..._record.origins import IgnoredConfig
-    from ..._record.recorder import Recorder
+    from ..._runtime.knowledge import Knowledge
     from ..._undo.left import Left
-
-
-def incident(
-    kind: str,
-    logger: str,
-    text: str = "",
-    line: model.Line | None = None,
-    setters: Iterable[model.Setter | None] = (),
-    **facts: Any,
-) -> model.Incident:
-    """Return an incident."""
-    return model.Incident(
-        kind=kind, logger=logger, text=text, line=line, setters=[*setters], facts=facts
-    )
 
 
 def duplicate(
     place: object, first: Attached, second: Attached, setters: Setters
-) -> model.Incident:
+) -> incident.Duplicate:
     """Return the incident of two handlers that write the same records to one place."""
-    return incident(
-        "duplicate",
-        str(first.logger.name),
-        place if isinstance(place, str) else "one handler",
-        setters=map(setters.who_added, (first, second)),
+    return incident.Duplicate(
+        logger=str(first.logger.name),
+        place=place if isinstance(place, str) else "one handler",
+        first=setters.who_added(first),
+        second=setters.who_added(second),
         is_one_line_twice=_is_one_line_twice(first, second, setters),
         is_on_one_logger=first.logger is second.logger,
-        index=list(map(id, first.logger.handlers)).index(id(first.handler)),
+        position=list(map(id, first.logger.handlers)).index(id(first.handler)),
     )
 
 
@@ -70,35 +56,32 @@ def _is_one_line_twice(first: Attached, second: Attached, setters: Setters) -> b
 
 def closed_handler(
     attached: Attached, handler: logging.Handler, setters: Setters
-) -> model.Incident:
+) -> Incident:
     """Return the incident of a closed handler, which `attached` is or feeds."""
-    added = setters.who_added(attached)
-    return incident(
-        "closed_handler",
-        str(attached.logger.name),
-        describe(handler),
-        setters=[setters.of(handler, "closed"), added],
+    return incident.ClosedHandler(
+        logger=str(attached.logger.name),
+        handler=describe(handler),
+        closed=setters.of(handler, "closed"),
+        added=setters.who_added(attached),
         is_by_owner=setters.was_closed_by_owner(handler),
     )
 
 
 class Examiner:
-    """One look at the whole process. `matched` are the entries that are in use."""
+    """One look at the whole process."""
 
-    def __init__(self, recorder: Recorder, owners: Owners, matched: set[str]) -> None:
-        self._recorder = recorder
-        self._origins = recorder.origins
-        self._owners = owners
-        self._matched = matched
-        self._setters = Setters(recorder, owners)
-        self._overrides = Overrides(recorder, owners, matched)
+    def __init__(self, known: Knowledge) -> None:
+        self._known = known
+        self._recorder = known.recorder
+        self._origins = known.recorder.origins
+        self._owners = known.owners
+        self._setters = Setters(known.recorder, known.owners)
+        self._overrides = Overrides(known.recorder, known.owners, known.matched)
 
-    def examine(self, called: set[str], left: list[Left]) -> model.Examination:
-        """Return the examination.
-
-        `called` are the entries of `calls` that have run, and `left` the findings that
-        are in effect beside the application's own set-up.
-        """
+    def examine(self) -> model.Examination:
+        """Return the examination."""
+        is_set_up = self._known.set_up.has_begun(self._owners)
+        left = self._known.left.in_effect() if is_set_up else []
         loggers = handlers.loggers()
         configured = list(filter(_is_configured, loggers))
         capture = Capture(self._setters, at_exit=True)
@@ -113,12 +96,14 @@ class Examiner:
             *self._doubled(configured),
             *map(self._changed_on_import, left),
         ]
-        entries = list(self._entries(loggers, called))
+        entries = list(self._entries(loggers))
         return model.Examination(
-            tree=capture.tree, incidents=incidents, entries=entries
+            tree=capture.tree,
+            incidents=list(map(incident.pack, incidents)),
+            entries=entries,
         )
 
-    def _ignored_config(self, ignored: IgnoredConfig) -> model.Incident | None:
+    def _ignored_config(self, ignored: IgnoredConfig) -> Incident | None:
         yours = user_frame(ignored.origin, self._owners)
         if not yours or yours is not ignored.origin.caller:
             return None
@@ -128,10 +113,10 @@ class Examiner:
         origins = list(ignored.handlers)
         if not user_frame(ignored.level, self._owners):
             origins.append(ignored.level)
-        setters = map(self._setters.at, origins)
-        return incident("ignored_basic_config", "root", "", line_of(yours), setters)
+        set_up_by = list(map(self._setters.at, origins))
+        return incident.IgnoredBasicConfig(line_of(yours), set_up_by)
 
-    def _overridden(self) -> Iterator[model.Incident]:
+    def _overridden(self) -> Iterator[Incident]:
         for override in self._overrides.overwritten() + self._overrides.disabled():
             origin = override.cause.origin
             if override.key == "disabled" and origin.disables_existing_loggers:
@@ -139,7 +124,7 @@ class Examiner:
             if override.kind is not Kind.CHANGED:
                 yield self._override(override)
 
-    def _override(self, override: Override) -> model.Incident:
+    def _override(self, override: Override) -> Incident:
         cause, setting = override.cause, override.setting
         setter = self._setters.at(cause.origin)
         assert setter
@@ -155,21 +140,22 @@ class Examiner:
         if setting.holder == Holder.LOGGER:
             logger = override.target
         yours = line_of(override.yours) if override.yours else None
-        return incident("overridden", logger, text, yours, [setter])
+        return incident.Overridden(logger, text, setter, yours)
 
-    def _closed(self) -> Iterator[model.Incident]:
+    def _closed(self) -> Iterator[Incident]:
         """One that its owner has closed is a problem only once it drops a record."""
         for attached, handler in checks.closed():
             if not self._setters.was_closed_by_owner(handler):
                 yield closed_handler(attached, handler, self._setters)
 
-    def _disabled(self) -> Iterator[model.Incident]:
+    def _disabled(self) -> Iterator[Incident]:
         for logger, origin in checks.disabled(self._recorder, self._owners):
             if origin.disables_existing_loggers:
-                setter = self._setters.at(origin)
-                yield incident("disabled_logger", str(logger.name), setters=[setter])
+                yield incident.DisabledLogger(
+                    str(logger.name), self._setters.at(origin)
+                )
 
-    def _doubled(self, loggers: list[logging.Logger]) -> Iterator[model.Incident]:
+    def _doubled(self, loggers: list[logging.Logger]) -> Iterator[Incident]:
         """Yield what would be written twice, where no custom code has a say in that."""
         queues = handlers.Queues()
         for logger in loggers:
@@ -181,35 +167,34 @@ class Examiner:
                     yield duplicate(place, sure[0], sure[1], self._setters)
                     break
 
-    def _changed_on_import(self, left: Left) -> model.Incident:
+    def _changed_on_import(self, left: Left) -> Incident:
         setting, blame, code = left.setting, left.blame, left.blame.code
         logger, label = "root", setting.name
         if setting.holder == Holder.LOGGER:
             logger = setting.target(left.subject(), left.key)
             label = f"{label} of {logger}"
-        return incident(
-            "changed_on_import",
-            logger,
-            f"{label}: {left.before} -> {left.after}",
-            line_at(code.module, blame.file or "", blame.line),
-            [self._setters.at(left.origin)],
+        return incident.ChangedOnImport(
+            logger=logger,
             library=library_name(code),
+            change=f"{label}: {left.before} -> {left.after}",
+            line=line_at(code.module, blame.file or "", blame.line),
+            changed=self._setters.at(left.origin),
             allow=f"{name_for(code, blame.options)}:{setting.name}",
             is_never_undone=left.is_never_undone,
         )
 
     def _entries(
-        self, loggers: list[logging.Logger], called: set[str]
+        self, loggers: list[logging.Logger]
     ) -> Iterator[tuple[str, str, bool]]:
-        options = self._owners.options
+        options, matched = self._owners.options, self._known.matched
         for name in options.allow:
-            yield "allow", str(name), str(name) in self._matched
+            yield "allow", str(name), str(name) in matched
         for name in options.known:
-            yield "known", str(name), str(name) in self._matched
+            yield "known", str(name), str(name) in matched
         for name in options.protect:
             yield "protect", str(name), any(name.names(one.name) for one in loggers)
         for call in options.calls:
-            yield "calls", call.text, call.text in called
+            yield "calls", call.text, call.text in self._known.called
 
 
 def _is_plain(chain: list[logging.Handler]) -> bool:

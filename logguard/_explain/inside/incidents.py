@@ -12,9 +12,10 @@ from ..._base.words import describe
 from ..._record.origins import CREATED, origin_at
 from ..._watch import handlers
 from ..._watch.setting_types import holds
-from .. import model
+from .. import incident, model
+from ..incident import Incident
 from ..model import NO_HANDLER
-from .examine import closed_handler, duplicate, incident
+from .examine import closed_handler, duplicate
 from .fate import Fate, Visit, is_stopped_by_level, level_source
 from .log_call import Call
 from .setters import Setters, line_at
@@ -31,7 +32,7 @@ class Witness:
         self._name = str(call.logger.name)
         self._writers = fate.by(model.WRITTEN)
 
-    def incidents(self) -> Iterator[model.Incident]:
+    def incidents(self) -> Iterator[Incident]:
         """Yield all that the call shows."""
         yield from self._not_set_up()
         yield from self._failed()
@@ -41,7 +42,7 @@ class Witness:
         yield from self._skipped_filters()
         yield from self._files()
 
-    def _not_set_up(self) -> Iterator[model.Incident]:
+    def _not_set_up(self) -> Iterator[Incident]:
         call = self._call
         if not self._by_user or self._fate.name != model.DROPPED:
             return
@@ -57,9 +58,8 @@ class Witness:
             return
         last = list(handlers.propagation(call.logger))[-1]
         holder = (asking or willing)[0].logger if willing else last
-        yield incident(
-            "not_set_up",
-            self._name,
+        yield incident.NotSetUp(
+            logger=self._name,
             line=self._line(),
             level=call.level,
             lacks_level=lacks_level,
@@ -81,29 +81,29 @@ class Witness:
         origin = origin or self._setters.origin(handler, CREATED)
         return bool(handler.level) and self._setters.is_asked_for(origin)
 
-    def _failed(self) -> Iterator[model.Incident]:
+    def _failed(self) -> Iterator[Incident]:
         for handler, _, attached in self._fate.by(model.FAILED):
-            yield incident(
-                "failed_record",
-                self._name,
-                self._fate.reason,
-                self._line(),
-                [self._setters.of(handler, key) for key in (CREATED, "formatter")],
+            yield incident.FailedRecord(
+                logger=self._name,
+                error=self._fate.reason,
+                line=self._line(),
                 by_user=self._by_user,
                 holder=str(attached.logger.name) if attached else "root",
+                made=self._setters.of(handler, CREATED),
+                formatted=self._setters.of(handler, "formatter"),
             )
 
-    def _stuck(self) -> Iterator[model.Incident]:
+    def _stuck(self) -> Iterator[Incident]:
         for visit in self._fate.by(model.HELD):
             if handlers.is_a(visit.handler, "QueueHandler"):
-                yield self._about("stuck_in_queue", visit, describe(visit.handler))
+                yield incident.StuckInQueue(*self._who_added(visit))
 
-    def _closed(self) -> Iterator[model.Incident]:
+    def _closed(self) -> Iterator[Incident]:
         for handler, _, attached in self._fate.by(model.CLOSED):
             if attached and not handlers.discards(handler):
                 yield closed_handler(attached, handler, self._setters)
 
-    def _doubled(self) -> Iterator[model.Incident]:
+    def _doubled(self) -> Iterator[Incident]:
         first_at: dict[object, handlers.Attached] = {}
         for handler, _, attached in self._writers:
             place = handlers.destination(handler) or id(handler)
@@ -113,7 +113,7 @@ class Witness:
             if attached:
                 first_at[place] = attached
 
-    def _skipped_filters(self) -> Iterator[model.Incident]:
+    def _skipped_filters(self) -> Iterator[Incident]:
         """A logger's filters see only what is logged on that very logger."""
         own, *above = handlers.propagation(self._call.logger)
         for index, logger in enumerate(above):
@@ -125,11 +125,9 @@ class Witness:
                     if not attached or not holds(above[index:], attached.logger):
                         continue
                     if not self._passes(member, handler, attached.handler):
-                        yield incident(
-                            "skipped_filter",
-                            str(logger.name),
-                            describe(member),
-                            setters=[self._setters.at(origin)],
+                        yield incident.SkippedFilter(
+                            logger=str(logger.name),
+                            added=self._setters.at(origin),
                             below=self._name,
                             holder=str(attached.logger.name),
                         )
@@ -141,22 +139,19 @@ class Witness:
         others = [other for holder in holders for other in holder.filters]
         return describe(member) in map(describe, others)
 
-    def _files(self) -> Iterator[model.Incident]:
+    def _files(self) -> Iterator[Incident]:
         """Tell of each file that is written. Only all processes together show more."""
         for visit in self._writers:
             file = handlers.destination(visit.handler)
             if file and file != handlers.CONSOLE and os.path.isfile(file):
-                wrote = self._about("wrote", visit, file)
-                wrote["facts"]["rotates"] = _rotates(visit.handler)
-                yield wrote
+                logger, added = self._who_added(visit)
+                yield incident.Wrote(logger, file, added, _rotates(visit.handler))
 
-    def _about(self, kind: str, visit: Visit, text: str) -> model.Incident:
-        """Return an incident whose place is the line that added a handler."""
+    def _who_added(self, visit: Visit) -> tuple[str, model.Setter | None]:
+        """Return the logger that has a handler, and who put it there."""
         if not visit.attached:
-            made = self._setters.of(visit.handler, CREATED)
-            return incident(kind, "root", text, None, [made])
-        added = self._setters.who_added(visit.attached)
-        return incident(kind, str(visit.attached.logger.name), text, None, [added])
+            return "root", self._setters.of(visit.handler, CREATED)
+        return str(visit.attached.logger.name), self._setters.who_added(visit.attached)
 
     def _line(self) -> model.Line:
         return line_at("", self._call.file, self._call.line)
@@ -164,12 +159,12 @@ class Witness:
 
 def emptying(
     handler: logging.FileHandler, frame: FrameType, setters: Setters
-) -> model.Incident | None:
+) -> Incident | None:
     """Return the incident of a handler that is about to empty its file."""
     file = os.path.realpath(handler.baseFilename)
     if "w" not in handler.mode or not os.path.isfile(file) or not os.path.getsize(file):
         return None
-    return incident("emptied", "root", file, None, [setters.at(origin_at(None, frame))])
+    return incident.Emptied("root", file, setters.at(origin_at(None, frame)))
 
 
 def _rotates(handler: logging.Handler) -> bool:

@@ -12,7 +12,7 @@ from ..._base.frames import home_of, module_of, outward, raise_if_programs
 from ..._owners.packages import Code
 from ..._report.places import cut, place
 from ..._runtime.guard import GUARD
-from .. import exchange, model
+from .. import exchange, incident, model
 from ..exchange import Sender
 from ..model import MOST_ENTRIES
 from .capture import Capture, ask, level_number
@@ -25,8 +25,7 @@ from .tally import Counter, Tally, record_of
 
 if TYPE_CHECKING:
     from ..._config.options import Options
-    from ..._owners.ownership import Owners
-    from ..._runtime.monitor import Monitor
+    from ..._runtime.knowledge import Knowledge
 
 _MOST_MATCHES = 50
 _MOST_MESSAGE = 200  # characters
@@ -136,7 +135,7 @@ class Doctor(Inquiry):
 
     def started(self, call: Call) -> None:
         if call.is_own:
-            self._locate(call)
+            self._find_real_file(call)
             record = record_of(call, forecast(call), self._is_by_user(call))
             self._sender.send(exchange.FORECAST, record)
 
@@ -146,7 +145,7 @@ class Doctor(Inquiry):
             self._tell(emptied)
 
     def counter_for(self, call: Call) -> Counter | None:
-        self._locate(call)
+        self._find_real_file(call)
         fate = fate_of(call)
         by_user = self._is_by_user(call)
         for found in Witness(call, fate, by_user, self._setters()).incidents():
@@ -157,20 +156,23 @@ class Doctor(Inquiry):
             self._place_of(call), call, fate, lambda: record_of(call, fate, by_user)
         )
 
-    def _tell(self, found: model.Incident) -> None:
-        """Send an incident, unless one of its kind has been sent for the same lines."""
-        setters = [setter["lines"] for setter in found["setters"] if setter]
-        subject = None if found["line"] else found["text"]
-        if found["kind"] == "wrote":
-            found["facts"]["has_children"] = self._sender.has_children
-        lines = str([found["line"], setters, found["facts"]])
-        key = found["kind"], found["logger"], subject, lines
+    def _tell(self, found: incident.Incident) -> None:
+        """Send an incident, unless the same one has been sent."""
+        if isinstance(found, incident.Wrote):
+            found = found._replace(has_children=self._sender.has_children)
+        key = str(found)
+        if isinstance(found, incident.FailedRecord):  # whose text may be new each time
+            key = str(found._replace(error=""))
         if key not in self._told and len(self._told) < MOST_ENTRIES:
             self._told.add(key)
-            self._sender.send(exchange.INCIDENT, found)
+            self._sender.send(exchange.INCIDENT, incident.pack(found))
 
-    def _locate(self, call: Call) -> None:
-        """Learn whose file logs. The first call from a file is still on the stack."""
+    def _find_real_file(self, call: Call) -> None:
+        """Set `call.file` to the module's own file, and note if that is the user's.
+
+        The two differ for a function that cloudpickle has sent. Only a live frame can
+        tell, so the answer is kept from a file's first call, which is still running.
+        """
         if call.file not in self._files:
             frames = outward(sys._getframe())
             found = (one for one in frames if one.f_code.co_filename == call.file)
@@ -187,34 +189,25 @@ class Doctor(Inquiry):
     def _is_by_user(self, call: Call) -> bool:
         by_user = call.file in self._user_files
         if by_user:
-            _monitor().recorder().origins.note_running(sys._getframe())
+            self._known().recorder.origins.note_running(sys._getframe())
         return by_user
 
     def _setters(self) -> Setters:
-        return Setters(_monitor().recorder(), owners_now(self._options))
+        known = self._known()
+        return Setters(known.recorder, known.owners)
+
+    def _known(self) -> Knowledge:
+        return GUARD.knowledge(self._options)
 
 
 def doctor_state(options: Options) -> dict[str, object]:
     """Return what `doctor` needs to know of this process, with these settings."""
-    recorder, enforcer = _monitor().recorder(), _monitor().enforcer()
-    owners = owners_now(options)
-    left = enforcer.left.in_effect() if enforcer.set_up.has_begun(owners) else []
-    called = GUARD.calls.called if GUARD.calls else set()
-    examiner = Examiner(recorder, owners, GUARD.installation.matched)
-    is_idle = options.mode_given and options.mode != "off"
-    idle_mode = options.mode if is_idle and not GUARD.installation.has_guarded else None
-    return {"examination": examiner.examine(called, left), "idle_mode": idle_mode}
-
-
-def owners_now(options: Options) -> Owners:
-    """Return what says whose code is whose: by the guard's options, or else these."""
-    return _monitor().enforcer().owners(GUARD.installation.options() or options).fixed()
-
-
-def _monitor() -> Monitor:
-    if not GUARD.monitor:
-        raise ValueError("this Python's logging cannot be watched")
-    return GUARD.monitor
+    known = GUARD.knowledge(options)
+    is_idle = options.mode_given and options.mode != "off" and not known.has_guarded
+    return {
+        "examination": Examiner(known).examine(),
+        "idle_mode": options.mode if is_idle else None,
+    }
 
 
 def _lines_only() -> Setters:

@@ -50,9 +50,7 @@ def start(path: str, read_options: Callable[[], Options]) -> None:
     options = None
     if sender.request[0] == exchange.DOCTOR:
         options = read_options()
-        if not GUARD.installation.is_on():  # only a guard finds what imports change
-            GUARD.install(options.replace(mode="warn", quiet=True, journal=None))
-            GUARD.installation.has_guarded = False
+        GUARD.install_for_doctor(options)
     Responder(sender, options).start()
 
 
@@ -144,6 +142,7 @@ class Responder:
         return bool(self._count(lambda inquiry: inquiry.wants(call, message)))
 
     def started(self, call: Call) -> None:
+        """Forecast a line's first record and send the state, in case of a kill."""
         self._count(lambda inquiry: inquiry.started(call))
         self._catch_up()
 
