@@ -11,16 +11,15 @@ from __future__ import annotations
 
 import copy
 import logging
-import operator
 import os
 import sys
 import weakref
 
 from ..._base.frames import hide_frame, is_machinery
-from ..._base.internal import internal_work
 from ..._watch import handlers
 from .. import model
 from .log_call import Call, Failure, Outlet
+from .noticed import Noticed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -250,9 +249,9 @@ class Follower:
             self._outlets.clear()
         outlet = self._outlets[id(handler)] = Outlet(handler)
         if outlet.outcome == model.SKIPPED:
-            _Noticed.put_on(type(handler), "format", self._formatting)
+            Noticed.put_on(type(handler), "format", self._formatting)
         if handlers.has_own(handler, "handleError"):
-            _Noticed.put_on(type(handler), "handleError", self._handling_error)
+            Noticed.put_on(type(handler), "handleError", self._handling_error)
         return outlet
 
     def _formatting(self, handler: logging.Handler, frame: FrameType) -> None:
@@ -332,53 +331,4 @@ class Follower:
         def opening(handler: Any, frame: FrameType) -> None:
             self._listener.opened(handler, frame)
 
-        _Noticed.put_on(logging.FileHandler, "_open", opening)
-
-
-class _Noticed:
-    """Stands in for a method of a handler's class, and tells when that is looked up.
-
-    `handler.format(record)` first looks `format` up, and then calls what it gets. This
-    tells `tell` in the first step, and hands out the real method for the second. So no
-    frame of ours is on the stack while the method runs.
-    """
-
-    def __init__(self, kind: type, name: str, tell: Callable[..., None]) -> None:
-        self._kind = kind
-        self._name = name
-        self._own = vars(kind).get(name)
-        self._tell = tell
-
-    @classmethod
-    def put_on(cls, kind: type, name: str, tell: Callable[..., None]) -> None:
-        if type(vars(kind).get(name)) is not cls:
-            with internal_work:  # a metaclass may forbid it
-                setattr(kind, name, cls(kind, name, tell))
-
-    def __get__(self, handler: Any, kind: type[Any]) -> Any:
-        """Return the real method: the class's own, or else the one that it inherits."""
-        if handler is not None:
-            self._tell(handler, sys._getframe(1))
-        if self._own:
-            return self._own.__get__(handler, kind)
-        owner = kind if handler is None else handler
-        return getattr(super(self._kind, owner), self._name)
-
-    def __reduce__(self) -> tuple[object, ...]:
-        """Pickle as the plain method. cloudpickle sends a script's class whole."""
-        return operator.getitem, ([self._method()], 0)
-
-    # `mock.patch.object(autospec=True)` reads a class's dict, and must find a function.
-
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        return type(self._method())
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._method(), name)
-
-    def __call__(self, *args: object, **kwargs: object) -> object:
-        return self._method()(*args, **kwargs)
-
-    def _method(self) -> Any:
-        return self.__get__(None, self._kind)
+        Noticed.put_on(logging.FileHandler, "_open", opening)
