@@ -85,6 +85,7 @@ def _note(overrides: list[Override], origins: Origins, options: Options) -> Note
         [override.cause for override in overrides], libraries, origins
     )
     if not variables:
+        lines.append("no entry of `calls` would undo that")
         lines.append('to have it undone, make the call in a guard("revert") block')
     elif options.undoes:
         lines += ["to have it undone, set", f"  {variables}"]
@@ -221,7 +222,12 @@ def _name(frame: Frame) -> str | None:
     namespace = peek(sys.modules.get(frame.module), "__dict__")
     if not isinstance(namespace, dict):
         return None
-    if _runs(frame, namespace.get(frame.function)):
+    function = namespace.get(frame.function)
+    if _runs(frame, function):
+        # After `public = decorator(function)`, callers do not come by this name.
+        for name, value in list(namespace.items()):
+            if inspect.isfunction(value) and peek(value, "__wrapped__") is function:
+                return f"{frame.module}:{name}" if _runs(frame, value) else None
         return f"{frame.module}:{frame.function}"
     for name, value in list(namespace.items()):
         is_class = issubclass(type(value), type)
