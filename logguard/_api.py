@@ -163,7 +163,7 @@ def _mention_earlier_changes() -> None:
     from ._base.stderr import say_line
     from ._explain.inside.mend_now import changed_settings, mending_line
 
-    changed = changed_settings(GUARD.monitor.snapshot, lambda *value: True)
+    changed = changed_settings(GUARD.monitor.snapshot, lambda *value: None)
     if not changed:
         return
     text = (

@@ -76,7 +76,7 @@ def _install(environment: _Environment, with_file: bool) -> None:
 
 def _answer_command(environment: _Environment) -> None:
     path = environment.variables.get("LOGGUARD_WHY")
-    if path:  # the process runs under `why` or `doctor`
+    if path:  # the process runs under the `logguard` command
         import logging  # noqa: F401 (while none of our modules is half loaded)
 
         from ._explain.inside import respond

@@ -20,11 +20,13 @@ def test_with_a_guard_it_is_the_text_of_the_command_without_the_records(project)
     steps = start, "logging.basicConfig(level=30)\nimport chatty"
     text = run(project, *steps, "print(logguard.doctor())").out
     run(project, *steps)
-    command = project.cli("doctor", "--", project.python, project.app / "main.py").out
+    command = project.cli(
+        "doctor", "--tree", "--", project.python, project.app / "main.py"
+    ).out
     assert "overridden" in text
     assert "changed_on_import" in text
-    left_out = [one for one in command.split("\n\n") if one not in text.split("\n\n")]
-    assert left_out == ["Log calls\n  none was made"]
+    left_out = [line for line in command.splitlines() if line not in text.splitlines()]
+    assert left_out == ["  reached main.py, and saw no log call"]
 
 
 def test_it_needs_no_guard_and_leaves_none(project):

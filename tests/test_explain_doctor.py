@@ -54,22 +54,21 @@ def test_the_whole_output(project):
         logging.getLogger("unset")
         print("ran")
         """
-    result = doctor(project, code, LOGGUARD_ALLOW="gone")
+    result = doctor(project, code, "--tree", LOGGUARD_ALLOW="gone")
     assert (result.status, result.err) == (1, "")
     assert result.out.splitlines() == [
         "ran",
         "logguard: 1 problem found",
+        "  reached main.py, and saw no log call",
+        "  1 library keeps its records from your handlers",
         "",
-        "duplicate: records from logger fast are written twice to the console",
+        "duplicate: records from logger fast would be written twice to the console",
         "  handler added by fast/__init__.py:3",
         "      log.addHandler(logging.StreamHandler())",
         "  handler added by main.py:2",
         "      logging.basicConfig(level=20)",
         "  fix: have the library's handler taken off with",
         '      LOGGUARD=revert LOGGUARD_PROTECT="fast"',
-        "",
-        "Log calls",
-        "  none was made",
         "",
         "Never reach your handlers",
         '  apart, cut off at apart/__init__.py:2: LOGGUARD=revert LOGGUARD_PROTECT="apart"',
@@ -319,9 +318,10 @@ def test_many_loggers_in_many_processes_fit_two_screens(project):
                 os._exit(0)
             os.wait()
         """,
+        "--tree",
         timeout=600,
     )
-    assert result.out.startswith("logguard: 10000 problems found")
+    assert result.out.startswith("logguard: 1 problem found")
     assert "and 9996 more" in result.out
     assert len(result.out.splitlines()) < 80
 

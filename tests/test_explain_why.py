@@ -38,7 +38,9 @@ def test_the_whole_answer(project):
         "          added at lib/__init__.py:7",
         "  stop  lib does not propagate, so the handlers above it get nothing",
         "          set at lib/__init__.py:4",
-        "  to show it, write this after your set-up:",
+        "  to undo what the import of lib changed, set",
+        '    LOGGUARD=revert LOGGUARD_PROTECT="lib"',
+        "  to show it, write this after the import of lib:",
         "    logging.getLogger('lib').setLevel(logging.INFO); "
         "logging.getLogger('lib').handlers[0].setLevel(logging.INFO)",
     ]

@@ -37,11 +37,11 @@ class _JobLimits(ctypes.Structure):
     )
 
 
-def append(descriptor: int, data: bytes) -> None:
+def append(descriptor: int, data: bytes) -> int:
     """Write in turn with other processes. O_APPEND lets them write over each other."""
     try:
         _winapi.WaitForSingleObject(_turn_to_write, _MOST_MILLISECONDS)
-        write(descriptor, data)
+        return write(descriptor, data)
     finally:
         _kernel.ReleaseMutex(wintypes.HANDLE(_turn_to_write))
 

@@ -6,7 +6,6 @@ import argparse
 import os
 import sys
 
-from .._base.paths import working_directory
 from .._base.stderr import say_line
 from .._config.load import load
 from .._config.options import ENVIRONMENT
@@ -17,20 +16,18 @@ from .._explain.answer.diagnosis import (
     Found,
     diagnose,
     tree_of,
+    unfollowed,
     uses_logging,
 )
-from .._explain.answer.doctor_text import on_idle_mode, render
+from .._explain.answer.doctor_text import extent, on_idle_mode, render
 from .._explain.answer.groups import ranks_of
 from .._explain.answer.process import Process
 from . import processes
 from .subcommand import (
-    BOLD,
-    GREEN,
-    RED,
     NoAnswer,
     Subcommand,
     add_json_flag,
-    paint,
+    print_answer,
     print_json,
 )
 
@@ -46,17 +43,20 @@ examples:
   logguard doctor -- gunicorn -w 2 shop.wsgi
   logguard doctor --json -- python -m myapp
 
-exit status: 0 no problem, 1 problems, 2 could not"""
+exit status: 0 no problem, 1 problems, 2 no verdict"""
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "logguard doctor [-h] [--json] -- COMMAND..."
+    parser.usage = "logguard doctor [-h] [--json] [--tree] -- COMMAND..."
     add_json_flag(parser)
+    parser.add_argument(
+        "--tree",
+        action="store_true",
+        help="list the loggers, even if there are problems",
+    )
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    # So that a bad option is one error now, and not one from each process.
-    load(ENVIRONMENT, {}, os.environ, working_directory())
     stdout = sys.stderr.fileno() if arguments.json else None
     run = processes.ask(arguments.command, exchange.DOCTOR, stdout=stdout)
     found = diagnose(run.processes)
@@ -64,22 +64,24 @@ def _run(arguments: argparse.Namespace) -> int:
         _check_all_clear(run)
     run.say_caveats()
     if arguments.json:
-        for line in on_idle_mode(found):
+        for line in _on_lent_mode(run) + on_idle_mode(found):
             say_line(line.strip())
         print_json(
-            problems=list(map(_problem_json, found.problems)),
+            problems=[_problem_json(one, run) for one in found.problems],
             records=list(map(_record_json, found.records)),
             trees=list(map(_tree_json, found.groups)),
+            programs=list(dict.fromkeys(process.name for process in found.processes)),
+            unfollowed=unfollowed(found.processes),
         )
     else:
-        _print_text(found)
+        print_answer(_text(found, run, arguments.tree), is_bad=bool(found.problems))
     return 1 if found.problems else 0
 
 
 def _check_all_clear(run: processes.Run) -> None:
     """Raise NoAnswer if finding no problem says nothing."""
-    if run.troubles:
-        raise NoAnswer(f"no verdict: {'; '.join(run.troubles)}")
+    if run.doubts or run.troubles:
+        raise NoAnswer(f"no verdict: {'; '.join(run.doubts + run.troubles)}")
     if run.has_failed and not any(map(uses_logging, run.processes)):
         raise NoAnswer(
             f"no verdict: the command exited with status {run.status} "
@@ -87,26 +89,41 @@ def _check_all_clear(run: processes.Run) -> None:
         )
 
 
-def _print_text(found: Diagnosis) -> None:
-    first, *lines = render(found)
-    print(paint(first, RED if found.problems else GREEN))
-    for line in lines:
-        is_heading = line and not line.startswith(" ")
-        print(paint(line, BOLD) if is_heading else line)
+def _text(found: Diagnosis, run: processes.Run, with_tree: bool) -> list[str]:
+    lines = render(found, with_calls=True, with_tree=with_tree)
+    lent_mode = _on_lent_mode(run)
+    if not lent_mode and any("LOGGUARD" in line for line in lines):
+        lent_mode = [f"  {line}" for line in run.how_to_install()]
+    end_of_verdict = 1 + len(extent(found))
+    return lines[:end_of_verdict] + lent_mode + lines[end_of_verdict:]
+
+
+def _on_lent_mode(run: processes.Run) -> list[str]:
+    """Return a warning, if LOGGUARD has worked only because logguard was lent."""
+    options = load(ENVIRONMENT, {}, os.environ, None, with_file=False)
+    install = run.how_to_install() if options.mode_given and options.undoes else []
+    if not install:
+        return []
+    warning = f"{options.mode} worked in this run only because doctor lent logguard"
+    return [f"  {line}" for line in (warning, *install)]
 
 
 def _record_json(record: model.Record) -> dict[str, object]:
     return {key: value for key, value in record.items() if key in _RECORD_KEYS}
 
 
-def _problem_json(found: Found) -> dict[str, object]:
+def _problem_json(found: Found, run: processes.Run) -> dict[str, object]:
     problem = found.problem
+    advice = " ".join(filter(None, [problem.advice, problem.to_paste]))
+    install = run.how_to_install() if "LOGGUARD" in advice else []
+    if install:
+        advice = f"{' '.join(line.strip() for line in install)}; then {advice}"
     return {
         "kind": problem.kind,
         "logger": problem.logger,
         "places": problem.places,
         "symptom": problem.symptom,
-        "advice": " ".join(filter(None, [problem.advice, problem.to_paste])),
+        "advice": advice,
         **_group_json(found.processes),
     }
 

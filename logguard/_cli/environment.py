@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import os
+import shlex
 import shutil
 import sys
 
@@ -32,6 +34,26 @@ def holds_only_logguard() -> bool:
 
     names = (one.metadata["Name"] or "" for one in importlib.metadata.distributions())
     return all(normal(name) in TOOLS | _DEPENDENCIES for name in names)
+
+
+def install_command(python: str) -> str:
+    """Return the command that installs this logguard into another Python."""
+    import importlib.metadata
+
+    try:
+        text = importlib.metadata.distribution("logging-guard").read_text(
+            "direct_url.json"
+        )
+    except importlib.metadata.PackageNotFoundError:
+        text = None
+    origin = json.loads(text or "{}")
+    source = origin.get("url", "PATH-OR-GIT-URL")
+    if "vcs_info" in origin:
+        source = f"{origin['vcs_info']['vcs']}+{source}"
+    python = shlex.quote(python) if os.name != "nt" else python
+    if "UV" in os.environ:  # whose environments have no pip
+        return f"uv pip install --python {python} {source}"
+    return f"{python} -m pip install {source}"
 
 
 def is_own_by_accident(program: str) -> bool:

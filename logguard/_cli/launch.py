@@ -54,12 +54,15 @@ class CannotRun(OSError):
 
 
 def run(
-    command: Sequence[str], variables: Mapping[str, str], stdout: int | None = None
+    command: Sequence[str],
+    variables: Mapping[str, str],
+    stdout: int | None = None,
+    has_stdin: bool = True,
 ) -> int:
     """Run a command with more variables, and return its status as a shell would."""
     numbers = _signals_to_pass_on()
     with _bystander(numbers) as sent_to_group, _catching(numbers) as received:
-        process = _start(command, variables, stdout)
+        process = _start(command, variables, stdout, has_stdin)
         while not _has_ended(process):
             if received:
                 time.sleep(_POLL_SECONDS)  # for the bystander
@@ -69,7 +72,10 @@ def run(
 
 
 def _start(
-    command: Sequence[str], variables: Mapping[str, str], stdout: int | None
+    command: Sequence[str],
+    variables: Mapping[str, str],
+    stdout: int | None,
+    has_stdin: bool,
 ) -> subprocess.Popen[bytes]:
     if environment.is_own_by_accident(command[0]):
         say_line(
@@ -86,8 +92,11 @@ def _start(
     if sys.platform == "win32":
         # subprocess would look beside this interpreter first, and not on PATH.
         command = [shutil.which(command[0]) or command[0], *command[1:]]
+    stdin = None if has_stdin else subprocess.DEVNULL
     try:
-        return subprocess.Popen(command, env=environ, stdout=stdout, close_fds=False)
+        return subprocess.Popen(
+            command, env=environ, stdin=stdin, stdout=stdout, close_fds=False
+        )
     except OSError as error:
         raise CannotRun(command[0], error) from None
 

@@ -1,4 +1,4 @@
-"""Runs a command for `why` or `doctor`, and groups the answers of its processes."""
+"""Runs a command, hears from its processes, and says what their answers may lack."""
 
 from __future__ import annotations
 
@@ -8,19 +8,27 @@ import secrets
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import BinaryIO, NamedTuple
 
-from .._base.stderr import say_line
+from .._base.paths import mentions, working_directory
+from .._base.stderr import escape, say_line
+from .._base.words import first_few, plural
+from .._config.load import load
+from .._config.options import ENVIRONMENT
+from .._explain import exchange
+from .._explain.answer import launchers
+from .._explain.answer.diagnosis import uses_logging
 from .._explain.answer.groups import grouped
 from .._explain.answer.process import Process, Receiver
 from .._explain.exchange import VARIABLE, request_line
-from . import launch
+from . import environment, launch
 from .subcommand import NoAnswer
 
 _STRAGGLER_SECONDS = 2
 _ORDINARY_ENDS = (0, 130, 143, 0xC000013A)  # Ctrl-C, SIGTERM, and Ctrl-C on Windows
 _MOST_TROUBLES = 3
+_LOST = "some of what the processes sent was lost; is {} full? TMPDIR names another"
 
 
 class Run(NamedTuple):
@@ -28,6 +36,13 @@ class Run(NamedTuple):
 
     status: int
     processes: list[Process]
+    unreached: list[str]  # a line for each Python that a launcher started in vain
+    gaps: list[str]  # a line for each other reason why there can be no all-clear
+
+    @property
+    def doubts(self) -> list[str]:
+        """Return why the processes that were heard may not be all of the story."""
+        return self.unreached + self.gaps
 
     @property
     def has_failed(self) -> bool:
@@ -49,25 +64,92 @@ class Run(NamedTuple):
         """Say on stderr what the answer that follows may lack."""
         if self.has_failed:
             say_line(f"the command exited with status {self.status}")
-        for line in self.troubles:
+        for line in self.doubts + self.troubles:
             say_line(line)
 
+    def how_to_install(self) -> list[str]:
+        """Return what must come before a LOGGUARD variable, where logguard is lent."""
+        programs = [process.program for process in self.processes if process.program]
+        python = next(filter(None, (one["lent_to"] for one in programs)), None)
+        if not python:
+            return []
+        return [
+            "LOGGUARD variables do nothing until logguard is installed in that Python:",
+            escape(f"    {environment.install_command(python)}"),
+        ]
 
-def ask(command: Sequence[str], *request: str, stdout: int | None = None) -> Run:
-    """Run a command, and hear from it. Raises NoAnswer if no process tells anything."""
-    with _exchange_file(request_line(*request)) as file:
-        status = launch.run(command, {VARIABLE: file.name}, stdout)
-        started = _wait_for_stragglers(Receiver(file))
+
+def ask(
+    command: Sequence[str],
+    *request: str,
+    stdout: int | None = None,
+    mode: str | None = None,
+    has_stdin: bool = True,
+) -> Run:
+    """Run a command, and return its processes that answer, less the launchers.
+
+    Raises NoAnswer if there is none.
+    """
+    # So that a bad option is one error now, and not one from each process.
+    load(ENVIRONMENT, {"mode": mode}, os.environ, working_directory())
+    run = hear(command, request, {"LOGGUARD": mode} if mode else {}, stdout, has_stdin)
+    relevant = launchers.without_launchers(run.processes)
+    started = [one for one in run.processes if one in relevant or _has_sighting(one)]
     errors = [one.state["error"] for one in started if "error" in one.state]
     told = [one for one in started if one.state or one.records or one.trouble]
     answering = [one for one in told if "error" not in one.state]
-    if errors and not answering:
-        raise NoAnswer(errors[0])
-    if started and not answering:
-        raise NoAnswer("the Python process was killed before it had touched logging")
     if not answering:
-        raise NoAnswer(launch.NO_PYTHON)
-    return Run(status, sorted(answering, key=lambda process: process.rank or 0))
+        killed = "the Python process was killed before it had touched logging"
+        reasons = [*run.doubts, *errors, killed if started else launch.NO_PYTHON]
+        raise NoAnswer(reasons[0])
+    answering.sort(key=lambda process: process.rank or 0)
+    return run._replace(processes=answering, gaps=run.gaps + _still_running(answering))
+
+
+def hear(
+    command: Sequence[str],
+    request: Sequence[str],
+    variables: Mapping[str, str],
+    stdout: int | None = None,
+    has_stdin: bool = True,
+) -> Run:
+    """Run a command with more variables, and return every process that was reached."""
+    with _exchange_file(request_line(*request)) as file:
+        variables = {**variables, VARIABLE: file.name}
+        status = launch.run(command, variables, stdout, has_stdin)
+        receiver = Receiver(file)
+        if request[0] != exchange.RUN:
+            _wait_for_stragglers(receiver)
+        everyone = receiver.processes()
+        gaps = [] if receiver.is_whole() else [_LOST.format(tempfile.gettempdir())]
+    return Run(status, everyone, _unreached(everyone), gaps)
+
+
+def _has_sighting(process: Process) -> bool:
+    return any(record["sighting"] for record in process.records)
+
+
+def _unreached(everyone: list[Process]) -> list[str]:
+    """Return a line for each launcher, on the last Python that it started in vain."""
+    last = {process.name: start for process, start in launchers.unreached(everyone)}
+    return [
+        f"{name} {'became' if start.is_exec else 'started'} {start.child['program']}, "
+        "which logguard did not reach. Give that program itself as the command. Or "
+        "install logging-guard into its Python, and have the launcher pass on the "
+        "variables LOGGUARD*"
+        for name, start in list(last.items())[:_MOST_TROUBLES]
+    ]
+
+
+def _still_running(answering: list[Process]) -> list[str]:
+    running = [one for one in answering if not one.has_ended and _is_alive(one.pid)]
+    pids = [str(process.pid) for process in running if uses_logging(process)]
+    if not pids:
+        return []
+    return [
+        f"{plural(len(pids), 'process')} {first_few(pids, _MOST_TROUBLES)} did not end "
+        "with the command, and may yet log; run a daemon in the foreground"
+    ]
 
 
 @contextlib.contextmanager
@@ -85,14 +167,13 @@ def _exchange_file(request: bytes) -> Iterator[BinaryIO]:
             yield file
 
 
-def _wait_for_stragglers(receiver: Receiver) -> list[Process]:
+def _wait_for_stragglers(receiver: Receiver) -> None:
     deadline = time.monotonic() + _STRAGGLER_SECONDS
     while time.monotonic() < deadline:
         running = [one.pid for one in receiver.processes() if not one.has_ended]
         if not any(map(_is_alive, running)):
             break
         time.sleep(0.02)
-    return receiver.processes()
 
 
 def _is_alive(pid: int) -> bool:
@@ -102,6 +183,8 @@ def _is_alive(pid: int) -> bool:
         return windows.is_alive(pid)
     try:
         os.kill(pid, 0)
+    except PermissionError:  # it has become another user's
+        return True
     except OSError:
         return False
-    return True
+    return not mentions(f"/proc/{pid}/status", "(zombie)")

@@ -6,13 +6,12 @@ import argparse
 import os
 import tempfile
 
-from .._base.paths import working_directory
 from .._base.stderr import say, say_line
-from .._config.load import load
-from .._config.options import EntryPoint, Options
-from . import launch
+from .._config.options import Options
+from .._explain import exchange
+from . import launch, processes
 from .report import read_journals, render_job
-from .subcommand import Subcommand
+from .subcommand import Subcommand, chosen_mode
 
 _HELP = """Run a command with all its Python processes guarded, then report once.
 
@@ -21,9 +20,7 @@ examples:
   logguard run --mode revert -- torchrun --nproc-per-node 2 train.py
 
 exit status: the command's. If that is 0: 1 for findings in strict, and 2 if no
-process was guarded."""
-
-_RUN = EntryPoint("--mode", "undo it with logguard run --mode revert")
+process was guarded or, in strict, if a launcher's Python was not reached."""
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +31,7 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    options = _load(arguments.mode)
+    options = chosen_mode(arguments.mode, default="warn")
     with tempfile.TemporaryDirectory(
         prefix="logguard-", ignore_cleanup_errors=True
     ) as scratch:
@@ -46,7 +43,7 @@ def _run(arguments: argparse.Namespace) -> int:
             "LOGGUARD_REPORT": folder,
         }
         try:
-            status = launch.run(arguments.command, variables)
+            status, doubts = _run_command(arguments.command, variables, options)
         except launch.CannotRun as error:
             say_line(str(error))
             return error.status
@@ -56,25 +53,23 @@ def _run(arguments: argparse.Namespace) -> int:
         say_line(f"{problem}: {launch.NO_PYTHON}")
         return status or 2
     say(render_job(merged, options))
+    for line in doubts:
+        say_line(line)
     if status:
         return status
     if merged.findings and options.mode == "strict":
         return 1
-    return 2 if merged.errors else 0
+    return 2 if merged.errors or doubts else 0
 
 
-def _load(mode: str | None) -> Options:
-    """Return the options, without the mode that pyproject.toml may have."""
-    arguments, cwd = {"mode": mode}, working_directory()
-    load(_RUN, arguments, os.environ, cwd)  # one error now, and not one per process
-    options = load(_RUN, arguments, os.environ, cwd, with_file=False)
-    if options.mode != "off":
-        return options
-    if mode is not None:
-        raise ValueError(
-            f"--mode: {mode!r} would guard nothing; use warn, defend, revert or strict"
-        )
-    return options.replace(mode="warn")
+def _run_command(
+    command: list[str], variables: dict[str, str], options: Options
+) -> tuple[int, list[str]]:
+    """Return the command's status and, under strict, why it may not pass."""
+    if options.mode != "strict":
+        return launch.run(command, variables), []
+    run = processes.hear(command, [exchange.RUN], variables)
+    return run.status, run.doubts
 
 
 def _writable(folder: str | None) -> str | None:

@@ -9,6 +9,12 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple, TextIO
 
+from .._base.paths import working_directory
+from .._config.load import load
+from .._config.options import EntryPoint, Options
+
+_FLAG = EntryPoint("--mode", "undo it with logguard run --mode revert")
+
 BOLD = "1"
 RED = "1;31"
 GREEN = "1;32"
@@ -47,6 +53,29 @@ def add_json_flag(parser: argparse.ArgumentParser) -> None:
 def print_json(**content: object) -> None:
     """Print the one JSON object of `--json`."""
     print(json.dumps({"format": 1, **content}, indent=2))
+
+
+def print_answer(lines: list[str], is_bad: bool) -> None:
+    """Print a verdict in colour, and the headings below it in bold."""
+    first, *others = lines
+    print(paint(first, RED if is_bad else GREEN))
+    for line in others:
+        is_heading = line and not line.startswith(" ")
+        print(paint(line, BOLD) if is_heading else line)
+
+
+def chosen_mode(flag: str | None, default: str) -> Options:
+    """Return the options with the mode of `--mode` or LOGGUARD, and not of the file."""
+    arguments, cwd = {"mode": flag}, working_directory()
+    load(_FLAG, arguments, os.environ, cwd)  # one error now, and not one per process
+    options = load(_FLAG, arguments, os.environ, cwd, with_file=False)
+    if options.mode_given and options.mode != "off":
+        return options
+    if flag is not None:
+        raise ValueError(
+            f"--mode: {flag!r} would guard nothing; use warn, defend, revert or strict"
+        )
+    return options.replace(mode=default)
 
 
 def takes_escapes(stream: TextIO | None) -> bool:

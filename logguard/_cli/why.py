@@ -6,6 +6,7 @@ import argparse
 from collections import Counter
 from typing import NamedTuple
 
+from .._base.shell import REVERT
 from .._base.stderr import escape, say_line
 from .._explain import exchange, model
 from .._explain.answer import to_paste, why_text
@@ -27,7 +28,7 @@ examples:
   logguard why root 10 -- gunicorn -w 2 shop.wsgi
   logguard why --message "HTTP Request" -- python app.py
 
-exit status: 0 answered, 1 no record has that message, 2 could not"""
+exit status: 0 answered, 1 no record has that message, 2 no whole answer"""
 
 _MOST_IN_FULL = 4  # answers, after which the steps are left out
 
@@ -89,13 +90,13 @@ def _by_logger(logger: str, level: str, command: list[str]) -> int:
     able = [
         one for one in run.processes if _seen(one) or (one.state and not one.unread)
     ]
-    if not able:
-        raise NoAnswer("; ".join(run.troubles))
+    if not able or (run.unreached and not any(map(_seen, able))):
+        raise NoAnswer("; ".join(run.doubts + run.troubles))
     run.say_caveats()
     relevant = without_bystanders(able, _knows_of_logging)
     answers = [_Answer(process, _seen(process)) for process in relevant]
-    _print_answers(answers, is_named=len(relevant) > 1)
-    return 0
+    _print_answers(run, answers, is_named=len(relevant) > 1)
+    return 2 if run.doubts else 0
 
 
 def _seen(process: Process) -> list[model.Record]:
@@ -118,6 +119,8 @@ def _by_message(text: str, command: list[str]) -> int:
             line = record["file"], record["line"]
             key = process, line, record["logger"], record["level"]
             by_line.setdefault(key, _Answer(process, [])).records.append(record)
+    if not by_line and run.doubts:
+        return 2
     if not by_line:
         say_line(
             f"no log call's message holds {text!r}. Leave out what a format adds, such "
@@ -125,11 +128,13 @@ def _by_message(text: str, command: list[str]) -> int:
             "fill in too. Only logging is searched, and not loguru or print()."
         )
         return 1
-    _print_answers(list(by_line.values()), len(run.processes) > 1, text)
-    return 0
+    _print_answers(run, list(by_line.values()), len(run.processes) > 1, text)
+    return 2 if run.doubts else 0
 
 
-def _print_answers(answers: list[_Answer], is_named: bool, text: str = "") -> None:
+def _print_answers(
+    run: processes.Run, answers: list[_Answer], is_named: bool, text: str = ""
+) -> None:
     """Print each different answer once. `text` is that of `--message`."""
     groups: dict[object, list[_Answer]] = {}
     for answer in answers:
@@ -149,7 +154,16 @@ def _print_answers(answers: list[_Answer], is_named: bool, text: str = "") -> No
         members = [one.process for one in group]
         if is_named or ranks_of(members):
             first += f" ({name_of(members)})"
-        print(first, *lines, sep="\n")
+        print(first, *_with_install(lines, run), sep="\n")
+
+
+def _with_install(lines: list[str], run: processes.Run) -> list[str]:
+    """Put the way to install logguard before advice that sets one of its variables."""
+    for index, line in enumerate(lines):
+        if line.lstrip().startswith(REVERT):
+            install = [f"  {one}" for one in run.how_to_install()]
+            return lines[: index - 1] + install + lines[index - 1 :]
+    return lines
 
 
 def _details(group: list[_Answer]) -> list[str]:

@@ -2,13 +2,17 @@
 
 Its first line is the request. Each process then appends messages, one to a line, so the
 order of the lines is the order of events. A process keeps the file open, and so can
-still write after it has dropped its privileges.
+still write after it has dropped its privileges. One that cannot append, as on a full
+disk, says so by writing over the file's first byte.
 """
 
 from __future__ import annotations
 
 import os
 import sys
+import zlib
+from binascii import a2b_base64, b2a_base64
+from io import FileIO
 from os import fstat, getpid  # bound now, as a test may mock them
 from time import monotonic_ns
 
@@ -26,6 +30,9 @@ VARIABLE = "LOGGUARD_WHY"  # logguard.pth and _startup.py know it too
 WHY = "why"
 MESSAGE = "message"
 DOCTOR = "doctor"
+RUN = "run"  # which asks only about programs
+
+WHOLE, NOT_WHOLE = b"+", b"!"  # the first byte
 
 # The kinds of message. These have plain text.
 STARTED = "started"  # with the id of the parent process
@@ -33,8 +40,12 @@ FORKED = "forked"  # with the name of the process whose state this one starts fr
 UNREAD = "unread"  # why the last state is not the present one
 UNCOUNTED = "uncounted"  # why some log calls are missing
 ENDED = "ended"
+PROJECT = "project"  # it has run some of the project's code
+STATE = "state"  # with what `compress()` makes of JSON
 # These have JSON.
-STATE = "state"
+PROGRAM = "program"
+STARTS = "starts"
+BECOMES = "becomes"
 FORECAST = "forecast"  # a line's first record, in case the process does not outlive it
 RECORD = "record"
 COUNTS = "counts"
@@ -44,7 +55,20 @@ INCIDENT = "incident"
 def request_line(kind: str, *arguments: str) -> bytes:
     """Return the first line of the file."""
     parts = [os.fsencode(part).hex() for part in (kind, *arguments)]
-    return f"{','.join(parts)}\n".encode()
+    return WHOLE + f"{','.join(parts)}\n".encode()
+
+
+def compress(text: str) -> str:
+    """Return a short form of a state. Each of many workers may send a large one."""
+    return b2a_base64(zlib.compress(text.encode()), newline=False).decode()
+
+
+def expand(data: bytes) -> str:
+    """Return the text that `compress()` was given. Raises ValueError."""
+    try:
+        return zlib.decompress(a2b_base64(data)).decode()
+    except zlib.error as error:
+        raise ValueError(error) from None
 
 
 class Sender:
@@ -53,14 +77,16 @@ class Sender:
     def __init__(self, path: str) -> None:
         self._path = path
         with open(path, "rb") as file:
-            parts = file.readline().decode().strip().split(",")
+            parts = file.readline()[1:].decode().strip().split(",")
         self.request = [os.fsdecode(bytes.fromhex(part)) for part in parts]
         self._open()
         self._name = _new_name()
         self.has_children = False  # whether this process has forked
         self.tell(STARTED, str(os.getppid()))
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._forked)
 
-    def forked(self) -> None:
+    def _forked(self) -> None:
         """Go on as a new process."""
         parent, self._name = self._name, _new_name()
         self.has_children = False
@@ -77,7 +103,17 @@ class Sender:
         try:
             if not self._is_open():
                 self._open()
-            append(self._descriptor, line)
+            is_sent = append(self._descriptor, line) == len(line)
+        except OSError as error:
+            raise_if_programs(error)
+            is_sent = False
+        if not is_sent:
+            self._mark_as_lost()
+
+    def _mark_as_lost(self) -> None:
+        try:
+            with FileIO(self._path, "r+") as file:
+                file.write(NOT_WHOLE)
         except OSError as error:  # the process has outlived its command
             raise_if_programs(error)
 

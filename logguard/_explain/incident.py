@@ -6,7 +6,7 @@ handler, which may be a logger above that.
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple, TypedDict, get_args
 
 from .model import Line, Setter
 
@@ -37,6 +37,14 @@ class ChangedOnImport(NamedTuple):
     changed: Setter | None
     allow: str  # the entry that would accept it
     is_never_undone: bool
+    is_beside_set_up: bool  # whether the application has set up logging too
+
+
+class Harmed(NamedTuple):
+    """A value that an import had set has flooded the console, or dropped a call."""
+
+    changed: Setter
+    is_flood: bool
 
 
 class ClosedHandler(NamedTuple):
@@ -56,16 +64,27 @@ class DisabledLogger(NamedTuple):
     disabled: Setter | None
 
 
+class Writer(TypedDict):
+    """One of two handlers that write to the same place."""
+
+    added: Setter | None
+    logger: str
+    position: int  # among that logger's handlers
+    level: int
+    is_choosy: bool  # whether anything but its level may stop a record
+    has_other_places: bool  # whether it also feeds handlers that write elsewhere
+
+
 class Duplicate(NamedTuple):
-    """Two handlers write the same records to one place."""
+    """Two handlers write the same records to one place. The first gets them first."""
 
     logger: str
     place: str
-    first: Setter | None
-    second: Setter | None
+    first: Writer
+    second: Writer
     is_one_line_twice: bool
-    is_on_one_logger: bool
-    position: int  # of the first, among its logger's handlers
+    are_alone: bool  # whether the logger has only handlers from that line
+    was_seen: bool  # whether a record has shown it
 
 
 class NotSetUp(NamedTuple):
@@ -129,6 +148,7 @@ Incident = (
     IgnoredBasicConfig
     | Overridden
     | ChangedOnImport
+    | Harmed
     | ClosedHandler
     | DisabledLogger
     | Duplicate

@@ -20,6 +20,7 @@ CLOSED = "closed"
 DISCARDED = "discarded"
 QUEUED = "queued"
 BUFFERED = "buffered"
+ASIDE = "aside"  # it is on no logger's way, as Sentry's handlers are
 HELD = "held"  # its queue or buffer never gave the record up
 
 MOST_ENTRIES = 10_000  # for each process
@@ -45,6 +46,7 @@ class Setter(TypedDict):
     lines: list[Line]  # the caller of logging and then, if it acted for one, that one
     callers: list[Line]  # the lines that led to the first of those, innermost first
     importing: str | None  # the module whose import was running
+    time: int  # higher for what was set later
     by_user: bool  # whether the user's own code called logging
     remedy: str | None  # if a library did it unasked, the variables that undo that
 
@@ -117,6 +119,7 @@ class Tree(TypedDict):
     last_resort: int | None
     last_resort_set: Setter | None
     level_names: list[tuple[int, str]]
+    is_preformatted: bool  # whether messages come as whole lines, from structlog
     is_traced: bool  # whether logguard was there to see who set what
 
 
@@ -151,7 +154,26 @@ class Record(TypedDict):
     count: int
     last: int  # higher for the entry whose latest call is later
     by_user: bool  # whether the line is in the user's own code
+    # For `diff`: each place that got a record, and the line that added that handler.
+    places: list[tuple[str, str]] | None
     sighting: Sighting | None
+
+
+class Program(TypedDict):
+    """What a process runs."""
+
+    name: str
+    is_typed: bool  # whether its code came by `-c` or stdin, and so is in no file
+    lent_to: str | None  # its Python, if logguard is not installed there
+
+
+class Child(TypedDict):
+    """A program that a process starts, or becomes."""
+
+    pid: int | None
+    program: str
+    is_python: bool
+    runs_project: bool  # whether an argument is a script of the project's
 
 
 class Examination(TypedDict):
@@ -199,6 +221,14 @@ def level_code(level: int) -> str:
     """Return the Python expression for a level."""
     name = STANDARD_LEVELS.get(level)
     return f"logging.{name}" if name else str(level)
+
+
+def basic_config_code(tree: Tree | None, level: int | None = None) -> str:
+    """Return the call of basicConfig() that suits a process, for a line of advice."""
+    arguments = [f"level={level_code(level)}"] if level else []
+    if tree and tree["is_preformatted"]:  # a prefix would spoil structlog's JSON
+        arguments.append('format="%(message)s"')
+    return f"logging.basicConfig({', '.join(arguments)})"
 
 
 def level_above(level: int) -> int | None:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .._base.json_text import to_json
 from .._runtime.guard import GUARD
+from . import exchange
 from .answer.diagnosis import diagnose
 from .answer.doctor_text import render
 from .answer.process import Process
 from .inside.inquiries import doctor_state
-from .inside.mend_now import changed_settings, mending_line
+from .inside.mend_now import IsForeign, changed_settings, is_root_ordinary, mending_line
 from .inside.setters import Setters
 
 if TYPE_CHECKING:
@@ -33,26 +34,29 @@ def answer(options: Options) -> list[str]:
 
 def _answer(monitor: Monitor, options: Options) -> list[str]:
     process = Process("0", moment=0)
-    process.raw_state = to_json(doctor_state(options)).encode()
+    process.raw_state = exchange.compress(to_json(doctor_state(options))).encode()
     diagnosis = diagnose([process])
-    heading, *lines = render(diagnosis, with_calls=False)
-    changed = _changed_by_others(monitor, options)
+    heading, *lines = render(diagnosis, with_calls=False, with_tree=True)
+    is_foreign = _who_set(options)
+    changed = changed_settings(monitor.snapshot, is_foreign)
     if changed and not diagnosis.problems and hasattr(sys, "ps1"):
         heading = "logguard: logging has been changed"  # which is no all-clear
+    if is_root_ordinary(is_foreign):
+        lines += ["", "Root's set-up is taken as yours. If it is not, use force=True."]
     if not GUARD.installation.is_on():
         lines += ["", "To see which line set each, call logguard.install() first."]
     return [heading, *_on_changes(changed), *lines]
 
 
-def _changed_by_others(monitor: Monitor, options: Options) -> list[str]:
+def _who_set(options: Options) -> IsForeign:
     known = GUARD.knowledge(options)
     setters = Setters(known.recorder, known.owners)
 
-    def is_foreign(subject: object, key: str, member: object) -> bool:
+    def is_foreign(subject: object, key: Any, member: object) -> bool | None:
         setter = setters.of(subject, key, member)
-        return setter is None or setter["remedy"] is not None
+        return None if setter is None else setter["remedy"] is not None
 
-    return changed_settings(monitor.snapshot, is_foreign)
+    return is_foreign
 
 
 def _on_changes(changed: list[str]) -> list[str]:

@@ -252,6 +252,8 @@ class Guard:
             return
         if self.monitor and scope.name in OPTIONAL_NAMES:
             self.monitor.hook_library(scope.name)
+            if self.installation.observer:
+                self.installation.observer.imported(scope.name)
             self.be_first_at_exit()
         if self.calls and scope.name in self.calls.modules:
             self.calls.wrap(scope.name)

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
         def hooked(self) -> None:
             """Logging has been hooked anew, as after a reload."""
 
+        def imported(self, name: str) -> None:
+            """The import of loguru or structlog has ended."""
+
         def changed(self) -> None:
             """Logging has changed. Logging's lock may be held."""
 

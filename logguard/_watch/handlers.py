@@ -14,6 +14,14 @@ from .setting_types import holds, is_null, without
 
 CONSOLE = "the console"
 
+_CONSOLE_FILES = (
+    "/dev/stdout",
+    "/dev/stderr",
+    "/dev/fd/1",
+    "/dev/fd/2",
+    "/proc/self/fd/1",
+    "/proc/self/fd/2",
+)
 _DEVNULL = (os.devnull, os.path.abspath(os.devnull))  # which differ on Windows
 
 
@@ -25,14 +33,16 @@ def destination(handler: logging.Handler) -> str | None:
     """Return a handler's file, or CONSOLE for stdout and stderr, or else None."""
     file = peek(handler, "baseFilename")
     if isinstance(file, str):
-        return os.path.realpath(file)
+        return CONSOLE if file in _CONSOLE_FILES else os.path.realpath(file)
     stream = _stream_of(handler)
     name = peek(stream, "name")
-    if name in ("/dev/stdout", "/dev/stderr"):
+    if name in _CONSOLE_FILES:
         return CONSOLE
     if isinstance(name, str) and os.path.isfile(name):  # sys.stdout may be a file too
         return os.path.realpath(name)
-    standard = sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__
+    standard: list[object] = [sys.stdout, sys.stderr]
+    if not hasattr(sys, "ps1"):  # a notebook's first streams lead to no cell
+        standard += [sys.__stdout__, sys.__stderr__]
     return CONSOLE if stream is not None and holds(standard, stream) else None
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..._base.words import listed
 from .. import incident, model
 from ..model import WRITTEN
 from . import record_problems, set_up_problems, tree_text
@@ -45,6 +46,8 @@ class Diagnosis(NamedTuple):
     groups: list[list[Process]]  # the processes that have the same tree
     unmatched: list[tuple[str, str]]  # each an option and an entry
     idle_mode: str | None  # the mode in pyproject.toml, if no guard ran
+    harmless: list[incident.ChangedOnImport]  # the findings that are no problem here
+    processes: list[Process]
 
 
 def tree_of(group: list[Process]) -> model.Tree:
@@ -78,7 +81,50 @@ def diagnose(everyone: list[Process]) -> Diagnosis:
         [*groups.values()],
         _unmatched(everyone),
         _idle_mode(everyone),
+        _harmless(everyone, problems),
+        everyone,
     )
+
+
+def unfollowed(everyone: list[Process]) -> list[str]:
+    """Return which of loguru and structlog have written records of their own."""
+    return sorted(
+        {name for one in everyone for name in one.state.get("unfollowed", ())}
+    )
+
+
+def unfollowed_lines(everyone: list[Process]) -> list[str]:
+    """Return the line on loguru and structlog, if they have written records."""
+    names = unfollowed(everyone)
+    if not names:
+        return []
+    return [f"  {listed(names)} wrote records too, which were not followed"]
+
+
+def _harmless(
+    everyone: list[Process], problems: list[Found]
+) -> list[incident.ChangedOnImport]:
+    told = {place for found in problems for place in found.problem.places}
+    harmless = {}
+    for found in (found for process in everyone for found in process.examined):
+        if not isinstance(found, incident.ChangedOnImport) or found.is_beside_set_up:
+            continue
+        if (found.line["file"], found.line["number"]) not in told:
+            harmless[found.line["place"], found.change] = found
+    return list(harmless.values())
+
+
+def _harm_of(
+    found: incident.ChangedOnImport, process: Process
+) -> incident.Harmed | None:
+    """Return what a finding has been seen to do to a record, if anything."""
+    for _, harm in process.incidents:
+        if not isinstance(harm, incident.Harmed) or not found.changed:
+            continue
+        is_same_line = harm.changed["lines"] == found.changed["lines"]
+        if is_same_line and harm.changed["importing"] == found.changed["importing"]:
+            return harm
+    return None
 
 
 def _idle_mode(everyone: list[Process]) -> str | None:
@@ -152,7 +198,9 @@ def _problem(found: incident.Incident, process: Process) -> Problem | None:
         case incident.Overridden():
             return set_up_problems.overridden(found)
         case incident.ChangedOnImport():
-            return set_up_problems.changed_on_import(found)
+            harm = _harm_of(found, process)
+            if harm or found.is_beside_set_up:
+                return set_up_problems.changed_on_import(found, harm)
         case incident.ClosedHandler():
             return set_up_problems.closed_handler(found)
         case incident.DisabledLogger():

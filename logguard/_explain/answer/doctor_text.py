@@ -1,4 +1,4 @@
-"""The answer of `doctor` as text, which fits a screen or two."""
+"""The answer of `doctor` as text, which usually fits one screen."""
 
 from __future__ import annotations
 
@@ -6,20 +6,22 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from ..._base.shell import assignment, together
+from ..._base.shell import REVERT, assignment, together
 from ..._base.stderr import escape
-from ..._base.words import count, first_few
+from ..._base.words import count, first_few, plural
 from .. import model
+from ..incident import ChangedOnImport
 from ..model import DROPPED, FAILED, MOST_ENTRIES, WRITTEN, Setter
 from . import to_paste, tree_text
-from .diagnosis import Diagnosis, Found, tree_of
+from .diagnosis import Diagnosis, Found, tree_of, unfollowed_lines
 from .groups import name_of
-from .problem import Problem
+from .problem import Problem, after
 from .process import Process
 from .why_text import where
 
 _MOST_PROBLEMS = 6
 _MOST_CAUSES = 5
+_MOST_EFFECTS = 2
 _MOST_LISTED = 5
 _MOST_TREE_LINES = 30
 _MOST_OTHER_TREES = 2
@@ -29,21 +31,46 @@ _MOST_WRITERS = 3
 _FATES = (WRITTEN, DROPPED, FAILED)
 
 
-def render(diagnosis: Diagnosis, with_calls: bool = True) -> list[str]:
-    """Return the problems, then what else is worth knowing, then the trees.
+def render(diagnosis: Diagnosis, with_calls: bool, with_tree: bool) -> list[str]:
+    """Return the verdict, the problems, what else is worth knowing, and the trees.
 
     Only headings start at the margin.
     """
-    total = len(diagnosis.problems)
-    heading = f"logguard: {count(total, 'problem') if total else 'no problem'} found"
-    lines = [heading, *_problems(diagnosis)]
+    entries = _entries(diagnosis.problems)
+    total = count(len(entries), "problem") if entries else "no problem"
+    lines = [f"logguard: {total} found"]
+    if with_calls:
+        lines += map(escape, extent(diagnosis))
+    lines += _problems(entries, sum(map(len, diagnosis.groups)))
+    lines += _section("Changed on import, with no harm seen", _harmless(diagnosis))
     lines += _section("No guard ran", on_idle_mode(diagnosis))
     if with_calls:
-        lines += _section("Log calls", _calls(diagnosis.records))
+        lines += _section("Log calls", _calls(diagnosis, is_brief=bool(entries)))
     lines += _section("Never reach your handlers", _isolated(diagnosis.groups))
-    entries = [f'  "{entry}" in {option}' for option, entry in diagnosis.unmatched]
-    lines += _section("Entries that matched nothing", _shortened(entries))
-    return lines + _trees(diagnosis.groups)
+    unmatched = [f'  "{entry}" in {option}' for option, entry in diagnosis.unmatched]
+    lines += _section("Entries that matched nothing", _shortened(unmatched))
+    if with_tree or not entries:
+        lines += _trees(diagnosis.groups)
+    return lines
+
+
+def extent(diagnosis: Diagnosis) -> list[str]:
+    """Return what the verdict rests on, and what it does not cover."""
+    names = Counter(process.name for process in diagnosis.processes)
+    programs = [
+        name if number == 1 else f"{name} ({count(number, 'process')})"
+        for name, number in names.items()
+    ]
+    calls = sum(record["count"] for record in diagnosis.records)
+    seen = f"{calls:,} {plural(calls, 'log call')}" if calls else "no log call"
+    lines = [f"  reached {first_few(programs, _MOST_LISTED)}, and saw {seen}"]
+    lines += unfollowed_lines(diagnosis.processes)
+    isolated = len(_isolated_libraries(diagnosis.groups))
+    if isolated == 1:
+        lines.append("  1 library keeps its records from your handlers")
+    elif isolated:
+        lines.append(f"  {isolated} libraries keep their records from your handlers")
+    return lines
 
 
 def on_idle_mode(diagnosis: Diagnosis) -> list[str]:
@@ -69,23 +96,63 @@ def _shortened(lines: list[str]) -> list[str]:
     return [*lines[:_MOST_LISTED], f"  and {len(lines) - _MOST_LISTED} more"]
 
 
-def _problems(diagnosis: Diagnosis) -> list[str]:
-    """Return the problems. Those of many loggers from the same lines are one."""
+def _entries(problems: list[Found]) -> list[list[Found]]:
+    """Return the problems in groups, each with one cause and one fix."""
     alike: dict[object, list[Found]] = {}
-    for found in diagnosis.problems:
-        alike.setdefault(found.problem.root_cause, []).append(found)
-    process_count = sum(map(len, diagnosis.groups))
+    for found in problems:
+        alike.setdefault(found.problem.entry, []).append(found)
+    return list(alike.values())
+
+
+def _problems(entries: list[list[Found]], process_count: int) -> list[str]:
     lines = []
-    for (problem, group), *others in list(alike.values())[:_MOST_PROBLEMS]:
+    for (problem, group), *others in entries[:_MOST_PROBLEMS]:
         heading = f"{problem.kind}: {problem.symptom}"
         if len(group) < process_count:
             heading += f" ({name_of(group)})"
-        names = [other.problem.logger for other in others]
-        details = [f"  so too for {first_few(names, 3)}"] if names else []
-        lines += _section(heading, details + _details(problem))
-    if len(alike) > _MOST_PROBLEMS:
-        lines += ["", f"and {len(alike) - _MOST_PROBLEMS} more, which --json lists"]
+        rest = [other.problem for other in others]
+        lines += _section(
+            heading, _also(problem, rest) + _details(_as_one(problem, rest))
+        )
+    if len(entries) > _MOST_PROBLEMS:
+        lines += ["", f"and {len(entries) - _MOST_PROBLEMS} more, which --json lists"]
     return lines
+
+
+def _also(first: Problem, others: list[Problem]) -> list[str]:
+    """Return what else the cause of a problem does."""
+    alike = [one for one in others if one.root_cause == first.root_cause]
+    names = [one.logger for one in alike if one.logger != first.logger]
+    lines = [f"  so too for {first_few(names, 3)}"] if names else []
+    rest = [one for one in others if one not in alike or one.logger == first.logger]
+    lines += [f"  also {one.kind}: {one.symptom}" for one in rest[:_MOST_EFFECTS]]
+    if len(rest) > _MOST_EFFECTS:
+        lines.append(f"  and {len(rest) - _MOST_EFFECTS} more, which --json lists")
+    return lines
+
+
+def _as_one(first: Problem, others: list[Problem]) -> Problem:
+    """Return a problem with the lines of others of its cause, and their one fix."""
+    if all(one.root_cause == first.root_cause for one in others):
+        return first
+    causes = {line["place"]: (label, line) for label, line in first.causes}
+    for label, line in (cause for one in others for cause in one.causes):
+        causes.setdefault(line["place"], (label, line))
+    first = first._replace(causes=list(causes.values()))
+    if first.to_paste and first.to_paste.startswith(REVERT):
+        return first._replace(advice="have the library's changes undone with")
+    return first
+
+
+def _harmless(diagnosis: Diagnosis) -> list[str]:
+    by_library: dict[str, list[ChangedOnImport]] = {}
+    for found in diagnosis.harmless:
+        by_library.setdefault(found.library, []).append(found)
+    lines = []
+    for library, (first, *others) in by_library.items():
+        more = f", and {len(others)} more" if others else ""
+        lines.append(f"  {library} at {first.line['place']}, {first.change}{more}")
+    return _shortened(lines)
 
 
 def _details(problem: Problem) -> list[str]:
@@ -102,21 +169,24 @@ def _details(problem: Problem) -> list[str]:
     return lines
 
 
-def _calls(records: list[model.Record]) -> list[str]:
+def _calls(diagnosis: Diagnosis, is_brief: bool) -> list[str]:
     """Return the totals, who wrote the most, and what dropped the most."""
+    records = diagnosis.records
     if not records:
-        return ["  none was made"]
+        return []
+    most = 1 if is_brief else _MOST_WRITERS
     totals = _summed(records, lambda record: record["fate"])
     lines = ["  " + ", ".join(f"{totals[fate]:,} {fate}" for fate in _FATES)]
     listed = [record for record in records if record["file"] is not None]
     written = [record for record in listed if record["fate"] == WRITTEN]
     by_logger = _summed(written, lambda record: record["logger"])
-    for name, number in by_logger.most_common(_MOST_WRITERS):
+    for name, number in by_logger.most_common(most):
         lines.append(f"  {number:,} written by logger {name}")
-        lines += _how_to_quieten([one for one in written if one["logger"] == name])
+        own = [one for one in written if one["logger"] == name]
+        lines += _how_to_quieten(own, diagnosis.groups)
     dropped = [record for record in listed if record["fate"] == DROPPED]
     by_reason = _summed(dropped, lambda record: record["reason"])
-    for reason, number in by_reason.most_common(_MOST_WRITERS):
+    for reason, number in by_reason.most_common(most):
         lines.append(f"  {number:,} dropped: {reason}")
     if len(listed) < len(records):
         lines.append(
@@ -125,14 +195,25 @@ def _calls(records: list[model.Record]) -> list[str]:
     return lines
 
 
-def _how_to_quieten(records: list[model.Record]) -> list[str]:
+def _how_to_quieten(
+    records: list[model.Record], groups: list[list[Process]]
+) -> list[str]:
     """Return the advice for one logger, if a library's line logs there the most."""
     levels = _summed(records, lambda record: record["level"])
     ((level, _),) = levels.most_common(1)
     busiest = next(record for record in records if record["level"] == level)
     if busiest["by_user"]:
         return []
-    return [f"      to quieten it: {to_paste.quieten(busiest)}"]
+    place = _place_to_quieten(busiest["logger"], groups)
+    return [f"      to quieten it: {to_paste.quieten(busiest)}  # {place}"]
+
+
+def _place_to_quieten(name: str, groups: list[list[Process]]) -> str:
+    if name == "root":  # for which the line needs root's handlers
+        return "after your set-up"
+    loggers = (logger for group in groups for logger in tree_of(group)["loggers"])
+    setters = [logger["level_set"] for logger in loggers if logger["name"] == name]
+    return after(*setters) if any(setters) else "before it logs"
 
 
 def _summed(
@@ -144,12 +225,16 @@ def _summed(
     return sums
 
 
-def _isolated(groups: list[list[Process]]) -> list[str]:
+def _isolated_libraries(groups: list[list[Process]]) -> dict[str, Setter]:
     libraries: dict[str, Setter] = {}
     for group in groups:
         libraries |= tree_text.isolated_libraries(tree_of(group))
+    return libraries
+
+
+def _isolated(groups: list[list[Process]]) -> list[str]:
     lines = []
-    for name, setter in libraries.items():
+    for name, setter in _isolated_libraries(groups).items():
         remedy = together(setter["remedy"], assignment("LOGGUARD_PROTECT", name))
         lines.append(f"  {name}, cut off {where(setter)}: {remedy}")
     return _shortened(lines)

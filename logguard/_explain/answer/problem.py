@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ..._base.frames import top_level
 from ..model import Line, Setter
+
+NOBODY = "nobody has added a handler"  # a culprit
 
 Causes = list[tuple[str, Line]]  # each line, after what it did
 
@@ -18,6 +21,7 @@ class Problem(NamedTuple):
     causes: Causes
     advice: str
     to_paste: str | None = None
+    culprit: str | None = None  # what it may share with problems of other kinds
 
     @property
     def places(self) -> tuple[tuple[str, int | None], ...]:
@@ -32,6 +36,11 @@ class Problem(NamedTuple):
             return self.kind, self.symptom, self.advice, self.to_paste
         return self.kind, self.places
 
+    @property
+    def entry(self) -> object:
+        """Return what the problems share that the text gives as one."""
+        return (self.culprit, self.to_paste) if self.culprit else self.root_cause
+
 
 def lines_of(label: str, *setters: Setter | None) -> Causes:
     """Return the lines that set some values, each once."""
@@ -41,6 +50,26 @@ def lines_of(label: str, *setters: Setter | None) -> Causes:
             if cause not in causes:
                 causes.append(cause)
     return causes
+
+
+def culprit_of(*setters: Setter | None) -> str | None:
+    """Return the first library import or call that made one of some changes unasked."""
+    for setter in filter(None, setters):
+        if setter["remedy"] and setter["importing"]:
+            return top_level(setter["importing"])
+        if setter["remedy"] and setter["lines"]:
+            return setter["lines"][-1]["place"]
+    return None
+
+
+def after(*setters: Setter | None) -> str:
+    """Return where a line must go, if none of some changes is to overwrite it."""
+    last = max(filter(None, setters), key=lambda one: one["time"], default=None)
+    if last and last["importing"] and not last["by_user"]:
+        return f"after the import of {last['importing']}"
+    if last and last["lines"]:
+        return f"after {last['lines'][-1]['place']}"
+    return "after your set-up"
 
 
 def remedy_of(*setters: Setter | None) -> str | None:

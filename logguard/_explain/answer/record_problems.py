@@ -11,7 +11,7 @@ from ..._report.places import shorten
 from .. import incident, model
 from ..model import BAD_ARGUMENTS, level_code, logger_code
 from . import to_paste
-from .problem import Problem, lines_of, remedy_of
+from .problem import NOBODY, Problem, lines_of, remedy_of
 from .process import Process
 
 
@@ -29,7 +29,7 @@ def not_set_up(found: incident.NotSetUp, process: Process) -> Problem | None:
         lack = "no handler is on their way"
     symptom = f"your records are dropped: {lack}"
     advice = "set logging up before that line, with"
-    code: str | None = _set_up_code(found)
+    code: str | None = _set_up_code(found, process.tree)
     if parent:
         symptom = "records are dropped in a worker, which lacks its parent's set-up"
         advice = "set logging up in the worker too, at the start of what it runs, with"
@@ -37,7 +37,8 @@ def not_set_up(found: incident.NotSetUp, process: Process) -> Problem | None:
         symptom = "your records are dropped, as they are logged before your set-up"
         advice, code = "move your set-up ahead of that line", None
     causes = [("logged at", found.line)]
-    return Problem("not_set_up", found.logger, symptom, causes, advice, code)
+    culprit = NOBODY if code and not found.lacks_level and not parent else None
+    return Problem("not_set_up", found.logger, symptom, causes, advice, code, culprit)
 
 
 def _came_later(found: incident.NotSetUp, root: model.Logger) -> bool:
@@ -48,15 +49,14 @@ def _came_later(found: incident.NotSetUp, root: model.Logger) -> bool:
     return found.holder == "root" and not all(map(remedy_of, added))
 
 
-def _set_up_code(found: incident.NotSetUp) -> str:
-    level = level_code(min(found.level, logging.INFO))
+def _set_up_code(found: incident.NotSetUp, tree: model.Tree | None) -> str:
+    level = min(found.level, logging.INFO)
     holder = logger_code(found.holder)
     if found.lacks_handler and found.holder == "root":
-        argument = f"level={level}" if found.lacks_level else ""
-        return f"logging.basicConfig({argument})"
+        return model.basic_config_code(tree, level if found.lacks_level else None)
     statements = []
     if found.lacks_level:
-        statements.append(f"{holder}.setLevel({level})")
+        statements.append(f"{holder}.setLevel({level_code(level)})")
     if found.lacks_handler:
         statements.append(f"{holder}.addHandler(logging.StreamHandler())")
     return "; ".join(statements)
@@ -105,7 +105,7 @@ def skipped_filter(found: incident.SkippedFilter) -> Problem:
     name = found.logger
     symptom = f"records from logger {found.below} go past your filter on logger {name}"
     causes = lines_of("filter added by", found.added)
-    advice = "put it on the handlers, where it sees all of their records, with"
+    advice = "put it on the handlers, which see all records, after your set-up, with"
     statement = f"handler.filters += {logger_code(name)}.filters"
     code = to_paste.on_handlers(found.holder, statement)
     return Problem("skipped_filter", name, symptom, causes, advice, code)

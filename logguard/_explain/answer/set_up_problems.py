@@ -7,8 +7,12 @@ from collections.abc import Iterator
 
 from ..._base.shell import REVERT, assignment, together
 from .. import incident, model
-from ..model import Setter, ancestry, logger_code, propagation
-from .problem import Causes, Problem, lines_of, remedy_of
+from ..incident import Writer
+from ..model import Setter, ancestry, level_code, logger_code, propagation
+from .problem import NOBODY, Causes, Problem, after, culprit_of, lines_of, remedy_of
+
+_FLOOD = ", and libraries' records now flood the console"
+_LOSS = ", and records of yours are dropped"
 
 
 def ignored_basic_config(found: incident.IgnoredBasicConfig) -> Problem:
@@ -22,7 +26,15 @@ def ignored_basic_config(found: incident.IgnoredBasicConfig) -> Problem:
     advice = "call it first, or give it force=True"
     if remedy:
         advice = "give it force=True, or have the library's change undone with"
-    return Problem("ignored_basic_config", "root", symptom, causes, advice, remedy)
+    return Problem(
+        "ignored_basic_config",
+        "root",
+        symptom,
+        causes,
+        advice,
+        remedy,
+        culprit_of(*found.set_up_by),
+    )
 
 
 def overridden(found: incident.Overridden) -> Problem:
@@ -34,12 +46,21 @@ def overridden(found: incident.Overridden) -> Problem:
     advice = "set it again after that line has run"
     if remedy:
         advice += ", or have the change undone with"
-    return Problem("overridden", found.logger, found.what, causes, advice, remedy)
+    else:
+        advice += "; no entry of `calls` would undo it"
+    culprit = culprit_of(found.changed)
+    return Problem(
+        "overridden", found.logger, found.what, causes, advice, remedy, culprit
+    )
 
 
-def changed_on_import(found: incident.ChangedOnImport) -> Problem:
-    """A finding is in force, beside the application's own set-up."""
+def changed_on_import(
+    found: incident.ChangedOnImport, harm: incident.Harmed | None
+) -> Problem:
+    """A finding is in force beside the application's own set-up, or has done harm."""
     symptom = f"{found.library} changed your logging on import, {found.change}"
+    if harm and not found.is_beside_set_up:
+        symptom += _FLOOD if harm.is_flood else _LOSS
     causes = [("changed by", found.line)]
     for _, line in lines_of("", found.changed)[:1]:
         if line != found.line:
@@ -49,15 +70,23 @@ def changed_on_import(found: incident.ChangedOnImport) -> Problem:
     if found.is_never_undone:
         advice = "the package may depend on it, so it is never undone; accept it with"
         to_paste = assignment("LOGGUARD_ALLOW", found.allow)
-    return Problem("changed_on_import", found.logger, symptom, causes, advice, to_paste)
+    return Problem(
+        "changed_on_import",
+        found.logger,
+        symptom,
+        causes,
+        advice,
+        to_paste,
+        culprit_of(found.changed),
+    )
 
 
 def duplicate(found: incident.Duplicate) -> Problem:
     """Two handlers write the same records to one place."""
-    name, first, second = found.logger, found.first, found.second
-    symptom = f"records from logger {name} are written twice to {found.place}"
+    name, first, second = found.logger, found.first["added"], found.second["added"]
+    verb = "are" if found.was_seen else "would be"
+    symptom = f"records from logger {name} {verb} written twice to {found.place}"
     causes = lines_of("handler added by", first, second)
-    logger = logger_code(name)
     to_paste = remedy_of(first, second)
     if to_paste:
         advice = "have the library's handler taken off with"
@@ -65,19 +94,36 @@ def duplicate(found: incident.Duplicate) -> Problem:
             to_paste = together(to_paste, assignment("LOGGUARD_PROTECT", name))
     elif first and second and found.is_one_line_twice:
         causes += _callers(first, second)
-        advice = (
-            "that line ran twice; run it once, or first take the old handler off with"
-        )
-        to_paste = f"{logger}.handlers.clear()"
-    elif first and first["by_user"]:
-        advice = "remove the first of these handlers"
-    elif found.is_on_one_logger:
-        advice = "take the first handler off, after your set-up, with"
-        to_paste = f"del {logger}.handlers[{found.position}]"
+        advice = "that line ran twice; run it once"
+        if found.are_alone:
+            advice += ", or take the old handler off just before it with"
+            to_paste = f"{logger_code(name)}.handlers.clear()"
     else:
-        advice = "keep its records from the second handler, after your set-up, with"
-        to_paste = f"{logger}.propagate = False"
-    return Problem("duplicate", name, symptom, causes, advice, to_paste)
+        advice, to_paste = _keep_apart(found.first, found.second)
+    culprit = culprit_of(first, second)
+    return Problem("duplicate", name, symptom, causes, advice, to_paste, culprit)
+
+
+def _keep_apart(first: Writer, second: Writer) -> tuple[str, str | None]:
+    """Return advice and its line, which leave each record written once."""
+    where = after(first["added"], second["added"])
+    pairs = [(first, second)]  # the second gets every record that the first does
+    if first["logger"] == second["logger"]:
+        pairs.append((second, first))
+    for spare, other in sorted(pairs, key=lambda pair: pair[0]["level"]):
+        if other["is_choosy"] or spare["has_other_places"]:
+            continue
+        handler = f"{logger_code(spare['logger'])}.handlers[{spare['position']}]"
+        which = "first" if spare is first else "second"
+        if spare["level"] >= other["level"]:
+            return (
+                f"remove the {which} of these handlers, or write {where}",
+                f"del {handler}",
+            )
+        test = f"lambda record: record.levelno < {level_code(other['level'])}"
+        advice = f"give the {which} handler only what the other leaves, {where}, with"
+        return advice, f"{handler}.addFilter({test})"
+    return "give these handlers filters that no record passes both of", None
 
 
 def _callers(first: Setter, second: Setter) -> Causes:
@@ -100,7 +146,15 @@ def closed_handler(found: incident.ClosedHandler) -> Problem:
         advice += ", or keep it open with"
     elif found.is_by_owner:
         advice = "close it only after the last log call, or leave that to the exit"
-    return Problem("closed_handler", found.logger, symptom, causes, advice, remedy)
+    return Problem(
+        "closed_handler",
+        found.logger,
+        symptom,
+        causes,
+        advice,
+        remedy,
+        culprit_of(found.closed),
+    )
 
 
 def disabled_logger(found: incident.DisabledLogger) -> Problem:
@@ -111,7 +165,15 @@ def disabled_logger(found: incident.DisabledLogger) -> Problem:
     advice = "have the library's change undone with"
     if not remedy:
         advice = "set disable_existing_loggers to False in that configuration"
-    return Problem("disabled_logger", found.logger, symptom, causes, advice, remedy)
+    return Problem(
+        "disabled_logger",
+        found.logger,
+        symptom,
+        causes,
+        advice,
+        remedy,
+        culprit_of(found.disabled),
+    )
 
 
 def no_handler(tree: model.Tree) -> Iterator[Problem]:
@@ -127,11 +189,12 @@ def no_handler(tree: model.Tree) -> Iterator[Problem]:
         symptom = f"logger {name} has level {level}, but its records reach no handler"
         causes = lines_of("level set by", setter)
         last = list(propagation(tree, index))[-1]
-        advice, code = "add a handler, for example with", "logging.basicConfig()"
+        advice = f"add a handler {after(setter)}, for example with"
+        code = model.basic_config_code(tree)
         if last["parent"] is not None:
             causes += lines_of("kept from root by", last["propagate_set"])
             code = f"{logger_code(last['name'])}.addHandler(logging.StreamHandler())"
-        yield Problem("no_handler", name, symptom, causes, advice, code)
+        yield Problem("no_handler", name, symptom, causes, advice, code, NOBODY)
 
 
 def _levels_in_use(tree: model.Tree) -> set[int]:

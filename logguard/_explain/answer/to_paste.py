@@ -104,7 +104,7 @@ def _to_a_handler(question: model.Question) -> list[str]:
         if not logger["propagate"]:
             statements.append(f"{code}.propagate = True")
     if not tree["loggers"][0]["handlers"]:
-        return [*statements, "logging.basicConfig()"]
+        return [*statements, model.basic_config_code(tree)]
     return [f"{logger_code(question['name'])}.addHandler(logging.StreamHandler())"]
 
 

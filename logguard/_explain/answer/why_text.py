@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..._base.frames import top_level
+from ..._base.shell import assignment, together
 from ..._base.stderr import escape
 from .. import model
 from ..model import FAILED
 from . import to_paste
-from .route import Credit, Route
+from .problem import after
+from .route import Credit, Mark, Route
 
 _INDENT = " " * 8
 
@@ -45,11 +48,30 @@ def answer(
 
 
 def _how_to_show(route: Route) -> list[str]:
-    advice, code = "write this after your set-up:", to_paste.show(route)
+    setters = [credit.setter for step in route.steps for credit in step.credits]
+    advice, code = f"write this {after(*setters)}:", to_paste.show(route)
     if route.seen and route.seen["fate"] == FAILED:
         holder, _ = to_paste.failing_handler(route.question) or ("root", 0)
         advice, code = to_paste.mend(route.seen["reason"], holder) or (advice, code)
-    return [f"  to show it, {advice}", f"    {code}"] if code else []
+    lines = [f"  to show it, {advice}", f"    {code}"] if code else []
+    return _how_to_undo(route) + lines
+
+
+def _how_to_undo(route: Route) -> list[str]:
+    """Return the variables that undo an import, if one has stopped the record."""
+    stops = [step for step in route.steps if step.mark is Mark.STOP]
+    for setter in (credit.setter for step in stops for credit in step.credits):
+        if not setter or not setter["importing"] or not setter["remedy"]:
+            continue
+        variables, package = setter["remedy"], top_level(setter["importing"])
+        name = top_level(route.question["name"])
+        if name.lower() == package.lower():  # a library may set up its own logger
+            variables = together(variables, assignment("LOGGUARD_PROTECT", name))
+        return [
+            f"  to undo what the import of {package} changed, set",
+            f"    {variables}",
+        ]
+    return []
 
 
 def where(setter: model.Setter) -> str:

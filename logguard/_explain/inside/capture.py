@@ -13,6 +13,7 @@ from ..._record.origins import CREATED
 from ..._watch import handlers
 from ..._watch.setting_types import is_null
 from .. import model
+from .wrappers import other_libraries
 
 if TYPE_CHECKING:
     from .setters import Setters
@@ -61,6 +62,7 @@ class Capture:
             level_names=[
                 (number, level_name(number)) for number in list(logging._levelToName)
             ],
+            is_preformatted=other_libraries.is_preformatted,
             is_traced=setters.is_traced,
         )
         self.add(logging.root)

@@ -30,27 +30,46 @@ if TYPE_CHECKING:
 
 
 def duplicate(
-    place: object, first: Attached, second: Attached, setters: Setters
+    place: object, first: Attached, second: Attached, setters: Setters, was_seen: bool
 ) -> incident.Duplicate:
     """Return the incident of two handlers that write the same records to one place."""
+    adders = [
+        setters.of(first.logger, "handlers", one) for one in first.logger.handlers
+    ]
+    lines = {str(adder and adder["lines"][:1]) for adder in adders}
     return incident.Duplicate(
         logger=str(first.logger.name),
         place=place if isinstance(place, str) else "one handler",
-        first=setters.who_added(first),
-        second=setters.who_added(second),
+        first=_writer(first, setters),
+        second=_writer(second, setters),
         is_one_line_twice=_is_one_line_twice(first, second, setters),
-        is_on_one_logger=first.logger is second.logger,
-        position=list(map(id, first.logger.handlers)).index(id(first.handler)),
+        are_alone=len(lines) == 1,
+        was_seen=was_seen,
+    )
+
+
+def _writer(attached: Attached, setters: Setters) -> incident.Writer:
+    logger, handler = attached
+    chain = handlers.Queues().behind(handler)
+    has_filters = any(one.filters for one in chain)
+    has_higher_level = any(one.level > handler.level for one in chain)
+    return incident.Writer(
+        added=setters.who_added(attached),
+        logger=str(logger.name),
+        position=list(map(id, logger.handlers)).index(id(handler)),
+        level=int(handler.level),
+        is_choosy=has_filters or has_higher_level or not _is_plain(chain),
+        has_other_places=len(chain) > 2,
     )
 
 
 def _is_one_line_twice(first: Attached, second: Attached, setters: Setters) -> bool:
-    """One basicConfig() or dictConfig() can add both handlers in a single run."""
+    """One assignment or basicConfig() can add both handlers in a single run."""
     one = setters.origin(first.logger, "handlers", first.handler)
     other = setters.origin(second.logger, "handlers", second.handler)
     if not one or not other or not one.caller or first.logger is not second.logger:
         return False
-    is_same_line = one.lines()[:1] == other.lines()[:1]
+    is_same_line = one is not other and one.lines()[:1] == other.lines()[:1]
     return is_same_line and CONFIGURE.isdisjoint(other.routines)
 
 
@@ -81,12 +100,14 @@ class Examiner:
     def examine(self) -> model.Examination:
         """Return the examination."""
         is_set_up = self._known.set_up.has_begun(self._owners)
-        left = self._known.left.in_effect() if is_set_up else []
+        left = self._known.left.in_effect()
         loggers = handlers.loggers()
         configured = list(filter(_is_configured, loggers))
         capture = Capture(self._setters, at_exit=True)
         for logger in configured:
             capture.add(logger)
+        for read in capture.tree["loggers"]:
+            read["cached"] = []  # only `why` needs it, and any log call may change it
         ignored = map(self._ignored_config, [*self._origins.ignored_configs.values()])
         incidents = [
             *filter(None, ignored),
@@ -94,7 +115,7 @@ class Examiner:
             *self._closed(),
             *self._disabled(),
             *self._doubled(configured),
-            *map(self._changed_on_import, left),
+            *(self._changed_on_import(one, is_set_up) for one in left),
         ]
         entries = list(self._entries(loggers))
         return model.Examination(
@@ -164,10 +185,12 @@ class Examiner:
             for place, group in checks.doubled(logger, queues).items():
                 sure = [one for one in group if _is_plain(queues.behind(one.handler))]
                 if len(sure) > 1 and sure[0].logger is logger:
-                    yield duplicate(place, sure[0], sure[1], self._setters)
+                    yield duplicate(
+                        place, sure[0], sure[1], self._setters, was_seen=False
+                    )
                     break
 
-    def _changed_on_import(self, left: Left) -> Incident:
+    def _changed_on_import(self, left: Left, is_set_up: bool) -> Incident:
         setting, blame, code = left.setting, left.blame, left.blame.code
         logger, label = "root", setting.name
         if setting.holder == Holder.LOGGER:
@@ -181,6 +204,7 @@ class Examiner:
             changed=self._setters.at(left.origin),
             allow=f"{name_for(code, blame.options)}:{setting.name}",
             is_never_undone=left.is_never_undone,
+            is_beside_set_up=is_set_up,
         )
 
     def _entries(

@@ -15,15 +15,16 @@ import os
 import sys
 import weakref
 
-from ..._base.frames import hide_frame, is_machinery
+from ..._base.frames import hide_frame, outward
 from ..._watch import handlers
 from .. import model
 from .log_call import Call, Failure, Outlet
 from .noticed import Noticed
+from .wrappers import is_log_method, real_caller
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from types import FrameType
     from typing import Any, Protocol
 
@@ -68,6 +69,9 @@ class Follower:
         self._lines: set[object] = set()
         self._pid = os.getpid()
         self._clock = 0
+        self._last_copied = (
+            0.0  # when the newest record that went into a queue was made
+        )
 
     def start(self) -> None:
         """Put the hooks on. After a reload of logging, that is needed again."""
@@ -97,6 +101,10 @@ class Follower:
             call.is_open = True
             self._end(call)
 
+    def count_dropped(self, logger: Any, level: int, wrapper: FrameType) -> None:
+        """Count a call that a wrapper has dropped for its level."""
+        self._count(self._dropped(logger, level, wrapper))
+
     def _hook_levels(self) -> None:
         original = logging.Logger.isEnabledFor
         counters, get_frame = self._counters, sys._getframe
@@ -112,18 +120,17 @@ class Follower:
                 raise
             method = get_frame(1)
             if method.f_globals is not _LOGGING:
-                return False  # the program itself has asked
+                return self._asked(logger, level, method)
             caller = method.f_back
             while caller and caller.f_globals is _LOGGING:
                 method, caller = caller, caller.f_back
-            if caller and method.f_code.co_name != "isEnabledFor":
+            if caller and method.f_code.co_name == "isEnabledFor":  # an adapter's
+                return self._asked(logger, level, caller)
+            if caller:
                 key = id(caller.f_code), caller.f_lasti, id(logger), level
                 known = counters.get(key)
-                if known:
-                    counter = known[0]
-                else:
-                    counter = self._dropped(key, logger, level, method)
-                if counter:
+                counter = known[0] if known else self._dropped(logger, level, method)
+                if counter:  # this is `_count()`, written out for speed
                     counter.count += 1
                     counter.last = self._clock = self._clock + 1
                     if counter.count >= counter.due:
@@ -132,19 +139,26 @@ class Follower:
 
         logging.Logger.isEnabledFor = isEnabledFor  # type: ignore[assignment, method-assign]
 
-    def _dropped(self, key: object, logger: Any, level: int, method: FrameType) -> Any:
+    def _asked(self, logger: Any, level: int, asker: FrameType) -> bool:
+        """Say no to other code than logging's. Only a wrapper's question is a call."""
+        if is_log_method(asker):
+            self.count_dropped(logger, level, asker)
+        return False
+
+    def _dropped(self, logger: Any, level: int, method: FrameType) -> Any:
         """Return the counter for a dropped call of a method such as info()."""
-        caller = method
-        while caller.f_back and is_machinery(caller):  # logging's, and structlog's
-            caller = caller.f_back
+        caller = real_caller(method)
+        key = id(caller.f_code), caller.f_lasti, id(logger), level
+        known = self._counters.get(key)
+        if known:
+            return known[0]
         call = Call(logger, level, caller.f_code.co_filename, caller.f_lineno)
         if self._is_choosy:
-            is_wanted = self._listener.wants(call, lambda: method.f_locals.get("msg"))
+            is_wanted = self._listener.wants(call, lambda: _message(method, caller))
             return self._listener.counter_for(call) if is_wanted else None
         counter = self._listener.counter_for(call)
-        if caller is method.f_back:
-            # The code and the logger are kept, since their ids are in the key.
-            self._remember(key, (counter, caller.f_code, logger))
+        # The code and the logger are kept, since their ids are in the key.
+        self._remember(key, (counter, caller.f_code, logger))
         return counter
 
     def _hook_filters(self) -> None:
@@ -183,6 +197,8 @@ class Follower:
             call = Call(logger, int(record.levelno), record.pathname, record.lineno)
             if record.process != self._pid and record.process is not None:
                 call.is_own = False
+            elif self._last_copied and record.created <= self._last_copied:
+                call.is_own = _is_being_made()  # or it is back from a queue, pickled
             place = call.file, call.line
             is_new = place not in self._lines
         except (AttributeError, TypeError):  # no log call has made this record
@@ -230,7 +246,9 @@ class Follower:
             known = self._listener.counter_for(call), call.logger
             if not call.error and not call.is_open:
                 self._remember(key, known)
-        counter = known[0]
+        self._count(known[0])
+
+    def _count(self, counter: Counter | None) -> None:
         if counter:
             counter.count += 1
             counter.last = self._clock = self._clock + 1
@@ -247,7 +265,7 @@ class Follower:
             return None
         if len(self._outlets) > model.MOST_ENTRIES:
             self._outlets.clear()
-        outlet = self._outlets[id(handler)] = Outlet(handler)
+        outlet = self._outlets[id(handler)] = Outlet(handler, _is_aside())
         if outlet.outcome == model.SKIPPED:
             Noticed.put_on(type(handler), "format", self._formatting)
         if handlers.has_own(handler, "handleError"):
@@ -265,11 +283,14 @@ class Follower:
         self._fail(handler, self._call_in(frame), sys.exc_info()[1])
 
     def _call_in(self, frame: FrameType) -> Call | None:
-        """Return the call of the record among a frame's variables."""
-        for value in list(frame.f_locals.values()):
-            link = self._links.get(id(value))
-            if link:
-                return link.call
+        """Return the call whose record a handler is at work on, or on a copy of."""
+        for current in outward(frame):
+            for value in list(current.f_locals.values()):
+                link = self._links.get(id(value))
+                if link:
+                    return link.call
+            if current.f_code is self._handle:
+                break
         return None
 
     def _fail(self, handler: Any, call: Call | None, error: object) -> None:
@@ -323,6 +344,7 @@ class Follower:
             link = self._links.get(id(record))
             if link:
                 self._link_copy(other, link.call)
+                self._last_copied = max(self._last_copied, record.created)
             return other
 
         logging.LogRecord.__copy__ = __copy__  # type: ignore[attr-defined]
@@ -332,3 +354,35 @@ class Follower:
             self._listener.opened(handler, frame)
 
         Noticed.put_on(logging.FileHandler, "_open", opening)
+
+
+def _message(method: FrameType, caller: FrameType) -> object:
+    """Return a dropped call's text, by logging's or structlog's name for it."""
+    for frame in outward(method):
+        if frame is caller:
+            break
+        for name in "msg", "event":
+            if name in frame.f_locals:
+                return frame.f_locals[name]
+    return None
+
+
+def _functions_of_logging() -> Iterator[tuple[str, FrameType]]:
+    for frame in outward(sys._getframe()):
+        if frame.f_globals is _LOGGING:
+            yield frame.f_code.co_name, frame
+
+
+def _is_being_made() -> bool:
+    """Return whether a log call has given a logger its record, and not other code."""
+    return any(name == "_log" for name, _ in _functions_of_logging())
+
+
+def _is_aside() -> bool:
+    """Return whether a logger's record comes to a handler, but not from its list."""
+    for name, frame in _functions_of_logging():
+        if name == "callHandlers":
+            return False
+        if name == "handle" and isinstance(frame.f_locals["self"], logging.Logger):
+            return True
+    return False  # as for a queue's listener

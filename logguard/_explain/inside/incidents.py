@@ -35,12 +35,67 @@ class Witness:
     def incidents(self) -> Iterator[Incident]:
         """Yield all that the call shows."""
         yield from self._not_set_up()
+        yield from self._harmed()
         yield from self._failed()
         yield from self._stuck()
         yield from self._closed()
         yield from self._doubled()
         yield from self._skipped_filters()
         yield from self._files()
+
+    def places(self) -> list[tuple[str, str]]:
+        """Return each place that got the record, and where its handler was added."""
+        places = []
+        for handler, _, attached in self._writers:
+            place = handlers.destination(handler) or describe(handler)
+            added = self._setters.who_added(attached) if attached else None
+            line = added["lines"][0]["place"] if added and added["lines"] else ""
+            places.append(("console" if place == handlers.CONSOLE else place, line))
+        return sorted(places)
+
+    def _harmed(self) -> Iterator[Incident]:
+        """Tell of an import's value, if it let a library flood or dropped a call."""
+        is_flood = not self._by_user and self._is_shown_by_roots_level()
+        is_dropped = (
+            self._fate.name == model.DROPPED and self._call.level >= logging.INFO
+        )
+        causes = []
+        if is_flood:
+            causes = [self._setters.of(logging.root, "level")]
+        elif self._by_user and is_dropped:
+            causes = self._in_the_way()
+        for setter in causes:
+            if setter and setter["importing"]:
+                yield incident.Harmed(setter, is_flood)
+
+    def _is_shown_by_roots_level(self) -> bool:
+        call = self._call
+        if (
+            call.level >= logging.WARNING
+            or level_source(call.logger) is not logging.root
+        ):
+            return False
+        return any(handlers.is_console(visit.handler) for visit in self._writers)
+
+    def _in_the_way(self) -> list[model.Setter | None]:
+        """Return who set each value that has had a part in dropping the call."""
+        call, who_set = self._call, self._setters.of
+        if is_stopped_by_level(call):
+            return [who_set(level_source(call.logger), "level")]
+        if call.logger.disabled:
+            return [who_set(call.logger, "disabled")]
+        if not call.has_record:
+            return [who_set(call.logger.manager, "disable")]
+        if self._fate.reason == model.BY_LOGGER_FILTER:
+            return [who_set(call.logger, "filters")]
+        last = list(handlers.propagation(call.logger))[-1]
+        causes = [who_set(last, "propagate")] if last.parent else []
+        for attached in handlers.on_the_way(call.logger):
+            causes.append(self._setters.who_added(attached))
+            causes += [who_set(attached.handler, key) for key in ("level", "filters")]
+        if call.level >= logging.WARNING:
+            return [*causes, who_set(logging, "lastResort")]
+        return causes
 
     def _not_set_up(self) -> Iterator[Incident]:
         call = self._call
@@ -108,7 +163,9 @@ class Witness:
         for handler, _, attached in self._writers:
             place = handlers.destination(handler) or id(handler)
             if attached and place in first_at:
-                yield duplicate(place, first_at[place], attached, self._setters)
+                yield duplicate(
+                    place, first_at[place], attached, self._setters, was_seen=True
+                )
                 return
             if attached:
                 first_at[place] = attached

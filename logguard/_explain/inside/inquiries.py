@@ -22,6 +22,7 @@ from .incidents import Witness, emptying
 from .log_call import Call
 from .setters import Setters
 from .tally import Counter, Tally, record_of
+from .wrappers import other_libraries
 
 if TYPE_CHECKING:
     from ..._config.options import Options
@@ -37,8 +38,9 @@ class Inquiry:
 
     most_entries = _MOST_MATCHES
 
-    def __init__(self, sender: Sender) -> None:
+    def __init__(self, sender: Sender, options: Options) -> None:
         self._sender = sender
+        self._options = options
         self.tally = Tally(sender, self.most_entries)
 
     def state(self) -> dict[str, object]:
@@ -62,7 +64,7 @@ class Inquiry:
         def new() -> model.Record:
             record = record_of(call, fate)
             outcomes = {id(visit.handler): visit.outcome for visit in fate.visits}
-            capture = Capture(_lines_only(), call.is_open, outcomes)
+            capture = Capture(self._setters(), call.is_open, outcomes)
             record["sighting"] = model.Sighting(
                 question=ask(call.logger, call.level, capture),
                 place=place(call.file, call.line),
@@ -76,12 +78,21 @@ class Inquiry:
         """Return what sets a call's entry apart, beside its logger, level and fate."""
         return call.file, call.line
 
+    def _setters(self) -> Setters:
+        known = self._known()
+        return Setters(known.recorder, known.owners)
+
+    def _known(self) -> Knowledge:
+        return GUARD.knowledge(self._options)
+
 
 class Why(Inquiry):
     """Follows the calls of one logger and level."""
 
-    def __init__(self, sender: Sender, logger: str, level: str) -> None:
-        super().__init__(sender)
+    def __init__(
+        self, sender: Sender, options: Options, logger: str, level: str
+    ) -> None:
+        super().__init__(sender, options)
         self._logger = logger or logging.root.name
         self._level = level
 
@@ -91,7 +102,7 @@ class Why(Inquiry):
         except ValueError as error:
             return {"error": str(error)}
         return {
-            "question": ask(self._logger, level, Capture(_lines_only(), at_exit=True))
+            "question": ask(self._logger, level, Capture(self._setters(), at_exit=True))
         }
 
     def wants(self, call: Call, message: Callable[[], object]) -> bool:
@@ -109,8 +120,8 @@ class Why(Inquiry):
 class Search(Inquiry):
     """Follows the calls whose message holds a text."""
 
-    def __init__(self, sender: Sender, text: str) -> None:
-        super().__init__(sender)
+    def __init__(self, sender: Sender, options: Options, text: str) -> None:
+        super().__init__(sender, options)
         self._text = text
 
     def wants(self, call: Call, message: Callable[[], object]) -> bool:
@@ -124,8 +135,7 @@ class Doctor(Inquiry):
     most_entries = MOST_ENTRIES
 
     def __init__(self, sender: Sender, options: Options) -> None:
-        super().__init__(sender)
-        self._options = options
+        super().__init__(sender, options)
         self._files: dict[str, str] = {}  # the real path, by the one in a record
         self._user_files: set[str] = set()
         self._told: set[object] = set()
@@ -148,12 +158,15 @@ class Doctor(Inquiry):
         self._find_real_file(call)
         fate = fate_of(call)
         by_user = self._is_by_user(call)
-        for found in Witness(call, fate, by_user, self._setters()).incidents():
+        witness = Witness(call, fate, by_user, self._setters())
+        for found in witness.incidents():
             self._tell(found)
         if not call.is_own and not call.error:
             return None  # the process that made the record has counted it
+        places = witness.places()
+        key = self._place_of(call), *places
         return self.tally.counter(
-            self._place_of(call), call, fate, lambda: record_of(call, fate, by_user)
+            key, call, fate, lambda: record_of(call, fate, by_user, places)
         )
 
     def _tell(self, found: incident.Incident) -> None:
@@ -192,13 +205,6 @@ class Doctor(Inquiry):
             self._known().recorder.origins.note_running(sys._getframe())
         return by_user
 
-    def _setters(self) -> Setters:
-        known = self._known()
-        return Setters(known.recorder, known.owners)
-
-    def _known(self) -> Knowledge:
-        return GUARD.knowledge(self._options)
-
 
 def doctor_state(options: Options) -> dict[str, object]:
     """Return what `doctor` needs to know of this process, with these settings."""
@@ -206,13 +212,9 @@ def doctor_state(options: Options) -> dict[str, object]:
     is_idle = options.mode_given and options.mode != "off" and not known.has_guarded
     return {
         "examination": Examiner(known).examine(),
+        "unfollowed": sorted(other_libraries.unfollowed),
         "idle_mode": options.mode if is_idle else None,
     }
-
-
-def _lines_only() -> Setters:
-    """Return what knows who set each value, but not whose code that is."""
-    return Setters(GUARD.monitor.recorder() if GUARD.monitor else None)
 
 
 def _text_of(message: object) -> str:

@@ -8,7 +8,8 @@ import weakref
 from ..._base.frames import peek
 from ..._base.internal import internal_work
 from ..._watch import handlers
-from ..model import BUFFERED, CLOSED, DISCARDED, QUEUED, SKIPPED, WRITTEN
+from ..._watch.setting_types import holds
+from ..model import ASIDE, BUFFERED, CLOSED, DISCARDED, QUEUED, SKIPPED, WRITTEN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,10 +23,12 @@ class Outlet:
 
     __slots__ = ("handler", "onward", "outcome", "steps", "stream")
 
-    def __init__(self, handler: logging.Handler) -> None:
+    def __init__(self, handler: logging.Handler, is_aside: bool = False) -> None:
         self.handler = weakref.ref(handler)
         self.stream = id(peek(handler, "stream"))  # closing and rotating change it
-        self.outcome = _outcome_of(handler)
+        self.outcome = (
+            ASIDE if is_aside and not _is_in_use(handler) else _outcome_of(handler)
+        )
         self.onward: list[weakref.ref[logging.Handler]] | None = None
         self.steps: Steps = ((self, self.outcome),)  # ready to be added to a call's
 
@@ -81,6 +84,11 @@ class Failure:
         while traceback:
             self.is_in_message |= traceback.tb_frame.f_code.co_name == "getMessage"
             traceback = traceback.tb_next
+
+
+def _is_in_use(handler: logging.Handler) -> bool:
+    """A Logger subclass may have its own callHandlers(), for the usual handlers."""
+    return handler is logging.lastResort or holds(handlers.in_use(), handler)
 
 
 def _outcome_of(handler: logging.Handler) -> str:

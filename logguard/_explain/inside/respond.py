@@ -18,6 +18,8 @@ from ..._watch.lock import logging_lock
 from .. import exchange
 from .follow import Follower
 from .inquiries import Doctor, Inquiry, Search, Why
+from .programs import Programs
+from .wrappers import other_libraries
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,30 +48,37 @@ def start(path: str, read_options: Callable[[], Options]) -> None:
     except OSError:  # the command has ended, and left this variable behind
         return
     late.load_all()
+    programs = Programs(sender)
+    programs.start()
+    if sender.request[0] == exchange.RUN:
+        atexit.register(sender.tell, exchange.ENDED)
+        return
     GUARD.hold(sender)
-    options = None
+    options = read_options()
     if sender.request[0] == exchange.DOCTOR:
-        options = read_options()
         GUARD.install_for_doctor(options)
-    Responder(sender, options).start()
+    Responder(sender, programs, options).start()
 
 
 class Responder:
     """The guard's `Observer`, and the `Listener` of the hooks on log calls.
 
     It sends logging's state after each change, since the process may be killed. It
-    tells of any fault in the inquiry, since `doctor` must then give no all-clear. Only
-    `doctor` has `options`.
+    tells of any fault in the inquiry, since `doctor` must then give no all-clear.
     """
 
-    def __init__(self, sender: exchange.Sender, options: Options | None) -> None:
+    def __init__(
+        self, sender: exchange.Sender, programs: Programs, options: Options
+    ) -> None:
         self._sender = sender
+        self._programs = programs
         self._options = options
-        self._follower = Follower(self, is_choosy=options is None)
+        self._follower = Follower(self, is_choosy=sender.request[0] != exchange.DOCTOR)
         self._inquiry = self._new_inquiry()
         self._began = monotonic()
         self._spent = 0.0
         self._characters = 0
+        self._last_state = ""
         self._is_changed = True  # since the last state
         self._is_behind = False  # whether that has been said
         self._is_final = False
@@ -79,6 +88,9 @@ class Responder:
         """Put the hooks on log calls, on forks, and on both ways to exit."""
         self.hooked()
         GUARD.installation.observer = self
+        self._programs.before_exec = self._send_all
+        other_libraries.on_change = self._used_other_library
+        other_libraries.on_drop = self._follower.count_dropped
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(
                 after_in_parent=self._has_forked, after_in_child=self._forked
@@ -111,6 +123,13 @@ class Responder:
             if GUARD.monitor:
                 GUARD.monitor.snapshot.sweep()  # those hooks are nobody's patches
         self.changed()
+
+    def imported(self, name: str) -> None:
+        with internal_work:
+            try:
+                other_libraries.hook(sys.modules[name])
+            except (AttributeError, KeyError):  # the guard says that it is not known
+                other_libraries.unfollowed.add(name)
 
     def changed(self) -> None:
         self._is_changed = True
@@ -165,9 +184,22 @@ class Responder:
         self._attempt(self._state, exchange.UNREAD, "its logging could not be read")
 
     def _state(self, inquiry: Inquiry) -> None:
+        self._programs.look()
         text = to_json({**inquiry.state(), "rank": ranks.label()})
         self._characters += len(text)
-        self._sender.tell(exchange.STATE, text)
+        # Most workers end with the state that they were forked with.
+        news = "" if text == self._last_state else exchange.compress(text)
+        self._last_state = text
+        self._sender.tell(exchange.STATE, news)
+
+    def _used_other_library(self) -> None:
+        self.changed()
+        self._catch_up()
+
+    def _send_all(self) -> None:
+        """Send what the exit would, since exec() runs no exit handler. It may fail."""
+        self._send_state()
+        self._count(lambda inquiry: inquiry.tally.send_counts())
 
     def _count(self, work: Callable[[Inquiry], Result]) -> Result | None:
         return self._attempt(work, exchange.UNCOUNTED, "a log call was not followed")
@@ -188,11 +220,11 @@ class Responder:
 
     def _new_inquiry(self) -> Inquiry:
         kind, *arguments = self._sender.request
-        if self._options:
+        if kind == exchange.DOCTOR:
             return Doctor(self._sender, self._options)
         if kind == exchange.MESSAGE:
-            return Search(self._sender, *arguments)
-        return Why(self._sender, *arguments)
+            return Search(self._sender, self._options, *arguments)
+        return Why(self._sender, self._options, *arguments)
 
     def _end(self) -> None:
         self._follower.finish()
@@ -205,7 +237,6 @@ class Responder:
             self._follower.forget()  # so that a write to a file is told again
 
     def _forked(self) -> None:
-        self._sender.forked()
         self._follower.forked()
         self._inquiry = self._new_inquiry()
         self._is_final = False

@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 _MOST_CALLERS = 4
 _CLOSE_AS_THEY_GO = {"_clearExistingHandlers", "basicConfig"}
 
+# Lines that run again keep their time, so that an incident with them is not new.
+_first_times: dict[object, int] = {}
+
 
 class Setters:
     """Reads the record. With no `owners`, it cannot say whose a line is."""
@@ -106,6 +109,9 @@ class Setters:
             lines=list(map(line_of, origin.places())),
             callers=list(map(line_of, callers)),
             importing=origin.importing[0] if origin.importing else None,
+            time=_first_times.setdefault(
+                (origin.lines(), origin.importing), origin.time
+            ),
             by_user=False,
             remedy=None,
         )

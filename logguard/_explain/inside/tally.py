@@ -64,7 +64,12 @@ class Tally:
         self._sender.send(exchange.COUNTS, counts)
 
 
-def record_of(call: Call, fate: Fate, by_user: bool = False) -> model.Record:
+def record_of(
+    call: Call,
+    fate: Fate,
+    by_user: bool = False,
+    places: list[tuple[str, str]] | None = None,
+) -> model.Record:
     """Return the entry for a call, with a count of one."""
     return model.Record(
         logger=str(call.logger.name),
@@ -76,6 +81,7 @@ def record_of(call: Call, fate: Fate, by_user: bool = False) -> model.Record:
         count=1,
         last=0,
         by_user=by_user,
+        places=places,
         sighting=None,
     )
 
@@ -91,5 +97,6 @@ def _rest(fate: Fate, most: int) -> model.Record:
         count=1,
         last=0,
         by_user=False,
+        places=None,
         sighting=None,
     )
