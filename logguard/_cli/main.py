@@ -11,13 +11,14 @@ from collections.abc import Sequence
 from .. import __version__
 from .._base.stderr import say_line
 from .._runtime.guard import GUARD
-from . import doctor, report, run, why
+from . import diff, doctor, report, run, why
 from .check import command as check
 from .subcommand import NoAnswer, Subcommand, help_options
 
 _SUBCOMMANDS: dict[str, Subcommand] = {
     "doctor": doctor.SUBCOMMAND,
     "why": why.SUBCOMMAND,
+    "diff": diff.SUBCOMMAND,
     "check": check.SUBCOMMAND,
     "run": run.SUBCOMMAND,
     "report": report.SUBCOMMAND,
@@ -28,6 +29,7 @@ _HELP = """Find and undo the import that changed your logging.
 examples:
   logguard doctor -- python app.py          what is wrong with my logging?
   logguard why httpx INFO -- python app.py  why do I see this message, or why not?
+  logguard diff -- python app.py            what would LOGGUARD=revert change?
   logguard check penman                     does this package touch my logging?
   logguard run -- torchrun train.py         guard a whole job, and report once
   logguard report ./journal                 merge the journals of many processes

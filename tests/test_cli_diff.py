@@ -1,0 +1,123 @@
+"""`logguard diff`."""
+
+import os
+
+import pytest
+from harness import OFFENCE
+
+LOG = "logging.getLogger('shop').info('placed')"
+
+
+def diff(project, code, *options, **variables):
+    project.write("main.py", code)
+    return project.cli("diff", *options, "--", project.python, "main.py", **variables)
+
+
+def changes(project, code, *options, **variables):
+    result = diff(project, code, "--json", *options, **variables)
+    assert result.status == bool(result.json["changes"])
+    return [
+        (one["change"], *([os.path.basename(place) for place in one[key]] for key in ("before", "after")))
+        for one in result.json["changes"]
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("library", "program", "expected"),
+    [
+        ("logging.basicConfig(level=20)", "import lib", ("lost", ["console"], [])),
+        ("logging.basicConfig()", "import lib\nlogging.basicConfig(level=20)", ("gained", [], ["console"])),
+        ("logging.basicConfig(level=20)", "import lib\nlogging.basicConfig(level=20)", ("other", ["console"], ["console"])),
+        ("logging.basicConfig(level=20)", "import lib\nlogging.basicConfig(level=20, filename='app.log')", ("lost", ["console"], ["app.log"])),
+        ("logging.root.addHandler(logging.StreamHandler())", "logging.basicConfig(level=20)\nimport lib", ("other", ["console"] * 2, ["console"])),
+        ("logging.root.addHandler(type('Cloud', (logging.Handler,), {'emit': print})())", "logging.basicConfig(level=20)\nimport lib", ("lost", ["Cloud()", "console"], ["console"])),
+    ],
+)  # fmt: skip
+def test_each_kind_of_change(project, library, program, expected):
+    project.lib("lib", library)
+    assert changes(project, f"{program}\n{LOG}") == [expected]
+
+
+def test_the_whole_answer(project):
+    project.lib(
+        "lib",
+        "logging.basicConfig(level=20)\nlogging.getLogger('asyncio').setLevel(50)",
+    )
+    code = f"""
+        import lib
+        logging.getLogger("asyncio").error("slow")
+        {LOG}
+        {LOG}
+        if logging.root.handlers:
+            logging.warning("only unguarded")
+        """
+    result = diff(project, code)
+    assert result.out.splitlines() == [
+        "logguard: under revert, 3 log lines would go elsewhere",
+        "  the command ran twice; 3 lines of code logged in both runs",
+        "  not compared: 1 that logged only unguarded, and 0 only guarded",
+        "  formats, and the number of records, are not compared",
+        "",
+        "Lost",
+        "  shop, INFO: console -> nowhere",
+        "    at main.py:4, main.py:5",
+        "",
+        "Gained",
+        "  asyncio, ERROR: nowhere -> console",
+        "    at main.py:3",
+    ]
+    first = diff(project, code, "--json").json["changes"][0]
+    assert (first["logger"], first["level"], first["line"]) == ("shop", 20, 4)
+    assert first["file"] == str(project.app / "main.py")
+
+
+def test_the_number_of_records_does_not_matter_and_stdin_is_empty(project):
+    code = f"""
+        logging.basicConfig(level=20)
+        assert sys.stdin.read() == ""
+        for _ in os.environ["LOGGUARD"]:
+            {LOG}
+        """
+    assert changes(project, code, stdin="typed") == []
+
+
+@pytest.mark.parametrize(
+    ("options", "variables", "is_lost"),
+    [
+        ([], {"LOGGUARD": "defend"}, False),
+        ([], {"LOGGUARD": "off"}, True),
+        (["--mode", "revert"], {"LOGGUARD": "defend"}, True),
+        ([], {"LOGGUARD_ALLOW": "lib"}, False),
+    ],
+)
+def test_the_mode_and_the_other_settings(project, options, variables, is_lost):
+    project.lib("lib", "logging.basicConfig(level=20)")
+    assert len(changes(project, f"import lib\n{LOG}", *options, **variables)) == is_lost
+
+
+def test_a_line_that_logs_before_and_after_the_set_up(project):
+    project.lib("lib", "logging.basicConfig(level=20)")
+    code = f"""
+        import lib
+        def log():
+            {LOG}
+        log()
+        logging.basicConfig(level=20, filename="app.log", force=True)
+        log()
+        """
+    assert changes(project, code) == [("lost", ["console"], [])]
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "words"),
+    [
+        ([], f"import lib\n{LOG}\nassert logging.root.level == 10", "only one of the runs failed"),
+        ([], "import missing", "both runs failed before logging"),
+        (["--mode", "off"], "", "would guard nothing"),
+        (["--mode", "loud"], "", "--mode: 'loud' is not valid"),
+    ],
+)  # fmt: skip
+def test_it_says_when_it_could_not_compare(project, options, code, words):
+    project.lib("lib", OFFENCE)
+    result = diff(project, code, *options)
+    assert (result.status, result.out, words in result.err) == (2, "", True)
