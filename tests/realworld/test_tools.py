@@ -100,6 +100,18 @@ def test_a_notebook_is_mended_after_the_import(project, install, function):
         assert run(log) == "INFO:root:mine\n"
 
 
+def test_a_notebook_keeps_its_own_set_up_beside_pynsim(project, install):
+    install("PyNSim==0.1.5")
+    with notebook(project) as run:
+        run("import logging, logguard\nlogging.basicConfig(level=logging.INFO)")
+        run("import pynsim")
+        answer = run("logguard.doctor()")
+        assert "not seen to be by you\n  level_names\n" in answer
+        assert "duplicate" not in answer
+        run(re.search("import logging;.*", answer).group())
+        assert run("logging.info('mine')") == "INFO:root:mine\n"
+
+
 def test_an_application_that_calls_coloredlogs(project):
     result = project.run(
         """
