@@ -26,7 +26,6 @@ class SetUp:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
         self.taken: set[str] = set()
-        self.was_awaited = False  # whether `defend` may have left changes in effect
         if any(map(_is_everyday, recorder.first_handlers)):
             self._take(Step.TAKES_OVER)
 

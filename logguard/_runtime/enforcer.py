@@ -10,20 +10,18 @@ from typing import TYPE_CHECKING, Any
 from .._base.internal import internal_work
 from .._blame import rules
 from .._blame.case import Blame, Case, code_of
-from .._blame.defend import awaited_step, sort_out_quieting
-from .._blame.set_up import SetUp
 from .._owners.ownership import Owners
 from .._record.history import State
 from .._record.origins import CallStack
 from .._report.results import ScopeResult
 from .._undo.keep_working import bypass
 from .._undo.left import LeftInPlace
-from .._undo.undoer import LastingChange, Suspension, Undoer, lasting_changes
-from .._undo.waiting import Waiting
+from .._undo.undoer import LastingChange, Suspension, Undoer
 from .._watch import scopes
 from .._watch.hooks import Step
 from .._watch.lock import if_lock_is_free, logging_lock
 from .._watch.setting_types import holds, without
+from .defender import Defender
 
 if TYPE_CHECKING:
     from types import FrameType
@@ -50,10 +48,9 @@ class Enforcer:
         self._pending = recorder.pending
         self._installation = installation
         self._undoer = Undoer(recorder.pending, recorder.accept, detached)
-        self.set_up = SetUp(recorder)
+        self._defender = Defender(recorder, self._undoer)
+        self.set_up = self._defender.set_up
         self.left = LeftInPlace(recorder)
-        self._waiting = Waiting(recorder, self._undoer)
-        self._steps_met = 0  # how many had been taken at the last release
         self._suspensions: dict[Scope | None, list[Suspension]] = {}
         # By scope, and then once for each kind: the changes that stay with a note.
         self._noted: dict[Scope, dict[object, tuple[Blame, Change]]] = {}
@@ -70,8 +67,9 @@ class Enforcer:
         self.review()
         for suspension in self._suspensions.pop(scope, ()):
             self._undoer.resume(suspension)
-        if scope.has_blame and self.set_up.was_awaited:
-            self._hold(scope)
+        if scope.has_blame and self._defender.is_in_use:
+            for one in self._defender.hold(scope, has_notes=scope in self._noted):
+                self.left.add(one)
         lasting = self._settle(scope) if scope.has_blame else []
         self._prepare_to_run(scope.parent())
         if_lock_is_free(self._pending.rest)
@@ -79,19 +77,15 @@ class Enforcer:
 
     def has_new_step(self) -> bool:
         """Return whether the application is taking a step that `defend` waits for."""
-        owners = self._installed_owners() if self.set_up.was_awaited else None
-        if not owners:
-            return False
-        self.set_up.update(owners)
-        return len(self.set_up.taken) > self._steps_met
+        owners = self._installed_owners() if self._defender.is_in_use else None
+        return owners is not None and self._defender.has_new_step(owners)
 
     def make_way(self, frame: FrameType) -> dict[Scope, list[LastingChange]]:
         """Undo what has waited for the steps so far. Call it under the lock."""
         options = self._installation.options()
         if not options:
             return {}
-        self._steps_met = len(self.set_up.taken)
-        released = self._waiting.release(options)
+        released = self._defender.release(options)
         # If a library is importing the application, its own changes make way now.
         running = scopes.innermost(frame)
         self._prepare_to_run(running)
@@ -207,8 +201,9 @@ class Enforcer:
         decision = rules.judge(case, write)
         self._installation.matched.update(map(str, decision.allowed_by))
         blame = decision.blame
-        if blame and self._is_defending():
-            blame = self._put_off(write, blame, case)
+        installed = self._installed_owners()
+        if blame and installed and installed.options.mode == "defend":
+            blame = self._defender.put_off(write, blame, case, installed)
         if case.options.debug:
             _explain(write, blame, decision.reason)
         if not blame:
@@ -221,33 +216,6 @@ class Enforcer:
             noted = self._noted.setdefault(case.scope, {})
             noted.setdefault(kind, (blame, write.change))
         return None
-
-    def _is_defending(self) -> bool:
-        options = self._installation.options()
-        return options is not None and options.mode == "defend"
-
-    def _put_off(self, write: Write, blame: Blame, case: Case) -> Blame:
-        """Return a blame with the step that it waits for under `defend`, if any."""
-        self.set_up.was_awaited = True  # first, as another thread may be setting up
-        self.set_up.update(self._installed_owners() or case.owners)
-        step = awaited_step(write, blame, case, self.set_up)
-        return blame._replace(waits_for=step, set_up=self.set_up) if step else blame
-
-    def _hold(self, scope: Scope) -> None:
-        """Under `defend`, keep for later those of an import's writes that wait."""
-        with logging_lock():
-            blamed = self._undoer.blamed_under(scope)
-            sort_out_quieting(blamed)
-            writes = [write for write in blamed if write.blame and write.blame.waits]
-            lasting = lasting_changes(writes)
-            if self._waiting.is_full():
-                for write in writes:
-                    self._pending.decide(write, None)
-            elif writes or scope in self._noted:
-                self._waiting.hold(scope, writes)
-        for one in lasting.values():
-            if not one.blame.is_quieting:
-                self.left.add(one)
 
     def _would_blame(self, setting: Setting, frame: FrameType) -> bool:
         """Return whether the running code would be blamed for changing a setting."""
@@ -295,7 +263,7 @@ class Enforcer:
         """Take out those of a scope's notes that `defend` does not hold back."""
         notes = self._noted.pop(scope, {})
         waiting = {kind: note for kind, note in notes.items() if note[0].waits}
-        if waiting and not self._waiting.is_full():
+        if waiting and not self._defender.is_full():
             self._noted[scope] = waiting
         return [note for kind, note in notes.items() if kind not in waiting]
 
