@@ -190,6 +190,11 @@ def test_an_import_that_harms_a_program_with_no_set_up(project, offence, program
     assert problems(project, f"import lib\n{call}", LOGGUARD="revert") == []
 
 
+def test_a_flood_is_put_down_to_the_level(project):
+    project.lib("lib", "logging.basicConfig(level=20)\nlogging.info('GET')")
+    assert "root.level: WARNING -> INFO, and" in doctor(project, "import lib").out
+
+
 @pytest.mark.parametrize(
     "library",
     [

@@ -32,6 +32,7 @@ class ChangedOnImport(NamedTuple):
 
     logger: str
     library: str
+    key: str  # the attribute that it changed
     change: str
     line: Line
     changed: Setter | None
@@ -43,6 +44,7 @@ class ChangedOnImport(NamedTuple):
 class Harmed(NamedTuple):
     """A value that an import had set has flooded the console, or dropped a call."""
 
+    key: str
     changed: Setter
     is_flood: bool
 

@@ -122,7 +122,8 @@ def _harm_of(
         if not isinstance(harm, incident.Harmed) or not found.changed:
             continue
         is_same_line = harm.changed["lines"] == found.changed["lines"]
-        if is_same_line and harm.changed["importing"] == found.changed["importing"]:
+        is_same_import = harm.changed["importing"] == found.changed["importing"]
+        if harm.key == found.key and is_same_line and is_same_import:
             return harm
     return None
 

@@ -199,6 +199,7 @@ class Examiner:
         return incident.ChangedOnImport(
             logger=logger,
             library=library_name(code),
+            key=str(left.key),
             change=f"{label}: {left.before} -> {left.after}",
             line=line_at(code.module, blame.file or "", blame.line),
             changed=self._setters.at(left.origin),

@@ -6,6 +6,7 @@ import logging
 import os
 from collections.abc import Iterator
 from types import FrameType
+from typing import NamedTuple
 
 from ..._base.frames import peek, within
 from ..._base.words import describe
@@ -19,6 +20,14 @@ from .examine import closed_handler, duplicate
 from .fate import Fate, Visit, is_stopped_by_level, level_source
 from .log_call import Call
 from .setters import Setters, line_at
+
+
+class _Value(NamedTuple):
+    """An object's attribute, or one member of the list that it holds."""
+
+    subject: object
+    key: str
+    member: object = None
 
 
 class Witness:
@@ -59,14 +68,15 @@ class Witness:
         is_dropped = (
             self._fate.name == model.DROPPED and self._call.level >= logging.INFO
         )
-        causes = []
+        causes: list[_Value] = []
         if is_flood:
-            causes = [self._setters.of(logging.root, "level")]
+            causes = [_Value(logging.root, "level")]
         elif self._by_user and is_dropped:
             causes = self._in_the_way()
-        for setter in causes:
+        for value in causes:
+            setter = self._setters.of(*value)
             if setter and setter["importing"]:
-                yield incident.Harmed(setter, is_flood)
+                yield incident.Harmed(value.key, setter, is_flood)
 
     def _is_shown_by_roots_level(self) -> bool:
         call = self._call
@@ -77,25 +87,25 @@ class Witness:
             return False
         return any(handlers.is_console(visit.handler) for visit in self._writers)
 
-    def _in_the_way(self) -> list[model.Setter | None]:
-        """Return who set each value that has had a part in dropping the call."""
-        call, who_set = self._call, self._setters.of
+    def _in_the_way(self) -> list[_Value]:
+        """Return each value that may have had a part in dropping the call."""
+        call = self._call
         if is_stopped_by_level(call):
-            return [who_set(level_source(call.logger), "level")]
+            return [_Value(level_source(call.logger), "level")]
         if call.logger.disabled:
-            return [who_set(call.logger, "disabled")]
+            return [_Value(call.logger, "disabled")]
         if not call.has_record:
-            return [who_set(call.logger.manager, "disable")]
+            return [_Value(call.logger.manager, "disable")]
         if self._fate.reason == model.BY_LOGGER_FILTER:
-            return [who_set(call.logger, "filters")]
+            return [_Value(call.logger, "filters")]
         last = list(handlers.propagation(call.logger))[-1]
-        causes = [who_set(last, "propagate")] if last.parent else []
-        for attached in handlers.on_the_way(call.logger):
-            causes.append(self._setters.who_added(attached))
-            causes += [who_set(attached.handler, key) for key in ("level", "filters")]
+        values = [_Value(last, "propagate")] if last.parent else []
+        for logger, handler in handlers.on_the_way(call.logger):
+            values.append(_Value(logger, "handlers", handler))
+            values += [_Value(handler, "level"), _Value(handler, "filters")]
         if call.level >= logging.WARNING:
-            return [*causes, who_set(logging, "lastResort")]
-        return causes
+            values.append(_Value(logging, "lastResort"))
+        return values
 
     def _not_set_up(self) -> Iterator[Incident]:
         call = self._call
