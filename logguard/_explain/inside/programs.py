@@ -118,10 +118,11 @@ def _hook(
     original = getattr(owner, name)
 
     def show(to: Callable[..., None] | None, args: Any, kwargs: Any) -> None:
+        if not to or internal_work.is_active():  # as when TOML is parsed elsewhere
+            return
         with internal_work:
             try:
-                if to:
-                    to(*args, **kwargs)
+                to(*args, **kwargs)
             except (TypeError, ValueError) as error:  # the function will say so itself
                 raise_if_programs(error)
 
