@@ -107,6 +107,19 @@ def test_what_its_filters_hid_stays_hidden(project, mode, before, after, written
     assert result.out + result.err == written
 
 
+def test_so_does_what_a_later_filter_hides_from_any_record(project):
+    lines = REDACTING.format(name="llm").replace("handler.addFilter(", "(")
+    project.lib("llm", f"{lines}\ndef connect():\n    handler.addFilter(Redact())")
+    program = """
+        import llm
+        llm.connect()
+        record = logging.makeLogRecord({"name": "remote", "levelno": 40, "msg": "sk-123"})
+        logging.getLogger("llm").handle(record)
+        """
+    result = project.run(program, "revert", LOGGUARD_PROTECT="llm", LOGGUARD_QUIET=1)
+    assert result.err == "REDACTED\n"
+
+
 def test_why_knows_that_last_resort_still_writes(project):
     project.lib("llm", REDACTING.format(name="llm"))
     program = "import llm, logguard\nprint(logguard.why('llm', 'ERROR'))"

@@ -48,6 +48,7 @@ class Enforcer:
         self._pending = recorder.pending
         self._installation = installation
         self._undoer = Undoer(recorder.pending, recorder.accept, detached)
+        self.redaction = self._undoer.redaction
         self._defender = Defender(recorder, self._undoer)
         self.set_up = self._defender.set_up
         self.left = LeftInPlace(recorder)

@@ -220,6 +220,8 @@ class Monitor:
                 if not self.snapshot.is_unchanged(exactly=False):
                     self.checkpoint(frame)  # while a callback that did it still runs
             self._catch_up_view()
+            if self._enforcer and setting.name == "handler.filters":
+                self._enforcer.redaction.gets_filter(subject)
             write.making_way = self._stepping(step or setting.library, subject, frame)
             return write
         return None

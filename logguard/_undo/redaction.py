@@ -7,17 +7,21 @@ handlers that come after it then get the changed record too.
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable
+from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 from .._base.frames import peek, raise_if_programs
 from .._base.words import describe
 from .._watch.handlers import FilterRunner, on_the_way
+from .._watch.lock import logging_lock
 from .._watch.logging_settings import LOGGER_HANDLERS, ROOT_HANDLERS
+from .._watch.setting_types import holds
 
 if TYPE_CHECKING:
     from .._blame.case import Blame
-    from .._watch.setting_types import Change
+    from .._watch.setting_types import Change, Setting
 
 
 class KeptFilters(FilterRunner):
@@ -36,17 +40,15 @@ class KeptFilters(FilterRunner):
                 _let_change(member, record)
         # Logging counts this as a handler, and so would not turn to lastResort.
         last_resort = logging.lastResort
-        if (
-            last_resort
-            and record.levelno >= last_resort.level
-            and self._is_alone(record)
-        ):
+        if not last_resort or record.levelno < last_resort.level:
+            return True
+        if self._is_alone(sys._getframe(1)):
             last_resort.handle(record)
         return True
 
-    def _is_alone(self, record: logging.LogRecord) -> bool:
-        """Return whether the record meets only such stand-ins, and this one last."""
-        logger = logging.root.manager.loggerDict.get(record.name)
+    def _is_alone(self, call_handlers: FrameType) -> bool:
+        """Return whether a record meets only such stand-ins, and this one last."""
+        logger = call_handlers.f_locals.get("self")
         if not isinstance(logger, logging.Logger):
             return False
         handlers = [attached.handler for attached in on_the_way(logger)]
@@ -54,17 +56,44 @@ class KeptFilters(FilterRunner):
         return are_stand_ins and handlers[-1:] == [self]
 
 
-def keep_filters(change: Change, blame: Blame) -> None:
-    """Go on running the filters of handlers that were added to a protected logger."""
-    handlers = change.added()
-    if not _is_protected(change, blame) or not _filters_of(handlers):
-        return
-    present = change.subject.handlers
-    kept = next((one for one in present if isinstance(one, KeptFilters)), None)
-    if not kept:
-        kept = KeptFilters()
-        present.insert(0, kept)
-    kept.replaced[blame.file, blame.line] = handlers
+class Redaction:
+    """Gives a protected logger its stand-in, once a handler that went has a filter.
+
+    `accept` hears of each list that it edits, which must not count as a change.
+    """
+
+    def __init__(self, accept: Callable[[object, Setting], None]) -> None:
+        self._accept = accept
+        # By the line that added them, and their logger.
+        self._gone: dict[object, tuple[logging.Logger, list[logging.Handler]]] = {}
+
+    def taken_off(self, change: Change, blame: Blame) -> None:
+        """Hear that a change is undone. Call it under the lock."""
+        handlers = change.added() if _is_protected(change, blame) else []
+        if not handlers:
+            return
+        key = blame.file, blame.line, id(change.subject)
+        self._gone[key] = change.subject, handlers
+        if _filters_of(handlers):
+            self._stand_in(key)
+
+    def gets_filter(self, handler: object) -> None:
+        """Hear that a handler is about to get a filter."""
+        for key, (_, handlers) in list(self._gone.items()):
+            if holds(handlers, handler):
+                with logging_lock():
+                    self._stand_in(key)
+
+    def _stand_in(self, key: object) -> None:
+        logger, handlers = self._gone[key]
+        kept = next(
+            (one for one in logger.handlers if isinstance(one, KeptFilters)), None
+        )
+        if not kept:
+            kept = KeptFilters()
+            logger.handlers.insert(0, kept)
+            self._accept(logger, LOGGER_HANDLERS)
+        kept.replaced[key] = handlers
 
 
 def stopped_filters(change: Change, blame: Blame) -> list[str]:

@@ -11,7 +11,6 @@ from .._owners.packages import locate
 from .._record.history import State
 from .._watch.lock import logging_lock
 from .._watch.logging_settings import (
-    LOGGER_HANDLERS,
     MANAGER_LOGGER_CLASS,
     ROOT_HANDLERS,
 )
@@ -23,7 +22,7 @@ from .keep_working import (
     replaced_streams,
     reserve_logger_class,
 )
-from .redaction import keep_filters, stopped_filters
+from .redaction import Redaction, stopped_filters
 
 if TYPE_CHECKING:
     from .._blame.case import Blame
@@ -71,6 +70,7 @@ class Undoer:
         self._pending = pending
         self._accept = accept
         self._detached = detached
+        self.redaction = Redaction(accept)
 
     def suspend(self, is_chosen: Callable[[Write], bool]) -> Suspension:
         """Take some writes that will be undone out of effect, until `resume()`."""
@@ -165,9 +165,8 @@ class Undoer:
             write.state = State.SUSPENDED
         self._restore_values(writes)
         for write in writes:
-            if write.blame and write.change.setting is LOGGER_HANDLERS:
-                keep_filters(write.change, write.blame)
-                self._accept(write.change.subject, LOGGER_HANDLERS)
+            if write.blame:
+                self.redaction.taken_off(write.change, write.blame)
             kind = write.change.after
             if write.change.setting.name == "logger_class" and isinstance(kind, type):
                 reserve_logger_class(kind, _package(write))
