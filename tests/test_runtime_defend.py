@@ -123,6 +123,7 @@ def wrecker(project):
         ("logging.FileHandler('app.log'); logging.StreamHandler()", NOTHING),
         ("logging.getLogger('shop').addHandler(logging.NullHandler())", NOTHING),
         ("logging.root.handlers.append(logging.StreamHandler())", NOTHING),
+        ("import contextlib, logging.config\nwith contextlib.suppress(Exception): logging.config.fileConfig('gone.ini')", NOTHING),
         ("import multiprocessing; multiprocessing.log_to_stderr()", NOTHING),
         ("logging.getLogger('shop').addHandler(logging.StreamHandler())", ADDS),
         ("logging.root.addHandler(logging.FileHandler('app.log'))", ADDS),

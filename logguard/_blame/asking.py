@@ -36,6 +36,7 @@ _NAMES_LOGS = rf"""{_NAMES_LOGGING}
 """
 _SPEAKS_OF_LOGS = f"{_NAMES_LOGS} | verbos(e|ity) | debug | quiet"
 
+_LOG_METHODS = {*LOG_CALLS, "fatal", "notice", "success", "trace", "verbose", "warn"}
 _LEVELS = {"DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"}
 
 
@@ -98,7 +99,7 @@ def _up_to_user(
 def _is_log_call(library: Sequence[Frame]) -> bool:
     if library[-1].function.startswith("log_"):  # as in log_metric()
         return True
-    return any(frame.function in LOG_CALLS for frame in library)
+    return any(frame.function in _LOG_METHODS for frame in library)
 
 
 def _reads_logging_constant(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import sys
 from gc import get_referents
 from types import FunctionType
@@ -206,9 +207,10 @@ class LoggingHooks(Library):
 
     def _hook_set_up(self, module: object, name: str) -> None:
         def begin(args: Any, kwargs: Any, frame: FrameType) -> Recording:
-            step = Step.TAKES_OVER
-            if name == "dictConfig":
-                step = _step_of_config(args[0] if args else kwargs.get("config"))
+            source = args[0] if args else kwargs.get("config", kwargs.get("fname"))
+            if name == "fileConfig" and _is_missing(source):
+                return None  # many programs try a file that need not be there
+            step = _step_of_config(source) if name == "dictConfig" else Step.TAKES_OVER
             return self.listener.setting_up(step, frame) if self.listener else None
 
         self.hook_writes(module, name, begin, takes_lock=True)
@@ -283,6 +285,10 @@ def _step_of_config(config: Any) -> str:
         except (AttributeError, TypeError):  # dictConfig() will say what is wrong
             pass
     return Step.ADDS
+
+
+def _is_missing(file: object) -> bool:
+    return isinstance(file, str | os.PathLike) and not os.path.exists(file)
 
 
 def _step_of_adding(logger: object, handler: Any, frame: FrameType) -> str:
