@@ -60,6 +60,9 @@ def test_a_python_that_was_not_reached_is_no_all_clear(project, words, start):
         "os.system('LOGGUARD_WHY= ' + ' '.join(command))",
         "subprocess.run(' '.join(command), shell=True, env=bare)",
         "subprocess.run(['./script'], env=bare)",
+        "subprocess.run('cd . && ' + ' '.join(command), shell=True, env=bare)",
+        "subprocess.run(['env', '-u', 'LOGGUARD_WHY', *command])",
+        "os.waitpid(os.posix_spawn(command[0], command, bare), 0)",
     ],
 )
 def test_nor_behind_a_shell_or_a_script(project, start):
@@ -71,7 +74,7 @@ def test_nor_behind_a_shell_or_a_script(project, start):
 
 @posix
 def test_an_installed_program_that_runs_other_commands_gets_its_verdict(project):
-    code = f"import subprocess\n{HEALTHY}\nsubprocess.run(['true'])\nos.system('true')"
+    code = f"import subprocess\n{HEALTHY}\nsubprocess.run(['true', 'python3'])\nos.system('true')"
     result = launch(project, ["doctor"], code)
     assert (result.status, "reached python -m tool," in result.out) == (0, True)
 

@@ -173,6 +173,7 @@ class Child(TypedDict):
     pid: int | None
     program: str
     is_python: bool
+    is_direct: bool  # false if another program, such as a shell, starts that Python
     runs_project: bool  # whether an argument is a script of the project's
 
 

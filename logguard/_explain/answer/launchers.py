@@ -64,5 +64,7 @@ def _is_reached(process: Process, start: Start, everyone: list[Process]) -> bool
     pid = start.child["pid"]
     if pid is None:
         return any(one.first_heard > start.moment for one in later)
+    if not start.child["is_direct"] and any(not one.parent for one in later):
+        return True  # nothing links it to its launcher
     # On Windows, and behind a shell, Python is a child of the process that was started.
     return any(pid in (one.pid, one.parent_pid) for one in later if not one.is_fork)

@@ -64,6 +64,8 @@ class Programs:
             _hook(os, name, before=self._becoming)
         if not self._has_run_project:
             _hook(os, "system", before=self._running_in_shell)
+            for name in filter(vars(os).get, ["posix_spawn", "posix_spawnp"]):
+                _hook(os, name, before=self._spawning)
             _hook(subprocess.Popen, "__init__", after=self._started)
 
     def look(self) -> None:
@@ -90,6 +92,9 @@ class Programs:
     def _running_in_shell(self, command: str) -> None:
         self._tell(exchange.STARTS, command, None, pid=None)
 
+    def _spawning(self, path: str, argv: list[str], env: Any, **_: object) -> None:
+        self._tell(exchange.STARTS, [path, *argv[1:]], env, pid=None)
+
     def _becoming(self, path: str, argv: list[str], env: Any = None) -> None:
         if os.access(path, os.X_OK):  # execvp() tries each folder of PATH
             self.before_exec()
@@ -99,10 +104,17 @@ class Programs:
         self.look()
         program, *arguments = _words_of(command) or [""]
         scripts = [word for word in arguments if word.endswith(".py")]
+        # As in `timeout 9 python app.py`, but not in `which python`.
+        runs_code = bool(scripts) or "-m" in arguments
+        pythons = [
+            word for word in arguments[:-1] if runs_code and _is_named_python(word)
+        ]
+        is_direct = _is_python(program, env or os.environ)
         child = model.Child(
             pid=pid,
-            program=program,
-            is_python=_is_python(program, env or os.environ),
+            program=program if is_direct or not pythons else pythons[0],
+            is_python=is_direct or bool(pythons),
+            is_direct=is_direct,
             runs_project=any(_is_projects("__main__", script) for script in scripts),
         )
         self._sender.send(kind, child)
@@ -139,6 +151,8 @@ def _hook(
 
     if owner is os:
         hook.__module__ = "os"  # so that it pickles
+    if original in os.supports_fd:
+        os.supports_fd.add(hook)
     setattr(owner, name, hook)
 
 
@@ -176,9 +190,13 @@ def _words_of(command: Any) -> list[str]:
     return words
 
 
+def _is_named_python(program: str) -> bool:
+    return _PYTHON.fullmatch(os.path.basename(program)) is not None
+
+
 def _is_python(program: str, environ: Mapping[str, str]) -> bool:
     """Return whether a program is Python by its name, or is a script that names it."""
-    if _PYTHON.fullmatch(os.path.basename(program)):
+    if _is_named_python(program):
         return True
     path = shutil.which(program, path=environ.get("PATH"))
     try:
