@@ -73,6 +73,19 @@ def test_the_fix_works(project, case):
     assert sorted(re.findall(r"mine-(\d+)", written)) == ["20", "40"]
 
 
+def test_force_is_not_advised_where_it_would_take_your_own_handler(project):
+    add = "logging.root.addHandler(logging.FileHandler('audit.log'))\n"
+    text = doctor(project, add + SET_UP).out
+    assert ("call it before that other line" in text, "force" in text) == (True, False)
+    assert doctor(project, SET_UP + add).status == 0
+
+
+def test_why_knows_that_a_call_came_before_any_set_up(project):
+    project.write("main.py", f"{SHOP}log.info('early')\n{SET_UP}")
+    answer = project.cli("why", "shop", "INFO", "--", project.python, "main.py").out
+    assert "write this before main.py:3 runs" in answer
+
+
 def test_a_set_up_that_ran_twice_is_not_told_to_clear_other_handlers(project):
     code = """
         logging.root.addHandler(logging.FileHandler("app.log"))

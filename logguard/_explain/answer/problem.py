@@ -68,7 +68,7 @@ def after(*setters: Setter | None) -> str:
     if last and last["importing"] and not last["by_user"]:
         return f"after the import of {last['importing']}"
     if last and last["lines"]:
-        return f"after {last['lines'][-1]['place']}"
+        return f"after the statement at {last['lines'][-1]['place']}"
     return "after your set-up"
 
 

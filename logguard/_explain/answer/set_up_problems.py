@@ -24,7 +24,11 @@ def ignored_basic_config(found: incident.IgnoredBasicConfig) -> Problem:
     )
     remedy = remedy_of(*found.set_up_by)
     advice = "call it first, or give it force=True"
-    if remedy:
+    if any(setter and setter["by_user"] for setter in found.set_up_by):
+        # Here force=True would take the user's own handler away.
+        advice = "call it before that other line, or make the two one basicConfig()"
+        remedy = None
+    elif remedy:
         advice = "give it force=True, or have the library's change undone with"
     return Problem(
         "ignored_basic_config",
