@@ -116,7 +116,7 @@ def test_why_says_after_which_import_and_offers_revert(project, name):
     project.write("main.py", code.replace("FIX", ""))
     answer = project.cli("why", name, "INFO", "--", project.python, "main.py").out
     *_, variables, advice, line = answer.splitlines()
-    assert advice == "  to show it, write this after the import of lib:"
+    assert advice == "  to show it, write this after the import of lib"
     for fix in variables, line:
         fixed, variables = follow(code, fix.strip())
         project.write("main.py", fixed)

@@ -40,7 +40,7 @@ def test_the_whole_answer(project):
         "          set at lib/__init__.py:4",
         "  to undo what the import of lib changed, set",
         '    LOGGUARD=revert LOGGUARD_PROTECT="lib"',
-        "  to show it, write this after the import of lib:",
+        "  to show it, write this after the import of lib",
         "    logging.getLogger('lib').setLevel(logging.INFO); "
         "logging.getLogger('lib').handlers[0].setLevel(logging.INFO)",
     ]

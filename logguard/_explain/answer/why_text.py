@@ -53,7 +53,7 @@ def _how_to_show(route: Route) -> list[str]:
     sighting = route.seen and route.seen["sighting"]
     if sighting and not any(setters):  # so any set-up comes later than the call
         place = f"before {sighting['place']} runs, with any set-up of yours above it"
-    advice, code = f"write this {place}:", to_paste.show(route)
+    advice, code = f"write this {place}", to_paste.show(route)
     if route.seen and route.seen["fate"] == FAILED:
         holder, _ = to_paste.failing_handler(route.question) or ("root", 0)
         advice, code = to_paste.mend(route.seen["reason"], holder) or (advice, code)
