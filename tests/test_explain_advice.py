@@ -38,6 +38,8 @@ CASES = {
     "the lower level below": ("duplicate", "", f"{OUT_AND_ERR}log.addHandler(out)\nlogging.root.addHandler(err)"),
     "the higher level below": ("duplicate", "", f"{OUT_AND_ERR}log.addHandler(err)\nlogging.root.addHandler(out)"),
     "the first has a filter": ("duplicate", "", f"{OUT_AND_ERR}err.setLevel(20)\nerr.addFilter(lambda r: r.levelno > 20)\nlogging.root.handlers = [out, err]"),
+    "one that was asked for": ("duplicate", "def get_logger(): logging.getLogger('shop').addHandler(logging.StreamHandler())", f"{SET_UP}import lib\nlib.get_logger()"),
+    "and another above": ("duplicate", "def get_logger(): logging.getLogger('shop').addHandler(logging.StreamHandler())", f"{SET_UP}logging.root.addHandler(logging.NullHandler())\nimport lib\nlib.get_logger()"),
     "no handler": ("not_set_up", "", "log.setLevel(20)"),
     "a level for nothing": ("no_handler", "", "log.setLevel(20)\nlogging.getLogger('idle').setLevel(10)"),
     "no level": ("not_set_up", "", "logging.basicConfig()"),

@@ -86,6 +86,7 @@ class Duplicate(NamedTuple):
     second: Writer
     is_one_line_twice: bool
     are_alone: bool  # whether the logger has only handlers from that line
+    is_only_one_above: bool  # whether the loggers above have no handler but the second
     was_seen: bool  # whether a record has shown it
 
 

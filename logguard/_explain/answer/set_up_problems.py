@@ -102,10 +102,28 @@ def duplicate(found: incident.Duplicate) -> Problem:
         if found.are_alone:
             advice += ", or take the old handler off just before it with"
             to_paste = f"{logger_code(name)}.handlers.clear()"
+    elif _needs_no_propagation(found):
+        advice = (
+            f"keep its records from the second handler, {after(first, second)}, with"
+        )
+        to_paste = f"{logger_code(name)}.propagate = False"
     else:
         advice, to_paste = _keep_apart(found.first, found.second)
     culprit = culprit_of(first, second)
     return Problem("duplicate", name, symptom, causes, advice, to_paste, culprit)
+
+
+def _needs_no_propagation(found: incident.Duplicate) -> bool:
+    """Return whether a handler that the user had a library add writes all there is.
+
+    That one is worth keeping, since it has the library's format.
+    """
+    first, second = found.first, found.second
+    if not found.is_only_one_above or (first["added"] and first["added"]["by_user"]):
+        return False
+    if first["is_choosy"] or second["has_other_places"]:
+        return False
+    return first["level"] <= second["level"]
 
 
 def _keep_apart(first: Writer, second: Writer) -> tuple[str, str | None]:
@@ -121,7 +139,7 @@ def _keep_apart(first: Writer, second: Writer) -> tuple[str, str | None]:
         which = "first" if spare is first else "second"
         if spare["level"] >= other["level"]:
             return (
-                f"remove the {which} of these handlers, or write {where}",
+                f"remove the {which} of these handlers, or do that {where}, with",
                 f"del {handler}",
             )
         test = f"lambda record: record.levelno < {level_code(other['level'])}"

@@ -37,6 +37,8 @@ def duplicate(
         setters.of(first.logger, "handlers", one) for one in first.logger.handlers
     ]
     lines = {str(adder and adder["lines"][:1]) for adder in adders}
+    on_the_way = handlers.on_the_way(first.logger)
+    above = [one.handler for one in on_the_way if one.logger is not first.logger]
     return incident.Duplicate(
         logger=str(first.logger.name),
         place=place if isinstance(place, str) else "one handler",
@@ -44,6 +46,7 @@ def duplicate(
         second=_writer(second, setters),
         is_one_line_twice=_is_one_line_twice(first, second, setters),
         are_alone=len(lines) == 1,
+        is_only_one_above=len(above) == 1 and above[0] is second.handler,
         was_seen=was_seen,
     )
 
