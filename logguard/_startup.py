@@ -54,10 +54,13 @@ class _Environment:
 
     def _complain(self, error: ValueError) -> None:
         from ._base.stderr import say_line
+        from ._report.journal import say_note
 
         if str(error) not in self._errors:
             self._errors.add(str(error))
-            say_line(f"{error}; falling back to warn")
+            as_json = self.variables.get("LOGGUARD_REPORT", "").strip() == "-"
+            tell = say_note if as_json else say_line
+            tell(f"{error}; falling back to warn")
 
 
 def _install(environment: _Environment, with_file: bool) -> None:

@@ -45,7 +45,8 @@ class InternalWork:
     """
 
     def __init__(self) -> None:
-        self.is_quiet: Callable[[], bool] = bool  # the guard puts its own here
+        # The guard puts its own here, which returns whether it has said the line.
+        self.say: Callable[[str], bool] = bool
         self._marks: dict[int, FrameType] = {}  # by thread
         self._borrowed_names: list[str] = []
         self._said: set[object] = set()
@@ -119,16 +120,13 @@ class InternalWork:
 
     def say_once(self, text: str, topic: object = None) -> None:
         """Say one line on stderr, unless there has been one on this topic."""
-        if topic in self._said or self.is_quiet():
+        if topic in self._said:
             return
         try:
-            from .stderr import say_line
-
-            say_line(text)
+            if self.say(text):
+                self._said.add(topic)
         except Exception as error:
             raise_if_programs(error)
-            return
-        self._said.add(topic)
 
 
 internal_work = InternalWork()

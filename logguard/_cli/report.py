@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from .._base.paths import working_directory
 from .._base.stderr import say, say_line
@@ -12,6 +12,7 @@ from .._base.words import count, first_few, name_ranks, plural
 from .._config import pyproject
 from .._config.options import ENVIRONMENT, EntryPoint, Options
 from .._report.merge import Merged, Seen
+from .._report.results import Entry, finding_entry, note_entry
 from .._report.text import render_note
 from .subcommand import NoAnswer, Subcommand, add_json_flag, print_json
 
@@ -29,15 +30,17 @@ examples:
 exit status: 0 clean, 1 findings, 2 unreadable or empty"""
 
 
-def read_journals(folder: str, ignore: Collection[str] = ()) -> Merged:
+def read_journals(
+    folder: str, ignore: Collection[str] = (), tell: Callable[[str], None] = say_line
+) -> Merged:
     """Merge a folder's journals, and say on stderr what could not be read."""
     merged = Merged()
     merged.read(folder, ignore)
     for problems in merged.errors, merged.skipped:
         for problem in problems[:_MOST_PROBLEMS]:
-            say_line(problem)
+            tell(problem)
         if len(problems) > _MOST_PROBLEMS:
-            say_line(f"and {len(problems) - _MOST_PROBLEMS} more such files")
+            tell(f"and {len(problems) - _MOST_PROBLEMS} more such files")
     return merged
 
 
@@ -47,6 +50,15 @@ def render_job(merged: Merged, options: Options) -> str:
     options = options.replace(cwd=cwd, pyproject=_pyproject(cwd))
     findings = merged.render(options, lambda seen: _share(seen, merged))
     return "\n".join(filter(None, [findings, f"logguard: {totals(merged)}"]))
+
+
+def job_entries(merged: Merged) -> list[Entry]:
+    """Return what `render_job()` tells of, as entries of a journal."""
+    findings = [
+        finding_entry(seen.reported) | _spread(seen)
+        for seen in merged.findings.values()
+    ]
+    return [*findings, *map(note_entry, merged.notes)]
 
 
 def say_notes(merged: Merged) -> None:
@@ -106,8 +118,11 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _to_json(seen: Seen) -> dict[str, object]:
+    return dataclasses.asdict(seen.finding) | _spread(seen)
+
+
+def _spread(seen: Seen) -> dict[str, object]:
     return {
-        **dataclasses.asdict(seen.finding),
         "ranks": sorted(seen.ranks),
         "hosts": sorted(seen.hosts),
         "processes": seen.processes,

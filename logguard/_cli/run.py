@@ -9,8 +9,9 @@ import tempfile
 from .._base.stderr import say, say_line
 from .._config.options import Options
 from .._explain import exchange
+from .._report import journal
 from . import launch, processes
-from .report import read_journals, render_job
+from .report import job_entries, read_journals, render_job
 from .subcommand import Subcommand, chosen_mode
 
 _HELP = """Run a command with all its Python processes guarded, then report once.
@@ -32,6 +33,7 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _run(arguments: argparse.Namespace) -> int:
     options = chosen_mode(arguments.mode, default="warn")
+    tell = journal.say_note if options.as_json else say_line
     with tempfile.TemporaryDirectory(
         prefix="logguard-", ignore_cleanup_errors=True
     ) as scratch:
@@ -45,16 +47,19 @@ def _run(arguments: argparse.Namespace) -> int:
         try:
             status, doubts = _run_command(arguments.command, variables, options)
         except launch.CannotRun as error:
-            say_line(str(error))
+            tell(str(error))
             return error.status
-        merged = read_journals(folder, ignore=earlier)
+        merged = read_journals(folder, earlier, tell)
     if not merged.processes:
         problem = "0 processes on 0 hosts were guarded, so nothing was checked"
-        say_line(f"{problem}: {launch.NO_PYTHON}")
+        tell(f"{problem}: {launch.NO_PYTHON}")
         return status or 2
-    say(render_job(merged, options))
+    if options.as_json:
+        journal.say_entries(job_entries(merged))
+    else:
+        say(render_job(merged, options))
     for line in doubts:
-        say_line(line)
+        tell(line)
     if status:
         return status
     if merged.findings and options.mode == "strict":

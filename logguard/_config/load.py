@@ -134,6 +134,8 @@ def _take(given: _Given, values: dict[str, Any]) -> None:
         values["mode_given"] = True
     elif key in ("quiet", "debug"):
         values[key] = _switch(given)
+    elif key == "journal" and given.word() == "-":
+        values["as_json"] = True
     elif key == "journal":
         folder = os.path.expanduser(str(given.value).strip())
         values[key] = os.path.join(given.base or "", folder)

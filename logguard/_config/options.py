@@ -57,6 +57,7 @@ class Options:
     quiet = False
     debug = False
     journal: str | None = None
+    as_json = False  # whether stderr gets the journal's lines, in place of text
     on_finding: Callable[[Finding], object] | None = None
 
     pyproject: str | None = None  # the file that has the settings, or would have

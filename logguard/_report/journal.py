@@ -1,4 +1,4 @@
-"""Writes the journal: one JSON Lines file for each process. See docs/jobs.md."""
+"""Writes the journal's lines: to a file for each process, or to stderr."""
 
 from __future__ import annotations
 
@@ -10,9 +10,21 @@ from io import FileIO  # not open(), which a test may have mocked
 from .._base.frames import raise_if_programs
 from .._base.internal import internal_work
 from .._base.json_text import to_json
+from .._base.stderr import say
 from . import ranks
 
-FORMAT = 1
+FORMAT = 1  # which docs/jobs.md describes
+
+
+def say_entries(entries: Iterable[Mapping[str, object]], stream: object = None) -> None:
+    """Write entries to stderr. Each is one write, since workers share that stream."""
+    for line in _lines(entries):
+        say(line, stream)
+
+
+def say_note(text: str, stream: object = None) -> None:
+    """Write to stderr, as an entry, what would else be one line of text."""
+    say_entries([{"note": text}], stream)
 
 
 class Journal:
@@ -28,9 +40,8 @@ class Journal:
 
     def start(self) -> None:
         """Begin a new file, whose first line says that the process was guarded."""
-        self._host = _host_name()
         host = "".join(
-            letter if letter.isalnum() else "-" for letter in self._host[:64]
+            letter if letter.isalnum() else "-" for letter in _host_name()[:64]
         )
         # Containers share host names and pids, so a random part stands in for a lock.
         name = f"{host}-{os.getpid()}-{os.urandom(6).hex()}.jsonl"
@@ -46,13 +57,7 @@ class Journal:
 
     def write(self, entries: Iterable[Mapping[str, object]]) -> None:
         """Append entries. A folder that cannot be written costs one line on stderr."""
-        process = {
-            "format": FORMAT,
-            "host": self._host,
-            "pid": os.getpid(),
-            "rank": ranks.rank(),
-        }
-        lines = [to_json({**process, **entry}) + "\n" for entry in entries]
+        lines = [f"{line}\n" for line in _lines(entries)]
         if not lines or self._is_broken:
             return
         try:
@@ -69,6 +74,16 @@ class Journal:
         with FileIO(self._path, "a") as file:
             while data:
                 data = data[file.write(data) :]
+
+
+def _lines(entries: Iterable[Mapping[str, object]]) -> list[str]:
+    process = {
+        "format": FORMAT,
+        "host": _host_name(),
+        "pid": os.getpid(),
+        "rank": ranks.rank(),
+    }
+    return [to_json({**process, **entry}) for entry in entries]
 
 
 def _host_name() -> str:

@@ -12,12 +12,11 @@ from .._config.options import ENVIRONMENT
 from .._findings import Finding, LoggingMutationError, identity
 from .._owners.application import is_pytest_starting
 from .._watch.scopes import Block
-from . import ranks, text
+from . import journal, ranks, text
 from .results import to_entries
 
 if TYPE_CHECKING:
     from .._runtime.installation import Installation
-    from .journal import Journal
     from .results import ScopeResult
 
 
@@ -27,7 +26,7 @@ class Publisher:
     def __init__(
         self,
         findings: list[Finding],
-        journals: dict[str, Journal],
+        journals: dict[str, journal.Journal],
         installation: Installation,
     ) -> None:
         self._findings = findings
@@ -70,8 +69,8 @@ class Publisher:
         notes = [note for note in result.notes if self._is_new(note)]
         new = result._replace(reported=reported, notes=notes)
         self._findings += new.findings
-        for journal in list(self._journals.values()):
-            journal.write(to_entries(new))
+        for file in list(self._journals.values()):
+            file.write(to_entries(new))
         return new
 
     def _is_new_finding(self, finding: Finding) -> bool:
@@ -104,6 +103,9 @@ def _tell(result: ScopeResult, in_brief: bool) -> None:
     options, stream = result.options, result.stderr
     if options.quiet or stream is None or ranks.is_repeating_parent():
         return
+    if options.as_json:
+        journal.say_entries(to_entries(result), stream)
+        return
     groups = text.by_module(result.reported)
     if not ranks.leads():
         for group in groups:
@@ -132,4 +134,5 @@ def _call_back(result: ScopeResult, finding: Finding) -> None:
         if not result.options.quiet:
             with internal_work:
                 problem = f"on_finding raised {error!r} for {finding.module}"
-                say_line(f"{problem}; going on", result.stderr)
+                tell = journal.say_note if result.options.as_json else say_line
+                tell(f"{problem}; going on", result.stderr)

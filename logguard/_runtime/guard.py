@@ -62,7 +62,7 @@ class Guard:
         self._publisher: Publisher | None = None
         # What was taken out of logging. It is kept, as dropping a handler can close it.
         self._detached: dict[object, Any] = {}
-        internal_work.is_quiet = self._is_quiet
+        internal_work.say = self._say
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._forked)
 
@@ -333,9 +333,20 @@ class Guard:
         if monitor:
             monitor.unhook()
 
-    def _is_quiet(self) -> bool:
+    def _say(self, text: str) -> bool:
+        """Say one line in the form that the options ask for, unless that is none."""
         options = self.installation.early_options(scopes.innermost(None))
-        return bool(options and options.quiet)
+        if options and options.quiet:
+            return False
+        if options and options.as_json:
+            from .._report.journal import say_note
+
+            say_note(text)
+        else:
+            from .._base.stderr import say_line
+
+            say_line(text)
+        return True
 
     def _forking(self) -> None:
         """Load every part now, so that no other thread is in one of our imports."""
