@@ -89,24 +89,40 @@ def failing_runs(project, **variables):
     ]
 
 
-def test_a_run_that_fails_gives_known_first_and_that_lets_it_pass(project):
+def test_a_run_that_fails_gives_the_entry_once_and_that_lets_it_pass(project):
     for result in failing_runs(project):
-        text = result.out + result.err
-        assert (result.status, entries(text)[-1]) == (1, "chatty:root.level"), result
-        assert re.search("KNOWN.*in production too.*ALLOW", text, re.DOTALL), result
+        # Under `run`, the program's own traceback comes before the report.
+        text = (result.out + result.err).rpartition("logguard: chatty 1.0")[2]
+        assert (result.status, entries(text)) == (1, ["chatty:root.level"]), result
+        assert text.count("chatty:root.level") == 1, result
+        assert "`allow` would pass it too, but keeps the change in production" in text
     passing = failing_runs(project, LOGGUARD_KNOWN="chatty:root.level")
     assert [result.status for result in passing] == [0] * 5
 
 
-def test_the_advice_of_the_gate_keeps_production_healed(project):
-    project.lib("chatty", "logging.basicConfig(level=50)")
+def test_the_variable_to_paste_keeps_what_was_known(project):
+    project.lib("noisy", "logging.disable(10)")
+    program = "import chatty, noisy"
+    failed = project.run(program, "strict", status=1, LOGGUARD_KNOWN="chatty")
+    assert entries(failed.err) == ["chatty,noisy:disable"]
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "[project]\nname = 'shop'\n{}",
+        "[tool.logguard]\n{}\nquiet = false",
+        "[tool.logguard]\nknown = [{} 'earlier']",
+    ],
+)
+def test_the_advice_of_the_gate_keeps_production_healed(project, file):
+    project.lib("chatty", "logging.basicConfig(level=50)\nimport noisy")
+    project.lib("noisy", "logging.disable(10)")
     project.write("test_it.py", TEST)
-    project.write("pyproject.toml", "[tool.logguard]")
+    project.write("pyproject.toml", file.format(""))
     gate = "-m", "pytest", "--logguard=strict"
-    key, pasted = re.search(
-        r"adding to `(\w+)`.*\n(.*)", project.py(*gate).out
-    ).groups()
-    project.write("pyproject.toml", f"[tool.logguard]\n{key} = [{pasted}]")
+    (pasted,) = re.findall(r"as known .*\n((?:    .*\n)+)", project.py(*gate).out)
+    project.write("pyproject.toml", file.format(pasted))
     assert project.py(*gate).status == 0
     service = "import chatty\nlogging.basicConfig(level=20)\nlogging.info('up')"
     assert project.run(service, "revert").err == "INFO:root:up\n"
@@ -126,7 +142,7 @@ def test_a_known_offender_hides_no_other_from_check(project):
     ("modules", "expected"),
     [
         ("abc", ["big.a:disable", "big.b:disable", "big.c:disable"]),
-        ("abcd", ["big"] * 4),
+        ("abcd", ["big"]),
     ],
 )
 def test_with_more_than_three_entries_the_package_is_named(project, modules, expected):
@@ -134,4 +150,4 @@ def test_with_more_than_three_entries_the_package_is_named(project, modules, exp
     for level, name in enumerate(modules, 1):
         project.lib(f"big.{name}", f"logging.disable({level})")
     result = project.run("import big", "strict", status=1)
-    assert entries(result.err) == ["chatty:root.level", *expected]
+    assert entries(result.err) == [",".join(["chatty:root.level", *expected])]

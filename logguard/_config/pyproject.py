@@ -46,6 +46,12 @@ def find(start: str | None) -> Pyproject | None:
     return None if document is None else Pyproject(first, {}, project)
 
 
+def table_in(path: str) -> dict[str, Any] | None:
+    """Return a file's [tool.logguard], or None if it has none that can be read."""
+    table = _dig(_read_if_valid(path), "tool", "logguard")
+    return table if isinstance(table, dict) else None
+
+
 def _table(document: dict[str, Any], path: str) -> dict[str, Any] | None:
     table = _dig(document, "tool", "logguard")
     if table is None or isinstance(table, dict):

@@ -11,7 +11,7 @@ from .._base.json_text import to_readable_json
 from .._base.paths import inside
 from .._base.shell import assignment
 from .._base.words import listed
-from .._config.pyproject import nearest
+from .._config.pyproject import nearest, table_in
 from .._owners.packages import Code, locate
 
 if TYPE_CHECKING:
@@ -32,9 +32,22 @@ def advice(reported: list[Reported], entries: list[str], options: Options) -> li
         opening = "if the package is your own, say so"
         own = _paste(opening, "first_party", [reported[0].first_party], options)
     if options.fails:
-        return lines + _to_pass(state, entries, options) + own
+        return [*lines, f"  {state}", *own]  # `to_pass()` follows the last module
     accept = _accept(reported)
     return lines + own + _paste(f"{state}{accept}", "allow", entries, options)
+
+
+def to_pass(entries: list[str], options: Options) -> list[str]:
+    """Return the last advice of a run that fails. Under `known`, undoing goes on."""
+    opening = (
+        "logguard: to let this run pass, and change nothing else, mark it as known"
+    )
+    how, *to_paste = _known_with(entries, options)
+    return [
+        f"{opening} {how}",
+        *(f"    {line}" for line in to_paste),
+        "  `allow` would pass it too, but keeps the change in production",
+    ]
 
 
 def entries_by_module(
@@ -129,15 +142,19 @@ def _accept(reported: list[Reported]) -> str:
     return "; to keep the change, accept it"
 
 
-def _to_pass(state: str, entries: list[str], options: Options) -> list[str]:
-    """Return the advice for a run that fails. Under `known`, undoing goes on."""
-    known = "to let this run pass, and change nothing else, mark it as known"
-    allow = "or allow it, which keeps the change in production too,"
-    return [
-        f"  {state}",
-        *_paste(known, "known", entries, options),
-        *_paste(allow, "allow", entries, options),
-    ]
+def _known_with(entries: list[str], options: Options) -> list[str]:
+    """Return how to add to `known`, and then the lines to paste."""
+    if not options.pyproject:
+        everything = [*map(str, options.known), *entries]
+        return ["with", assignment("LOGGUARD_KNOWN", ",".join(everything))]
+    name = _pyproject_name(options.pyproject, options.cwd)
+    quoted = ", ".join(map(to_readable_json, entries))
+    table = table_in(options.pyproject)
+    if table is None:
+        return [f"by adding to {name}:", "[tool.logguard]", f"known = [{quoted}]"]
+    if "known" in table:
+        return [f"by adding to `known` under [tool.logguard] in {name}:", f"{quoted},"]
+    return [f"by adding under [tool.logguard] in {name}:", f"known = [{quoted}]"]
 
 
 def _is_any_undone(reported: list[Reported]) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from .._base.frames import is_stdlib_file
 from .._base.stderr import escape, say_line
 from .._watch.catalog import BY_NAME
-from .advice import advice, entries_by_module
+from .advice import advice, entries_by_module, to_pass
 from .places import MOST_SOURCE, cut, place
 
 if TYPE_CHECKING:
@@ -45,6 +45,9 @@ def render(
                 lines.append(f"  {remark(first)}")
         lines += _route(group[0].finding)
         lines += advice(group, entries[group[0].finding.module], options)
+    if options.fails and entries:
+        each_once = dict.fromkeys(one for own in entries.values() for one in own)
+        lines += to_pass(list(each_once), options)
     return "\n".join(map(escape, lines))
 
 
