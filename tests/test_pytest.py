@@ -738,6 +738,16 @@ def test_a_failed_gate_shows_in_the_last_line_and_in_junit(
     assert sum("noisy 1.0" in node.text for node in suite.iter("failure")) == failures
 
 
+@pytest.mark.parametrize("mode", ["warn", "strict"])
+def test_the_summary_counts_packages_first(project, mode):
+    project.lib("big", "logging.disable(10)\nfrom . import part")
+    project.lib("big.part", "logging.captureWarnings(True)\nlogging.logThreads = False")
+    project.write("test_it.py", f"import big\n{IMPORTS_NOISY}")
+    lines = project.pytest(f"--logguard={mode}").outlines
+    count = "2 packages changed logging (4 findings)"
+    assert sum(line.endswith(count) for line in lines) == 1
+
+
 @pytest.mark.skipif(os.name == "nt", reason="needs /dev/stdout")
 def test_junit_can_go_to_a_pipe(project):
     project.write("test_it.py", IMPORTS_NOISY)
@@ -746,7 +756,7 @@ def test_junit_can_go_to_a_pipe(project):
     (document,) = re.findall(r"<testsuites.*?</testsuites>", result.out, re.DOTALL)
     _, gate = ElementTree.fromstring(document).iter("testcase")
     assert (gate.get("classname"), gate.get("name")) == ("logguard", "strict")
-    assert gate.find("failure").get("message").endswith("this run fails: 1 finding")
+    assert gate.find("failure").get("message").endswith("changed logging (1 finding)")
     assert result.status == 1
 
 

@@ -14,11 +14,11 @@ from _pytest.junitxml import xml_key
 from .._base.internal import internal_work
 from .._base.shell import assignment
 from .._base.stderr import escape, say
-from .._base.words import count
 from .._report.journal import Journal
 from .._report.merge import Merged
 from .._report.places import shorten
 from .._report.results import Entry, to_entries
+from .._report.text import totals
 from .._runtime.guard import GUARD
 
 if TYPE_CHECKING:
@@ -127,6 +127,8 @@ class Gate:
         if text:
             terminalreporter.section("logguard", red=fails, yellow=not fails)
             terminalreporter.line(text)
+        if self._listed.findings and not fails:  # else the verdict has the count
+            terminalreporter.line(f"logguard: {totals(self._listed.reported)}")
         for line in self._blind_spot():  # if there was no header
             terminalreporter.line(line)
 
@@ -145,8 +147,8 @@ class Gate:
         return self._has_failed
 
     def _verdict(self) -> str:
-        findings = count(len(self._gather().findings), "finding")
-        return f"logguard: the mode is strict, so this run fails: {findings}"
+        found = totals(self._gather().reported)
+        return f"logguard: the mode is strict, so this run fails: {found}"
 
     def _leads(self) -> bool:
         return self._leader_pid == os.getpid()

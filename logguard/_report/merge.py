@@ -57,6 +57,11 @@ class Merged(Tally):
         self.skipped: list[str] = []  # what a killed process left half written
         self.errors: list[str] = []
 
+    @property
+    def reported(self) -> list[Reported]:
+        """Return the findings, without their processes."""
+        return [seen.reported for seen in self.findings.values()]
+
     def add(self, entry: Mapping[str, Any]) -> Seen | None:
         """Take in one entry, and return its finding if it has one."""
         if "note" in entry:
@@ -101,8 +106,7 @@ class Merged(Tally):
         def remark_on(item: Reported) -> str:
             return remark(self.findings[identity(item.finding)]) if remark else ""
 
-        reported = [seen.reported for seen in self.findings.values()]
-        blocks = text.render(reported, options, remark_on if remark else None)
+        blocks = text.render(self.reported, options, remark_on if remark else None)
         return "\n".join(filter(None, [blocks, *map(text.render_note, self.notes)]))
 
     def _read_file(self, path: str) -> None:

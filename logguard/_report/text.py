@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from .._base.frames import is_stdlib_file
+from .._base.frames import is_stdlib_file, top_level
 from .._base.stderr import escape, say_line
+from .._base.words import count
 from .._watch.catalog import BY_NAME
 from .advice import advice, entries_by_module, to_pass
 from .places import MOST_SOURCE, cut, place
@@ -58,14 +59,25 @@ def render_note(note: Note) -> str:
 
 
 def one_line(reported: list[Reported]) -> str:
-    """Return the findings of one module as one line."""
-    findings = [item.finding for item in reported]
-    first = findings[0]
-    settings = ", ".join(dict.fromkeys(finding.setting for finding in findings))
+    """Return the findings of one module as one line, and whether they are undone."""
+    is_undone = any(item.finding.reverted for item in reported) and not reported[0].left
+    return f"{summary(reported)}; undone" if is_undone else summary(reported)
+
+
+def summary(reported: list[Reported]) -> str:
+    """Return what one module has changed, and where."""
+    first = reported[0].finding
+    settings = ", ".join(dict.fromkeys(item.finding.setting for item in reported))
     where = f"in {first.module} at {place(first.file, first.line)}"
-    line = f"{_headline(reported[0])}: {settings}, {where}"
-    is_undone = any(finding.reverted for finding in findings) and not reported[0].left
-    return f"{line}; undone" if is_undone else line
+    return f"{_headline(reported[0])}: {settings}, {where}"
+
+
+def totals(reported: list[Reported]) -> str:
+    """Return a count, as in "1 package changed logging (48 findings)"."""
+    findings = [item.finding for item in reported]
+    packages = {one.distribution or top_level(one.module) for one in findings}
+    who = count(len(packages), "package")
+    return f"{who} changed logging ({count(len(findings), 'finding')})"
 
 
 def by_module(reported: Iterable[Reported]) -> list[list[Reported]]:
