@@ -33,6 +33,7 @@ _FOREIGN = (
     "MPI_",
     "NO_COLOR",
     "FORCE_COLOR",
+    "GITHUB_",
 )
 _PLACE = re.compile(r"[\w.\\-]+\.py:\d")
 # In JSON, a backslash comes before each quote.

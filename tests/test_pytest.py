@@ -30,7 +30,8 @@ def test_one():
 @pytest.fixture
 def project(pytester, monkeypatch):
     project = Project(pytester.path)
-    for name in "LOGGUARD", "PYTEST_XDIST_WORKER", "PYTHONDONTWRITEBYTECODE":
+    foreign = "GITHUB_ACTIONS", "PYTEST_XDIST_WORKER", "PYTHONDONTWRITEBYTECODE"
+    for name in "LOGGUARD", *foreign:
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PYTHONPATH", str(project.site))
     monkeypatch.chdir(project.app)

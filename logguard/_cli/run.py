@@ -10,6 +10,7 @@ from .._base.stderr import say, say_line
 from .._config.options import Options
 from .._explain import exchange
 from .._report import journal
+from .._report.annotations import annotate
 from . import launch, processes
 from .report import job_entries, read_journals, render_job
 from .subcommand import Subcommand, chosen_mode
@@ -60,10 +61,11 @@ def _run(arguments: argparse.Namespace) -> int:
         say(render_job(merged, options))
     for line in doubts:
         tell(line)
+    if merged.findings and options.mode == "strict":
+        annotate(merged.reported)
+        return status or 1
     if status:
         return status
-    if merged.findings and options.mode == "strict":
-        return 1
     return 2 if merged.errors or doubts else 0
 
 

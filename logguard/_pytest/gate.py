@@ -14,6 +14,7 @@ from _pytest.junitxml import xml_key
 from .._base.internal import internal_work
 from .._base.shell import assignment
 from .._base.stderr import escape, say
+from .._report.annotations import annotate
 from .._report.journal import Journal
 from .._report.merge import Merged
 from .._report.places import shorten
@@ -134,8 +135,11 @@ class Gate:
 
     def pytest_unconfigure(self, config: pytest.Config) -> None:
         """Have the last word, since pytest's own counts may say that all passed."""
+        if not self._has_failed:
+            return
+        annotate(self._gather().reported)
         reporter = config.pluginmanager.get_plugin("terminalreporter")
-        if self._has_failed and reporter:
+        if reporter:
             reporter.line(self._verdict(), red=True, bold=True)
 
     def _fail_if_due(self, config: pytest.Config) -> bool:

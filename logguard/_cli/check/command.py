@@ -18,6 +18,7 @@ from ..._base.words import count
 from ..._config.load import load
 from ..._config.options import Options
 from ..._findings import Finding
+from ..._report.annotations import annotate
 from .. import environment
 from ..report import say_notes
 from ..subcommand import NoAnswer, Subcommand, add_json_flag, print_json
@@ -123,6 +124,7 @@ def _run(arguments: argparse.Namespace) -> int:
     old = [key for key, seen in findings.items() if baseline.has(seen.finding)]
     for key in old:
         del findings[key]
+    annotate(outcome.merged.reported)
     extent = _extent(survey, arguments.submodules)
     if arguments.json:
         say_notes(outcome.merged)
