@@ -131,7 +131,8 @@ def test_a_first_try_on_a_python_that_lacks_it(tmp_path, wheel, runner, version)
 
     command = "--", project.python, "app.py"
     doctor = logguard("doctor", *command)
-    assert doctor.out.startswith("logguard: 1 problem found\n\noverridden: noisy 1.0")
+    assert doctor.out.startswith("logguard: 1 problem found\n  reached app.py")
+    assert "\n\noverridden: noisy 1.0" in doctor.out
     assert logguard("why", "root", "DEBUG", *command).out.startswith("SHOWN")
     assert "logguard: 1 finding; 1 process" in logguard("run", *command).err
     checked = logguard("check", "--installed", "--python", project.python)
