@@ -166,6 +166,11 @@ class Project:
     def cli(self, *arguments, **options):
         return self.py("-m", "logguard", *arguments, **options)
 
+    def shell(self, line, **options):
+        """Run a line as a user would paste it, with this Python first on PATH."""
+        path = f"{Path(self.python).parent}{os.pathsep}{os.environ['PATH']}"
+        return self.call("sh", "-c", line, PATH=path, **options)
+
     def logs(self):
         """The words in each log file, by the file's stem."""
         return {file.stem: file.read_text().split() for file in self.app.glob("*.log")}

@@ -20,7 +20,7 @@ def blocks(page):
 
 def follow(project, page):
     """Returns how many commands it ran."""
-    path, count = f"{Path(project.python).parent}{os.pathsep}{os.environ['PATH']}", 0
+    count = 0
     for language, text in blocks(page):
         if language in ("python", "toml"):
             name = re.match(r"# (\S+)\n", text).group(1)
@@ -35,7 +35,7 @@ def follow(project, page):
             else ()
         ):
             command, _, expected = step.partition("\n")
-            printed = project.call("sh", "-c", f"exec 2>&1; {command}", PATH=path).out
+            printed = project.shell(f"exec 2>&1; {command}").out
             assert doctest.OutputChecker().check_output(
                 expected, printed, doctest.ELLIPSIS
             ), printed

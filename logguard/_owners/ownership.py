@@ -88,6 +88,13 @@ class Owners:
         """Return whether a module is the application's, or is assumed to be."""
         return self.role(code) in (Role.APPLICATION, Role.ASSUMED)
 
+    def is_own_package(self, code: Code) -> bool:
+        """Return whether a module is the project's, though it may be guarded."""
+        if is_frozen() or (code.file and self.driver.is_application_file(code.file)):
+            return False
+        options = self.options.replace(third_party=())
+        return _decide(_Facts(code, options, self.application())).role is Role.ASSUMED
+
     def is_user_code(self, code: Code) -> bool:
         """Return whether a module is the application's, but no part of a launcher."""
         return self.is_application(code) and not self.is_launcher_code(code)

@@ -13,6 +13,7 @@ from .._base.shell import assignment
 from .._base.words import listed
 from .._config.pyproject import nearest, table_in
 from .._owners.packages import Code, locate
+from .instead import write_instead
 
 if TYPE_CHECKING:
     from .._config.options import Options
@@ -25,29 +26,39 @@ _MOST_ENTRIES = 3  # for one package
 
 def advice(reported: list[Reported], entries: list[str], options: Options) -> list[str]:
     """Return the advice for the findings of one module, which `entries` cover."""
-    state = _state(reported, options)
+    first = reported[0]
     lines = _remarks(reported, options)
+    if options.entry_point.is_trial:
+        return lines + _for_authors(reported)
+    if first.is_own:
+        lines += _for_authors(reported)
     own = []
-    if reported[0].first_party and not options.entry_point.is_trial:
+    if first.first_party:
         opening = "if the package is your own, say so"
-        own = _paste(opening, "first_party", [reported[0].first_party], options)
+        own = _paste(opening, "first_party", [first.first_party], options)
+    state = _state(reported, options)
     if options.fails:
         return [*lines, f"  {state}", *own]  # `to_pass()` follows the last module
     accept = _accept(reported)
     return lines + own + _paste(f"{state}{accept}", "allow", entries, options)
 
 
-def to_pass(entries: list[str], options: Options) -> list[str]:
+def to_pass(
+    reported: list[Reported], entries: list[str], options: Options
+) -> list[str]:
     """Return the last advice of a run that fails. Under `known`, undoing goes on."""
-    opening = (
-        "logguard: to let this run pass, and change nothing else, mark it as known"
-    )
+    opening = "to let this run pass, and change nothing else, mark it as known"
     how, *to_paste = _known_with(entries, options)
-    return [
-        f"{opening} {how}",
+    lines = [
+        f"logguard: {opening} {how}",
         *(f"    {line}" for line in to_paste),
         "  `allow` would pass it too, but keeps the change in production",
     ]
+    # A trial's blocks are for the authors, so what a user can do comes here.
+    others = [item for item in reported if not item.is_own]
+    if options.entry_point.is_trial and others:
+        lines.append(f"  {_state(others, options)}")
+    return lines
 
 
 def entries_by_module(
@@ -97,6 +108,16 @@ def package_name_for(code: Code, options: Options) -> str:
     """Return the entry for the whole package of a module."""
     location = locate(*code)
     return location.package if location.base else name_for(code, options)
+
+
+def _for_authors(reported: list[Reported]) -> list[str]:
+    """Return how to end a change in the package itself, and how to see it."""
+    ways = write_instead(item.finding.setting for item in reported)
+    lines = ["  in the package, do this instead", *(f"    {way}" for way in ways)]
+    command = reported[0].command
+    if command:
+        lines += ["  to see the change without logguard, run", f"    {command}"]
+    return lines
 
 
 def _remarks(reported: list[Reported], options: Options) -> list[str]:

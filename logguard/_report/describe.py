@@ -83,6 +83,7 @@ def _report(
         never_undone=all(one.change.setting.stays(one.change) for one in group),
         streams=tuple(name for one in group for name in one.streams),
         filters=tuple(name for one in group for name in one.stopped_filters()),
+        is_own=owners.is_own_package(blame.code),
     )
 
 

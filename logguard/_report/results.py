@@ -46,6 +46,8 @@ class Reported(NamedTuple):
     never_undone: bool = False  # whether no mode would undo it
     streams: tuple[str, ...] = ()  # "stdout" or "stderr", if put back along with it
     filters: tuple[str, ...] = ()  # those that went with the handlers it had added
+    is_own: bool = False  # whether the offender is the project's own package
+    command: str = ""  # from `check`: one that shows the change without logguard
 
 
 class Note(NamedTuple):
@@ -86,6 +88,8 @@ def finding_entry(item: Reported) -> Entry:
         "never_undone": item.never_undone,
         "streams": item.streams,
         "filters": item.filters,
+        "own": item.is_own,
+        "command": item.command,
     }
     return entry | {key: value for key, value in extras.items() if value}
 
@@ -109,6 +113,8 @@ def read_reported(entry: Mapping[str, Any]) -> Reported:
         never_undone=bool(entry.get("never_undone")),
         streams=tuple(map(short, entry.get("streams", ()))),
         filters=tuple(map(short, entry.get("filters", ()))),
+        is_own=bool(entry.get("own")),
+        command=short(entry.get("command", "")),
     )
 
 

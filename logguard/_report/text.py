@@ -44,11 +44,11 @@ def render(
             lines += _place(first)
             if remark:
                 lines.append(f"  {remark(first)}")
-        lines += _route(group[0].finding)
+        lines += _route(group[0].finding, options.entry_point.is_trial)
         lines += advice(group, entries[group[0].finding.module], options)
     if options.fails and entries:
         each_once = dict.fromkeys(one for own in entries.values() for one in own)
-        lines += to_pass(list(each_once), options)
+        lines += to_pass(reported, list(each_once), options)
     return "\n".join(map(escape, lines))
 
 
@@ -163,12 +163,13 @@ def _place(item: Reported) -> list[str]:
     return lines
 
 
-def _route(finding: Finding) -> list[str]:
+def _route(finding: Finding, is_trial: bool) -> list[str]:
     places = []
     for file, line in finding.stack:
         if (file, line) == (finding.file, finding.line):
             break
-        if not is_stdlib_file(file):
+        is_our_command = is_trial and file == "<string>"
+        if not is_stdlib_file(file) and not is_our_command:
             places.append(place(file, line))
     if not places:
         return []

@@ -138,3 +138,14 @@ def test_the_logs_of_the_application_are_as_without_the_import(project, case, or
 def test_the_readme(project, install):
     install(PACKAGES["penman"]["requirements"])
     assert follow(project, ROOT / "README.md") == 3
+
+
+def test_checks_command_shows_the_change_without_logguard(project, case):
+    result = project.cli("check", case["import"])
+    commands = re.findall(r"without logguard, run\n +(.*)", result.out)
+    assert len(commands) == result.out.count("changed global logging on import") > 0
+    for command in commands:
+        shown = project.shell(command)
+        # A package may print between the two, or send stdout to its logs.
+        before, *later = (shown.out + shown.err).splitlines()
+        assert later and before not in later, shown

@@ -1,7 +1,7 @@
 """The fresh interpreter in which `logguard check` imports modules.
 
 It tells of each step in a file, as one JSON object with one of these keys:
-"started" and "ended" for a module, "offender" for a finding, and "note".
+"started" and "ended" for a module, "offender", "finding" and "note".
 """
 
 from __future__ import annotations
@@ -24,13 +24,17 @@ from ..._config.options import EntryPoint
 from ..._owners.ownership import covering_change
 from ..._owners.packages import Code
 from ..._report.results import finding_entry, note_entry
+from ..._report.text import by_module
 from ..._runtime.guard import GUARD
 from ..._runtime.installation import Driver
+from . import reproduce
 
 if TYPE_CHECKING:
+    from types import ModuleType
+
     from ..._config.entries import Name
     from ..._findings import Finding
-    from ..._report.results import ScopeResult
+    from ..._report.results import Reported, ScopeResult
     from ..._watch.scopes import Scope
 
 
@@ -64,13 +68,14 @@ class _Probe(Driver):
         self._events = events
         self._accepted = accepted
         self._pid = os.getpid()
+        self._importing = job.target
         self._lazy_tried = set(getattr(sys, "lazy_modules", ()))
         self.may_suspend = bool(job.suspended)
 
     def takes(self, result: ScopeResult) -> bool:
-        for item in result.reported:
-            entry = {} if self._is_accepted(item.finding) else finding_entry(item)
-            self._tell({"offender": item.finding.module, **entry})
+        for group in by_module(result.reported):
+            self._tell({"offender": group[0].finding.module})
+            self._tell_findings(group)
         for note in result.notes:
             self._tell(note_entry(note))
         return False
@@ -85,7 +90,7 @@ class _Probe(Driver):
         children = []
         reason = None
         try:
-            module = importlib.import_module(name)
+            module = self._import(name)
             self._run_lazy_imports()
             if self._job.descend:
                 children = submodules(name, module)
@@ -109,7 +114,18 @@ class _Probe(Driver):
                 # A name may be no module, or an optional one that is not installed.
                 if top_level(name) not in sys.stdlib_module_names:
                     with contextlib.suppress(Exception, SystemExit):
-                        importlib.import_module(name)
+                        self._import(name)
+
+    def _import(self, name: str) -> ModuleType:
+        self._importing = name
+        return importlib.import_module(name)
+
+    def _tell_findings(self, of_one_module: list[Reported]) -> None:
+        new = [item for item in of_one_module if not self._is_accepted(item.finding)]
+        findings = [item.finding for item in new]
+        command = reproduce.command(self._importing, findings, self._job.configured)
+        for item in new:
+            self._tell(finding_entry(item._replace(command=command)))
 
     def _is_accepted(self, finding: Finding) -> bool:
         code = Code(finding.module, finding.file)
