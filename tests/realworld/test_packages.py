@@ -148,4 +148,5 @@ def test_checks_command_shows_the_change_without_logguard(project, case):
         shown = project.shell(command)
         # A package may print between the two, or send stdout to its logs.
         before, *later = (shown.out + shown.err).splitlines()
-        assert later and before not in later, shown
+        assert later, shown
+        assert before not in later, shown

@@ -34,6 +34,7 @@ class Plan(NamedTuple):
     python: str
     submodules: bool
     timeout: float  # for each module
+    exclude: list[str]
 
 
 def check_all(targets: dict[str, bool], plan: Plan) -> Outcome:
@@ -100,6 +101,7 @@ class Outcome:
     def __init__(self) -> None:
         self.merged = Merged()
         self.modules: set[str] = set()
+        self.excluded: set[str] = set()
         self.unchecked: dict[str, str] = {}  # the reason, by module
 
     def update(self, other: Outcome) -> None:
@@ -108,6 +110,7 @@ class Outcome:
             self.merged.findings.setdefault(key, seen)
         self.merged.notes |= other.merged.notes
         self.modules |= other.modules
+        self.excluded |= other.excluded
         self.unchecked |= other.unchecked
 
 
@@ -136,6 +139,7 @@ class Checker:
                 skip=[],
                 suspended=[],
                 with_cwd=with_cwd,
+                exclude=self._plan.exclude,
             )
             suspects = self._sweep(job)
             # In one import, the first basicConfig() hides the next. So those imports
@@ -168,6 +172,8 @@ class Checker:
                 if "offender" in event:
                     self._offenders.add(event["offender"])
                     has_finding = True
+                elif "excluded" in event:
+                    self._outcome.excluded.update(event["excluded"])
                 elif "started" in event:
                     self._outcome.modules.add(queue[0])
                     state = "configured" if job.configured else "untouched"

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from ..._base.paths import read_bytes, working_directory
 from ..._base.stderr import escape, say_line
-from ..._base.words import count
+from ..._base.words import count, first_few
 from ..._config.load import load
 from ..._config.options import Options
 from ..._findings import Finding
@@ -25,9 +25,10 @@ from ..subcommand import NoAnswer, Subcommand, add_json_flag, print_json
 from . import interpreter
 from .checker import Outcome, Plan, check_all
 from .interpreter import Survey
-from .probe import CHECK
+from .probe import CHECK, is_excluded
 
 _MOST_BYTES = 64 * 1024 * 1024
+_MOST_NAMED = 5
 _KEYS = ("module", "setting", "target")
 _NOT_INSTALLED = "no module or distribution of that name is installed"
 
@@ -40,6 +41,7 @@ Each module is imported in fresh interpreters, with logging untouched and config
 examples:
   logguard check penman
   logguard check torch.backends --submodules --timeout 120
+  logguard check mylib --submodules --exclude mylib.plots
   logguard check --installed --python .venv/bin/python
   logguard check --installed --json > baseline.json
   logguard check --installed --baseline baseline.json
@@ -92,6 +94,14 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
         help="also each module in it, except __main__",
     )
     add(
+        "--exclude",
+        action="extend",
+        type=_names,
+        default=[],
+        metavar="NAME",
+        help="leave out this module, and those in it; may be repeated",
+    )
+    add(
         "--timeout",
         type=_seconds,
         default=60.0,
@@ -119,22 +129,25 @@ def _run(arguments: argparse.Namespace) -> int:
     _exit_on_signals()
     python = sys.executable if arguments.python is None else arguments.python
     survey = _survey(python, arguments)
-    outcome = _check(survey, Plan(python, arguments.submodules, arguments.timeout))
+    plan = Plan(python, arguments.submodules, arguments.timeout, survey.exclude)
+    outcome = _check(survey, plan)
     findings = outcome.merged.findings
     old = [key for key, seen in findings.items() if baseline.has(seen.finding)]
     for key in old:
         del findings[key]
+    in_the_way = [name for name in outcome.unchecked if name not in baseline.unchecked]
     annotate(outcome.merged.reported)
-    extent = _extent(survey, arguments.submodules)
+    extent = _extent(survey, outcome, arguments.submodules)
     if arguments.json:
         say_notes(outcome.merged)
         say_line(extent)
         _print_json(outcome)
     else:
-        _print_text(outcome, options, extent, len(old))
+        hint = _hint([name for name in in_the_way if name not in survey.named])
+        _print_text(outcome, options, [*hint, extent], len(old))
     if findings:
         return 1
-    return 2 if outcome.unchecked.keys() - baseline.unchecked else 0
+    return 2 if in_the_way else 0
 
 
 def _survey(python: str, arguments: argparse.Namespace) -> Survey:
@@ -145,24 +158,41 @@ def _survey(python: str, arguments: argparse.Namespace) -> Survey:
             f"nothing to check: {sys.prefix} holds only logguard itself; name your "
             f"project's Python, as in --python {environment.USUAL_PYTHON}"
         )
-    return interpreter.survey(python, names, arguments.installed)
+    return interpreter.survey(python, names, arguments.installed, arguments.exclude)
 
 
 def _check(survey: Survey, plan: Plan) -> Outcome:
     named = {module: True for found in survey.named.values() for module in found}
-    outcome = check_all(dict.fromkeys(survey.installed, False) | named, plan)
+    targets = dict.fromkeys(survey.installed, False) | named
+    excluded = {name for name in targets if is_excluded(name, plan.exclude)}
+    if excluded and excluded == set(targets):
+        raise NoAnswer("nothing to check: --exclude leaves out every module")
+    for name in excluded:
+        del targets[name]
+    outcome = check_all(targets, plan)
+    outcome.excluded |= excluded
     for name, found in survey.named.items():
         if not found:
             outcome.unchecked[name] = _NOT_INSTALLED
     return outcome
 
 
-def _extent(survey: Survey, submodules: bool) -> str:
+def _extent(survey: Survey, outcome: Outcome, submodules: bool) -> str:
     """Return what was looked at, since that is all that a clean result speaks of."""
-    place = f"looked in {survey.prefix} (Python {survey.version})"
-    if submodules:
-        return place
-    return f"{place}; without --submodules, only top-level modules were imported"
+    parts = [f"looked in {survey.prefix} (Python {survey.version})"]
+    if not submodules:
+        parts.append("without --submodules, only top-level modules were imported")
+    if survey.exclude:
+        excluded = first_few(sorted(outcome.excluded), _MOST_NAMED)
+        parts.append(f"--exclude left out {excluded or 'nothing'}")
+    return "; ".join(parts)
+
+
+def _hint(unchecked: list[str]) -> list[str]:
+    """Return how to get past modules that the user did not name."""
+    if not unchecked:
+        return []
+    return [f"to leave a module out, add it as in --exclude {unchecked[0]}"]
 
 
 def _print_json(outcome: Outcome) -> None:
@@ -176,13 +206,16 @@ def _print_json(outcome: Outcome) -> None:
     )
 
 
-def _print_text(outcome: Outcome, options: Options, extent: str, known: int) -> None:
+def _print_text(
+    outcome: Outcome, options: Options, remarks: list[str], known: int
+) -> None:
     report = outcome.merged.render(options)
     if report:
         print(report)
     for module, reason in outcome.unchecked.items():
         print(escape(f"logguard: {module} is unchecked: {reason}"))
-    print(escape(f"logguard: {extent}"))
+    for remark in remarks:
+        print(escape(f"logguard: {remark}"))
     findings = count(len(outcome.merged.findings), "finding")
     checked = count(len(outcome.modules - set(outcome.unchecked)), "module")
     totals = f"logguard: {findings} in {checked} checked"
@@ -199,6 +232,13 @@ def _exit_on_signals() -> None:
         number = getattr(signal, name, None)
         if number and signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, lambda caught, _: sys.exit(128 + caught))
+
+
+def _names(text: str) -> list[str]:
+    names = [name.strip() for name in text.split(",")]
+    if not all(names) or ":" in text:
+        raise argparse.ArgumentTypeError(f"{text!r} is not valid; use a module's name")
+    return names
 
 
 def _seconds(text: str) -> float:

@@ -40,14 +40,17 @@ class Survey(NamedTuple):
     version: str
     named: dict[str, list[str]]  # the modules that each given name stands for
     installed: list[str]  # the modules of every distribution, if that was asked
+    exclude: list[str]  # the names to leave out, and the modules that they stand for
 
 
-def survey(python: str, names: list[str], with_installed: bool) -> Survey:
+def survey(
+    python: str, names: list[str], with_installed: bool, exclude: list[str]
+) -> Survey:
     """Ask a Python what there is to check. Raises ValueError if it does not say."""
     if not shutil.which(python):
         raise ValueError(f"--python: {python} is no program; give a Python's path")
     with tempfile.TemporaryDirectory(prefix="logguard-") as folder:
-        Path(folder, "job").write_text(json.dumps([names, with_installed]))
+        Path(folder, "job").write_text(json.dumps([names, with_installed, exclude]))
         try:
             with started(python, "targets", folder) as process:
                 process.wait(START_UP_SECONDS)

@@ -1,7 +1,7 @@
 """The fresh interpreter in which `logguard check` imports modules.
 
 It tells of each step in a file, as one JSON object with one of these keys:
-"started" and "ended" for a module, "offender", "finding" and "note".
+"started" and "ended" for a module, "excluded", "offender", "finding" and "note".
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ..._base.frames import is_stdlib, top_level, within
 from ..._base.paths import working_directory
 from ..._base.shell import REVERT
+from ..._config.entries import Name
 from ..._config.load import load
 from ..._config.options import EntryPoint
 from ..._owners.ownership import covering_change
@@ -32,7 +33,6 @@ from . import reproduce
 if TYPE_CHECKING:
     from types import ModuleType
 
-    from ..._config.entries import Name
     from ..._findings import Finding
     from ..._report.results import Reported, ScopeResult
     from ..._watch.scopes import Scope
@@ -54,6 +54,7 @@ class Job(NamedTuple):
     skip: list[str]
     suspended: list[str]  # known offenders, kept from hiding others
     with_cwd: bool  # whether the working directory is on the path
+    exclude: list[str]  # as `--exclude` names them
 
 
 class _Probe(Driver):
@@ -93,7 +94,7 @@ class _Probe(Driver):
             module = self._import(name)
             self._run_lazy_imports()
             if self._job.descend:
-                children = submodules(name, module)
+                children = self._not_excluded(submodules(name, module))
         except SystemExit as error:
             reason = f"it exits on import, with status {error.code!r}"
         except BaseException as error:
@@ -110,11 +111,17 @@ class _Probe(Driver):
         """Import what `lazy import` has put off, as a program's first use would."""
         while names := set(getattr(sys, "lazy_modules", ())) - self._lazy_tried:
             self._lazy_tried |= names
-            for name in sorted(names):
+            for name in self._not_excluded(sorted(names)):
                 # A name may be no module, or an optional one that is not installed.
                 if top_level(name) not in sys.stdlib_module_names:
                     with contextlib.suppress(Exception, SystemExit):
                         self._import(name)
+
+    def _not_excluded(self, names: list[str]) -> list[str]:
+        excluded = [name for name in names if is_excluded(name, self._job.exclude)]
+        if excluded:
+            self._tell({"excluded": excluded})
+        return [name for name in names if name not in excluded]
 
     def _import(self, name: str) -> ModuleType:
         self._importing = name
@@ -138,6 +145,11 @@ class _Probe(Driver):
             os._exit(0)
         with open(self._events, "a", encoding="ascii") as file:
             file.write(json.dumps(event) + "\n")
+
+
+def is_excluded(module: str, exclude: list[str]) -> bool:
+    """Return whether one of the names is a module, or a package around it."""
+    return any(Name(text, None).names(module) for text in exclude)
 
 
 def main() -> None:

@@ -27,10 +27,12 @@ _STRAYS = {"conftest", "setup", "test", "tests"}
 def main() -> None:
     """Answer the job in the folder that the last argument names, with a `Survey`."""
     folder = Path(sys.argv.pop())
-    names, with_installed = json.loads((folder / "job").read_text())
+    names, with_installed, exclude = json.loads((folder / "job").read_text())
     named = {name: resolve(name) for name in names}
     version = sys.version.split()[0]
-    survey = sys.prefix, version, named, installed() if with_installed else []
+    everything = installed() if with_installed else []
+    exclude += [module for name in exclude for module in resolve(name)]
+    survey = sys.prefix, version, named, everything, exclude
     (folder / "survey").write_text(json.dumps(survey))
 
 
