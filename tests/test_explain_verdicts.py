@@ -376,3 +376,20 @@ def test_advice_says_first_how_to_install_where_logguard_is_lent(project):
         )
     again = project.cli("doctor", "--", lacking, "app.py", LOGGUARD="revert")
     assert "revert worked in this run only because doctor lent logguard" in again.out
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows needs a mutex")
+def test_a_process_that_gets_no_mutex_runs_on_and_prevents_the_all_clear(project):
+    # Another kind of object has the name that the child's mutex would have.
+    program = """
+        import ctypes, subprocess
+        path = os.environ["LOGGUARD_WHY"]
+        same_file = os.path.join(os.path.dirname(path), ".", os.path.basename(path))
+        name = "logguard-" + same_file.replace(os.sep, "/")
+        assert ctypes.windll.kernel32.CreateEventW(None, False, False, name)
+        child = sys.executable, "-c", "import logging; print('ran')"
+        subprocess.run(child, env=os.environ | {"LOGGUARD_WHY": same_file})
+    """
+    result = doctor(project, program)
+    assert (result.status, result.out) == (2, "ran\n")
+    assert "no verdict" in result.err

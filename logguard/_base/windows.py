@@ -14,6 +14,7 @@ import msvcrt  # noqa: E402
 from ctypes import wintypes  # noqa: E402
 
 _MOST_MILLISECONDS = 2000  # to wait for a process that may be held in a debugger
+_MOST_OF_PATH = 200  # characters, since the name of a mutex has at most 260
 _ENABLE_VIRTUAL_TERMINAL_PROCESSING = 0x4
 _JOB_OBJECT_EXTENDED_LIMIT_INFORMATION = 9
 _JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE = 0x2000
@@ -21,7 +22,6 @@ _JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE = 0x2000
 _kernel = ctypes.WinDLL("kernel32")
 _kernel.CreateMutexW.restype = ctypes.c_ssize_t
 _kernel.CreateJobObjectW.restype = ctypes.c_ssize_t
-_turn_to_write = _kernel.CreateMutexW(None, False, "logguard-append")
 
 
 class _JobLimits(ctypes.Structure):
@@ -37,13 +37,23 @@ class _JobLimits(ctypes.Structure):
     )
 
 
-def append(descriptor: int, data: bytes) -> int:
-    """Write in turn with other processes. O_APPEND lets them write over each other."""
-    try:
-        _winapi.WaitForSingleObject(_turn_to_write, _MOST_MILLISECONDS)
-        return write(descriptor, data)
-    finally:
-        _kernel.ReleaseMutex(wintypes.HANDLE(_turn_to_write))
+class Turns:
+    """Has processes write to one file in turn. O_APPEND lets them overwrite others."""
+
+    def __init__(self, path: str) -> None:
+        # With one name for all files, another user's mutex could keep us out.
+        name = "logguard-" + path[-_MOST_OF_PATH:].replace("\\", "/")
+        self._mutex = _kernel.CreateMutexW(None, False, name)
+
+    def write(self, descriptor: int, data: bytes) -> int:
+        """Write as `os.write()` does. Raises OSError if it could spoil the file."""
+        if not self._mutex:
+            raise OSError("Windows gave no mutex")
+        try:
+            _winapi.WaitForSingleObject(self._mutex, _MOST_MILLISECONDS)
+            return write(descriptor, data)
+        finally:
+            _kernel.ReleaseMutex(wintypes.HANDLE(self._mutex))
 
 
 def take_children_along() -> None:

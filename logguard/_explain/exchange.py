@@ -12,17 +12,16 @@ import os
 import sys
 import zlib
 from binascii import a2b_base64, b2a_base64
+from collections.abc import Callable
 from io import FileIO
-from os import fstat, getpid  # bound now, as a test may mock them
+from os import fstat, getpid, write  # bound now, as a test may mock them
 from time import monotonic_ns
 
 from .._base.frames import raise_if_programs
 from .._base.json_text import to_json
 
 if sys.platform == "win32":
-    from .._base.windows import append
-else:
-    from os import write as append
+    from .._base.windows import Turns
 
 VARIABLE = "LOGGUARD_WHY"  # logguard.pth and _startup.py know it too
 
@@ -76,6 +75,9 @@ class Sender:
 
     def __init__(self, path: str) -> None:
         self._path = path
+        self._write: Callable[[int, bytes], int] = write
+        if sys.platform == "win32":
+            self._write = Turns(path).write
         with open(path, "rb") as file:
             parts = file.readline()[1:].decode().strip().split(",")
         self.request = [os.fsdecode(bytes.fromhex(part)) for part in parts]
@@ -103,7 +105,7 @@ class Sender:
         try:
             if not self._is_open():
                 self._open()
-            is_sent = append(self._descriptor, line) == len(line)
+            is_sent = self._write(self._descriptor, line) == len(line)
         except OSError as error:
             raise_if_programs(error)
             is_sent = False
