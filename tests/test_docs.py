@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted((ROOT / "docs").glob("*.md"))
+ROLLING_OUT = ROOT / "docs" / "rolling-out.md"  # test_docs_rolling_out.py follows it
 
 
 def blocks(page):
@@ -22,7 +23,7 @@ def follow(project, page):
     """Returns how many commands it ran."""
     count = 0
     for language, text in blocks(page):
-        if language in ("python", "toml"):
+        if language in ("python", "toml", "yaml"):
             name = re.match(r"# (\S+)\n", text).group(1)
             file = (
                 project.root if name.startswith("site-packages") else project.app
@@ -46,7 +47,7 @@ def follow(project, page):
 @pytest.mark.skipif(os.name == "nt", reason="the examples are for a POSIX shell")
 @pytest.mark.parametrize(
     "page",
-    [p for p in PAGES if "```console" in p.read_text("utf-8")],
+    [p for p in PAGES if "```console" in p.read_text("utf-8") and p != ROLLING_OUT],
     ids=lambda p: p.name,
 )
 def test_examples(project, page):
@@ -65,8 +66,14 @@ def test_links_lead_somewhere(page):
             r"^#+ (.*)", (page.parent / file).read_text("utf-8"), re.MULTILINE
         )
         assert not anchor or anchor in [
-            heading.lower().replace(" ", "-") for heading in headings
+            re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+            for heading in headings
         ]
+
+
+def test_the_manual_stays_short():
+    pages = *PAGES, ROOT / "README.md"
+    assert sum(len(page.read_text("utf-8").split()) for page in pages) < 13_500
 
 
 def test_watching_one_more_setting(project):
