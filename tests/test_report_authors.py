@@ -18,6 +18,7 @@ OFFENCES = [
     *((setting, offence) for setting, _, offence, *_ in CASES),
     *((setting, f"import structlog\nfrom loguru import logger\n{offence}") for setting, offence in LIBRARY_CASES[:-1]),
     ("root.handlers", "logging.basicConfig()"),
+    ("root.handlers", "logging.root.handlers[0] = logging.StreamHandler()"),
     ("root.filters", "logging.root.addFilter(print)"),
     ("handler.filters", "for h in logging.root.handlers: h.addFilter(print)"),
     ("handler.closed", "logging.shutdown()"),
@@ -66,6 +67,15 @@ def test_others_text_in_the_command_stays_text(project):
     result = project.cli("check", "lib", "--submodules")
     assert shown_by_the_command(project, result) == ["0", "40"]
     assert not (project.app / "ran").exists()
+
+
+@needs_sh
+def test_the_command_for_a_dependency_needs_only_that(project):
+    project.lib("chatty.core", OFFENCE)
+    big = project.lib("big", "import chatty.core")
+    result = project.cli("check", "big")
+    big.unlink()
+    assert shown_by_the_command(project, result) == ["30", "10"]
 
 
 def test_checks_block_holds_nothing_that_is_only_for_the_user(project):

@@ -30,7 +30,8 @@ _ROWS = {
     ),
     ("disable", "root.disabled"): "put the old value back in a `finally`",
     ("level_names",): "rename or colour a level in a Formatter of your own",
-    ("logger_class", "patched"): f"wrap {_OWN_LOGGER} in a LoggerAdapter",
+    ("logger_class",): f"wrap {_OWN_LOGGER} in a LoggerAdapter",
+    ("patched",): "change only a subclass or an instance of your own",
     ("record_factory",): f"add fields with extra=, or with a filter on {_OWN_LOGGER}",
     ("loguru.sinks", "loguru.config"): (
         "leave loguru's sinks and configure() to the application, "

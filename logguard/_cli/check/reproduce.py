@@ -5,7 +5,9 @@ from __future__ import annotations
 import keyword
 import re
 
+from ..._base.frames import top_level
 from ..._findings import Finding
+from ..._owners.packages import locate
 
 # What `check` does to make logging configured.
 _SET_UP = "logging.basicConfig(level=logging.INFO)"
@@ -15,6 +17,7 @@ _MOST_VALUES = 3
 _EXPRESSIONS = {
     "disable": "logging.root.manager.disable",
     "handler.closed": "handler._closed",
+    "handler.formatter": "handler.formatter, getattr(handler.formatter, '_fmt', None)",
     "level_names": "logging.getLevelName(logging.{0}), logging.getLevelName('{0}')",
     "capture_warnings": "__import__('warnings').showwarning",
     "options": "logging.{0}",
@@ -29,29 +32,32 @@ _EXPRESSIONS = {
 }
 
 
-def command(module: str, findings: list[Finding], configured: bool) -> str:
-    """Return a command that prints what changes, before and after a module's import.
+def command(imported: str, findings: list[Finding], configured: bool) -> str:
+    """Return a command that prints what one module changes, before and after.
 
+    `imported` is the module whose import led to the findings.
     It is the same for a POSIX shell and for PowerShell. It is "" if there is none.
     """
     expressions = list(dict.fromkeys(filter(None, map(_expression, findings))))
     if not expressions:
         return ""
     shown = expressions[:_MOST_VALUES]
-    needs_handler = any(one.startswith("handler.") for one in shown)
+    needs_handler = any(one.startswith("handler") for one in shown)
     statements = ["import logging"]
     if configured or needs_handler:
         statements.append(_SET_UP)
     if needs_handler:
         statements.append("handler = logging.root.handlers[0]")
     show = f"print({', '.join(shown)})"
-    statements += [show, _import(module), show]
+    statements += [show, _import(_start(imported, findings[0])), show]
     return f'python -c "{"; ".join(statements)}"'
 
 
 def _expression(finding: Finding) -> str | None:
     holder, _, attribute = finding.setting.partition(".")
     target = _spelt_out(finding.target)
+    if finding.setting == "root.handlers" and finding.before == finding.after:
+        return "handler in logging.root.handlers"  # its replacement looks the same
     if finding.setting in _EXPRESSIONS:
         return _EXPRESSIONS[finding.setting].format(target)
     if finding.setting == "patched":
@@ -63,6 +69,14 @@ def _expression(finding: Finding) -> str | None:
         "logger": f"logging.getLogger('{target}')",
     }
     return f"{subjects[holder]}.{attribute}" if holder in subjects else None
+
+
+def _start(imported: str, finding: Finding) -> str:
+    """Return what to import. A dependency's authors may lack the checked package."""
+    if top_level(finding.module) == top_level(imported):
+        return imported
+    is_importable = locate(finding.module, finding.file).base is not None
+    return finding.module if is_importable else imported
 
 
 def _import(module: str) -> str:
