@@ -19,6 +19,12 @@ def test_the_hint_for_an_unchecked_module_lets_the_run_pass(project):
     assert "as in --exclude lib.plots\n" in failed.out
 
 
+def test_there_is_no_hint_that_would_leave_nothing(project):
+    project.lib("broken", "import missing", distribution="Broken-Tools")
+    result = project.cli("check", "Broken-Tools")
+    assert (result.status, "--exclude" in result.out) == (2, False)
+
+
 @pytest.mark.parametrize(
     "names", [["lib.plots"], ["*.plots"], ["other", "lib.p*"], ["other, lib.plots"]]
 )

@@ -128,6 +128,14 @@ def test_the_advice_of_the_gate_keeps_production_healed(project, file):
     assert project.run(service, "revert").err == "INFO:root:up\n"
 
 
+def test_check_says_that_it_has_left_a_known_change_out(project):
+    result = project.cli("check", "chatty", LOGGUARD_KNOWN="chatty")
+    assert result.out.endswith(
+        "; `allow` or `known` hides what chatty changed\n"
+        "logguard: 0 findings in 1 module checked\n"
+    )
+
+
 def test_a_known_offender_hides_no_other_from_check(project):
     project.lib("big", "from . import first, second")
     project.lib("big.first", "logging.basicConfig()")

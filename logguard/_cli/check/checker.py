@@ -102,6 +102,7 @@ class Outcome:
         self.merged = Merged()
         self.modules: set[str] = set()
         self.excluded: set[str] = set()
+        self.accepted: set[str] = set()  # the offenders that `allow` or `known` hides
         self.unchecked: dict[str, str] = {}  # the reason, by module
 
     def update(self, other: Outcome) -> None:
@@ -111,6 +112,7 @@ class Outcome:
         self.merged.notes |= other.merged.notes
         self.modules |= other.modules
         self.excluded |= other.excluded
+        self.accepted |= other.accepted
         self.unchecked |= other.unchecked
 
 
@@ -172,6 +174,8 @@ class Checker:
                 if "offender" in event:
                     self._offenders.add(event["offender"])
                     has_finding = True
+                elif "accepted" in event:
+                    self._outcome.accepted.add(event["accepted"])
                 elif "excluded" in event:
                     self._outcome.excluded.update(event["excluded"])
                 elif "started" in event:

@@ -143,8 +143,7 @@ def _run(arguments: argparse.Namespace) -> int:
         say_line(extent)
         _print_json(outcome)
     else:
-        hint = _hint([name for name in in_the_way if name not in survey.named])
-        _print_text(outcome, options, [*hint, extent], len(old))
+        _print_text(outcome, options, [*_hint(in_the_way, survey), extent], len(old))
     if findings:
         return 1
     return 2 if in_the_way else 0
@@ -185,14 +184,19 @@ def _extent(survey: Survey, outcome: Outcome, submodules: bool) -> str:
     if survey.exclude:
         excluded = first_few(sorted(outcome.excluded), _MOST_NAMED)
         parts.append(f"--exclude left out {excluded or 'nothing'}")
+    if outcome.accepted:
+        accepted = first_few(sorted(outcome.accepted), _MOST_NAMED)
+        parts.append(f"`allow` or `known` hides what {accepted} changed")
     return "; ".join(parts)
 
 
-def _hint(unchecked: list[str]) -> list[str]:
-    """Return how to get past modules that the user did not name."""
-    if not unchecked:
+def _hint(unchecked: list[str], survey: Survey) -> list[str]:
+    """Return how to get past a module, unless the user has asked for that very one."""
+    asked_for = set(survey.named).union(*survey.named.values())
+    others = [name for name in unchecked if name not in asked_for]
+    if not others:
         return []
-    return [f"to leave a module out, add it as in --exclude {unchecked[0]}"]
+    return [f"to leave a module out, add it as in --exclude {others[0]}"]
 
 
 def _print_json(outcome: Outcome) -> None:

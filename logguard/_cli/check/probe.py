@@ -1,7 +1,7 @@
 """The fresh interpreter in which `logguard check` imports modules.
 
 It tells of each step in a file, as one JSON object with one of these keys:
-"started" and "ended" for a module, "excluded", "offender", "finding" and "note".
+"started", "ended", "excluded", "offender", "accepted", "finding" or "note".
 """
 
 from __future__ import annotations
@@ -130,6 +130,8 @@ class _Probe(Driver):
     def _tell_findings(self, of_one_module: list[Reported]) -> None:
         new = [item for item in of_one_module if not self._is_accepted(item.finding)]
         findings = [item.finding for item in new]
+        if len(new) < len(of_one_module):
+            self._tell({"accepted": of_one_module[0].finding.module})
         command = reproduce.command(self._importing, findings, self._job.configured)
         for item in new:
             self._tell(finding_entry(item._replace(command=command)))
