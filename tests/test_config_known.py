@@ -91,8 +91,7 @@ def failing_runs(project, **variables):
 
 def test_a_run_that_fails_gives_the_entry_once_and_that_lets_it_pass(project):
     for result in failing_runs(project):
-        # Under `run`, the program's own traceback comes before the report.
-        text = (result.out + result.err).rpartition("logguard: chatty 1.0")[2]
+        text = result.out + result.err
         assert (result.status, entries(text)) == (1, ["chatty:root.level"]), result
         assert text.count("chatty:root.level") == 1, result
         assert "`allow` would pass it too, but keeps the change in production" in text
@@ -105,6 +104,12 @@ def test_the_variable_to_paste_keeps_what_was_known(project):
     program = "import chatty, noisy"
     failed = project.run(program, "strict", status=1, LOGGUARD_KNOWN="chatty")
     assert entries(failed.err) == ["chatty,noisy:disable"]
+
+
+def test_so_does_the_line_that_replaces_a_lone_string(project):
+    project.write("pyproject.toml", "[tool.logguard]\nknown = 'earlier'")
+    failed = project.run(PROGRAM, "strict", status=1)
+    assert '\n    known = ["earlier", "chatty:root.level"]\n' in failed.err
 
 
 @pytest.mark.parametrize(

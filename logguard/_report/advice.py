@@ -173,9 +173,14 @@ def _known_with(entries: list[str], options: Options) -> list[str]:
     table = table_in(options.pyproject)
     if table is None:
         return [f"by adding to {name}:", "[tool.logguard]", f"known = [{quoted}]"]
-    if "known" in table:
-        return [f"by adding to `known` under [tool.logguard] in {name}:", f"{quoted},"]
-    return [f"by adding under [tool.logguard] in {name}:", f"known = [{quoted}]"]
+    where = f"under [tool.logguard] in {name}:"
+    earlier = table.get("known")
+    if earlier is None:
+        return [f"by adding {where}", f"known = [{quoted}]"]
+    if isinstance(earlier, str):
+        line = f"known = [{to_readable_json(earlier)}, {quoted}]"
+        return [f"by replacing `known` {where}", line]
+    return [f"by adding to `known` {where}", f"{quoted},"]
 
 
 def _is_any_undone(reported: list[Reported]) -> bool:

@@ -45,8 +45,7 @@ class Publisher:
             if self._is_left_to_a_driver(new):
                 pass
             elif result.options.mode == "strict" and result.reported and may_raise:
-                report = text.render(result.reported, result.options)
-                error = LoggingMutationError(report, result.findings)
+                error = _error(result)
                 _tell(new, in_brief=True)
             else:
                 _tell(new, in_brief=False)
@@ -96,6 +95,13 @@ class Publisher:
     def _tell_withheld(self) -> None:
         for result in self.hand_over():
             _tell(result, in_brief=False)
+
+
+def _error(result: ScopeResult) -> LoggingMutationError:
+    options = result.options
+    is_told_later = options.quiet and options.journal  # by `run` or `report`
+    report = text.render(result.reported, options, is_last_word=not is_told_later)
+    return LoggingMutationError(report, result.findings)
 
 
 def _tell(result: ScopeResult, in_brief: bool) -> None:

@@ -28,8 +28,12 @@ def render(
     reported: list[Reported],
     options: Options,
     remark: Callable[[Reported], str] | None = None,
+    is_last_word: bool = True,
 ) -> str:
-    """Return one block for each module. `remark` gives a last line for each place."""
+    """Return one block for each module. `remark` gives a last line for each place.
+
+    Only the last word of a run that fails says how to let it pass.
+    """
 
     def place_of(item: Reported) -> tuple[object, object, str]:
         return item.finding.file, item.finding.line, remark(item) if remark else ""
@@ -46,7 +50,7 @@ def render(
                 lines.append(f"  {remark(first)}")
         lines += _route(group[0].finding, options.entry_point.is_trial)
         lines += advice(group, entries[group[0].finding.module], options)
-    if options.fails and entries:
+    if options.fails and entries and is_last_word:
         each_once = dict.fromkeys(one for own in entries.values() for one in own)
         lines += to_pass(reported, list(each_once), options)
     return "\n".join(map(escape, lines))
