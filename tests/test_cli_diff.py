@@ -71,6 +71,16 @@ def test_the_whole_answer(project):
     assert first["file"] == str(project.app / "main.py")
 
 
+def test_where_only_the_handler_differs_it_names_both(project):
+    project.lib("lib", "logging.basicConfig(level=20)")
+    result = diff(project, f"import lib\nlogging.basicConfig(level=20)\n{LOG}")
+    assert result.out.splitlines()[-3:] == [
+        "  shop, INFO: console -> console",
+        "    at main.py:4",
+        "    handlers added at lib/__init__.py:2 -> main.py:3",
+    ]
+
+
 def test_the_number_of_records_does_not_matter_and_stdin_is_empty(project):
     code = f"""
         logging.basicConfig(level=20)

@@ -85,9 +85,10 @@ def entries_by_module(
 def no_longer_run(filters: list[str]) -> str:
     """Return the warning on the filters of a handler that has been taken off."""
     names = list(dict.fromkeys(filters))
+    what = f"its filters {listed(names)} no longer run"
     if len(names) == 1:
-        return f"its filter {names[0]} no longer runs, and may have hidden secrets"
-    return f"its filters {listed(names)} no longer run, and may have hidden secrets"
+        what = f"its filter {names[0]} no longer runs"
+    return f"{what}; if that kept secrets out of your logs, filter your own handlers"
 
 
 def name_for(code: Code, options: Options) -> str:

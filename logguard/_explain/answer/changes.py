@@ -16,7 +16,7 @@ _KINDS = (LOST, GAINED, OTHER)  # the worst comes first
 _HEADINGS = {
     LOST: "Lost",
     GAINED: "Gained",
-    OTHER: "Written more or less often, or by another handler",
+    OTHER: "Written by another handler, or another number of times",
 }
 _MOST_LOGGERS = 8
 
@@ -40,6 +40,7 @@ class Change(NamedTuple):
     before: list[str]
     after: list[str]
     kind: str
+    added: tuple[str, str]  # where the handlers were added, before and after
 
 
 class Comparison(NamedTuple):
@@ -102,7 +103,11 @@ def _between(where: LogLine, old: Way, new: Way) -> Change:
         kind = LOST
     elif set(after) - set(before):
         kind = GAINED
-    return Change(where, before, after, kind)
+    return Change(where, before, after, kind, (_added_at(old), _added_at(new)))
+
+
+def _added_at(way: Way) -> str:
+    return " + ".join(added or "an unknown line" for _, added in way)
 
 
 def render(comparison: Comparison, mode: str) -> list[str]:
@@ -136,7 +141,8 @@ def _by_logger(changes: list[Change]) -> list[str]:
     groups: dict[object, list[Change]] = {}
     for change in changes:
         key = change.where.logger, *change.before, None, *change.after
-        groups.setdefault(key, []).append(change)
+        added = change.added if change.kind == OTHER else None
+        groups.setdefault((key, added), []).append(change)
     lines = []
     for group in list(groups.values())[:_MOST_LOGGERS]:
         first = group[0]
@@ -147,6 +153,8 @@ def _by_logger(changes: list[Change]) -> list[str]:
             f"{_in_words(first.before)} -> {_in_words(first.after)}",
             f"    at {first_few(list(dict.fromkeys(places)), 2)}",
         ]
+        if first.kind == OTHER:  # where the places alone may look the same
+            lines.append(f"    handlers added at {' -> '.join(first.added)}")
     if len(groups) > _MOST_LOGGERS:
         lines.append(f"  and {len(groups) - _MOST_LOGGERS} more, which --json lists")
     return lines
