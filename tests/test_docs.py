@@ -71,6 +71,19 @@ def test_links_lead_somewhere(page):
         ]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="the examples are for a POSIX shell")
+@pytest.mark.parametrize("offence", ["basicConfig()", "root.setLevel(10)"])
+def test_only_the_authors_own_test_catches_a_constructor(project, offence):
+    follow(project, ROOT / "docs" / "library-authors.md")
+    module = project.app / "mylib" / "__init__.py"
+    harmless = 'log.debug("connecting")'
+    module.write_text(module.read_text().replace(harmless, f"logging.{offence}"))
+    assert project.cli("check", "mylib").status == 0
+    for mode in "strict", "off":
+        tested = project.py("-m", "pytest", f"--logguard={mode}")
+        assert (tested.status, "LoggingMutationError" in tested.out) == (1, True)
+
+
 def test_the_manual_stays_short():
     pages = *PAGES, ROOT / "README.md"
     assert sum(len(page.read_text("utf-8").split()) for page in pages) < 13_500
