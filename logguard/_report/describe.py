@@ -14,7 +14,8 @@ from .._owners.distributions import library_name
 from .._owners.ownership import Owners, covering, is_installed
 from .._watch.scopes import Block
 from .._watch.setting_types import without
-from .advice import no_longer_run, package_name_for
+from .advice import no_longer_run
+from .entries import package_name_for
 from .places import place, quoted, source_line
 from .results import Note, Reported, ScopeResult
 

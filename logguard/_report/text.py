@@ -9,7 +9,8 @@ from .._base.frames import is_stdlib_file, top_level
 from .._base.stderr import escape, say_line
 from .._base.words import count
 from .._watch.catalog import BY_NAME
-from .advice import advice, entries_by_module, to_pass
+from .advice import advice, to_pass
+from .entries import entries_by_module
 from .places import MOST_SOURCE, cut, place
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from ..._overrides.notes import in_words
 from ..._overrides.overrides import Kind, Override, Overrides
 from ..._owners.distributions import library_name
 from ..._record.origins import CONFIGURE
-from ..._report.advice import name_for
+from ..._report.entries import name_for
 from ..._watch import handlers
 from ..._watch.handlers import Attached
 from ..._watch.logging_settings import NEW_LOGGER

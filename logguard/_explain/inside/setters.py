@@ -12,7 +12,7 @@ from ..._overrides.notes import variables_for
 from ..._owners.distributions import are_kin
 from ..._owners.ownership import Role
 from ..._record.origins import CREATED
-from ..._report.advice import package_name_for
+from ..._report.entries import package_name_for
 from ..._report.places import place, source_line
 from ..._watch.logging_settings import ROOT_HANDLERS
 from .. import model
