@@ -85,7 +85,7 @@ def test_the_whole_output(project):
         "  fast",
         "    handler StreamHandler(<stderr>), added at fast/__init__.py:3",
         "",
-        "Before you leave it on",
+        "Before you leave a guard on",
         "  revert is for one program: `logguard diff` shows what it would change there",
         "  defend is for a whole environment: it undoes only what is in the way of a program's own set-up",
     ]

@@ -36,7 +36,7 @@ _RECORD_KEYS = ("logger", "level", "file", "line", "fate", "count", "reason")
 
 _WHICH_MODE = [
     "",
-    "Before you leave it on",
+    "Before you leave a guard on",
     "  revert is for one program: `logguard diff` shows what it would change there",
     "  defend is for a whole environment: it undoes only what is in the way of a "
     "program's own set-up",
