@@ -143,7 +143,8 @@ def test_the_readme(project, install):
 def test_checks_command_shows_the_change_without_logguard(project, case):
     result = project.cli("check", case["import"])
     commands = re.findall(r"without logguard, run\n +(.*)", result.out)
-    assert len(commands) == result.out.count("changed global logging on import") > 0
+    assert len(commands) == result.out.count("changed global logging on import")
+    assert bool(commands) == any(state in case for state in STATES)
     for command in commands:
         shown = project.shell(command)
         # A package may print between the two, or send stdout to its logs.
