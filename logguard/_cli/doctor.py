@@ -6,7 +6,6 @@ import argparse
 import os
 import sys
 
-from .._base.shell import REVERT
 from .._base.stderr import say_line
 from .._config.load import load
 from .._config.options import ENVIRONMENT
@@ -33,14 +32,6 @@ from .subcommand import (
 )
 
 _RECORD_KEYS = ("logger", "level", "file", "line", "fate", "count", "reason")
-
-_WHICH_MODE = [
-    "",
-    "Before you leave a guard on",
-    "  revert is for one program: `logguard diff` shows what it would change there",
-    "  defend is for a whole environment: it undoes only what is in the way of a "
-    "program's own set-up",
-]
 
 _HELP = """Run a command, then say what is wrong with its logging, and who did it.
 
@@ -103,8 +94,6 @@ def _text(found: Diagnosis, run: processes.Run, with_tree: bool) -> list[str]:
     lent_mode = _on_lent_mode(run)
     if not lent_mode and any("LOGGUARD" in line for line in lines):
         lent_mode = [f"  {line}" for line in run.how_to_install()]
-    if any(line.lstrip().startswith(REVERT) for line in lines):
-        lines += _WHICH_MODE
     end_of_verdict = 1 + len(extent(found))
     return lines[:end_of_verdict] + lent_mode + lines[end_of_verdict:]
 

@@ -30,6 +30,12 @@ _MOST_WRITERS = 3
 
 _FATES = (WRITTEN, DROPPED, FAILED)
 
+_WHICH_MODE = [
+    "  revert is for one program: `logguard diff` shows what it would change there",
+    "  defend is for a whole environment: it undoes only what is in the way of a "
+    "program's own set-up",
+]
+
 
 def render(diagnosis: Diagnosis, with_calls: bool, with_tree: bool) -> list[str]:
     """Return the verdict, the problems, what else is worth knowing, and the trees.
@@ -51,6 +57,8 @@ def render(diagnosis: Diagnosis, with_calls: bool, with_tree: bool) -> list[str]
     lines += _section("Entries that matched nothing", _shortened(unmatched))
     if with_tree or not entries:
         lines += _trees(diagnosis.groups)
+    if any(line.lstrip().startswith(REVERT) for line in lines):
+        lines += _section("Before you leave a guard on", _WHICH_MODE)
     return lines
 
 
