@@ -179,7 +179,9 @@ def wine_server(session):
 def wine(session, *command):
     # Under Wine, Python needs pipes for its streams.
     piped = 'set -o pipefail; wine "$@" </dev/null 2>&1 | cat'
-    session.run("bash", "-c", piped, "bash", *command, external=True)
+    # With random addresses, Debian's Wine fails to start one process in a few thousand.
+    fixed_addresses = "setarch", "--addr-no-randomize"
+    session.run(*fixed_addresses, "bash", "-c", piped, "bash", *command, external=True)
 
 
 @nox.session
