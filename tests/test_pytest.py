@@ -787,3 +787,12 @@ def test_a_block_sees_what_it_would_without_the_plugin(project):
         """,
     )
     assert project.pytest("--logguard=strict").ret == 0
+
+
+def test_a_copy_of_the_handlers_is_a_plain_list(project):
+    project.lib("lib", "import copy\nsaved = copy.deepcopy(logging.root.handlers)")
+    project.write(
+        "test_it.py",
+        "import lib\ndef test_it():\n    assert (type(lib.saved), lib.saved) == (list, [])",
+    )
+    assert project.py("-m", "pytest", "--logguard=strict").status == 0

@@ -225,3 +225,75 @@ def test_the_variables_of_a_caller_are_freed_without_the_collector(project):
         "revert",
     )
     assert result.out == "None\n"
+
+
+# What released programs do with logging's objects. Each prints what came of it.
+HANDLING = {
+    "its own manager, as beets has": """
+        class Own(logging.Logger):
+            def extra(self):
+                print("own")
+        manager = copy.copy(logging.Logger.manager)
+        manager.loggerClass = Own
+        manager.getLogger("own.part").extra()
+        """,
+    "a subclass of the manager": """
+        class Manager(logging.Manager):
+            def __setattr__(self, name, value):
+                super().__setattr__(name, value)
+        print(Manager(logging.RootLogger(30)).getLogger("own").parent is logging.root)
+        """,
+    "copies and pickles": """
+        handler = logging.NullHandler()
+        handler.addFilter(logging.Filter("own"))
+        things = logging.Logger.manager, logging.root, logging.root.filters, logging.root.addHandler, handler, handler.close
+        for way in copy.copy, copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing)):
+            print([type(way(thing)).__name__ for thing in things])
+            print(sorted(vars(way(logging.Logger.manager))), sorted(vars(way(handler))))
+        """,
+    "a copy of a handler": """
+        first = logging.StreamHandler(sys.stdout)
+        second = copy.copy(first)
+        second.setLevel(50)
+        second.close()
+        print(first.level, first._closed, second._closed)
+        """,
+    "a mixin after logging's class": """
+        class Loud:
+            def __setattr__(self, name, value):
+                name == "level" and print(value)
+                super().__setattr__(name, value)
+        type("Own", (logging.Handler, Loud), {})().setLevel(20)
+        """,
+}
+
+
+@pytest.mark.parametrize("mode", ["warn", "revert"])
+@pytest.mark.parametrize("code", HANDLING.values(), ids=HANDLING)
+def test_logging_is_copied_and_subclassed_as_unguarded(project, mode, code):
+    project.lib(
+        "offender", "class Own(logging.Logger): pass\nlogging.setLoggerClass(Own)"
+    )
+    project.lib("lib", f"import copy, pickle\ndef use():\n    {nested(code, 4)}\nuse()")
+    program = "import offender, lib\nlib.use()"
+    assert project.run(program, mode).out == project.run(program).out != ""
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 13), reason="logging itself needs its lock")
+@pytest.mark.parametrize(
+    "lock",
+    ["None", "type('Idle', (), {'acquire': int, 'release': int})()"],
+)
+def test_a_program_may_do_without_loggings_lock(project, lock):
+    project.lib("lib", "logging.basicConfig(level=10)")
+    result = project.run(
+        f"""
+        logging._lock = {lock}
+        import lib
+        logging.basicConfig(stream=sys.stdout)
+        logging.info("hidden")
+        logging.error("shown")
+        """,
+        "revert",
+    )
+    assert result.out == "ERROR:root:shown\n"

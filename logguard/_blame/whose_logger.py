@@ -14,7 +14,8 @@ from .._owners.ownership import Owners
 from .._owners.packages import Code, locate
 from .._record.history import State
 from .._record.origins import CREATED
-from .._watch.handlers import loggers
+from .._watch.handlers import in_use, loggers
+from .._watch.logging_settings import CLOSED
 from .._watch.setting_types import Holder, holds
 from .case import Blame, Case, code_of
 from .logger_names import is_given_to_application, is_stdlib_logger, namesake
@@ -87,6 +88,8 @@ class _PackageWrite:
         made = self.origins.find(self.subject, CREATED)
         if made:
             is_foreign = self._is_from_another(made)
+        elif self._closes_unused_copy():
+            is_foreign = False
         else:
             has_own_class = within(type(self.subject).__module__, self.package)
             is_foreign = not has_own_class and not self._serves_only_own_loggers()
@@ -113,6 +116,19 @@ class _PackageWrite:
         if any(map(self._is_from_another, self.recorder.earlier_set_up(self.change))):
             return Verdict(True, "someone else had configured the logger")
         return Verdict(False, "nobody else has named or configured the logger")
+
+    def _closes_unused_copy(self) -> bool:
+        """Return whether a closed handler is on no logger, and logging never listed it.
+
+        No hook sees `copy()` make a handler, so it would pass as older than the guard.
+        """
+        if self.change.setting is not CLOSED:
+            return False
+        known = [reference() for reference in self.change.before]
+        known += in_use()
+        for write in self.recorder.pending.writes():
+            known += write.change.removed()
+        return not holds(known, self.subject)
 
     def _serves_only_own_loggers(self) -> bool:
         """Return whether a handler older than the guard is on the package's loggers."""

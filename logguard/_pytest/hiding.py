@@ -10,7 +10,7 @@ import itertools
 import logging
 import sys
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex
 
 from typing_extensions import Self, override
 
@@ -95,6 +95,11 @@ class Handlers(list[Any]):
     @override
     def copy(self) -> Self:  # as removeHandler() does, from 3.14
         return type(self)(self[:], self.hidden, self._provoked)
+
+    @override
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        """Copy and pickle as the plain list that production would have."""
+        return list, (self[:],)
 
     def _may_mislead(self, depth: int = 2) -> bool:
         is_logguard = within(module_of(sys._getframe(depth)), "logguard")

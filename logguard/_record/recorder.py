@@ -129,7 +129,7 @@ class Recorder:
         self._installation.driver.written(changes, frame)
         self.enter(changes, frame, seen_by_hook=True, is_unclaimed=is_unclaimed)
         if any(map(self._gives_a_handler_to_lose, changes)):
-            unseen = self._snapshot.follow(subject, for_good=True)
+            unseen = self._snapshot.follow(subject)
             self.enter(unseen, frame, seen_by_hook=False)
 
     def record_removal(
@@ -177,17 +177,6 @@ class Recorder:
                 return
         origin = origin_at(innermost(frame), caller, subject, shrinks=True)
         self.steps[step, origin.lines()] = step, origin
-
-    def follow(self, logger: object, frame: FrameType) -> None:
-        """Watch the handlers of a logger that getLogger() has given to an import.
-
-        Outside installed code, the first such call counts as the logger's creation.
-        """
-        scope = innermost(frame)
-        is_installed = scope is not None and "-packages" in (scope.file or "")
-        if not is_installed and not self.origins.find(logger, CREATED):
-            self.note_creation(logger, frame)
-        self.enter(self._snapshot.follow(logger), frame, seen_by_hook=False)
 
     def note_ignored_config(self, frame: FrameType) -> IgnoredConfig | None:
         """Remember a basicConfig() that is about to do nothing, once for each line."""

@@ -64,10 +64,8 @@ class Monitor:
         with logging_lock():
             self.snapshot = Snapshot(self._libraries, LOGGER_HANDLERS)
             for logger in self._hooks.loggers_with_handlers():
-                self.snapshot.follow(logger, for_good=True)
+                self.snapshot.follow(logger)
         self._hooks.listener = self
-        if open_imports or open_blocks:
-            self._hooks.report_fetches()
         for name in filter(is_imported, OPTIONAL_NAMES):
             self.hook_library(name)
 
@@ -140,8 +138,6 @@ class Monitor:
         if not self.snapshot.is_unchanged(is_first or "." not in scope.name):
             self._compare(scope)
         scope.open()
-        if is_first:
-            self._hooks.report_fetches()
         pending = self._pending and self._pending.is_busy
         if pending or self._installation.driver.follows_scopes:
             with internal_work:
@@ -158,10 +154,6 @@ class Monitor:
             with internal_work:
                 result = self.enforcer().ended(scope)
         scope.close()
-        if not (open_imports or open_blocks):
-            self._hooks.stop_reporting_fetches()
-        if self.snapshot.last_followed > scope.started:
-            self._unfollow(scope)
         if self._installation.observer and not isinstance(scope, Block):
             self.wrote(sys._getframe())
         return result
@@ -193,10 +185,6 @@ class Monitor:
             recorder = self.recorder()
             if not if_lock_is_free(lambda: recorder.sweep(frame)):
                 self.snapshot.skip_sweep()
-
-    def _unfollow(self, scope: Scope) -> None:
-        with internal_work:
-            if_lock_is_free(lambda: self.snapshot.unfollow(after=scope.started))
 
     # What the hooks report. `Listener` says what each call means.
 
@@ -298,14 +286,6 @@ class Monitor:
     def created(self, subject: object, frame: FrameType) -> None:
         with internal_work:
             self.recorder().note_creation(subject, frame)
-
-    def fetched(self, logger: object, frame: FrameType) -> None:
-        is_known = logger is self._hooks.root or self.snapshot.follows(logger)
-        if is_known or internal_work.is_active():
-            return
-        with internal_work:
-            recorder = self.recorder()
-            if_lock_is_free(lambda: recorder.follow(logger, frame))
 
     def _stepping(
         self, step: str, subject: object, frame: FrameType

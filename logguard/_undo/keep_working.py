@@ -28,36 +28,34 @@ class _Reserved(NamedTuple):
     restored: type  # the one that everyone else was given
 
 
+class Chooser(logging.Logger):
+    """Picks the class of each new logger by who asks for it.
+
+    It is a class and no function, so that a program can subclass it.
+    """
+
+    _replaced: ClassVar[type[logging.Logger] | None] = None  # the manager's own class
+    _reserved: ClassVar[dict[str, _Reserved]] = {}  # by package
+
+    def __new__(cls, name: str, *args: Any, **kwargs: Any) -> Any:
+        if cls is not Chooser:
+            return super().__new__(cls)
+        kind: Any = cls._replaced or logging.getLoggerClass()
+        reserved = _reserved_for(name, cls._reserved)
+        if reserved:
+            is_unchanged = cls._replaced or kind is reserved.restored
+            kind = reserved.own if is_unchanged else _both(kind, reserved.own)
+        return kind(name, *args, **kwargs)
+
+
 def reserve_logger_class(kind: type[logging.Logger], package: str) -> None:
     """Give a package its own class for the loggers that it creates from now on."""
     manager = logging.Logger.manager
-    chooser: Any = manager.loggerClass
-    if not hasattr(chooser, "_reserved"):
-        manager.loggerClass = chooser = _make_chooser(chooser)
+    if not hasattr(manager.loggerClass, "_reserved"):
+        Chooser._replaced = manager.loggerClass
+        manager.loggerClass = Chooser
     if not hasattr(kind, "_reserved"):
-        chooser._reserved[package] = _Reserved(kind, logging.getLoggerClass())
-
-
-def _make_chooser(replaced: type[logging.Logger] | None) -> type[logging.Logger]:
-    class Logger(logging.Logger):
-        """Picks the class of each new logger by who asks for it.
-
-        It is a class and no function, so that a program can subclass it.
-        """
-
-        _reserved: ClassVar[dict[str, _Reserved]] = {}
-
-        def __new__(cls, name: str, *args: Any, **kwargs: Any) -> Any:
-            if cls is not Logger:
-                return super().__new__(cls)
-            kind: Any = replaced or logging.getLoggerClass()
-            reserved = _reserved_for(name, cls._reserved)
-            if reserved:
-                is_unchanged = replaced or kind is reserved.restored
-                kind = reserved.own if is_unchanged else _both(kind, reserved.own)
-            return kind(name, *args, **kwargs)
-
-    return Logger
+        Chooser._reserved[package] = _Reserved(kind, logging.getLoggerClass())
 
 
 def _reserved_for(name: str, by_package: dict[str, _Reserved]) -> _Reserved | None:

@@ -71,9 +71,6 @@ if TYPE_CHECKING:
         def created(self, subject: object, frame: FrameType) -> None:
             """A handler or a logger is being made."""
 
-        def fetched(self, logger: object, frame: FrameType) -> None:
-            """getLogger() has returned a logger, during an import or a block."""
-
 
 class Step:
     """The ways to set logging up, which `defend` waits for. See docs/defend.md.

@@ -19,6 +19,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from contextlib import AbstractContextManager
+    from typing import Any
 
 _GLOBALS = vars(logging)  # the lock itself is not kept, since gevent replaces it
 _MOST_SECONDS = 1.0
@@ -29,7 +30,7 @@ _last_refusal = _NEVER
 
 def if_lock_is_free(work: Callable[[], object], seconds: float = 0) -> bool:
     """Do some work under the lock, and return True. If another has it, return False."""
-    lock = _GLOBALS["_lock"]
+    lock = _present_lock()
     if lock._is_owned():
         work()
         return True
@@ -58,7 +59,13 @@ def logging_lock(must_wait: bool = False) -> AbstractContextManager[object]:
     is_stuck = monotonic() - _last_refusal < _MOST_SECONDS
     if must_wait or if_lock_is_free(bool, 0 if is_stuck else _MOST_SECONDS):
         _last_refusal = _NEVER
-        lock: AbstractContextManager[object] = _GLOBALS["_lock"]
+        lock: AbstractContextManager[object] = _present_lock()
         return lock
     _last_refusal = monotonic()
     return RLock()
+
+
+def _present_lock() -> Any:
+    """Return the lock, or a stand-in if the program has put None or the like there."""
+    lock = _GLOBALS.get("_lock")
+    return lock if hasattr(lock, "_is_owned") else RLock()

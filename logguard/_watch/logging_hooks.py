@@ -8,11 +8,12 @@ import sys
 from gc import get_referents
 from types import FunctionType
 
-from .._base.frames import hide_frame, peek, raise_if_programs
+from .._base.frames import peek, raise_if_programs
 from .._base.internal import internal_work
 from .hooks import Library, Step
 from .imports import is_imported
 from .logging_settings import CLOSED, SETTINGS, held_by
+from .scopes import open_imports
 from .setting_types import Holder, is_null
 
 TYPE_CHECKING = False
@@ -50,7 +51,6 @@ class LoggingHooks(Library):
         self.preloaded = set(sys.modules) if self.manager.loggerDict else set()
         self.first_handlers = list(map(type, self.root.handlers))  # their classes
         self._classes = _own_classes()
-        self._fetch_hook: tuple[logging.Manager, object] | None = None
         attributes = {name for setting in SETTINGS for name in setting.attributes}
         for owner in logging.Filterer, logging.Manager:
             self.hook_assignments(owner, attributes, self._assigning)
@@ -110,47 +110,6 @@ class LoggingHooks(Library):
         """Return whether getLogger() gives out a logger. `Logger("x")` is private."""
         return self.manager.loggerDict.get(peek(logger, "name")) is logger
 
-    def unhook(self) -> None:
-        super().unhook()
-        self.stop_reporting_fetches()
-
-    def report_fetches(self) -> None:
-        """Hook getLogger(), for as long as an import or a block runs.
-
-        A module that fetches a logger may go on to `handlers.clear()`, which no hook
-        sees. So the snapshot follows each fetched logger's handlers.
-        """
-        manager = self.manager
-        method = getattr(manager.getLogger, "__func__", None)
-        if self._fetch_hook or method is not type(manager).getLogger:
-            return
-
-        def getLogger(name: str) -> logging.Logger:
-            try:
-                logger = type(manager).getLogger(manager, name)
-            except BaseException as error:
-                hide_frame(error)
-                raise
-            is_routine = not peek(logger, "handlers") and _asks_for_its_own(name)
-            if self.listener and not is_routine:
-                self.listener.fetched(logger, sys._getframe())
-            return logger
-
-        self._fetch_hook = manager, getLogger
-        object.__setattr__(manager, "getLogger", getLogger)
-
-    def stop_reporting_fetches(self) -> None:
-        """Take the hook off getLogger(), which programs also call in order to log."""
-        if not self._fetch_hook:
-            return
-        try:
-            manager, hook = self._fetch_hook
-            if manager.getLogger is hook:
-                del manager.getLogger
-        except (AttributeError, TypeError):  # another thread was first
-            pass
-        self._fetch_hook = None
-
     def _find_root_and_manager(self) -> None:
         """Look up root and the manager again, since programs and tests replace them."""
         if issubclass(type(logging.root), logging.Logger):
@@ -201,7 +160,7 @@ class LoggingHooks(Library):
         if name == "formatter" and type(subject) is not logging.NullHandler:
             self._hook_close(type(subject))
             self.listener.created(subject, frame)
-        elif name == "propagate" and not self._fetch_hook:  # which would tell of it
+        elif name == "propagate" and not _is_routine(subject, caller):
             self.listener.created(subject, frame)
         return None
 
@@ -333,12 +292,15 @@ def _is_handling_a_record(frame: FrameType | None) -> bool:
     return False
 
 
-def _asks_for_its_own(name: str) -> bool:
-    """Return whether the call is `logging.getLogger(__name__)`, as in most modules."""
-    try:
-        return bool(sys._getframe(3).f_globals["__name__"] == name)
-    except (ValueError, KeyError):
-        return False
+def _is_routine(logger: object, frame: FrameType) -> bool:
+    """Return whether an import makes a logger by `getLogger(__name__)`, as most do.
+
+    The name then says where it was made, so that need not be recorded.
+    """
+    while frame.f_globals is _GLOBALS and frame.f_back:
+        frame = frame.f_back
+    is_namesake = frame.f_globals.get("__name__") == peek(logger, "name")
+    return is_namesake and bool(open_imports)
 
 
 def _definer(kind: type[object], name: str) -> type[object] | None:

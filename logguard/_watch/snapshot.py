@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import sys
 from gc import get_referents
-from operator import countOf, is_
+from operator import is_
 
 from .._base.frames import raise_if_programs
-from .scopes import clock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .hooks import Library
     from .setting_types import Change, Reading, Setting
 
-_MOST_FOLLOWED = 128
-_MOST_FOR_GOOD = 64
-_FOR_GOOD = -1
+_FIRST_FOLLOWED = 64
+_LAST_FOLLOWED = 64
 
 
 class _Seen:
@@ -40,12 +38,10 @@ class Snapshot:
         # For the cheap test: the lists and dicts behind the settings, and their parts.
         self._containers: tuple[object, ...] = ()
         self._parts: list[object] | None = None
-        # By the id of each followed logger: since when, its list, and a copy of that.
+        # By the id of each followed logger: its list, and a copy of that.
         self._followed_setting = followed
-        self._since: dict[int, int] = {}
         self._lists: dict[int, list[object]] = {}
         self._copies: dict[int, list[object]] = {}
-        self.last_followed = _FOR_GOOD
         # The values that differed as a sweep was skipped. Anyone may have changed them.
         self.missed: set[object] = set()
         self.sweep()
@@ -82,7 +78,7 @@ class Snapshot:
         parts = get_referents(*containers)  # first, as a thread may write meanwhile
 
         pairs += [
-            (self._seen[key].subject, self._followed_setting) for key in self._since
+            (self._seen[key].subject, self._followed_setting) for key in self._lists
         ]
         changes = []
         for subject, setting in pairs:
@@ -122,35 +118,20 @@ class Snapshot:
             for setting, reading in seen.readings.items()
         ]
 
-    def follows(self, logger: object) -> bool:
-        """Return whether a named logger's list is compared at each checkpoint."""
-        return id(logger) in self._since
-
-    def follow(self, logger: object, for_good: bool = False) -> list[Change]:
+    def follow(self, logger: object) -> list[Change]:
         """Compare a named logger's handlers at each sweep from now on.
 
-        That lasts until the running scope ends, unless it is `for_good`. Only so many
-        loggers are followed. If one is dropped to make room, its last changes are
-        returned.
+        Only the first loggers and the latest are followed. If one between those is
+        dropped to make room, its last changes are returned.
         """
-        key = id(logger)
-        if key not in self._since:
+        if id(logger) not in self._lists:
             self._reread(logger, self._followed_setting)
-            self._since[key] = self.last_followed = next(clock)
-        if for_good and countOf(self._since.values(), _FOR_GOOD) < _MOST_FOR_GOOD:
-            self._since[key] = _FOR_GOOD
-        if len(self._since) <= _MOST_FOLLOWED:
+        if len(self._lists) <= _FIRST_FOLLOWED + _LAST_FOLLOWED:
             return []
-        oldest = next(key for key, since in self._since.items() if since != _FOR_GOOD)
-        changes = self._reread(self._seen[oldest].subject, self._followed_setting)
-        self._forget(oldest)
+        dropped = list(self._lists)[_FIRST_FOLLOWED]
+        changes = self._reread(self._seen[dropped].subject, self._followed_setting)
+        self._forget(dropped)
         return changes
-
-    def unfollow(self, after: int) -> None:
-        """Stop following the loggers that have been followed only since a moment."""
-        for key, since in list(self._since.items()):
-            if since > after:
-                self._forget(key)
 
     def _reread(self, subject: object, setting: Setting) -> list[Change]:
         key = id(subject)
@@ -175,5 +156,5 @@ class Snapshot:
         self._containers = ()
 
     def _forget(self, key: int) -> None:
-        for table in self._since, self._lists, self._copies, self._seen:
+        for table in self._lists, self._copies, self._seen:
             table.pop(key, None)
