@@ -150,16 +150,22 @@ def test_a_slow_dict_config_is_not_put_down_to_an_add_handler_that_waits(project
 
 
 @pytest.mark.parametrize(
-    "program",
+    ("program", "blamed"),
     [
-        "with lock_held(): import editor\nimport innocent",
-        "release = hold()\nimport editor, releaser",
-        "release = hold()\nlogging.raiseExceptions = False\nimport releaser",
-        "import outer",
+        ("with lock_held(): import editor\nimport innocent", ["editor"]),
+        ("release = hold()\nimport editor, releaser", ["editor"]),
+        ("import outer", ["editor"]),
+        ("release = hold()\nlogging.raiseExceptions = False\nimport releaser", []),
+        ("with lock_held(): import edits_then_imports", ["edits_then_imports"]),
     ],
 )
-def test_no_later_import_is_blamed_for_a_change_that_was_missed(project, program):
+def test_a_direct_edit_is_blamed_on_its_maker_though_the_lock_is_taken(
+    project, program, blamed
+):
     project.lib("editor", "logging.raiseExceptions = False")
+    project.lib(
+        "edits_then_imports", "logging.raiseExceptions = False\nimport innocent"
+    )
     project.lib("innocent")
     project.lib("releaser", "import __main__\n__main__.release()")
     project.lib("outer", "import __main__\nwith __main__.lock_held(): import editor")
@@ -172,9 +178,58 @@ def test_no_later_import_is_blamed_for_a_change_that_was_missed(project, program
         """,
         "revert",
     )
-    assert [(one.module, one.target) for one in result.findings] == [
-        ("later", "logThreads")
-    ]
+    assert [finding.module for finding in result.findings] == [*blamed, "later"]
+
+
+def test_your_own_direct_edit_makes_no_import_wait_and_hides_no_later_one(project):
+    project.lib("clean")
+    project.lib("lib", "logging.root.handlers.clear()")
+    result = project.run(
+        f"""
+        {nested(SPY)}
+        {nested(LOCK_HELD)}
+        mine = logging.StreamHandler()
+        with lock_held():
+            logging.root.handlers.append(mine)
+            spy.is_on = True
+            import clean
+            spy.is_on = False
+            import lib
+        print(mine in logging.root.handlers)
+        """,
+        "revert",
+    )
+    assert (result.out, result.places) == ("True\n", [("lib", "root.handlers", None)])
+
+
+# Another thread has the lock for most of the time, but never for long.
+BUSY = """
+import threading
+sys.setswitchinterval(1e-5)
+def fetch():
+    while True:
+        logging.getLogger("busy")
+threading.Thread(target=fetch, daemon=True).start()
+"""
+OFFENDERS = [f"lib{number}" for number in range(60)]
+
+
+def test_no_direct_edit_is_missed_beside_a_thread_that_fetches_loggers(project):
+    for name in OFFENDERS:
+        project.lib(name, "logging.root.handlers.clear()")
+    program = f"logging.basicConfig()\n{BUSY}\nimport {', '.join(OFFENDERS)}"
+    result = project.run(program, "revert")
+    assert [finding.module for finding in result.findings] == OFFENDERS
+
+
+def test_nor_is_an_offender_that_asks_for_pytests_handlers(project):
+    for name in OFFENDERS:
+        project.lib(name, "logging.root.handlers or logging.basicConfig()")
+    project.write(
+        "test_it.py", f"{BUSY}\ndef test_it():\n    import {', '.join(OFFENDERS)}"
+    )
+    result = project.py("-m", "pytest", "--logguard=strict")
+    assert "60 packages changed logging" in result.out
 
 
 def test_an_edit_after_a_skipped_comparison_is_still_found(project):

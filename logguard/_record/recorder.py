@@ -87,9 +87,6 @@ class Recorder:
         for change in changes:
             if scope and self._only_repeats(change):
                 continue
-            if not seen_by_hook and change.value_id() in self._snapshot.missed:
-                self._enter_missed(change)
-                continue
             reason = self._reason_to_ignore(change, scope, is_unclaimed)
             if scope and not reason:
                 stack = CallStack(scope, frame, change.subject, seen_by_hook)
@@ -106,7 +103,6 @@ class Recorder:
     def sweep(self, frame: FrameType | None) -> None:
         """Record each change that no hook has seen, in the scope of a frame."""
         self.enter(self._snapshot.sweep(), frame, seen_by_hook=False)
-        self._snapshot.missed.clear()
 
     def before_write(
         self, subject: object, setting: Setting, frame: FrameType
@@ -114,6 +110,7 @@ class Recorder:
         """Return the values of a setting that a hook is about to write."""
         before, unseen = self._snapshot.look(subject, setting)
         self.enter(unseen, frame, seen_by_hook=False)
+        self._snapshot.being_written = id(subject), setting
         return before
 
     def after_write(
@@ -126,6 +123,7 @@ class Recorder:
     ) -> None:
         """Record what a hook's write has done to a setting."""
         changes = self._changes_since(before, subject, setting)
+        self._snapshot.being_written = None
         self._installation.driver.written(changes, frame)
         self.enter(changes, frame, seen_by_hook=True, is_unclaimed=is_unclaimed)
         if any(map(self._gives_a_handler_to_lose, changes)):
@@ -256,12 +254,6 @@ class Recorder:
     def is_older_than_guard(self, package: str) -> bool:
         """Return whether a package was imported before the hooks were on."""
         return package in self._hooks.preloaded
-
-    def _enter_missed(self, change: Change) -> None:
-        self._snapshot.missed.discard(change.value_id())
-        nobody = origin_at(None, None, seen_by_hook=False)
-        self.pending.add_kept(change, nobody)
-        self._on_ignored(change, nobody, "it came while another thread had the lock")
 
     def _who_added(self, handler: object, logger: object) -> Origin | None:
         added = self.origins.find(logger, "handlers", handler)

@@ -19,7 +19,7 @@ from .._undo.left import LeftInPlace
 from .._undo.undoer import LastingChange, Suspension, Undoer
 from .._watch import scopes
 from .._watch.hooks import Step
-from .._watch.lock import if_lock_is_free, logging_lock
+from .._watch.lock import if_lock_is_free, is_being_configured, logging_lock
 from .._watch.setting_types import holds, without
 from .defender import Defender
 
@@ -322,11 +322,14 @@ class Enforcer:
 
     def _have_driver_show(self, guarded: list[bool]) -> None:
         driver = self._installation.driver
-        if driver.follow(guarded):
+        update_view = self._recorder.update_view
+        has_to_take_back = driver.follow(guarded)
+        if not driver.is_view_due() or if_lock_is_free(update_view):
+            return
+        # A dictConfig() may be waiting for this import. The next write catches up then.
+        if has_to_take_back or not is_being_configured():
             with logging_lock():
-                self._recorder.update_view()
-        elif driver.is_view_due():  # if the lock is taken, the next write catches up
-            if_lock_is_free(self._recorder.update_view)
+                update_view()
 
 
 _owners = functools.lru_cache(maxsize=8)(Owners)

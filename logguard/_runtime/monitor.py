@@ -181,10 +181,16 @@ class Monitor:
             self._try_checkpoint(scope.frame)
 
     def _try_checkpoint(self, frame: FrameType | None) -> None:
+        """Take a checkpoint. Wait for the lock only if an import has made an edit."""
         with internal_work:
             recorder = self.recorder()
-            if not if_lock_is_free(lambda: recorder.sweep(frame)):
-                self.snapshot.skip_sweep()
+            if if_lock_is_free(lambda: recorder.sweep(frame)):
+                return
+            edited = self.snapshot.edited()
+            if edited and innermost(frame):
+                self.checkpoint(frame)
+            else:  # the edits are no import's, and the next one must not be blamed
+                self.snapshot.overlook(edited)
 
     # What the hooks report. `Listener` says what each call means.
 

@@ -42,8 +42,10 @@ class Snapshot:
         self._followed_setting = followed
         self._lists: dict[int, list[object]] = {}
         self._copies: dict[int, list[object]] = {}
-        # The values that differed as a sweep was skipped. Anyone may have changed them.
-        self.missed: set[object] = set()
+        # The id of the object, and its setting, that a hook is writing just now.
+        self.being_written: tuple[int, Setting] | None = None
+        # Kept until the next sweep, since to let go of a handler takes the lock.
+        self._overlooked: list[Change] = []
         self.sweep()
 
     def is_unchanged(self, exactly: bool) -> bool:
@@ -56,7 +58,7 @@ class Snapshot:
         """
         try:
             earlier = self._parts
-            if earlier is None or self.missed or self._lists != self._copies:
+            if earlier is None or self._lists != self._copies:
                 return False
             parts = get_referents(*self._containers)
             if exactly or "wrapt" in sys.modules:
@@ -69,6 +71,7 @@ class Snapshot:
     def sweep(self) -> list[Change]:
         """Return every change since the last look."""
         self._invalidate()
+        self._overlooked.clear()
         pairs = [pair for library in self._libraries for pair in library.swept()]
         containers = [
             part for library in self._libraries for part in library.containers()
@@ -89,12 +92,26 @@ class Snapshot:
         self._parts = parts
         return changes
 
-    def skip_sweep(self) -> None:
-        """Put in `missed` what a sweep would find. It needs no lock."""
-        for seen in list(self._seen.values()):
+    def edited(self) -> list[tuple[object, Setting]]:
+        """Return each object and setting that has had a direct edit. It needs no lock.
+
+        Another thread may be in the middle of a hooked write, which is no such edit.
+        """
+        found = []
+        for key, seen in list(self._seen.items()):
             for setting, then in list(seen.readings.items()):
-                changes = setting.diff(seen.subject, then, setting.read(seen.subject))
-                self.missed.update(change.value_id() for change in changes)
+                if not setting.diff(seen.subject, then, setting.read(seen.subject)):
+                    continue
+                # In this order, since that write may be ending just now.
+                is_hooked = self.being_written == (key, setting)
+                if not is_hooked and seen.readings[setting] is then:
+                    found.append((seen.subject, setting))
+        return found
+
+    def overlook(self, edited: list[tuple[object, Setting]]) -> None:
+        """Take what `edited()` has found as no change. It needs no lock."""
+        for subject, setting in edited:
+            self._overlooked += self._reread(subject, setting)
 
     def look(self, subject: object, setting: Setting) -> tuple[Reading, list[Change]]:
         """Return the values of one setting, and the changes since it was last read."""
