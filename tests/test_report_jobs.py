@@ -273,6 +273,12 @@ def test_a_huge_line_is_refused_without_being_read(project, journal):
     assert "2 findings" in result.out
 
 
+def test_a_journal_of_0_4_still_names_the_filters_that_were_lost(project, journal):
+    entry = json.loads((SAMPLE / "node-a-101.jsonl").read_text().splitlines()[1])
+    (journal / "0.jsonl").write_text(json.dumps(entry | {"filters": ["big.Redact"]}))
+    assert "went with its handler: big.Redact" in project.cli("report", journal).out
+
+
 def test_a_very_long_value_is_cut(project, journal):
     entry = json.loads((SAMPLE / "node-a-101.jsonl").read_text().splitlines()[1])
     entry["finding"] |= {"module": "other", "after": "x" * 1_000_000}

@@ -98,6 +98,13 @@ def is_machinery_module(name: str) -> bool:
     return name.partition(".")[0] in _MACHINERY
 
 
+def is_logguards(function: object) -> bool:
+    """Return whether a function is one of ours, though it may bear another's name."""
+    namespace = peek(function, "__globals__")
+    home = namespace.get("__name__") if type(namespace) is dict else ""
+    return within(str(home), "logguard")
+
+
 def runs_stdlib(frame: FrameType) -> bool:
     """Return whether a frame runs code of the standard library."""
     if is_stdlib_file(frame.f_code.co_filename):

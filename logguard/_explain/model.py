@@ -75,7 +75,6 @@ class Handler(TypedDict):
     filters: list[Filter]
     destination: str | None  # its file, or the console
     is_null: bool
-    is_stand_in: bool  # whether it is logguard's, and only runs a library's filters
     discards: bool  # as a NullHandler does, and one on os.devnull
     is_closed: bool  # whether it is closed, and drops its records
     closed: Setter | None

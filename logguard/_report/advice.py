@@ -51,15 +51,6 @@ def to_pass(
     return lines
 
 
-def no_longer_run(filters: list[str]) -> str:
-    """Return the warning on the filters of a handler that has been taken off."""
-    names = list(dict.fromkeys(filters))
-    what = f"its filters {listed(names)} no longer run"
-    if len(names) == 1:
-        what = f"its filter {names[0]} no longer runs"
-    return f"{what}; if that kept secrets out of your logs, filter your own handlers"
-
-
 def _for_authors(reported: list[Reported]) -> list[str]:
     """Return how to end a change in the package itself, and how to see it."""
     ways = write_instead(item.finding.setting for item in reported)
@@ -81,8 +72,8 @@ def _remarks(reported: list[Reported], options: Options) -> list[str]:
     for name in dict.fromkeys(name for item in reported for name in item.streams):
         lines.append(f"  sys.{name} is put back too: the package had replaced it")
     filters = [name for item in reported for name in item.filters]
-    if filters and not options.entry_point.is_trial:
-        lines.append(f"  its handler is taken off, so {no_longer_run(filters)}")
+    if filters:
+        lines.append(f"  these filters went with its handler: {listed(filters)}")
     if is_any_undone and reported[0].left and not options.entry_point.is_trial:
         others = listed(list(reported[0].left))
         lines.append(

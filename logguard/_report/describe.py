@@ -14,7 +14,6 @@ from .._owners.distributions import library_name
 from .._owners.ownership import Owners, covering, is_installed
 from .._watch.scopes import Block
 from .._watch.setting_types import without
-from .advice import no_longer_run
 from .entries import package_name_for
 from .places import place, quoted, source_line
 from .results import Note, Reported, ScopeResult
@@ -30,16 +29,14 @@ if TYPE_CHECKING:
 def describe(
     scope: Scope,
     lasting: list[LastingChange],
-    known: list[LastingChange],
     staying: list[tuple[Blame, Change]],
     owners: Owners,
     unwatched: dict[str, set[str]],
 ) -> ScopeResult:
     """Return one finding for each module and value, however many writes that took.
 
-    `known` are the changes that are no findings for that option, and `staying` those
-    that get only a note. `unwatched` has, by package, the libraries outside `watch`
-    whose set-up it has changed. This adds to it.
+    `staying` are the changes that get only a note. `unwatched` has, by package, the
+    libraries outside `watch` whose set-up it has changed. This adds to it.
     """
     noted = [one for one in lasting if one.blame.is_unwatched]
     for one in noted:
@@ -50,7 +47,7 @@ def describe(
         value = one.change.value_id()
         groups.setdefault((one.blame.code.module, value, one.reverted), []).append(one)
     reported = [_report(group, owners, unwatched) for group in groups.values()]
-    notes = _notes_on_what_stays(staying) + _library_notes(noted) + _filter_notes(known)
+    notes = _notes_on_what_stays(staying) + _library_notes(noted)
     return ScopeResult(scope, scope.stderr, owners.options, reported, notes)
 
 
@@ -83,7 +80,6 @@ def _report(
         left=tuple(sorted(unwatched.get(top_level(finding.module), ()))),
         never_undone=all(one.change.setting.stays(one.change) for one in group),
         streams=tuple(name for one in group for name in one.streams),
-        filters=tuple(name for one in group for name in one.stopped_filters()),
         is_own=owners.is_own_package(blame.code),
     )
 
@@ -174,19 +170,6 @@ def _own_code_note(blame: Blame, settings: list[str]) -> Note:
         f'Add "{name}" to {lists} to guard it. '
         f"It changed {', '.join(settings)}"
     )
-
-
-def _filter_notes(known: list[LastingChange]) -> list[Note]:
-    """Return one line for each library whose filters have gone with a known change."""
-    by_library: dict[str, list[str]] = {}
-    for one in known:
-        by_library.setdefault(library_name(one.blame.code), []).extend(
-            one.stopped_filters()
-        )
-    return [
-        Note(f"a handler of {library} is taken off, so {no_longer_run(filters)}")
-        for library, filters in by_library.items()
-    ]
 
 
 def _library_notes(lasting: list[LastingChange]) -> list[Note]:

@@ -45,7 +45,7 @@ class Reported(NamedTuple):
     left: tuple[str, ...] = ()  # unwatched libraries that the package changed too
     never_undone: bool = False  # whether no mode would undo it
     streams: tuple[str, ...] = ()  # "stdout" or "stderr", if put back along with it
-    filters: tuple[str, ...] = ()  # those that went with the handlers it had added
+    filters: tuple[str, ...] = ()  # in a journal of 0.4: those that no longer ran
     is_own: bool = False  # whether the offender is the project's own package
     command: str = ""  # from `check`: one that shows the change without logguard
 

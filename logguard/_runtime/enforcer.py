@@ -14,13 +14,14 @@ from .._owners.ownership import Owners
 from .._record.history import State
 from .._record.origins import CallStack
 from .._report.results import ScopeResult
+from .._undo import redaction
 from .._undo.keep_working import bypass
 from .._undo.left import LeftInPlace
 from .._undo.undoer import LastingChange, Suspension, Undoer
 from .._watch import scopes
 from .._watch.hooks import Step
 from .._watch.lock import if_lock_is_free, is_being_configured, logging_lock
-from .._watch.setting_types import holds, without
+from .._watch.setting_types import holds
 from .defender import Defender
 
 if TYPE_CHECKING:
@@ -48,7 +49,6 @@ class Enforcer:
         self._pending = recorder.pending
         self._installation = installation
         self._undoer = Undoer(recorder.pending, recorder.accept, detached)
-        self.redaction = self._undoer.redaction
         self._defender = Defender(recorder, self._undoer)
         self.set_up = self._defender.set_up
         self.left = LeftInPlace(recorder)
@@ -180,6 +180,10 @@ class Enforcer:
         stderr = self._installation.late_stderr()
         return ScopeResult(None, stderr, owners.options, [], notes)
 
+    def expect_filter(self, handler: object) -> None:
+        """Hear that a handler, which may have been taken off, is getting filters."""
+        redaction.expect_filter(handler)
+
     def owners(self, options: Options) -> Owners:
         """Return what says whose code is whose under these options."""
         return _owners(options, self._installation.driver)
@@ -251,14 +255,13 @@ class Enforcer:
             self._installation.observer.changed()  # no hook tells of an undo
         findings = [one for one in lasting if not self._is_known(one)]
         noted = self._due_notes(scope)
-        known = [one for one in without(lasting, findings) if one.stopped_filters()]
-        blames = [one.blame for one in findings + known] + [blame for blame, _ in noted]
+        blames = [one.blame for one in findings] + [blame for blame, _ in noted]
         if not blames:
             return None
         from .._report.describe import describe
 
         owners = self.owners(blames[0].options)
-        return describe(scope, findings, known, noted, owners, self._unwatched)
+        return describe(scope, findings, noted, owners, self._unwatched)
 
     def _due_notes(self, scope: Scope) -> list[tuple[Blame, Change]]:
         """Take out those of a scope's notes that `defend` does not hold back."""

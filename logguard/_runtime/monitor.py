@@ -215,7 +215,7 @@ class Monitor:
                     self.checkpoint(frame)  # while a callback that did it still runs
             self._catch_up_view()
             if self._enforcer and setting.name == "handler.filters":
-                self._enforcer.redaction.gets_filter(subject)
+                self._enforcer.expect_filter(subject)
             write.making_way = self._stepping(step or setting.library, subject, frame)
             return write
         return None

@@ -22,7 +22,7 @@ from .keep_working import (
     replaced_streams,
     reserve_logger_class,
 )
-from .redaction import Redaction, stopped_filters
+from .redaction import keep_filters, renew_hook
 
 if TYPE_CHECKING:
     from .._blame.case import Blame
@@ -41,10 +41,6 @@ class LastingChange(NamedTuple):
     stack: CallStack
     reverted: bool
     streams: tuple[str, ...] = ()  # those of sys that were put back along with it
-
-    def stopped_filters(self) -> list[str]:
-        """Return the names of the filters that went with the handlers it had added."""
-        return stopped_filters(self.change, self.blame) if self.reverted else []
 
 
 class Suspension(NamedTuple):
@@ -70,7 +66,6 @@ class Undoer:
         self._pending = pending
         self._accept = accept
         self._detached = detached
-        self.redaction = Redaction(accept)
 
     def suspend(self, is_chosen: Callable[[Write], bool]) -> Suspension:
         """Take some writes that will be undone out of effect, until `resume()`."""
@@ -163,10 +158,11 @@ class Undoer:
     def _take_out(self, writes: list[Write]) -> None:
         for write in writes:
             write.state = State.SUSPENDED
-        self._restore_values(writes)
-        for write in writes:
             if write.blame:
-                self.redaction.taken_off(write.change, write.blame)
+                keep_filters(write.change, write.blame)
+        self._restore_values(writes)
+        renew_hook()
+        for write in writes:
             kind = write.change.after
             if write.change.setting.name == "logger_class" and isinstance(kind, type):
                 reserve_logger_class(kind, _package(write))

@@ -25,10 +25,6 @@ _CONSOLE_FILES = (
 _DEVNULL = (os.devnull, os.path.abspath(os.devnull))  # which differ on Windows
 
 
-class FilterRunner(logging.NullHandler):
-    """A stand-in of logguard's. It writes nothing, but gives lastResort its turn."""
-
-
 def destination(handler: logging.Handler) -> str | None:
     """Return a handler's file, or CONSOLE for stdout and stderr, or else None."""
     file = peek(handler, "baseFilename")
@@ -64,8 +60,6 @@ def _stream_of(handler: logging.Handler) -> object:
 def discards(handler: logging.Handler) -> bool:
     """Return whether a handler takes records, and is known to write them nowhere."""
     kind = type(handler)
-    if isinstance(handler, FilterRunner):
-        return True
     if is_null(handler) or getattr(kind, "handle", None) is logging.NullHandler.handle:
         return True
     names = peek(handler, "baseFilename"), peek(peek(handler, "stream"), "name")

@@ -7,7 +7,7 @@ import sys
 import weakref
 from types import MethodType, SimpleNamespace
 
-from .._base.frames import hide_frame, within
+from .._base.frames import hide_frame, is_logguards
 from .._base.internal import internal_work
 from .lock import logging_lock
 
@@ -237,8 +237,7 @@ class Library:
 
 def _restore(owner: object, name: str) -> None:
     hook: Any = vars(owner).get(name)
-    home = getattr(hook, "__globals__", {}).get("__name__", "")
-    if not within(home, str(__package__)):
+    if not is_logguards(hook):
         return
     if hasattr(hook, "__wrapped__"):
         setattr(owner, name, hook.__wrapped__)

@@ -6,9 +6,10 @@ The classes before that table are the types of setting that only `logging` has.
 from __future__ import annotations
 
 import logging
+import weakref
 from gc import get_referents
 
-from .._base.frames import MISSING, peek
+from .._base.frames import MISSING, is_logguards, peek
 from .setting_types import (
     Change,
     Flag,
@@ -86,6 +87,8 @@ class _Handlers(Members):
         # Some handlers write only as they close. logging's own need no more than that.
         if has_own(handler, "close") and not holds(in_use(), handler):
             handler.close()
+            # Its filters may keep it alive, and the exit must not close it again.
+            _logging._removeHandlerRef(weakref.ref(handler))
 
 
 class RootHandlers(_Handlers):
@@ -230,6 +233,8 @@ class Namespace(Setting):
         ]
 
     def counts(self, change: Change) -> bool:
+        if is_logguards(change.after):  # a hook that was put on late
+            return False
         old = _replaced_value(change)
         if old is MISSING or type(old).__name__ in ("module", "lazy_import"):
             return False

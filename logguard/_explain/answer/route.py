@@ -185,8 +185,7 @@ class Route:
                 changed = Credit("last changed", logger["handlers_set"])
                 self._add(Mark.NOTE, f"{name} has no handlers", changed)
             self._onward(logger)
-        met = [one["handler"] for logger in loggers for one in logger["handlers"]]
-        if all(self._tree["handlers"][index]["is_stand_in"] for index in met):
+        if not any(logger["handlers"] for logger in loggers):
             self._last_resort()
 
     def _onward(self, logger: model.Logger) -> None:
@@ -266,9 +265,7 @@ class Route:
     ) -> bool:
         """Add the step of a handler itself, and return whether the record gets in."""
         level = handler["level"]
-        if handler["is_stand_in"]:
-            self._add(Mark.NOTE, f"{name} runs the filters of a handler that is off")
-        elif handler["discards"]:
+        if handler["discards"]:
             self._add(Mark.STOP, f"{name} discards every record", *credits)
         elif handler["is_closed"]:
             closed = Credit("closed", handler["closed"])

@@ -126,7 +126,6 @@ class Capture:
             filters=self._read_filters(handler),
             destination=handlers.destination(handler),
             is_null=is_null(handler),
-            is_stand_in=isinstance(handler, handlers.FilterRunner),
             discards=handlers.discards(handler),
             is_closed=is_closed,
             closed=self._set(handler, "closed"),
