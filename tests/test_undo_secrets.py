@@ -227,3 +227,102 @@ def test_why_and_doctor_see_no_more_than_the_handlers_in_use(project):
     assert project.cli("doctor", *command, LOGGUARD="revert").status == 0
     why = project.cli("why", "llm.part", "WARNING", *command, LOGGUARD="revert")
     assert "SHOWN: WARNING records from logger llm.part\n" in why.out
+
+
+SHOW_KEY = "logging.getLogger('httpx').info('GET /?key=sk-123')"
+MASK = "def mask(text): return text.replace('sk-123', 'REDACTED')"
+MASKS = {
+    "getMessage": "plain = logging.LogRecord.getMessage\nlogging.LogRecord.getMessage = lambda self: mask(plain(self))",
+    "__init__": "plain = logging.LogRecord.__init__\ndef init(self, *a, **k):\n    plain(self, *a, **k)\n    self.msg = mask(self.msg)\nlogging.LogRecord.__init__ = init",
+    "formatter": "class Masking:\n    def __init__(self, inner): self.inner = inner\n    def format(self, record): return mask(self.inner.format(record))\nhandler = logging.root.handlers[0]\nhandler.setFormatter(Masking(handler.formatter))",
+    "factory": "logging.setLogRecordFactory(lambda *a: logging.LogRecord(*a[:4], mask(a[4]), *a[5:]))",
+}
+QUIETINGS = {
+    "level": "logging.getLogger('httpx').setLevel(logging.WARNING)",
+    "disabled": "logging.getLogger('httpx').disabled = True",
+    "propagate": "logging.getLogger('httpx').propagate = False",
+}
+HIDING = MASKS | QUIETINGS
+
+
+@pytest.mark.parametrize("how", HIDING)
+def test_what_may_hide_a_key_is_reported_and_left(project, how):
+    project.lib("httpx")
+    project.lib("llm", f"{MASK}\n{HIDING[how]}")
+    result = project.run(f"{SET_UP}\nimport llm\n{SHOW_KEY}", "revert")
+    assert result.out == ("app GET /?key=REDACTED\n" if how in MASKS else "")
+    assert [(found.module, found.reverted) for found in result.findings] == [
+        ("llm", False)
+    ]
+    assert "never undone, since" in result.err
+    strict = project.run(f"{SET_UP}\nimport llm", "strict", status=1)
+    assert "LoggingMutationError" in strict.err
+
+    line = result.err.partition("add after the import\n")[2].splitlines()[0].strip()
+    before = line.partition("# before the import: ")[2]
+    own = "handler = logging.root.handlers[0]; formatter = handler.formatter"
+    steps = SET_UP, own, before, "import llm", line, SHOW_KEY
+    assert project.run("\n".join(steps), "revert").out == "app GET /?key=sk-123\n"
+
+
+@pytest.mark.parametrize("how", HIDING)
+@pytest.mark.parametrize(
+    ("step", "mode", "calls"),
+    [
+        ("import llm", "defend", None),
+        ("import sdk; sdk.start()", "revert", "sdk:start"),
+        ("import sdk; sdk.start()", "defend", "sdk:start"),
+        ("import sdk, logguard\nwith logguard.guard('revert'): sdk.start()", None, None),
+        ("import sdk, logguard\nwith logguard.guard('revert'), logguard.guard('warn'): sdk.start()", None, None),
+    ],
+)  # fmt: skip
+def test_so_it_is_wherever_a_library_did_it(project, how, step, mode, calls):
+    project.lib("httpx")
+    project.lib("llm", f"{MASK}\n{HIDING[how]}")
+    project.lib("sdk", f"{MASK}\ndef start():\n    {nested(HIDING[how], 4)}")
+    result = project.run(f"{SET_UP}\n{step}\n{SHOW_KEY}", mode, LOGGUARD_CALLS=calls)
+    assert "sk-123" not in result.out
+
+
+QUIET = QUIETINGS["level"]
+LOUD = "logging.getLogger('httpx').setLevel(10)"
+
+
+@pytest.mark.parametrize(
+    ("program", "library", "protect"),
+    [
+        (f"{LOUD}\nimport llm", QUIET, None),
+        (f"import logguard\nlogguard.uninstall()\n{LOUD}\nlogguard.install('revert')\nimport llm", QUIET, None),
+        (f"import logguard\nwith logguard.guard('revert'): {QUIET}", "", None),
+        ("import llm", QUIET, "httpx"),
+        ("import llm", f"{QUIET}\n{LOUD}", None),
+        ("import llm", f"{QUIETINGS['propagate']}\nlogging.getLogger('httpx').addHandler(logging.StreamHandler())", None),
+        ("logging.getLogger('httpx')\nimport llm", "import logging.config\nlogging.config.dictConfig({'version': 1})", None),
+        ("import llm", "logging.root.handlers[0].setFormatter(logging.Formatter('%(name)s'))", None),
+    ],
+    ids=["you had set it", "before the guard", "your own block", "protect", "then loud", "rerouted", "disable_existing_loggers", "a plain formatter"],
+)  # fmt: skip
+def test_what_only_looks_like_hiding_is_undone(project, program, library, protect):
+    project.lib("httpx")
+    project.lib("llm", library)
+    program = f"{SET_UP}\n{program}\n{SHOW_KEY}"
+    result = project.run(program, "revert", LOGGUARD_PROTECT=protect)
+    assert result.out == "app GET /?key=sk-123\n"
+    assert {finding.reverted for finding in result.findings} == {True}
+
+
+def test_a_logger_of_yours_is_not_left_quiet(project):
+    project.write("shop.py")
+    project.lib("llm", "logging.getLogger('shop').setLevel(40)")
+    program = f"{SET_UP}\nimport llm\nlogging.getLogger('shop').info('sold')"
+    assert project.run(program, "revert").out == "app sold\n"
+
+
+def test_quieting_outlasts_another_librarys_louder_level(project):
+    project.lib("httpx")
+    project.lib("llm", f"{QUIET}\nimport loud")
+    project.lib("loud", LOUD)
+    result = project.run(f"{SET_UP}\nimport llm\n{SHOW_KEY}", "revert")
+    assert result.out == ""
+    outcomes = {finding.module: finding.reverted for finding in result.findings}
+    assert outcomes == {"llm": False, "loud": True}

@@ -44,6 +44,7 @@ class Blame(NamedTuple):
     acts_at: Scope | None = None
     library: str = ""  # whose setting it is, if not logging's
     callback: Frame | None = None
+    stays: bool = False  # whether it is only reported, whatever the mode
     waits_for: str = ""
     set_up: SetUp | None = None
 

@@ -5,10 +5,8 @@ docs/defend.md has the table that this follows.
 
 from __future__ import annotations
 
-import logging
 from typing import TYPE_CHECKING
 
-from .._owners.packages import Code
 from .._record.origins import CREATED
 from .._watch.handlers import is_console, loggers
 from .._watch.hooks import Step
@@ -16,8 +14,8 @@ from .._watch.logging_settings import CLOSED, LOGGER_HANDLERS, ROOT_HANDLERS
 from .._watch.scopes import Block
 from .._watch.setting_types import Holder, holds, is_null
 from .asking import is_applications
-from .logger_names import is_stdlib_logger, namesake
-from .whose_logger import is_application_name
+from .staying import is_quieting
+from .yours import is_your_logger, overwrites_yours
 
 if TYPE_CHECKING:
     from .._record.history import Write
@@ -35,7 +33,7 @@ def awaited_step(write: Write, blame: Blame, case: Case, set_up: SetUp) -> str:
         return "" if isinstance(blame.acts_at, Block) else blame.library
     if _is_named(change, blame) or _spoils_application(change, case, set_up):
         return ""
-    if _is_quieting(write) and _is_library_logger(change.subject, case):
+    if is_quieting(write) and not is_your_logger(change.subject, case):
         return Step.NEVER
     if _hides_records(write):
         return Step.ADDS
@@ -73,30 +71,6 @@ def _is_named(change: Change, blame: Blame) -> bool:
     return is_on_logger and blame.options.protects(str(change.subject.name))
 
 
-def _is_quieting(write: Write) -> bool:
-    change = write.change
-    if change.setting.holder != Holder.LOGGER:
-        return False
-    if change.key == "level":
-        return isinstance(change.after, int) and change.after >= logging.WARNING
-    if change.key == "disabled" and write.origin:
-        return bool(change.after) and not write.origin.disables_existing_loggers
-    return change.key == "propagate" and not change.after
-
-
-def _is_library_logger(logger: logging.Logger, case: Case) -> bool:
-    name, owners = str(logger.name), case.owners
-    if is_stdlib_logger(name):
-        return True
-    package = namesake(name)
-    if package:
-        return not owners.is_user_code(Code(*package))
-    if is_application_name(name, owners):
-        return False
-    origins = (case.origins.find(logger, key) for key in (CREATED, "level", "handlers"))
-    return not any(is_applications(origin, owners) for origin in origins)
-
-
 def _hides_records(write: Write) -> bool:
     """Return whether undoing a write can only let more records through."""
     after, without_libraries = write.change.after, write.history.base
@@ -126,24 +100,11 @@ def _spoils_application(change: Change, case: Case, set_up: SetUp) -> bool:
     if setting is CLOSED:
         return False
     if setting.replaces_whole:
-        return _is_set_by_application(change, case)
+        return overwrites_yours(change, case)
     return any(
         _is_added_by_application(subject, change.key, member, case)
         for member in change.removed()
     )
-
-
-def _is_set_by_application(change: Change, case: Case) -> bool:
-    origin = case.origins.find(change.subject, change.key)
-    if origin and origin.disables_existing_loggers and not change.before:
-        return False  # dictConfig() sets `disabled` on every logger, if only to False
-    if not origin or origin.seen_by_hook:
-        return is_applications(origin, case.owners)
-    # No hook sees `logging.raiseExceptions = False`, so it goes by what was running.
-    # Any other direct edit is more likely a library's, such as Sentry's patch.
-    if change.setting.holder != Holder.MODULE:
-        return False
-    return not origin.importing or case.owners.is_user_code(Code(*origin.importing))
 
 
 def _is_added_by_application(

@@ -182,9 +182,7 @@ class ValueHistory:
         if end == 0:
             return
         previous = self.writes[end - 1]
-        is_repeat = previous.state is State.BLAMED and previous.blame == last.blame
-        stays = self.setting.stays
-        if is_repeat and stays(previous.change) == stays(last.change):
+        if previous.state is State.BLAMED and previous.blame == last.blame:
             last.change = self.change(previous.change.before, last.change.after)
             del self.writes[end - 1]
 

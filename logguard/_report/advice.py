@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from .._base.words import listed
 from .entries import known_with, paste
 from .instead import write_instead
+from .staying import why_they_stay
 
 if TYPE_CHECKING:
     from .._config.options import Options
@@ -65,10 +66,8 @@ def _remarks(reported: list[Reported], options: Options) -> list[str]:
     """Return what an undo has left alone, and what else it has put back."""
     lines = []
     is_any_undone = _is_any_undone(reported)
-    left = _left_in_place(reported)
-    if is_any_undone and left:
-        reason = "since the package may depend on it"
-        lines.append(f"  left in place, {reason}: {', '.join(left)}")
+    if not options.entry_point.is_trial:
+        lines += why_they_stay([item.finding for item in reported if item.never_undone])
     for name in dict.fromkeys(name for item in reported for name in item.streams):
         lines.append(f"  sys.{name} is put back too: the package had replaced it")
     filters = [name for item in reported for name in item.filters]
@@ -85,12 +84,13 @@ def _remarks(reported: list[Reported], options: Options) -> list[str]:
 def _state(reported: list[Reported], options: Options) -> str:
     """Return that the changes are undone, or else how they can be."""
     if all(item.never_undone for item in reported):
-        return "it is never undone, since the package may depend on it"
+        return "it is left in place, in every mode"
     if options.entry_point.is_trial or not _is_any_undone(reported):
         return _remedy(options)
     if reported[0].left:
         return "`logging` itself is put back"
-    return "the rest is undone" if _left_in_place(reported) else "undone"
+    is_all_undone = all(item.finding.reverted for item in reported)
+    return "undone" if is_all_undone else "the rest is undone"
 
 
 def _accept(reported: list[Reported]) -> str:
@@ -106,11 +106,6 @@ def _accept(reported: list[Reported]) -> str:
 
 def _is_any_undone(reported: list[Reported]) -> bool:
     return any(item.finding.reverted for item in reported)
-
-
-def _left_in_place(reported: list[Reported]) -> list[str]:
-    findings = [item.finding for item in reported]
-    return list(dict.fromkeys(one.setting for one in findings if not one.reverted))
 
 
 def _remedy(options: Options) -> str:

@@ -78,7 +78,7 @@ def _report(
         occasion=_occasion(blame),
         first_party=_first_party_entry(last),
         left=tuple(sorted(unwatched.get(top_level(finding.module), ()))),
-        never_undone=all(one.change.setting.stays(one.change) for one in group),
+        never_undone=all(one.blame.stays for one in group),
         streams=tuple(name for one in group for name in one.streams),
         is_own=owners.is_own_package(blame.code),
     )

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from .._base.internal import internal_work
-from .._blame import rules
+from .._blame import rules, staying
 from .._blame.case import Blame, Case, code_of
 from .._owners.ownership import Owners
 from .._record.history import State
@@ -68,6 +68,9 @@ class Enforcer:
         self.review()
         for suspension in self._suspensions.pop(scope, ()):
             self._undoer.resume(suspension)
+        if scope.has_blame:
+            with logging_lock():
+                staying.revise(self._undoer.blamed_under(scope))
         if scope.has_blame and self._defender.is_in_use:
             for one in self._defender.hold(scope, has_notes=scope in self._noted):
                 self.left.add(one)
@@ -206,6 +209,8 @@ class Enforcer:
         decision = rules.judge(case, write)
         self._installation.matched.update(map(str, decision.allowed_by))
         blame = decision.blame
+        if blame and staying.stays(write, blame, case):
+            blame = blame._replace(stays=True)
         installed = self._installed_owners()
         if blame and installed and installed.options.mode == "defend":
             blame = self._defender.put_off(write, blame, case, installed)

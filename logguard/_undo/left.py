@@ -55,7 +55,7 @@ class LeftInPlace:
             setting.show(change.after),
             blame._replace(acts_at=None),
             lasting.origin,
-            setting.stays(change),
+            blame.stays,
         )
         if len(self._left) > _MOST:
             del self._left[next(iter(self._left))]

@@ -218,7 +218,11 @@ def _undoes(write: Write) -> bool:
 
 
 def _will_be_undone(write: Write) -> bool:
-    return _undoes(write) and not write.change.setting.stays(write.change)
+    return _undoes(write) and not _stays(write)
+
+
+def _stays(write: Write) -> bool:
+    return write.blame is not None and write.blame.stays
 
 
 def _is_still_suspended(write: Write) -> bool:
@@ -290,7 +294,7 @@ def _replaced_by_others(blamed: list[Write], lasting: set[Write]) -> set[Write]:
     for write in reversed(blamed):
         replacers = {removers.get(id(member)) for member in write.change.added()}
         by_another = (replacers - {_module(write)}) & offenders
-        if by_another and not write.change.setting.stays(write.change):
+        if by_another and not _stays(write):
             replaced.add(write)
             offenders.add(_module(write))
     return replaced

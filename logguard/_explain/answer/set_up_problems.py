@@ -72,7 +72,7 @@ def changed_on_import(
     advice = f'if you want that, put "{found.allow}" in allow; else undo it with'
     to_paste = REVERT
     if found.is_never_undone:
-        advice = "the package may depend on it, so it is never undone; accept it with"
+        advice = "it is never undone, as that could do harm; accept it with"
         to_paste = assignment("LOGGUARD_ALLOW", found.allow)
     return Problem(
         "changed_on_import",
