@@ -6,7 +6,7 @@ import os
 import sys
 
 from ._base.internal import internal_work
-from ._base.paths import mentions, upward, working_directory
+from ._base.paths import may_hold_settings, mentions, upward, working_directory
 from ._runtime.guard import GUARD
 
 TYPE_CHECKING = False
@@ -33,8 +33,7 @@ class _Environment:
         """Return whether a pyproject.toml may have options that cannot wait."""
         for folder in upward(self.cwd):
             path = os.path.join(folder, "pyproject.toml")
-            is_ours = mentions(path, "logguard")
-            if is_ours and mentions(path, "calls", "watch", "protect"):
+            if may_hold_settings(path) and mentions(path, "calls", "watch", "protect"):
                 return True
         return False
 
@@ -52,15 +51,15 @@ class _Environment:
             complain=self._complain,
         )
 
-    def _complain(self, error: ValueError) -> None:
+    def _complain(self, problem: str) -> None:
         from ._base.stderr import say_line
         from ._report.journal import say_note
 
-        if str(error) not in self._errors:
-            self._errors.add(str(error))
+        if problem not in self._errors:
+            self._errors.add(problem)
             as_json = self.variables.get("LOGGUARD_REPORT", "").strip() == "-"
             tell = say_note if as_json else say_line
-            tell(f"{error}; falling back to warn")
+            tell(problem)
 
 
 def _install(environment: _Environment, with_file: bool) -> None:

@@ -154,7 +154,8 @@ def test_a_mistake_is_named_by_every_way_in(project, table, variables, words):
     project.write("main.py", PROGRAM)
     started = project.py("main.py", **{"LOGGUARD": "revert", **variables})
     assert (started.status, started.out) == (0, "10\n")
-    assert started.err.splitlines()[1].startswith("logguard: noisy 1.0")
+    mode = "warn" if "LOGGUARD" in variables else "defend"
+    assert started.err.splitlines()[0].endswith(f"the mode is {mode}")
     installed = project.py("-c", "import logguard\nlogguard.install()", **variables)
     assert installed.err.splitlines()[-1].startswith("ValueError: ")
     tested = project.py("-m", "pytest", **{"LOGGUARD": "warn", **variables})
@@ -261,3 +262,53 @@ def test_the_advice_names_the_file_that_has_the_table(project):
     project.write("service/pyproject.toml")
     report = project.run(PROGRAM, "revert", cwd=project.app / "service").err
     assert f"[tool.logguard] in {os.path.join('..', 'pyproject.toml')}:" in report
+
+
+SLIPS = [
+    ("alow = ['x']", {}),
+    ("quiet = 'perhaps'", {}),
+    ("mode = 'loud'", {}),
+    ("allow = [", {}),
+    ("[tool.logging-guard]", {}),
+    ("allow = ['other', 3, 'other:no.such']", {}),
+    ("", {"LOGGUARD_ALLOW": "other:no.such"}),
+    ("", {"LOGGUARD_DEBUG": "perhaps"}),
+]
+
+
+@pytest.mark.parametrize(("settings", "variables"), SLIPS)
+def test_a_bad_setting_opens_no_gate(project, settings, variables):
+    project.lib("offender", "logging.root.setLevel(10)")
+    project.write("pyproject.toml", f"[tool.logguard]\n{settings}")
+    strict = project.run("import offender", "strict", status=1, **variables)
+    assert "skipped, and the mode is strict" in strict.err
+    assert "LoggingMutationError" in strict.err
+
+    program = """
+        import offender
+        print(logging.root.level)
+        logging.root.setLevel(20)
+        del sys.modules["offender"]
+        import offender
+        print(logging.root.level)
+        """
+    for mode in "revert", "defend":
+        result = project.run(program, mode, **variables)
+        assert "skipped, and the mode is defend" in result.err
+        assert result.out == "10\n20\n"
+
+
+def test_the_entries_beside_a_bad_one_still_count(project):
+    project.lib("offender", "logging.root.setLevel(10)")
+    result = project.run("import offender", "strict", LOGGUARD_ALLOW="x:y,offender")
+    assert (len(result.err.splitlines()), result.findings) == (1, [])
+
+
+@pytest.mark.parametrize("name", ["logging-guard", '"logging-guard"', "logging_guard"])
+def test_the_table_may_have_the_distributions_name(project, name):
+    project.lib("offender", "logging.root.setLevel(10)")
+    project.write("test_it.py", "def test_it(): import offender")
+    project.write("pyproject.toml", f"[tool.{name}]\nmode = 'strict'")
+    result = project.py("-m", "pytest")
+    assert result.status == 1
+    assert "under [tool.{}] in".format(name.strip('"')) in result.out

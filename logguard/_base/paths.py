@@ -11,6 +11,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+# Under [tool] in pyproject.toml: the name of the package, and of its distribution.
+TABLE_NAMES = ("logguard", "logging-guard", "logging_guard")
+
 
 def working_directory() -> str | None:
     """Return the working directory, or None if it is gone."""
@@ -51,6 +54,11 @@ def read_bytes(path: str, size: int = -1) -> bytes:
     """Return a file's content. It avoids open(), which a test may have mocked."""
     with FileIO(path) as file:
         return file.read(size)
+
+
+def may_hold_settings(path: str) -> bool:
+    """Return whether a pyproject.toml has a name of our table anywhere in its text."""
+    return mentions(path, *TABLE_NAMES)
 
 
 def mentions(path: str, *words: str) -> bool:

@@ -70,26 +70,28 @@ class Call:
 
 
 def parse(
-    option: str, value: object, source: str, base: str | None
+    option: str, value: object, source: str, base: str | None, errors: list[ValueError]
 ) -> tuple[object, ...]:
-    """Return the entries of a list, or of a lone string. Raises ValueError."""
-    read = _READERS[option]
-    return tuple(read(text, source, base) for text in _texts(value, source, base))
-
-
-def _texts(value: object, source: str, base: str | None) -> list[str]:
+    """Return the good entries of a list or a lone string, and add to `errors`."""
     is_single = isinstance(value, (str, bytes, Mapping, os.PathLike))
     items = value if isinstance(value, Iterable) and not is_single else [value]
     texts = []
     for item in items:
         text = os.fspath(item) if isinstance(item, os.PathLike) else item
         if not isinstance(text, str):
-            raise ValueError(f"{source}: {item!r} is not valid; use a list of names")
-        if os.path.isdir(os.path.join(base or "", text)):
+            problem = f"{item!r} is not valid; use a list of names"
+            errors.append(ValueError(f"{source}: {problem}"))
+        elif os.path.isdir(os.path.join(base or "", text)):
             texts.append(text)  # a folder's name may hold a comma
         else:
             texts += text.split(",")
-    return [text.strip() for text in texts if text.strip()]
+    entries = []
+    for text in filter(None, map(str.strip, texts)):
+        try:
+            entries.append(_READERS[option](text, source, base))
+        except ValueError as error:
+            errors.append(error)
+    return tuple(entries)
 
 
 def _split(text: str) -> list[str]:

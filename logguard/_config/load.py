@@ -54,12 +54,12 @@ def load(
     cwd: str | None,
     *,
     with_file: bool = True,
-    complain: Callable[[ValueError], None] | None = None,
+    complain: Callable[[str], None] | None = None,
 ) -> Options:
     """Return the options. An argument of None counts as not given.
 
-    A bad option raises ValueError. With `complain`, that gets the error instead,
-    the option is skipped, and the mode falls back to warn.
+    A bad option raises ValueError. With `complain`, that is told of it instead,
+    and the option or the entry is skipped.
     """
     arguments = {key: value for key, value in arguments.items() if value is not None}
     values: dict[str, Any] = {
@@ -80,15 +80,17 @@ def load(
 
     for item in given:
         try:
-            _take(item, values)
+            _take(item, values, errors)
         except ValueError as error:
             errors.append(error)
+    if errors and values.get("mode") == "revert":
+        values["mode"] = "defend"  # what was skipped may have kept a needed change
+    options = Options(**values)
     for mistake in errors:
         if not complain:
             raise mistake
-        complain(mistake)
-        values["mode"] = "warn"
-    return Options(**values)
+        complain(f"{mistake}; skipped, and the mode is {options.mode}")
+    return options
 
 
 def _from_file(cwd: str | None, values: dict[str, Any]) -> Iterator[_Given]:
@@ -99,9 +101,9 @@ def _from_file(cwd: str | None, values: dict[str, Any]) -> Iterator[_Given]:
         return
     values["pyproject"] = found.path
     values["project"] = found.project
-    for spelling, value in found.table.items():
+    for spelling, value in (found.table or {}).items():
         key = spelling.replace("-", "_")
-        source = f"{spelling} under [tool.logguard] in {found.path}"
+        source = f"{spelling} under {found.heading} in {found.path}"
         known = key if key in _FILE_KEYS else ""
         yield _Given(known, value, source, os.path.dirname(found.path))
 
@@ -117,21 +119,21 @@ def _from_environment(
             yield _Given(key, environ[variable], variable, cwd)
 
 
-def _take(given: _Given, values: dict[str, Any]) -> None:
-    """Check one value, and put it among the others."""
+def _take(given: _Given, values: dict[str, Any], errors: list[ValueError]) -> None:
+    """Check one value, and put it among the others. A list's bad entries are errors."""
     key = given.key
     if key in LISTS:
         from .entries import parse
 
-        entries = parse(key, given.value, given.source, given.base)
+        entries = parse(key, given.value, given.source, given.base, errors)
         values[key] = values.get(key, ()) + entries
         if key == "first_party" and key in values["arguments"]:
             values["exempt"] = entries  # an argument is the last to be taken
     elif key == "mode":
+        values["mode"] = _MODES.get(given.word(), "warn")
+        values["mode_given"] = True
         if given.word() not in _MODES:
             raise given.invalid("warn, revert, strict (or raise), defend or off")
-        values["mode"] = _MODES[given.word()]
-        values["mode_given"] = True
     elif key in ("quiet", "debug"):
         values[key] = _switch(given)
     elif key == "journal" and given.word() == "-":

@@ -8,15 +8,16 @@ import os
 from typing import Any, NamedTuple
 
 from .._base.frames import raise_if_programs
-from .._base.paths import mentions, read_bytes, upward
+from .._base.paths import TABLE_NAMES, may_hold_settings, read_bytes, upward
 
 
 class Pyproject(NamedTuple):
     """The file that holds the settings, or else the nearest one."""
 
     path: str
-    table: dict[str, Any]  # its [tool.logguard]
-    project: str | None  # the name that the nearest file gives
+    project: str | None = None  # the name that the nearest file gives
+    table: dict[str, Any] | None = None  # the settings, if it has any
+    heading: str = "[tool.logguard]"  # as the file spells it
 
 
 def nearest(start: str | None) -> str | None:
@@ -38,25 +39,35 @@ def find(start: str | None) -> Pyproject | None:
     project = _project_name(document or {})
     for folder in upward(os.path.dirname(first)):
         path = os.path.join(folder, "pyproject.toml")
-        table = _table(_read(path), path) if mentions(path, "logguard") else None
-        if table is not None:
-            return Pyproject(path, table, project)
+        if may_hold_settings(path):
+            found = _with_table(_read(path), path)
+            if found.table is not None:
+                return found._replace(project=project)
         if os.path.exists(os.path.join(folder, ".git")):
             break
-    return None if document is None else Pyproject(first, {}, project)
+    return None if document is None else Pyproject(first, project)
 
 
-def table_in(path: str) -> dict[str, Any] | None:
-    """Return a file's [tool.logguard], or None if it has none that can be read."""
-    table = _dig(_read_if_valid(path), "tool", "logguard")
-    return table if isinstance(table, dict) else None
+def settings_in(path: str) -> Pyproject:
+    """Return one file's settings, as far as they can be read. It is for advice."""
+    try:
+        return _with_table(_read(path), path)
+    except ValueError:
+        return Pyproject(path)
 
 
-def _table(document: dict[str, Any], path: str) -> dict[str, Any] | None:
-    table = _dig(document, "tool", "logguard")
-    if table is None or isinstance(table, dict):
-        return table
-    raise ValueError(f"{path}: tool.logguard must be a table, written [tool.logguard]")
+def _with_table(document: dict[str, Any], path: str) -> Pyproject:
+    names = [name for name in TABLE_NAMES if _dig(document, "tool", name) is not None]
+    if not names:
+        return Pyproject(path)
+    if len(names) > 1:
+        both = f"[tool.{names[0]}] and [tool.{names[1]}]"
+        raise ValueError(f"{path}: it has both {both}; merge them into the first")
+    name = f"tool.{names[0]}"
+    table = document["tool"][names[0]]
+    if not isinstance(table, dict):
+        raise ValueError(f"{path}: {name} must be a table, written [{name}]")
+    return Pyproject(path, table=table, heading=f"[{name}]")
 
 
 def _project_name(document: dict[str, Any]) -> str | None:

@@ -8,6 +8,7 @@ from .._base.frames import top_level
 from .._base.paths import in_site_packages
 from .._base.shell import assignment
 from .._blame.case import code_of
+from .._config.pyproject import settings_in
 from .._findings import Finding
 from .._owners import distributions
 from .._owners.distributions import library_name
@@ -154,9 +155,8 @@ def _unsure_note(blame: Blame, callback: Frame, change: Change) -> Note:
 
 def _own_code_note(blame: Blame, settings: list[str]) -> Note:
     if blame.options.pyproject:
-        lists = (
-            "`first-party` under [tool.logguard] to silence this, or to `third-party`"
-        )
+        heading = settings_in(blame.options.pyproject).heading
+        lists = f"`first-party` under {heading} to silence this, or to `third-party`"
     else:
         lists = (
             "`first_party` (LOGGUARD_FIRST_PARTY) to silence this, "

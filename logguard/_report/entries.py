@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from .._base.json_text import to_readable_json
 from .._base.paths import inside
 from .._base.shell import assignment
-from .._config.pyproject import nearest, table_in
+from .._config.pyproject import nearest, settings_in
 from .._owners.packages import Code, locate
 
 if TYPE_CHECKING:
@@ -67,7 +67,8 @@ def paste(opening: str, option: str, entries: list[str], options: Options) -> li
         variable = assignment(f"LOGGUARD_{option.upper()}", ",".join(entries))
         return [f"  {opening} with", f"    {variable}"]
     quoted = ", ".join(map(to_readable_json, entries))
-    table = f"[tool.logguard] in {_pyproject_name(options.pyproject, options.cwd)}"
+    heading = settings_in(options.pyproject).heading
+    table = f"{heading} in {_pyproject_name(options.pyproject, options.cwd)}"
     key = option.replace("_", "-")
     return [f"  {opening} by adding to `{key}` under {table}:", f"    {quoted}"]
 
@@ -79,11 +80,11 @@ def known_with(entries: list[str], options: Options) -> list[str]:
         return ["with", assignment("LOGGUARD_KNOWN", ",".join(everything))]
     name = _pyproject_name(options.pyproject, options.cwd)
     quoted = ", ".join(map(to_readable_json, entries))
-    table = table_in(options.pyproject)
-    if table is None:
-        return [f"by adding to {name}:", "[tool.logguard]", f"known = [{quoted}]"]
-    where = f"under [tool.logguard] in {name}:"
-    earlier = table.get("known")
+    settings = settings_in(options.pyproject)
+    if settings.table is None:
+        return [f"by adding to {name}:", settings.heading, f"known = [{quoted}]"]
+    where = f"under {settings.heading} in {name}:"
+    earlier = settings.table.get("known")
     if earlier is None:
         return [f"by adding {where}", f"known = [{quoted}]"]
     if isinstance(earlier, str):
