@@ -252,3 +252,17 @@ def test_at_the_prompt_install_says_when_it_is_too_late(project, first, notes):
         """
     result = project.py("-i", "-q", stdin=dedent(typed))
     assert result.err.count("logging has already been changed (root.level)") == notes
+
+
+def test_on_finding_may_be_a_mock_that_raises_an_error_of_yours(project):
+    project.lib("mute", "logging.disable()")
+    result = project.run(
+        """
+        import logguard
+        from unittest.mock import Mock
+        class MyError(Exception): pass
+        logguard.install("revert", on_finding=Mock(side_effect=MyError))
+        import mute
+        """
+    )
+    assert "on_finding raised MyError() for mute; going on" in result.err

@@ -204,3 +204,37 @@ def test_advice_on_windows_is_for_powershell(project):
     told = project.run("import lib", "warn").raw_err
     assert 'undo it with $env:LOGGUARD="revert"' in told
     assert '    $env:LOGGUARD_ALLOW="lib:root.level"\n' in told
+
+
+STREAMS_THAT_LOG = {
+    "an attribute": "class Stream:\n    def __init__(self): self.to = log\n    def write(self, text): self.to.error(text)",
+    "a slot": "class Stream:\n    __slots__ = ['to']\n    def __init__(self): self.to = log.error\n    def write(self, text): self.to(text)",
+    "a helper": "def send(text): log.error(text)\nclass Stream:\n    def write(self, text): send(text)",
+    "another method": "class Stream:\n    def write(self, text): self.send(text)\n    def send(self, text): logging.error(text)",
+    "a wrapper": "class Inner:\n    def write(self, text): log.error(text)\nclass Stream:\n    def __init__(self): self.inner = Inner()\n    def __getattr__(self, name): return getattr(self.inner, name)",
+    "loguru": "from loguru import logger\nlogger.remove()\nclass Stream:\n    def write(self, text): logger.error(text)",
+}
+
+
+@pytest.mark.parametrize("stream", STREAMS_THAT_LOG.values(), ids=STREAMS_THAT_LOG)
+def test_a_report_does_not_go_into_a_stderr_that_logs(project, stream):
+    project.lib("mute", "logging.disable()")
+    program = "log = logging.getLogger('out')", stream, "Stream.flush = lambda _: None"
+    program += "sys.stderr = Stream()", "import mute"
+    result = project.run("\n".join(program), "warn")
+    assert result.err.startswith("logguard: mute 1.0 changed")
+
+
+def test_text_follows_any_other_stderr_and_json_lines_do_not(project):
+    project.lib("mute", "logging.disable()")
+    program = """
+        class Tee:
+            def write(self, text): sys.stdout.write(text)
+            def flush(self): pass
+        sys.stderr = Tee()
+        import mute
+        """
+    text = project.run(program, "warn")
+    assert (text.out[:18], text.err) == ("logguard: mute 1.0", "")
+    lines = project.run(program, "warn", LOGGUARD_REPORT="-")
+    assert (lines.out, lines.err[:12]) == ("", '{"format": 1')

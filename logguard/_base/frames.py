@@ -164,19 +164,28 @@ def raise_if_programs(error: Exception) -> None:
     thread. Such an error only passes through logguard. Any other is logguard's to deal
     with, even if it came from the program's code, such as a property that we read.
     """
+    raise_if_from_signal(error)
+    # Neither logguard nor the standard library raises an error of the program's class.
+    home = top_level(str(type(error).__module__))
+    is_foreign = home != "logguard" and home not in sys.stdlib_module_names
+    if is_foreign and all(map(runs_stdlib, _called(error))):
+        raise error
+
+
+def raise_if_from_signal(error: Exception) -> None:
+    """As `raise_if_programs()`, around a callback, which may raise anything."""
+    if any(map(_may_be_signal_handler, _called(error))):
+        raise error
+
+
+def _called(error: Exception) -> list[FrameType]:
+    """Return the frames that an error has come through, other than logguard's."""
     frames = []
     traceback = error.__traceback__
     while traceback:
         frames.append(traceback.tb_frame)
         traceback = traceback.tb_next
-    called = [frame for frame in frames if not within(module_of(frame), "logguard")]
-    if any(map(_may_be_signal_handler, called)):
-        raise error
-    # Neither logguard nor the standard library raises an error of the program's class.
-    home = top_level(str(type(error).__module__))
-    is_foreign = home != "logguard" and home not in sys.stdlib_module_names
-    if is_foreign and all(map(runs_stdlib, called)):
-        raise error
+    return [frame for frame in frames if not within(module_of(frame), "logguard")]
 
 
 def _may_be_signal_handler(frame: FrameType) -> bool:

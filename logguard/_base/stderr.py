@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 
-from .frames import raise_if_programs
+from .frames import raise_if_from_signal
+from .streams import logs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,11 +17,14 @@ def say(text: str, stream: Any = None) -> None:
     if stream is None:
         stream = sys.stderr
     try:
+        # A notebook's stream has a logger for its own use, and alone leads to the cell.
+        if not hasattr(sys, "ps1") and logs(stream):
+            stream = sys.__stderr__
         _write(f"{text}\n", stream)
     except RecursionError:
         raise  # the caller can try again later
     except Exception as error:
-        raise_if_programs(error)
+        raise_if_from_signal(error)
 
 
 def say_line(text: str, stream: Any = None) -> None:

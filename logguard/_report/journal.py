@@ -16,15 +16,19 @@ from . import ranks
 FORMAT = 1  # which docs/jobs.md describes
 
 
-def say_entries(entries: Iterable[Mapping[str, object]], stream: object = None) -> None:
-    """Write entries to stderr. Each is one write, since workers share that stream."""
-    for line in _lines(entries):
-        say(line, stream)
+def say_entries(entries: Iterable[Mapping[str, object]]) -> None:
+    """Write entries to the real stderr, since a stand-in may wrap them in other text.
+
+    Each is one write, as workers share that stream.
+    """
+    if sys.__stderr__:
+        for line in _lines(entries):
+            say(line, sys.__stderr__)
 
 
-def say_note(text: str, stream: object = None) -> None:
+def say_note(text: str) -> None:
     """Write to stderr, as an entry, what would else be one line of text."""
-    say_entries([{"note": text}], stream)
+    say_entries([{"note": text}])
 
 
 class Journal:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import atexit
 from typing import TYPE_CHECKING
 
-from .._base.frames import raise_if_programs
+from .._base.frames import raise_if_from_signal
 from .._base.internal import internal_work
 from .._base.stderr import say, say_line
 from .._config.options import ENVIRONMENT
@@ -107,10 +107,12 @@ def _error(result: ScopeResult) -> LoggingMutationError:
 def _tell(result: ScopeResult, in_brief: bool) -> None:
     """Write a result to the stderr that was in place when its scope began."""
     options, stream = result.options, result.stderr
-    if options.quiet or stream is None or ranks.is_repeating_parent():
+    if options.quiet or ranks.is_repeating_parent():
         return
     if options.as_json:
-        journal.say_entries(to_entries(result), stream)
+        journal.say_entries(to_entries(result))
+        return
+    if stream is None:
         return
     groups = text.by_module(result.reported)
     if not ranks.leads():
@@ -136,9 +138,12 @@ def _call_back(result: ScopeResult, finding: Finding) -> None:
     try:
         result.options.on_finding(finding)
     except Exception as error:
-        raise_if_programs(error)
-        if not result.options.quiet:
-            with internal_work:
-                problem = f"on_finding raised {error!r} for {finding.module}"
-                tell = journal.say_note if result.options.as_json else say_line
-                tell(f"{problem}; going on", result.stderr)
+        raise_if_from_signal(error)
+        if result.options.quiet:
+            return
+        with internal_work:
+            problem = f"on_finding raised {error!r} for {finding.module}; going on"
+            if result.options.as_json:
+                journal.say_note(problem)
+            else:
+                say_line(problem, result.stderr)

@@ -12,12 +12,12 @@ from __future__ import annotations
 import functools
 import logging
 import sys
-from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from .._base.frames import callers, module_of, peek, within
 from .._base.internal import internal_work
 from .._base.paths import in_site_packages
+from .._base.streams import logs
 
 if TYPE_CHECKING:
     from .._watch.scopes import Scope
@@ -98,7 +98,7 @@ def replaced_streams(package: str, scope: Scope) -> list[Swap]:
         now = getattr(sys, name, None)
         if now is earlier:
             continue
-        if within(type(now).__module__, package) or _logs(now):
+        if within(type(now).__module__, package) or logs(now):
             swaps.append(Swap(name, earlier, now))
     return swaps
 
@@ -140,22 +140,3 @@ def _set_methods(stream: object, methods: dict[str, Any]) -> None:
 
 def _do_nothing(*arguments: object) -> None:
     """Stand in for a method of sys.stderr, which is None under pythonw."""
-
-
-def _logs(stream: object) -> bool:
-    """Return whether a stream's attributes, or its write(), refer to logging."""
-    values: list[object] = []
-    write = getattr(type(stream), "write", None)
-    if isinstance(write, FunctionType):
-        values += map(write.__globals__.get, write.__code__.co_names)
-    attributes = peek(stream, "__dict__")
-    if isinstance(attributes, dict):
-        values += attributes.values()
-    return any(map(_leads_to_logging, values))
-
-
-def _leads_to_logging(value: object) -> bool:
-    if type(value) is MethodType:
-        value = value.__self__
-    is_logger = issubclass(type(value), (logging.Logger, logging.LoggerAdapter))
-    return is_logger or value is logging
