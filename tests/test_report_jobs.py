@@ -309,3 +309,25 @@ print(logguard._cli.main.main(["run", "--", "python", "-c", "__import__('time').
 
 def test_on_windows_the_command_is_found_on_path_and_ctrl_c_is_not_sent_again(project):
     assert project.run(AS_ON_WINDOWS).out == "True\n0\n"
+
+
+@pytest.mark.parametrize(("mode", "status"), [("strict", 2), ("warn", 0)])
+@pytest.mark.parametrize(
+    ("child", "calls", "told"),
+    [
+        ("os.listdir = None\nimport lib", None, "internal error"),
+        ("import clean", "clean:missing", '"clean:missing" is not guarded'),
+    ],
+    ids=["internal error", "bad entry"],
+)
+def test_run_shows_what_went_unguarded_in_any_process(
+    project, child, calls, told, mode, status
+):
+    project.lib("lib", OFFENCE)
+    project.lib("clean")
+    project.write("child.py", child)
+    start = "subprocess.run([sys.executable, 'child.py'], capture_output=True)"
+    project.write("main.py", f"import subprocess\n{start}")
+    command = "run", "--mode", mode, "--", project.python, "main.py"
+    result = project.cli(*command, LOGGUARD_CALLS=calls)
+    assert (result.status, result.err.count(told)) == (status, 1), result

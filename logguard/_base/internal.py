@@ -46,7 +46,7 @@ class InternalWork:
 
     def __init__(self) -> None:
         # The guard puts its own here, which returns whether it has said the line.
-        self.say: Callable[[str], bool] = bool
+        self.say: Callable[[str, bool], bool] = lambda text, is_fault: False
         self._marks: dict[int, FrameType] = {}  # by thread
         self._borrowed_names: list[str] = []
         self._said: set[object] = set()
@@ -118,12 +118,15 @@ class InternalWork:
         if self.was_too_deep:
             self.say_once(_TOO_DEEP, RecursionError)
 
-    def say_once(self, text: str, topic: object = None) -> None:
-        """Say one line on stderr, unless there has been one on this topic."""
+    def say_once(self, text: str, topic: object = None, is_fault: bool = True) -> None:
+        """Say one line, unless there has been one on this topic.
+
+        A fault means that something was not guarded, so a strict `run` does not pass.
+        """
         if topic in self._said:
             return
         try:
-            if self.say(text):
+            if self.say(text, is_fault):
                 self._said.add(topic)
         except Exception as error:
             raise_if_programs(error)

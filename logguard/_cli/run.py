@@ -22,7 +22,8 @@ examples:
   logguard run --mode revert -- torchrun --nproc-per-node 2 train.py
 
 exit status: the command's. If that is 0: 1 for findings in strict, and 2 if no
-process was guarded or, in strict, if a launcher's Python was not reached."""
+process was guarded. In strict it is also 2 after an internal error, for a bad
+`calls` entry, and if a launcher's Python was not reached."""
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -61,9 +62,12 @@ def _run(arguments: argparse.Namespace) -> int:
         say(render_job(merged, options))
     for line in doubts:
         tell(line)
-    if merged.findings and options.mode == "strict":
+    if options.mode == "strict":
         annotate(merged.reported)
-        return status or 1
+        if any(note.is_fault for note in merged.notes):
+            return status or 2
+        if merged.findings:
+            return status or 1
     if status:
         return status
     return 2 if merged.errors or doubts else 0

@@ -55,6 +55,7 @@ class Note(NamedTuple):
 
     text: str
     details: tuple[str, ...] = ()  # further lines
+    is_fault: bool = False  # whether it says that something went unguarded
 
 
 class ScopeResult(NamedTuple):
@@ -96,9 +97,8 @@ def finding_entry(item: Reported) -> Entry:
 
 def note_entry(note: Note) -> Entry:
     """Return the entry for a note."""
-    if note.details:
-        return {"note": note.text, "details": note.details}
-    return {"note": note.text}
+    entry = {"note": note.text, "details": note.details, "fault": note.is_fault}
+    return {key: value for key, value in entry.items() if value}
 
 
 def read_reported(entry: Mapping[str, Any]) -> Reported:
@@ -120,7 +120,8 @@ def read_reported(entry: Mapping[str, Any]) -> Reported:
 
 def read_note(entry: Mapping[str, Any]) -> Note:
     """Return an entry's note. Raises KeyError or TypeError."""
-    return Note(short(entry["note"]), tuple(map(short, entry.get("details", ()))))
+    details = tuple(map(short, entry.get("details", ())))
+    return Note(short(entry["note"]), details, bool(entry.get("fault")))
 
 
 def read_finding(data: Mapping[str, Any]) -> Finding:

@@ -333,15 +333,18 @@ class Guard:
         if monitor:
             monitor.unhook()
 
-    def _say(self, text: str) -> bool:
-        """Say one line in the form that the options ask for, unless that is none."""
+    def _say(self, text: str, is_fault: bool) -> bool:
+        """Say one line in the journal and on stderr. Return whether either has it."""
+        entry = {"note": text, "fault": True} if is_fault else {"note": text}
+        for journal in list(self.journals.values()):
+            journal.write([entry])
         options = self.installation.early_options(scopes.innermost(None))
         if options and options.quiet:
-            return False
+            return bool(self.journals)
         if options and options.as_json:
-            from .._report.journal import say_note
+            from .._report.journal import say_entries
 
-            say_note(text)
+            say_entries([entry])
         else:
             from .._base.stderr import say_line
 

@@ -82,7 +82,7 @@ class Monitor:
                 library = OPTIONAL[name](sys.modules[name])
             except (AttributeError, KeyError):
                 problem = f"this version of {name} is not known, so it is not watched"
-                internal_work.say_once(problem, name)
+                internal_work.say_once(problem, name, is_fault=False)
                 return
             library.listener = self
             self._libraries.append(library)
