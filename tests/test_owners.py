@@ -331,3 +331,59 @@ def test_the_application_stays_known_after_it_clears_argv_or_installs_again(proj
 
 def test_an_m_option_of_a_script_names_nothing(project):
     assert_ours(project.run(f"{SET_UP}\n{END}", "revert", arguments=["-m", "noisy"]))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "variables"),
+    [
+        ("-m scripts.train", {}),
+        ("scripts/train.py", {}),
+        ("main.py", {"DJANGO_SETTINGS_MODULE": "scripts.settings"}),
+        ("main.py", {"LOGGUARD_FIRST_PARTY": "scripts"}),
+        ("-c __import__('scripts.install')", {}),
+    ],
+)
+def test_a_library_is_not_yours_for_shipping_a_package_named_like_yours(
+    project, arguments, variables
+):
+    project.lib("scripts", distribution="noisy")
+    project.write("scripts/__init__.py")
+    project.write("scripts/train.py", f"{SET_UP}\n{END}")
+    project.write("main.py", f"{SET_UP}\n{END}")
+    install = "import logguard\nlogguard.install('revert')"
+    project.write("scripts/install.py", f"{install}\n{SET_UP}\n{END}")
+    assert_ours(project.py(*arguments.split(), LOGGUARD="revert", **variables))
+
+
+def test_nor_when_both_are_installed_into_one_folder(project):
+    project.lib("scripts.stray", distribution="noisy")
+    project.lib("scripts.train", distribution="shop")
+    project.write(project.site / "scripts/train/__init__.py", f"{SET_UP}\n{END}")
+    project.write(project.site / "scripts/train/__main__.py")
+    assert_ours(project.py("-m", "scripts.train", LOGGUARD="revert"))
+
+
+def test_the_stray_package_itself_is_not_yours(project):
+    project.lib("scripts", OFFENCE, distribution="noisy")
+    project.write("scripts/__init__.py")
+    project.write("scripts/train.py", "import scripts")
+    assert project.py("scripts/train.py", LOGGUARD="strict").status == 1
+
+
+def test_a_script_in_a_checkout_may_import_the_installed_copy_of_its_package(project):
+    project.lib("shop", SET_UP)
+    project.write("shop/__init__.py")
+    project.write("shop/train.py", f"import shop\n{END}")
+    assert_ours(project.py("shop/train.py", LOGGUARD="revert"))
+
+
+@pytest.mark.parametrize("script", ["serve", "bin/serve", "bin/plain.py"])
+def test_a_library_is_not_yours_for_a_command_named_like_your_script(project, script):
+    project.lib("noisy", OFFENCE, entry_points="[console_scripts]\nserve = noisy:main")
+    with open(project.site / "noisy-1.0.dist-info" / "RECORD", "a") as record:
+        record.write("../bin/plain.py,,\n")
+    for name in "serve", "plain.py":
+        project.write(f"../bin/{name}", "import noisy")
+        assert project.py(f"../bin/{name}", LOGGUARD="strict").status == 0
+    project.write(script, f"import logging\n{SET_UP}\n{END}")
+    assert_ours(project.py(script, LOGGUARD="revert"))

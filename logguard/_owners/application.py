@@ -15,10 +15,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from .._base.bytecode import up_to
-from .._base.frames import module_of, outward, top_level, within
+from .._base.frames import module_of, outward, peek, top_level, within
 from .._base.paths import upward
 from .._watch.imports import Importer, importers
-from .packages import is_package, locate
+from .packages import Code, is_package, locate
 
 _VARIABLES = (
     "DJANGO_SETTINGS_MODULE",
@@ -79,6 +79,7 @@ class Application(NamedTuple):
     by_argument: frozenset[str]  # those that were launched by an argument's name
     command: str  # which may be a console script
     scripts: tuple[str, ...]  # the paths of the main program
+    main_file: str | None = None  # the file that runs as __main__
 
     @property
     def modules(self) -> frozenset[str]:
@@ -105,6 +106,28 @@ class Application(NamedTuple):
             path if os.path.isdir(path) else os.path.dirname(path)
             for path in self.scripts
         ]
+
+    def code_named(self, name: str, folders: Iterable[str]) -> Code:
+        """Return the code that a name, such as `tests.settings`, stands for here.
+
+        A library may have installed a package of the same name. What is not imported
+        yet is looked for in the folders. If it is not there either, it has no file.
+        """
+        for script in self.scripts:
+            module = _module_at(script)
+            if "." in module and within(module, name):
+                return Code(module, script)
+        module = name
+        while module:
+            file = peek(sys.modules.get(module), "__file__")
+            if isinstance(file, str):
+                return Code(module, file)
+            module = module.rpartition(".")[0]
+        package = top_level(name)
+        for folder in folders:
+            if is_package(os.path.join(folder, package)):
+                return Code(package, os.path.join(folder, package, "__init__.py"))
+        return Code(name, None)
 
 
 class _Clues(NamedTuple):
@@ -149,6 +172,7 @@ def _identify(clues: _Clues) -> Application:
         by_argument=frozenset(launched),
         command=_command(clues.argv[0]),
         scripts=scripts,
+        main_file=clues.main_file,
     )
 
 
@@ -201,6 +225,12 @@ def _zipapp_entry() -> str | None:
 
 def package_around(script: str) -> str | None:
     """Return the package that a script lies in."""
+    module = _module_at(script)
+    return locate(module, script).package if "." in module else None
+
+
+def _module_at(script: str) -> str:
+    """Return the name under which a script could be imported."""
     names = [os.path.splitext(os.path.basename(script))[0]]
     for folder in upward(os.path.dirname(script)):
         if not is_package(folder):
@@ -211,7 +241,7 @@ def package_around(script: str) -> str | None:
         if entry.endswith("-packages") and script.startswith(entry + os.sep):
             relative = os.path.relpath(script, entry)
             names = os.path.splitext(relative)[0].split(os.sep)
-    return locate(".".join(names), script).package if len(names) > 1 else None
+    return ".".join(names)
 
 
 def _module_in(value: str) -> str:

@@ -98,6 +98,10 @@ class Distribution:
         line_start = b"\n" + os.fsencode(path.replace(os.sep, "/")) + b","
         return line_start in b"\n" + self._listing()
 
+    def is_named_after(self, module: str) -> bool:
+        """Return whether it has the name of a module's top package."""
+        return normal(self.name) == normal(module.partition(".")[0])
+
     def provides(self, name: str) -> bool:
         """As `holds()`, for a name that may end in attributes: `shop.celery.app`."""
         return self.holds(package_in(self._site.path, name))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import enum
+import filecmp
 import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._base.cached import cached_property
 from .._base.frames import is_frozen, is_stdlib, top_level, within
-from .._base.paths import in_site_packages, inside, working_directory
+from .._base.paths import in_site_packages, inside, upward, working_directory
 from .._base.spelling import normal
 from .._config.entries import Name
 from . import distributions, project
@@ -200,6 +201,9 @@ class _Facts:
         folders = *self.application.folders, self.options.cwd, working_directory()
         return list(filter(None, folders))
 
+    def code_named(self, name: str) -> Code:
+        return self.application.code_named(name, project.folders(self.starts))
+
 
 def _in_third_party(facts: _Facts) -> bool:
     return bool(covering(facts.code, facts.options.third_party))
@@ -214,16 +218,48 @@ def _in_first_party(facts: _Facts) -> bool:
 
 
 def _is_run(facts: _Facts) -> bool:
-    return any(within(name, facts.package) for name in facts.named)
+    names = [name for name in facts.named if within(name, facts.package)]
+    return any(_is_same_package(facts, facts.code_named(name)) for name in names)
+
+
+def _is_same_package(facts: _Facts, run: Code) -> bool:
+    """Tell the package that is run from an installed one that only has its name."""
+    distribution = distributions.installed(facts.code)
+    if not distribution or is_installed(run):
+        return True
+    # A script may run from a checkout, and import an installed copy of its package.
+    return distribution.is_named_after(run.module) or distribution.holds(run.module)
 
 
 def _provides_the_command(facts: _Facts) -> bool:
     distribution = facts.distribution
     if not distribution:
         return False
-    if facts.application.command in distribution.commands:
+    application = facts.application
+    is_entry_point = application.command in distribution.commands
+    if not is_entry_point and not any(
+        map(distribution.has_script, application.scripts)
+    ):
+        return False
+    if os.path.basename(application.main_file or "") != application.command:
+        return True  # a zipapp, or a wrapper such as `poetry run`
+    # A script of the user's may only have the same name as the command.
+    return any(
+        _is_installed_beside(script, facts.file) for script in application.scripts
+    )
+
+
+def _is_installed_beside(script: str, file: str | None) -> bool:
+    """Return whether a script is, or is a copy of, the one installed with a file."""
+    if _is_in_scripts_folder(script):
         return True
-    return any(map(distribution.has_script, facts.application.scripts))
+    # After `pip install --user`, `--prefix` or `--target`, no Python lies beside it.
+    for prefix in upward(file):
+        for folder in "bin", "sbin", "Scripts":
+            installed = os.path.join(prefix, folder, os.path.basename(script))
+            if os.path.isfile(installed):
+                return filecmp.cmp(installed, script)
+    return False
 
 
 def _shares_a_distribution(facts: _Facts) -> bool:
@@ -232,7 +268,14 @@ def _shares_a_distribution(facts: _Facts) -> bool:
     distribution = facts.distribution
     if not distribution:
         return False
-    return any(map(distribution.provides, [*facts.named, *listed]))
+    for name in filter(distribution.provides, [*facts.named, *listed]):
+        # Many wheels ship a stray `tests` or `scripts` package, so the file decides.
+        code = facts.code_named(name)
+        if not code.file or distributions.find(code) is distribution:
+            return True
+        if distribution.is_named_after(name):
+            return True
+    return False
 
 
 def _is_instrumentation(facts: _Facts) -> bool:
