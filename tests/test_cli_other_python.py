@@ -1,5 +1,8 @@
 """The command line on a Python that lacks logguard. test_packaging.py has uvx and pipx."""
 
+import sys
+from importlib.util import find_spec
+
 import pytest
 from harness import OFFENCE, new_venv
 
@@ -102,3 +105,18 @@ def test_check_names_a_python_that_is_none(project, path):
         2,
         True,
     ), result
+
+
+@pytest.mark.parametrize(("module", "status"), [("configures", 1), ("json", 0)])
+def test_strict_run_sees_past_the_handlers_of_its_pytest(
+    project, python, module, status
+):
+    project.copy_in("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments")
+    project.copy_in("py", *filter(find_spec, ["exceptiongroup", "tomli", "colorama"]))
+    if sys.version_info < (3, 11):  # for exceptiongroup
+        project.copy_in("typing_extensions")
+    project.lib("configures", "logging.basicConfig()")
+    project.write("test_it.py", f"def test_one(): import {module}")
+    result = project.cli("run", "--mode", "strict", "--", python, "-m", "pytest", "-q")
+    assert result.status == status, result
+    assert ("configures 1.0 changed" in result.err) == bool(status)

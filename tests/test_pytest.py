@@ -796,3 +796,40 @@ def test_a_copy_of_the_handlers_is_a_plain_list(project):
         "import lib\ndef test_it():\n    assert (type(lib.saved), lib.saved) == (list, [])",
     )
     assert project.py("-m", "pytest", "--logguard=strict").status == 0
+
+
+UNPLUGGED = {
+    "no autoload": ([], {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}),
+    "blocked": (["-p", "no:logguard"], {}),
+}
+
+
+@pytest.mark.parametrize("way", UNPLUGGED)
+@pytest.mark.parametrize("where", ["conftest", "plugin", "module", "test"])
+@pytest.mark.parametrize("offence", ["basicConfig", "if not handlers"])
+def test_strict_fails_without_the_plugin(project, offence, where, way):
+    flags, variables = UNPLUGGED[way]
+    project.lib("lib", OFFENCES[offence])
+    project.write("conftest.py", "import lib" * (where == "conftest"))
+    body = "import lib" if where == "test" else "pass"
+    top = "import lib" * (where == "module")
+    project.write("test_it.py", f"{top}\ndef test_one(): {body}")
+    flags = [*flags, *["-p", "lib"] * (where == "plugin")]
+    result = project.py("-m", "pytest", *flags, LOGGUARD="strict", **variables)
+    assert result.status == (2 if where == "module" else 1), result
+    assert "lib 1.0 changed global logging" in result.out + result.err
+    assert "internal error" not in result.out + result.err
+
+
+def test_without_the_plugin_a_clean_import_passes_and_caplog_works(project):
+    project.lib("clean", "logging.getLogger('clean').warning('loaded')")
+    project.write(
+        "test_it.py",
+        """
+        def test_one(caplog):
+            import clean
+            assert caplog.messages == ["loaded"]
+        """,
+    )
+    result = project.py("-m", "pytest", "-p", "no:logguard", LOGGUARD="strict")
+    assert (result.status, result.err) == (0, ""), result

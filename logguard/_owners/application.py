@@ -12,6 +12,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from types import FrameType
 from typing import NamedTuple
 
 from .._base.bytecode import up_to
@@ -66,6 +67,8 @@ _RUNNERS = {
     "torch",
     "torchrun",
 }
+
+_PYTEST_START = "_pytest.config", "_prepareconfig"
 
 # pkg, pkg.mod, pkg.mod:attr or pkg:make(), perhaps after `name=` or a short option.
 _TARGET = re.compile(r"(?:[\w-]+=|-\w)?([\w.]+)(?::[^\W\d][\w.]*(?:\(.*\))?)?")
@@ -257,13 +260,15 @@ def is_launcher(name: str) -> bool:
     return top_level(name) in _LOADERS or top_level(name) in _RUNNERS
 
 
-def is_pytest_starting() -> bool:
-    """Return whether pytest is loading its plugins. Ours may not be among them yet."""
-    return any(
-        frame.f_code.co_name == "_prepareconfig"
-        and module_of(frame) == "_pytest.config"
-        for frame in outward(sys._getframe())
-    )
+def starting_pytest() -> FrameType | None:
+    """Return the frame in which pytest is loading its plugins, if it is.
+
+    Ours may not be among them yet.
+    """
+    for frame in outward(sys._getframe()):
+        if (module_of(frame), frame.f_code.co_name) == _PYTEST_START:
+            return frame
+    return None
 
 
 def by_loader(importers: dict[str, Importer]) -> set[str]:

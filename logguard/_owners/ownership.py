@@ -14,7 +14,7 @@ from .._base.paths import in_site_packages, inside, upward, working_directory
 from .._base.spelling import normal
 from .._config.entries import Name
 from . import distributions, project
-from .application import Application, identify, is_pytest_starting, package_around
+from .application import Application, identify, package_around, starting_pytest
 from .packages import Code, locate
 
 if TYPE_CHECKING:
@@ -138,7 +138,7 @@ class Owners:
         return {*self.application().modules, *self.options.callers}
 
     def _arguments_name_packages(self) -> bool:
-        return self.driver.arguments_name_packages() and not is_pytest_starting()
+        return self.driver.arguments_name_packages() and not starting_pytest()
 
 
 def covering(code: Code, names: Iterable[Name]) -> list[Name]:

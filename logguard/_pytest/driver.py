@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
 from types import ModuleType
 from typing import TYPE_CHECKING
 
 import pytest
 from typing_extensions import override
 
-from .._base.frames import top_level, within
+from .._base.frames import top_level
 from .._config.options import ENVIRONMENT
 from .._owners.ownership import Owners, Role
 from .._owners.packages import Code
@@ -20,15 +19,13 @@ from .._runtime.guard import GUARD
 from .._runtime.installation import Driver
 from .._watch.scopes import Block
 from .gate import Gate
-from .hiding import ProductionView
+from .unplugged import HidingDriver
 
 if TYPE_CHECKING:
     from pathlib import Path
-    from types import FrameType
 
     from .._config.options import Options
     from .._report.results import ScopeResult
-    from .._watch.setting_types import Change
 
 
 _PYTEST_PACKAGES = {
@@ -86,15 +83,14 @@ def _imported_by_plugins(options: Options) -> list[str]:
     return sorted(packages - _PYTEST_PACKAGES)
 
 
-class PytestDriver(Driver):
+class PytestDriver(HidingDriver):
     """Sends results to the gate, and hides pytest's handlers from imports."""
 
     owns_guard = True
-    follows_scopes = True
 
     def __init__(self, gate: Gate) -> None:
+        super().__init__()
         self._gate = gate
-        self._view = ProductionView()
         self._test_files: set[str] = set()
 
     @pytest.hookimpl(tryfirst=True)
@@ -130,37 +126,5 @@ class PytestDriver(Driver):
         return file in self._test_files or os.path.basename(file) == "conftest.py"
 
     @override
-    def is_own(self, module: str) -> bool:
-        return within(module, "_pytest")
-
-    @override
     def arguments_name_packages(self) -> bool:
         return False
-
-    @override
-    def follow(self, guarded: list[bool]) -> bool:
-        return self._view.follow(guarded)
-
-    @override
-    def is_view_due(self) -> bool:
-        return self._view.is_due()
-
-    @override
-    def show(self) -> bool:
-        return self._view.adjust()
-
-    @override
-    def written(self, changes: list[Change], frame: FrameType) -> None:
-        self._view.written(changes, frame)
-
-    @override
-    def configuring(self, force: bool) -> Callable[[], None] | None:
-        return self._view.configuring(force)
-
-    @override
-    def keeps_open(self, handler: object) -> bool:
-        return self._view.hides(handler)
-
-    @override
-    def has_set(self, logger: object, key: str) -> bool:
-        return self._view.is_set_by_a_test_tool(logger, key)

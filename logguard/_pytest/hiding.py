@@ -12,8 +12,6 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex
 
-from typing_extensions import Self, override
-
 from .._base.frames import is_machinery, module_of, outward, peek, within
 from .._base.internal import current_thread, internal_work
 from .._watch.handlers import loggers
@@ -22,6 +20,8 @@ from .provoked import Provoked
 
 if TYPE_CHECKING:
     from types import FrameType
+
+    from typing_extensions import Self  # which a Python that is lent logguard may lack
 
     from .._watch.setting_types import Change
 
@@ -48,7 +48,6 @@ class Handlers(list[Any]):
         self.hidden = hidden
         self._provoked = provoked
 
-    @override
     def __iter__(self) -> Iterator[Any]:
         asker = sys._getframe(1)
         if asker.f_code.co_name == "callHandlers":
@@ -57,46 +56,38 @@ class Handlers(list[Any]):
             self._provoked.searched(asker, self.hidden)
         return super().__iter__()
 
-    @override
     def __len__(self) -> int:
         self._asked_if_empty()
         return super().__len__()
 
-    @override
     def __eq__(self, other: object) -> bool:
         self._asked_if_empty()
         return super().__eq__(other)
 
-    @override
     def __ne__(self, other: object) -> bool:
         self._asked_if_empty()
         return super().__ne__(other)
 
     # pytest may add or remove a handler while another thread imports.
 
-    @override
     def __contains__(self, handler: object) -> bool:
         return handler in self.hidden or super().__contains__(handler)
 
-    @override
     def append(self, handler: Any) -> None:
         if is_pytest_handler(handler):
             self.hidden.append(handler)
         else:
             super().append(handler)
 
-    @override
     def remove(self, handler: Any) -> None:
         if handler in self.hidden:
             self.hidden.remove(handler)
         else:
             super().remove(handler)
 
-    @override
     def copy(self) -> Self:  # as removeHandler() does, from 3.14
         return type(self)(self[:], self.hidden, self._provoked)
 
-    @override
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         """Copy and pickle as the plain list that production would have."""
         return list, (self[:],)
@@ -122,7 +113,6 @@ class Level(int):
         level.under_pytest = getattr(under_pytest, "under_pytest", under_pytest)
         return level
 
-    @override
     def __le__(self, other: int) -> bool:
         is_deciding = sys._getframe(1).f_code.co_name == "isEnabledFor"
         return (self.under_pytest if is_deciding else int(self)) <= other

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import sys
 from typing import TYPE_CHECKING
 
 from .._base.frames import raise_if_from_signal
@@ -10,7 +11,7 @@ from .._base.internal import internal_work
 from .._base.stderr import say, say_line
 from .._config.options import ENVIRONMENT
 from .._findings import Finding, LoggingMutationError, identity
-from .._owners.application import is_pytest_starting
+from .._owners.application import starting_pytest
 from .._watch.scopes import Block
 from . import journal, ranks, text
 from .results import to_entries
@@ -42,8 +43,10 @@ class Publisher:
         with internal_work:
             new = self._store(result)
         with internal_work:
-            if self._is_left_to_a_driver(new):
+            if self._installation.driver.takes(new):
                 pass
+            elif result.options.entry_point is ENVIRONMENT and starting_pytest():
+                self._withhold(new)
             elif result.options.mode == "strict" and result.reported and may_raise:
                 error = _error(result)
                 _tell(new, in_brief=True)
@@ -55,7 +58,8 @@ class Publisher:
 
     def hand_over(self) -> list[ScopeResult]:
         """Return the results that were held back for a driver that was starting."""
-        withheld, self._withheld = self._withheld, []
+        withheld = self._withheld[:]
+        self._withheld.clear()
         return withheld
 
     def _store(self, result: ScopeResult) -> ScopeResult:
@@ -80,21 +84,19 @@ class Publisher:
         self._known.add(key)
         return is_new
 
-    def _is_left_to_a_driver(self, result: ScopeResult) -> bool:
-        if self._installation.driver.takes(result):
-            return True
-        if result.options.entry_point is not ENVIRONMENT:
-            return False
-        if not is_pytest_starting():
-            return False
-        if not self._withheld:
-            atexit.register(self._tell_withheld)  # the driver may never come for it
+    def _withhold(self, result: ScopeResult) -> None:
+        """Keep a result for the pytest plugin, and make sure of it if none comes."""
         self._withheld.append(result)
-        return True
+        if len(self._withheld) > 1:
+            return
+        atexit.register(self._tell_withheld)
+        if result.options.mode == "strict":
+            self._installation.fail_pytest_for(self._withheld)
 
     def _tell_withheld(self) -> None:
         for result in self.hand_over():
-            _tell(result, in_brief=False)
+            # Its own stream may have been pytest's capture.
+            _tell(result._replace(stderr=sys.stderr), in_brief=False)
 
 
 def _error(result: ScopeResult) -> LoggingMutationError:

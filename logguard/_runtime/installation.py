@@ -122,6 +122,12 @@ class Installation:
         self.early = early
         self.read_all = read_all
 
+    def fail_pytest_for(self, withheld: list[ScopeResult]) -> None:
+        """Have the pytest that is starting fail, if a finding stays in a list."""
+        from . import late
+
+        late.for_pytest().register_backstop(withheld)
+
     def late_stderr(self) -> object:
         """Return the stream for what is told outside an import or a block."""
         # A notebook's stderr is set up after LOGGUARD has started the guard.

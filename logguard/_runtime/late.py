@@ -11,6 +11,9 @@ tests/test_design.py checks that the list is whole.
 
 from __future__ import annotations
 
+import importlib
+from typing import Any
+
 from .._base.frames import raise_if_programs
 from .._base.internal import internal_work
 
@@ -61,3 +64,8 @@ def load_all() -> None:
                 __import__(name)
             except Exception as error:
                 raise_if_programs(error)
+
+
+def for_pytest() -> Any:
+    """Return what `strict` needs in a pytest that has not loaded the plugin."""
+    return importlib.import_module("logguard._pytest.unplugged")

@@ -137,6 +137,8 @@ class Monitor:
         is_first = not (open_imports or open_blocks)
         if not self.snapshot.is_unchanged(is_first or "." not in scope.name):
             self._compare(scope)
+        if "_pytest.logging" in sys.modules:
+            self._hide_pytest_under_strict()
         scope.open()
         pending = self._pending and self._pending.is_busy
         if pending or self._installation.driver.follows_scopes:
@@ -167,6 +169,18 @@ class Monitor:
             recorder = self.recorder()
             with logging_lock():
                 recorder.sweep(frame)
+
+    def _hide_pytest_under_strict(self) -> None:
+        """Hide pytest's handlers from imports, where no plugin of ours does."""
+        kinds = [type(handler).__module__ for handler in self._hooks.root.handlers]
+        if "_pytest.logging" not in kinds or self._installation.driver.follows_scopes:
+            return
+        with internal_work:
+            options = self._installation.options()
+            if options and options.mode == "strict":
+                from . import late
+
+                self._installation.driver = late.for_pytest().HidingDriver()
 
     def _compare(self, scope: Scope) -> None:
         """Take the checkpoint at a scope's start or end.
