@@ -142,11 +142,22 @@ logging.getLogger("httpx").info("GET https://example.com/?key=secret")
 """
 
 
+@pytest.mark.parametrize("mode", ["defend", "revert"])
 @pytest.mark.parametrize("protect", [None, "LiteLLM"])
-def test_litellm_keeps_keys_out_of_the_logs(project, prepare, protect):
+def test_litellm_keeps_keys_out_of_the_logs(project, prepare, protect, mode):
     prepare(SECRETS["litellm"])
-    result, (_, err, log) = output(project, LITELLM, "defend", LOGGUARD_PROTECT=protect)
+    _, (_, err, log) = output(project, LITELLM, mode, LOGGUARD_PROTECT=protect)
     assert log == "WARNING:LiteLLM:the key is REDACTED\n"
     assert ("the key is" in err) == (not protect)
-    assert "httpx" not in [finding.target for finding in result.findings]
-    assert "?key=secret" in output(project, LITELLM, "revert")[1][2]
+
+
+@pytest.mark.parametrize("mode", [None, "defend", "revert"])
+def test_litellm_hides_a_token_through_its_last_resort(project, prepare, mode):
+    prepare(SECRETS["litellm-json"])
+    code = """
+        import litellm
+        logging.getLogger("shop").error("Authorization: Bearer abcdefghijklmnopqrstuvwxyz")
+        """
+    result = project.run(code, mode)
+    assert "REDACTED" in result.out + result.err
+    assert "abcdefgh" not in result.out + result.err

@@ -124,7 +124,7 @@ def test_the_right_line_is_blamed_and_the_package_still_works(project, case, sta
 def test_the_logs_of_the_application_are_as_without_the_import(project, case, order):
     def logs(statement):
         steps = [CONFIGURE, statement][:: 1 if order == "configured before" else -1]
-        project.run("\n".join([*steps, LOG]), "revert")
+        project.run("\n".join([*steps, LOG]), "revert", LOGGUARD_PROTECT="httpx")
         lines = [
             (project.app / name).read_text().splitlines()
             for name in ("stream.log", "app.log")
@@ -133,6 +133,17 @@ def test_the_logs_of_the_application_are_as_without_the_import(project, case, or
         return [[line for line in log if not re.match(own, line)] for log in lines]
 
     assert logs(f"import {case['import']}") == logs("") != [[], []]
+
+
+@pytest.mark.parametrize("name", ["dynaconf", "metapub"])
+def test_a_stray_package_in_its_wheel_does_not_make_it_yours(project, install, name):
+    own_venv(project)
+    install(PACKAGES[name]["requirements"])
+    assert project.py("-c", "import tests").status == 0
+    project.write("tests/__init__.py")
+    project.write("tests/job.py", f"import {PACKAGES[name]['import']}")
+    result = project.py("-m", "tests.job", LOGGUARD="strict")
+    assert (result.status, "LoggingMutationError" in result.err) == (1, True), result
 
 
 def test_the_readme(project, install):

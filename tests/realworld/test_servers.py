@@ -149,10 +149,31 @@ def test_what_a_server_loads_beside_the_application_belongs_to_the_user(
         waitress.runner.run(["", f"--listen=127.0.0.1:{sys.argv[1]}", "shop.web:wsgi"])
         """,
     )
-    journal = project.root / "journal"  # Celery takes stderr away
+    journal = project.root / "journal"
     serve(project, command, LOGGUARD="revert", LOGGUARD_REPORT=journal, **variables)
     findings = project.cli("report", journal, "--json").json["findings"]
     assert [finding["module"] for finding in findings] == ["noisy"]
+
+
+@pytest.mark.parametrize(
+    ("report", "start"), [(None, "logguard: mute 1.0 changed"), ("-", '{"format": 1')]
+)
+def test_a_report_from_a_celery_worker_reaches_the_real_stderr(project, report, start):
+    project.lib("mute", "logging.disable()")
+    project.write(
+        "work.py",
+        """
+        import celery.signals
+        app = celery.Celery(broker="memory://")
+        @celery.signals.worker_ready.connect
+        def ready(**_):
+            assert sys.stderr is not sys.__stderr__
+            import mute
+            open("loaded", "w").write("yes")
+        """,
+    )
+    _, _, err = serve(project, CELERY, LOGGUARD="warn", LOGGUARD_REPORT=report)
+    assert any(line.startswith(start) for line in err.splitlines()), err
 
 
 @pytest.mark.parametrize(

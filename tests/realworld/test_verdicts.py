@@ -127,11 +127,12 @@ def test_doctor_finds_no_problem_in_their_only_set_up(project, prepare, name):  
     assert result.status == 0, result
 
 
-def test_diff_shows_the_urls_that_revert_lets_out_beside_litellm(project, prepare):  # noqa: F811
+def test_diff_shows_the_urls_that_protect_lets_out_beside_litellm(project, prepare):  # noqa: F811
     prepare(SECRETS["litellm"])
     project.write("app.py", LITELLM)
+    assert changes(project, "revert") == set()
+    project.variables["LOGGUARD_PROTECT"] = "httpx"
     assert ("httpx", "gained") in changes(project, "revert")
-    assert changes(project, "defend") == set()
 
 
 def test_diff_shows_the_message_that_penman_hid(project, install):
