@@ -167,7 +167,7 @@ def disabling(name):
 
 
 def closing(handler):
-    return Change(settings.CLOSED, handler, "closed", (), True)
+    return Change(settings.CLOSED, handler, "closed", (lambda: handler,), True)
 
 
 def factory(module):

@@ -41,11 +41,11 @@ def test_each_kind_of_change(project, library, program, expected):
 def test_the_whole_answer(project):
     project.lib(
         "lib",
-        "logging.basicConfig(level=20)\nlogging.getLogger('asyncio').setLevel(50)",
+        "logging.basicConfig(level=20)\nlogging.getLogger('__main__').setLevel(50)",
     )
     code = f"""
         import lib
-        logging.getLogger("asyncio").error("slow")
+        logging.getLogger(__name__).error("slow")
         {LOG}
         {LOG}
         if logging.root.handlers:
@@ -63,7 +63,7 @@ def test_the_whole_answer(project):
         "    at main.py:4, main.py:5",
         "",
         "Gained",
-        "  asyncio, ERROR: nowhere -> console",
+        "  __main__, ERROR: nowhere -> console",
         "    at main.py:3",
     ]
     first = diff(project, code, "--json").json["changes"][0]

@@ -243,7 +243,7 @@ def test_threads_that_import_while_dict_config_runs_and_handlers_are_collected(p
             """
             from __main__ import spare
             logging.basicConfig(force=True, level=10, handlers=[spare.pop()])
-            logging.getLogger("asyncio").setLevel(50)
+            logging.getLogger("asyncio").setLevel(10)
             """,
         )
     result = project.run(

@@ -28,6 +28,7 @@ def blame(module="lib", line=1, mode="revert", scope=IMPORT):
 LIB = blame()
 LIB_AGAIN = blame(line=2)
 OTHER = blame("other")
+STAYS = LIB._replace(stays=True)
 WARNED = blame(mode="warn")
 LATER = blame("outer", scope=OUTER)
 
@@ -61,7 +62,7 @@ class World:
             getattr(self.logger, key)[:] = map(intern, value)  # compared by identity
         for change in setting.diff(self.logger, before, setting.read(self.logger)):
             write = self.pending.add(change, Origin(None, [], (), True), STACK)
-            self.pending.decide(write, blame)
+            self.pending.decide(write, STAYS if setting.stays(change) else blame)
 
     def get(self, key):
         value = getattr(self.logger, key)
@@ -92,8 +93,8 @@ SETTLED = {
     "the application's removal stays": ("handlers", [("ua", LIB), ("a", APP)], "", [(LIB, True)]),
     "warn keeps a level": ("level", [(10, WARNED)], 10, [(WARNED, False)]),
     "warn keeps a handler": ("handlers", [("a", WARNED)], "a", [(WARNED, False)]),
-    "an added filter stays": ("filters", [("ua", LIB)], "ua", [(LIB, False)]),
-    "but a removed one is back": ("filters", [("a", LIB)], "ua", [(LIB, True), (LIB, False)]),
+    "an added filter stays": ("filters", [("ua", LIB)], "ua", [(STAYS, False)]),
+    "but a removed one is back": ("filters", [("a", LIB)], "ua", [(LIB, True), (STAYS, False)]),
     "a part is cleaned up": ("handlers", [("ua", LIB), ("uab", LIB_AGAIN), ("ub", blame(line=3))], "u", [(LIB_AGAIN, True)]),
     "all is cleaned up": ("handlers", [("ua", LIB), ("uab", APP), ("ub", LIB_AGAIN)], "ub", []),
     "handlers are only reordered": ("handlers", [("ub", APP), ("bu", LIB)], "ub", [(LIB, True)]),

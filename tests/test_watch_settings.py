@@ -31,7 +31,7 @@ CASES = [
     ("handler.filters", "StreamHandler(<stderr>)", f"{H}.filters.clear()", "len(handler.filters)", False),
     ("handler.closed", "StreamHandler(<stderr>)", f"{H}.close()", "handler._closed", True),
     ("logger.level", "myapp", f"{MINE}.setLevel(40)", "mine.isEnabledFor(20)", True),
-    ("logger.level", "other", "logging.getLogger('other').level = 40", "logging.getLogger('other').level", True),
+    ("logger.level", "other", "logging.getLogger('other').level = 10", "logging.getLogger('other').level", True),
     ("logger.level", "asyncio", "logging.getLogger('asyncio').setLevel(10)", "logging.getLogger('asyncio')", True),
     ("logger.handlers", "myapp", f"{MINE}.addHandler(logging.StreamHandler())", "mine.handlers", True),
     ("logger.handlers", "myapp", f"{MINE}.handlers.clear()", "mine.handlers", False),

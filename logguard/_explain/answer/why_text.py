@@ -69,13 +69,21 @@ def _how_to_undo(route: Route) -> list[str]:
             continue
         variables, package = setter["remedy"], top_level(setter["importing"])
         name = top_level(route.question["name"])
-        if name.lower() == package.lower():  # a library may set up its own logger
+        # Without `protect`, a library may set up its own logger and quieten another's.
+        if name.lower() == package.lower() or _is_on_named_logger(setter, route):
             variables = together(variables, assignment("LOGGUARD_PROTECT", name))
         return [
             f"  to undo what the import of {package} changed, set",
             f"    {variables}",
         ]
     return []
+
+
+def _is_on_named_logger(setter: model.Setter, route: Route) -> bool:
+    return any(
+        setter in (logger["level_set"], logger["disabled_set"], logger["propagate_set"])
+        for logger in route.question["tree"]["loggers"][1:]
+    )
 
 
 def where(setter: model.Setter) -> str:
