@@ -289,21 +289,10 @@ def importing(modules):
     return ratio(f"{START}, {modules}", less=START)
 
 
-def importing_while_waiting():
-    """Return the ratio for importing torch under defend, after an offender."""
-    site = Path("waiting", "site-packages").absolute()
-    site.mkdir(parents=True)
-    (site / "chatty.py").write_text(f"{START}\nlogging.basicConfig(level=20)")
-    offence = f"{START}, chatty\nassert logging.root.handlers"
-    work = f"{offence}\nimport torch"
-    return ratio(work, less=offence, mode="defend", PYTHONPATH=str(site))
-
-
 ROWS = {
     "start-up": Row(lambda: ratio(START), 1.21),
     "boto3-flask": Row(lambda: importing("boto3, flask"), IMPORT_LIMIT, "boto3"),
     "torch": Row(lambda: importing("torch"), IMPORT_LIMIT, "torch"),
-    "defend-waiting": Row(importing_while_waiting, IMPORT_LIMIT, "torch"),
     "calls-shown": Row(lambda: log_calls("logging", "info", 20_000), 1.005, "flask"),
     "calls-filtered": Row(
         lambda: log_calls("logging", "debug", 500_000), 1.005, "flask"

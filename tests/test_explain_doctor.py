@@ -87,7 +87,7 @@ def test_the_whole_output(project):
         "",
         "Before you leave a guard on",
         "  revert is for one program: `logguard diff` shows what it would change there",
-        "  defend is for a whole environment: it undoes only what is in the way of a program's own set-up",
+        "  defend is for a whole environment: it takes no record away",
     ]
 
 

@@ -187,9 +187,12 @@ def test_an_import_that_harms_a_program_with_no_set_up(project, offence, program
     )
     call = "logging.getLogger(__name__).error('failed')" if is_mine else "lib.fetch()"
     found = problems(project, f"import lib\n{call}", LOGGUARD=mode)
-    assert {(kind, *places) for kind, _, places in found} == {
-        ("changed_on_import", "__init__.py:2")
-    }
+    is_healed = mode == "defend" and offence in (
+        "logging.disable(50)",
+        "logging.root.setLevel(50)",
+    )
+    expected = set() if is_healed else {("changed_on_import", "__init__.py:2")}
+    assert {(kind, *places) for kind, _, places in found} == expected
     assert problems(project, f"import lib\n{call}", LOGGUARD="revert") == []
 
 

@@ -20,12 +20,12 @@ def entries(result):
 def test_the_lines_are_the_journals_but_for_the_opening_one(project, mode):
     project.write("conf.py", "logging.captureWarnings(True)")
     program = """
+        logging.basicConfig(level=20)
         try:
             import chatty
         except RuntimeError:
             pass
         import conf
-        logging.basicConfig()
     """
     said = entries(project.run(program, mode))
     assert not (project.app / "-").exists()

@@ -1,4 +1,4 @@
-"""`defend` undoes only what is in the way of the application's own set-up."""
+"""The four rules of `defend`. test_runtime_defend_properties.py has its promise."""
 
 from textwrap import dedent
 
@@ -7,18 +7,9 @@ from harness import OFFENCE, nested
 
 SET_UP = "logging.basicConfig(level=20, format='app %(message)s')"
 LOG = "logging.getLogger('shop').debug('low')\nlogging.getLogger('shop').info('high')"
-TAKE_OVER = "logging.basicConfig(handlers=[])"
 STATE = "print(logging.root.level, len(logging.root.handlers))"
-INI = """
-[loggers]
-keys = root
-[handlers]
-keys =
-[formatters]
-keys =
-[logger_root]
-handlers =
-"""
+DICT = "import logging.config\nlogging.config.dictConfig({'version': 1, %s})"
+CONSOLE = "logging.root.addHandler(mine := logging.StreamHandler())"
 
 
 @pytest.fixture(autouse=True)
@@ -47,367 +38,7 @@ def test_a_program_that_sets_nothing_keeps_the_set_up_of_its_library(project):
     assert (result.err, result.findings) == ("flow low\nflow high\n", [])
 
 
-def test_the_changes_go_just_before_the_set_up(project):
-    result = run(project, "import flow", "logging.info('early')", SET_UP, LOG)
-    assert result.err.startswith("flow early\nlogguard: flow 1.0 changed")
-    assert "via  main.py:2 > flow" in result.err
-    assert logged(result) == ["flow early", "app high"]
-    assert result.places == [("flow", "root.handlers", 2), ("flow", "root.level", 2)]
-    assert all(finding.reverted for finding in result.findings)
-
-
-def test_after_the_set_up_it_is_revert(project):
-    project.lib("late", "logging.disable(50)")
-    assert logged(run(project, SET_UP, "import late", LOG)) == ["app high"]
-
-
-# What is left of `wrecker` after each row of the table: see `LEFT`.
-NOTHING, ADDS, CONSOLE, TAKES_OVER = "5 10 2", "0 10 2", "0 10 1", "0 30 0"
-LEFT = """
-theirs = [one for one in logging.root.handlers if one in wrecker.handlers]
-print(logging.root.manager.disable, logging.root.level, len(theirs))
-"""
-DICT = "import logging.config\nlogging.config.dictConfig({'version': 1, %s})"
-
-
-@pytest.fixture
-def wrecker(project):
-    project.lib(
-        "wrecker",
-        """
-        handlers = [logging.StreamHandler(), logging.FileHandler("theirs.log")]
-        logging.basicConfig(level=10, handlers=handlers)
-        logging.disable(5)
-        """,
-    )
-    project.lib(
-        "sdk",
-        """
-        import logging.config
-        LOGGER = LOGGING_LEVEL = None
-        def force():
-            logging.config.dictConfig({"version": 1, "root": {"level": 30}})
-        def connect(verbose=False):
-            return LOGGER, LOGGING_LEVEL, logging.DEBUG, force()
-        def log_metric():
-            force()
-        def start():
-            import __main__
-            hasattr(__main__, "LOGGING") and __main__.LOGGING and force()
-        class Handler(logging.StreamHandler):
-            def __init__(self):
-                super().__init__()
-        def wrap():
-            original = logging.basicConfig
-            logging.basicConfig = lambda **options: original(**options)
-        """,
-    )
-    project.lib("absl.logging", "import sdk\ndef warning(text):\n    sdk.force()")
-    project.lib("blogger", "import sdk\ndef post():\n    sdk.force()")
-    project.lib("importer", "import acme_logging\nacme_logging.setup()")
-    project.lib(
-        "acme_logging",
-        """
-        def setup():
-            logging.basicConfig(handlers=[])
-        def to_console():
-            logging.root.addHandler(logging.StreamHandler())
-        """,
-    )
-
-
-@pytest.mark.parametrize(
-    ("step", "left"),
-    [
-        ("logging.getLogger('shop').setLevel(20)", NOTHING),
-        ("logging.FileHandler('app.log'); logging.StreamHandler()", NOTHING),
-        ("logging.getLogger('shop').addHandler(logging.NullHandler())", NOTHING),
-        ("logging.root.handlers.append(logging.StreamHandler())", NOTHING),
-        ("import contextlib, logging.config\nwith contextlib.suppress(Exception): logging.config.fileConfig('gone.ini')", NOTHING),
-        ("import multiprocessing; multiprocessing.log_to_stderr()", NOTHING),
-        ("logging.getLogger('shop').addHandler(logging.StreamHandler())", ADDS),
-        ("logging.root.addHandler(logging.FileHandler('app.log'))", ADDS),
-        ("logging.root.handlers = logging.root.handlers[:]", ADDS),
-        (DICT % "'loggers': {'shop': {}}", ADDS),
-        (DICT % "'incremental': True, 'root': {'propagate': True}", ADDS),
-        ("logging.root.addHandler(logging.StreamHandler(sys.stdout))", CONSOLE),
-        ("import sdk; logging.root.addHandler(hdlr=sdk.Handler())", CONSOLE),
-        ("import acme_logging; acme_logging.to_console()", CONSOLE),
-        (TAKE_OVER, TAKES_OVER),
-        (DICT % "'root': {'handlers': []}", TAKES_OVER),
-        (DICT % "'loggers': {'': {}}", TAKES_OVER),
-        (DICT % "'loggers': {'root': {}}", TAKES_OVER),
-        ("from logging.config import fileConfig; fileConfig('log.ini')", TAKES_OVER),
-        (f"import sdk; sdk.wrap(); {TAKE_OVER}", TAKES_OVER),
-        ("import conf", TAKES_OVER),
-        ("import acme_logging; acme_logging.setup()", TAKES_OVER),
-        ("import sdk; LOGGING = True; sdk.start()", TAKES_OVER),
-        (f"import threading; one = threading.Thread(target=lambda: {TAKE_OVER}); one.start(); one.join()", TAKES_OVER),
-    ],
-)  # fmt: skip
-def test_what_each_step_undoes(project, wrecker, step, left):
-    project.write("log.ini", INI)
-    project.write("conf.py", TAKE_OVER)
-    result = run(project, "import wrecker", step, LEFT)
-    assert result.out == f"{left}\n"
-    assert ("logguard" in result.err) == bool(result.findings) == (left != NOTHING)
-
-
-@pytest.mark.parametrize(
-    ("step", "left"),
-    [
-        ("logging.root.addHandler(logging.FileHandler('app.log'))", "0 10 2"),
-        ("logging.root.addHandler(logging.StreamHandler())", "0 10 1"),
-    ],
-)
-def test_a_later_import_loses_just_as_much(project, wrecker, step, left):
-    project.lib(
-        "wrecker",
-        """
-        handlers = [logging.StreamHandler(), logging.FileHandler("theirs.log")]
-        for handler in handlers:
-            logging.root.addHandler(handler)
-        logging.root.setLevel(10)
-        logging.disable(5)
-        """,
-    )
-    assert run(project, step, "import wrecker", LEFT).out == f"{left}\n"
-
-
-def test_the_steps_may_come_one_by_one(project, wrecker):
-    steps = (
-        "logging.getLogger('shop').addHandler(logging.Handler())",
-        "console = logging.StreamHandler()\nlogging.root.addHandler(console)",
-        f"logging.root.removeHandler(console)\n{TAKE_OVER}",
-    )
-    result = run(project, "import wrecker", *(f"{step}{LEFT}" for step in steps))
-    assert result.out.splitlines() == [ADDS, CONSOLE, TAKES_OVER]
-
-
-@pytest.mark.parametrize(
-    "step",
-    [
-        "logging.root.handlers.clear()\nlogging.info('implies basicConfig()')",
-        "import sdk\nsdk.connect(verbose=False)",
-        "import sdk\nDEBUG = LOGGER = LOGGING_LEVEL = True\nsdk.connect()",
-        "import sdk\nsdk.log_metric()",
-        "import absl.logging\nabsl.logging.warning('a log call')",
-        "import blogger\nblogger.post()",
-        "import importer",
-        "import structlog\nstructlog.stdlib.recreate_defaults(log_level=10)",
-    ],
-)
-def test_what_a_library_does_unasked_is_no_step(project, wrecker, step):
-    result = run(project, "import wrecker", step, "print(logging.root.manager.disable)")
-    assert (result.out, result.findings) == ("5\n", [])
-    assert "logguard" not in result.err
-
-
-@pytest.mark.parametrize(
-    ("option", "level"), [("--log-config=x", 30), ("--verbose", 10), ("--port=1", 10)]
-)
-def test_a_launcher_takes_a_step_only_for_an_option(project, option, level):
-    project.lib("server")
-    project.write(
-        project.site / "server" / "__main__.py",
-        f"import importlib\nimportlib.import_module(sys.argv[1])\n{TAKE_OVER}\nprint(logging.root.level)",
-    )
-    project.write("shop.py", "import flow")
-    result = project.py("-m", "server", "shop", option, LOGGUARD="defend")
-    assert result.out == f"{level}\n"
-
-
-@pytest.mark.parametrize(
-    ("offence", "hides"),
-    [
-        ("logging.root.setLevel(40)", True),
-        ("logging.root.setLevel(20)", False),
-        ("logging.getLogger('__main__').disabled = True", True),
-        ("logging.root.disabled = True", True),
-        (DICT % "", True),
-        ("logging.getLogger('__main__').setLevel(40)", False),
-        ("logging.setLoggerClass(type('Own', (logging.Logger,), {}))", False),
-    ],
-)
-def test_adding_a_handler_undoes_only_what_hides_records(project, offence, hides):
-    project.lib("lib", offence)
-    add = "log.addHandler(logging.StreamHandler())"
-    result = run(project, "log = logging.getLogger(__name__)", "import lib", add)
-    assert [finding.reverted for finding in result.findings] == [True] * hides
-
-
-def test_a_console_handler_keeps_the_level_that_a_library_has_set(project):
-    add = "logging.root.addHandler(logging.StreamHandler())"
-    assert logged(run(project, "import flow", add, LOG)) == ["low", "high"]
-
-
-@pytest.mark.parametrize(
-    "step",
-    [
-        "logging.basicConfig(level=20, stream=sys.stdout)",
-        DICT % "'handlers': {'h': {'()': lambda: logging.StreamHandler(sys.stdout)}}, 'root': {'level': 20, 'handlers': ['h']}",
-        "logging.root.addHandler(logging.StreamHandler(sys.stdout))",
-    ],
-)  # fmt: skip
-def test_the_report_comes_after_the_step(project, step):
-    start = "import logguard\nlogguard.install('defend', on_finding=lambda _: logging.root.info('told'))"
-    result = run(project, start, "import flow", step, mode=None)
-    assert result.out.count("told") == len(result.findings) > 0
-
-
-def test_another_threads_log_call_waits_for_the_step_to_be_done(project):
-    result = run(
-        project,
-        """
-        import flow, threading
-        thread = threading.Thread(target=logging.getLogger("worker").info, args=["kept"])
-        def handlers():  # basicConfig() asks for these after the undo
-            thread.start()
-            thread.join(0.2)
-            yield logging.StreamHandler(sys.stdout)
-        logging.basicConfig(level=20, format="%(message)s", handlers=handlers())
-        thread.join()
-        """,
-    )
-    assert result.out == "kept\n"
-
-
-CLIENT = "print(log.level, log.propagate, log.disabled, len(log.handlers))"
-
-
-@pytest.mark.parametrize("order", [1, -1], ids=["set up first", "import first"])
-@pytest.mark.parametrize(
-    ("code", "state"),
-    [
-        ("log.setLevel(30)", "30 True False 0"),
-        ("log.propagate = False", "0 False False 0"),
-        ("log.disabled = True", "0 True True 0"),
-        ("log.setLevel(40)\nlog.setLevel(0)", "0 True False 0"),
-    ],
-)
-def test_a_library_may_quieten_another(project, order, code, state):
-    project.lib("client")
-    project.lib("lib", f"log = logging.getLogger('client')\n{code}")
-    steps = [SET_UP, "from lib import log"][::order]
-    result = run(project, *steps, CLIENT)
-    assert (result.out, result.err, result.findings) == (f"{state}\n", "", [])
-    doctor = project.cli("doctor", "--", project.python, "main.py", LOGGUARD="defend")
-    assert doctor.status == 0
-
-
-@pytest.mark.parametrize(
-    ("yours", "name", "code", "state"),
-    [
-        ("logging.getLogger('client').setLevel(10)", "client", "log.setLevel(30)", "10 True False 0"),
-        ("", "__main__", "log.setLevel(30)", "0 True False 0"),
-        ("", "client", "log.setLevel(10)", "0 True False 0"),
-        ("", "client", "log.setLevel(40)\nlog.setLevel(20)", "0 True False 0"),
-        ("", "client", "log.propagate = False\nlog.addHandler(logging.Handler())", "0 True False 0"),
-        ("logging.getLogger('client')", "client", DICT % "", "0 True False 0"),
-    ],
-)  # fmt: skip
-def test_what_is_no_such_quieting(project, yours, name, code, state):
-    project.lib("client")
-    project.lib("lib", f"log = logging.getLogger({name!r})\n{code}")
-    result = run(project, yours, "from lib import log", SET_UP, CLIENT)
-    assert (result.out, bool(result.findings)) == (f"{state}\n", True)
-
-
-def test_why_names_the_quieting(project):
-    project.lib("client")
-    project.lib("lib", "logging.getLogger('client').setLevel(30)")
-    project.write("main.py", f"import lib\n{SET_UP}")
-    command = "why", "client", "INFO", "--", project.python, "main.py"
-    answer = project.cli(*command, LOGGUARD="defend").out
-    assert (answer[:6], "set at lib/__init__.py:2" in answer) == ("HIDDEN", True)
-
-
-@pytest.mark.parametrize("order", [1, -1], ids=["set up first", "import first"])
-@pytest.mark.parametrize(
-    ("offence", "set_up"),
-    [
-        ("loguru.logger.remove()", "loguru.logger.add(sys.stdout)"),
-        ("structlog.configure(processors=[])", "structlog.configure(context_class=dict)"),
-    ],
-)  # fmt: skip
-def test_a_note_on_another_logging_library_comes_once_you_set_that_up(
-    project, order, offence, set_up
-):
-    project.lib("lib", f"import loguru, structlog\n{offence}")
-    assert run(project, "import lib").err == ""
-    steps = "import loguru, structlog", *[set_up, "import lib"][::order]
-    assert run(project, *steps).err == run(project, *steps, mode="warn").err != ""
-
-
-@pytest.mark.parametrize("file", ["__main__.py", "cli.py"])
-def test_a_server_that_sets_up_logging_is_not_the_application(project, file):
-    project.lib("server")
-    project.write(project.site / "server" / "__main__.py", "import server.cli")
-    project.write(
-        project.site / "server" / file,
-        """
-        import importlib
-        logging.getLogger("server").addHandler(logging.StreamHandler())
-        importlib.import_module(sys.argv[1])
-        logging.basicConfig()
-        """,
-    )
-    project.write("shop.py", f"import flow\n{LOG}")
-    result = project.py("-m", "server", "shop", LOGGUARD="defend")
-    assert result.err == "flow low\nflow high\n"
-
-
-# It runs a module as coverage and cProfile do.
-PROFILER = """
-import runpy
-del sys.argv[0]
-runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
-"""
-
-
-@pytest.mark.parametrize("start", ["pytest", "profiler pytest"])
-def test_nor_is_pytest_without_the_plugin(project, start):
-    project.lib("lib", OFFENCE)
-    project.write(project.site / "profiler.py", PROFILER)
-    project.write(
-        "test_it.py", "import lib\ndef test_it(): assert logging.root.level == 10"
-    )
-    tested = project.py("-m", *start.split(), "-p", "no:logguard", LOGGUARD="defend")
-    assert tested.status == 0, tested
-
-
-@pytest.mark.parametrize(
-    ("start", "settings"),
-    [
-        ("shop", None),
-        ("shop.cli", None),
-        ("shop", "shop.settings"),
-        ("shop", "another_program.settings"),
-        ("profiler shop", None),
-        ("profiler shop.cli", None),
-    ],
-)
-def test_an_installed_program_that_is_run_with_m_is(project, start, settings):
-    project.lib("shop.settings")
-    project.write(project.site / "profiler.py", PROFILER)
-    code = f"import flow, shop.settings\n{SET_UP}\n{LOG}"
-    for file in "__main__.py", "cli.py":
-        project.write(project.site / "shop" / file, code)
-    project.variables["DJANGO_SETTINGS_MODULE"] = settings
-    command = project.python, "-m", *start.split()
-    assert logged(project.call(*command, LOGGUARD="defend")) == ["app high"]
-    assert "ignored_basic_config" in project.cli("doctor", "--", *command).out
-
-
-def test_no_note_comes_before_the_set_up(project):
-    project.write("conf.py", "logging.disable(5)")
-    project.lib("sinks", "import loguru\nloguru.logger.remove()")
-    project.lib("sdk", "def connect():\n    logging.root.setLevel(50)")
-    steps = "import conf, sinks, sdk", "logging.root.setLevel(20)", "sdk.connect()"
-    assert run(project, *steps).err == ""
-    noted = run(project, *steps, TAKE_OVER).err
-    assert noted == run(project, *steps, TAKE_OVER, mode="revert").err
-    assert noted.count("logguard:") == 3
+# The first rule: what you had set is put back.
 
 
 @pytest.mark.parametrize(
@@ -442,14 +73,12 @@ def test_no_note_comes_before_the_set_up(project):
         ),
     ],
 )
-def test_what_spoils_a_value_of_yours_is_undone_at_once(
-    project, yours, offence, setting
-):
+def test_what_spoils_a_value_of_yours_is_undone(project, yours, offence, setting):
     project.lib("sdk", "made = logging.StreamHandler()")
     project.lib("lib", f"logging.logThreads = False\n{offence}")
     state = "print(vars(logging.root), logging.raiseExceptions, sdk.made._closed)"
-    waiting = "print(logging.logThreads)"
-    result = run(project, "import sdk", yours, state, "import lib", state, waiting)
+    other = "print(logging.logThreads)"
+    result = run(project, "import sdk", yours, state, "import lib", state, other)
     before, after, flag = result.out.splitlines()
     assert (after, flag, settings(result)) == (before, "False", [("lib", setting)])
 
@@ -462,6 +91,108 @@ def test_a_handler_of_yours_survives_force(project):
 
 
 @pytest.mark.parametrize(
+    "offence",
+    [
+        "logging.basicConfig(force=True, handlers=[theirs])",
+        "logging.root.handlers = [theirs]",
+        "logging.root.handlers[:] = [theirs]",
+    ],
+)
+def test_the_handler_that_replaced_yours_stays_and_its_filter_runs_first(
+    project, offence
+):
+    project.lib(
+        "lib",
+        f"""
+        theirs = logging.FileHandler("theirs.log")
+        theirs.addFilter(lambda record: setattr(record, "msg", "hidden") or True)
+        {offence}
+        """,
+    )
+    mine = "logging.root.addHandler(logging.FileHandler('app.log', 'w'))"
+    result = run(project, "import flow", mine, "import lib", "logging.error('key')")
+    assert project.logs()["app"] == ["hidden"]
+    assert project.logs()["theirs"][0].endswith("hidden")
+    assert logged(result) == []  # flow's handler, which went with yours, stays off
+    assert all(finding.reverted for finding in result.findings)
+
+
+@pytest.mark.parametrize(("earlier", "level"), [("level=20", 20), ("", 10)])
+def test_a_level_that_is_older_than_install_is_yours(project, earlier, level):
+    project.lib("lib", OFFENCE)
+    steps = (
+        f"logging.basicConfig({earlier})",
+        "import logguard; logguard.install('defend')",
+    )
+    assert run(project, *steps, "import lib", STATE, mode=None).out == f"{level} 1\n"
+
+
+@pytest.mark.parametrize(
+    ("offence", "yours"),
+    [
+        ("loguru.logger.remove()", "loguru.logger.add(sys.stdout)"),
+        ("structlog.configure(processors=[])", "structlog.configure(processors=[print])"),
+    ],
+)  # fmt: skip
+def test_another_logging_library_gets_a_note_only_for_what_you_had_set(
+    project, offence, yours
+):
+    project.lib("lib", f"import loguru, structlog\n{offence}")
+    assert run(project, "import lib").err == ""
+    noted = run(project, "import loguru, structlog", yours, "import lib").err
+    assert "lib 1.0 changed the set-up of" in noted
+
+
+def test_your_own_module_gets_no_note_for_its_set_up(project):
+    project.write("conf.py", SET_UP)
+    assert run(project, "import conf", LOG).err == "app high\n"
+
+
+# The second rule: what hides your records is undone, and all else stays.
+
+MINE = "logging.getLogger('__main__')"
+
+
+@pytest.mark.parametrize(
+    ("first", "offence", "is_undone"),
+    [
+        ("", "logging.disable(10)", True),
+        ("", "logging.root.setLevel(40)", True),
+        ("", "logging.root.setLevel(10); logging.root.setLevel(40)", True),
+        ("import flow", "logging.root.setLevel(40)", True),
+        ("", "logging.root.disabled = True", True),
+        ("", f"{MINE}.disabled = True", True),
+        (MINE, DICT % "", True),
+        ("", f"{MINE}.propagate = False", True),
+        ("", f"{MINE}.setLevel(30)", True),
+        ("logging.root.setLevel(10)", f"{MINE}.setLevel(20)", True),
+        ("", "logging.root.setLevel(20)", False),
+        ("", "logging.root.setLevel(40); logging.root.setLevel(20)", False),
+        ("import flow", "logging.root.setLevel(30)", False),
+        ("", f"{MINE}.setLevel(20)", False),
+        ("import flow", f"{MINE}.setLevel(20)", False),
+        ("", "logging.getLogger('flow').setLevel(10)", False),
+        ("", "logging.getLogger('flow').setLevel(50)", False),
+        ("logging.getLogger('flow')", DICT % "", False),
+        ("", "logging.setLoggerClass(type('Own', (logging.Logger,), {}))", False),
+        ("", "logging.Logger.info = print", False),
+        (CONSOLE, "logging.root.handlers[0].addFilter(bool)", False),
+    ],
+)
+def test_only_what_hides_your_records_is_undone(project, first, offence, is_undone):
+    project.lib("lib", offence)
+    state = f"""
+        for log in logging.root, {MINE}, logging.getLogger("flow"):
+            print(type(log), log.level, log.disabled, log.propagate, log.manager.disable)
+        """
+    result = run(project, first, "import lib", state)
+    expected = run(project, first, "" if is_undone else "import lib", state, mode=None)
+    assert result.out == expected.out
+    assert [finding.reverted for finding in result.findings] == [True] * is_undone
+    assert bool(result.err) == is_undone
+
+
+@pytest.mark.parametrize(
     ("step", "variables", "setting"),
     [
         ("lib.connect()", {"LOGGUARD_CALLS": "lib:connect"}, "disable"),
@@ -470,7 +201,7 @@ def test_a_handler_of_yours_survives_force(project):
         ("", {"LOGGUARD_WATCH": "loguru"}, "loguru.sinks"),
     ],
 )
-def test_what_you_name_is_undone_at_once(project, step, variables, setting):
+def test_what_you_name_is_undone_as_under_revert(project, step, variables, setting):
     project.lib(
         "lib",
         """
@@ -486,110 +217,197 @@ def test_what_you_name_is_undone_at_once(project, step, variables, setting):
     assert result.findings[0].reverted
 
 
-def test_what_is_no_longer_in_force_is_not_reported(project):
-    steps = "logging.root.handlers.clear()", "logging.root.setLevel(10)"
-    result = run(project, "import flow", *steps, TAKE_OVER, STATE)
-    assert (result.out, result.err, result.findings) == ("10 0\n", "", [])
-
-
-def test_each_of_two_offenders_is_reported_and_one_that_repeats_is_not(project):
-    project.lib("same", OFFENCE)
-    project.lib("other", "logging.root.setLevel(50)")
-    result = run(project, "import flow, same, other", TAKE_OVER, STATE)
-    levels = [(f.module, f.after) for f in result.findings if f.setting == "root.level"]
-    assert (result.out, levels) == (
-        "30 0\n",
-        [("flow", "DEBUG"), ("other", "CRITICAL")],
-    )
-
-
-def test_a_library_may_still_set_up_its_own_logger(project):
-    project.lib("meddler", "logging.getLogger('client').setLevel(50)")
-    project.lib("client", "logging.getLogger('client').setLevel(10)")
-    level = "print(logging.getLogger('client').level)"
-    result = run(project, "import meddler, client", SET_UP, level)
-    assert (result.out, result.findings) == ("10\n", [])
+# The third rule: your basicConfig() works.
 
 
 @pytest.mark.parametrize(
-    "offence",
+    ("arguments", "lines"),
     [
-        "logging.basicConfig(force=True)",
-        "import logging.config\nlogging.config.dictConfig({'version': 1, 'root': {}})\nlogging.root.handlers = []",
+        ("", ["flow low", "flow high"]),
+        ("level=20", ["flow high"]),
+        ("level='INFO', force=False", ["flow high"]),
+        ("format='app %(message)s'", ["app low", "app high"]),
+        ("level=20, format='app %(message)s'", ["app high"]),
+        ("filename='app.log'", ["flow low", "flow high"]),
     ],
 )
-def test_a_handler_that_was_closed_meanwhile_does_not_come_back_dead(project, offence):
-    project.lib(
-        "sdk", "def start():\n    logging.basicConfig(filename='sdk.log', filemode='w')"
+def test_your_basic_config_works_beside_a_library(project, arguments, lines):
+    result = run(project, "import flow", f"logging.basicConfig({arguments})", LOG)
+    assert logged(result) == lines
+    assert result.places == [("flow", "root.handlers", 2)]
+    assert not result.findings[0].reverted
+    if "filename" in arguments:
+        assert project.logs() == {"app": ["DEBUG:shop:low", "INFO:shop:high"]}
+
+
+def test_the_whole_report(project):
+    assert run(project, "import flow", SET_UP).err.splitlines() == [
+        "logguard: flow 1.0 changed global logging on import",
+        "  root handlers: [] -> [StreamHandler(<stderr>)]",
+        "    your own set-up works beside it, and no record reaches the console twice",
+        "  at   flow/__init__.py:2",
+        "         logging.basicConfig(level=10, format='flow %(message)s')",
+        "  via  main.py:2 > flow",
+        "  it stays; undo it with LOGGUARD=revert, or mark it as known with",
+        '    LOGGUARD_KNOWN="flow:root.handlers"',
+    ]
+    known = run(
+        project, "import flow", SET_UP, LOG, LOGGUARD_KNOWN="flow:root.handlers"
     )
-    project.lib("lib", offence)
-    result = run(project, "import sdk\nsdk.start()", "import lib", SET_UP, LOG)
-    assert logged(result) == ["app high"]
+    assert known.err == "app high\n"
 
 
-def logging_stream(project, slots=""):
+@pytest.mark.parametrize(
+    "theirs", ["filename='lib.log'", "handlers=[logging.NullHandler()]"]
+)
+def test_a_bare_call_adds_the_console_where_root_has_none(project, theirs):
+    project.lib("lib", f"logging.basicConfig(level=20, {theirs})")
+    result = run(project, "import lib", "logging.basicConfig()", LOG)
+    assert logged(result) == ["INFO:shop:high"]
+    assert project.logs() in ({}, {"lib": ["INFO:shop:high"]})
+
+
+def test_a_leftover_call_keeps_a_companys_json_and_its_shipped_file(project):
     project.lib(
-        "kivy",
+        "company",
+        """
+        handlers = [logging.StreamHandler(), logging.FileHandler("shipped.log", "w")]
+        logging.basicConfig(level=20, handlers=handlers, format='{"text":"%(message)s"}')
+        """,
+    )
+    result = run(project, "import company", "logging.basicConfig()", LOG)
+    assert logged(result) == project.logs()["shipped"] == ['{"text":"high"}']
+
+
+@pytest.mark.parametrize(
+    "arguments", ["filename='no/folder.log'", "level='LOUD'", "format='%', style='?'"]
+)
+def test_a_call_that_fails_only_as_it_now_works_does_not_stop_you(project, arguments):
+    result = run(project, "import flow", f"logging.basicConfig({arguments})", LOG)
+    assert logged(result) == ["flow low", "flow high"]
+    assert "logguard: your basicConfig() failed" in result.err
+
+
+@pytest.mark.parametrize(
+    ("steps", "variables"),
+    [
+        (["import flow", "logging.root.addHandler(logging.FileHandler('app.log'))"], {}),
+        (["logging.info('implies basicConfig()')"], {}),
+        (["import flow"], {"LOGGUARD_ALLOW": "flow"}),
+        (["import flow, logguard; logguard.uninstall()"], {}),
+        (["import flow, logguard; logguard.install('warn')"], {}),
+    ],
+)  # fmt: skip
+def test_where_it_still_does_nothing(project, steps, variables):
+    result = run(project, *steps, SET_UP, "logging.error('seen')", **variables)
+    assert logged(result) in (["flow seen"], ["ERROR:root:seen"])
+
+
+@pytest.mark.parametrize(
+    ("step", "is_yours"),
+    [
+        ("import conf", True),
+        ("import acme_logging; acme_logging.setup()", True),
+        ("import sdk; LOGGING = True; sdk.start()", True),
+        (f"import sdk; sdk.wrap(); {SET_UP}", True),
+        (f"import threading; (one := threading.Thread(target=lambda: {SET_UP})).start(); one.join()", True),
+        ("import sdk; sdk.connect(verbose=False)", False),
+        ("import sdk; DEBUG = LOGGER = LOGGING_LEVEL = True; sdk.connect()", False),
+        ("import sdk; sdk.log_metric()", False),
+        ("import absl.logging; absl.logging.warning('a log call')", False),
+        ("import blogger; blogger.post()", False),
+        ("import importer", False),
+    ],
+)  # fmt: skip
+def test_a_set_up_is_yours_if_you_ask_for_it_by_name(project, step, is_yours):
+    project.write("conf.py", SET_UP)
+    project.lib(
+        "sdk",
         f"""
-        class Stream:
-            {slots}
-            def write(self, text):
-                if text.strip():
-                    logging.getLogger("kivy").warning("stderr: %s", text.strip())
-            def flush(self):
-                pass
-        logging.basicConfig(level=10)
-        sys.stderr = Stream()
-        import hook
+        LOGGER = LOGGING_LEVEL = None
+        def set_up():
+            {SET_UP}
+        def connect(verbose=False):
+            return LOGGER, LOGGING_LEVEL, logging.DEBUG, set_up()
+        def log_metric():
+            set_up()
+        def start():
+            import __main__
+            __main__.LOGGING and set_up()
+        def wrap():
+            original = logging.basicConfig
+            logging.basicConfig = lambda **options: original(**options)
         """,
     )
-    project.write("hook.py")
+    project.lib("absl.logging", "import sdk\ndef warning(text): sdk.set_up()")
+    project.lib("blogger", "import sdk\ndef post(): sdk.set_up()")
+    project.lib("importer", "import acme_logging\nacme_logging.setup()")
+    project.lib("acme_logging", f"def setup(): {SET_UP}")
+    result = run(project, "import flow", step, LOG)
+    assert logged(result) == (["app high"] if is_yours else ["flow low", "flow high"])
 
 
-@pytest.mark.parametrize("slots", ["", "__slots__ = ()"])
 @pytest.mark.parametrize(
-    "set_up",
-    [
-        "logging.basicConfig(level=20, format='%(message)s')",
-        "logging.basicConfig(level=20, format='%(message)s', stream=sys.stderr)",
-        "logging.root.addHandler(logging.StreamHandler(sys.stderr))\nlogging.root.setLevel(20)",
-        """
-        class Wrapper:
-            def __init__(self, stream):
-                self.write, self.flush = lambda text: stream.write(text), stream.flush
-        sys.stderr = Wrapper(sys.stderr)
-        logging.basicConfig(level=20, format='%(message)s')
-        """,
-    ],
-    ids=["default", "argument", "handler", "wrapped"],
+    ("option", "level"), [("--log-config=x", 20), ("--verbose", 10), ("--port=1", 10)]
 )
-def test_a_stream_that_logs_becomes_no_loop(project, set_up, slots):
-    logging_stream(project, slots)
-    result = run(project, "import kivy", set_up, LOG, "print('end', file=sys.stderr)")
-    assert logged(result) == ["high", "end"]
-    assert "sys.stderr is put back too" in result.err
+def test_a_launcher_sets_up_for_you_only_by_an_option(project, option, level):
+    project.lib("server")
+    project.write(
+        project.site / "server" / "__main__.py",
+        f"import importlib\nimportlib.import_module(sys.argv[1])\n{SET_UP}\nprint(logging.root.level)",
+    )
+    project.write("shop.py", "import flow")
+    result = project.py("-m", "server", "shop", option, LOGGUARD="defend")
+    assert result.out == f"{level}\n"
 
 
-def test_nor_where_the_library_imports_your_set_up(project):
-    logging_stream(project)
-    project.write("hook.py", f"logging.basicConfig(level=20, stream=sys.stderr)\n{LOG}")
-    result = run(project, "import kivy", LOG, LOGGUARD_FIRST_PARTY="hook")
-    assert logged(result) == ["INFO:shop:high"] * 2
-
-
-def test_a_stream_of_your_own_stays(project):
-    own = """
-        class Stream:
-            def write(self, text):
-                logging.getLogger("mine").info(text)
-            def flush(self):
-                pass
-        sys.stderr = mine = Stream()
+@pytest.mark.parametrize("file", ["__main__.py", "cli.py"])
+def test_a_server_that_sets_up_logging_is_not_the_application(project, file):
+    project.lib("server")
+    project.write(project.site / "server" / "__main__.py", "import server.cli")
+    project.write(
+        project.site / "server" / file,
         """
-    check = "print(sys.stderr is mine)\nsys.stderr = sys.__stderr__"
-    result = run(project, "import flow", own, TAKE_OVER, check)
-    assert result.out == "True\n"
-    assert result.err.startswith("logguard: flow 1.0")
+        import importlib
+        logging.getLogger("server").addHandler(logging.StreamHandler())
+        importlib.import_module(sys.argv[1])
+        logging.basicConfig()
+        """,
+    )
+    project.write("shop.py", f"import flow\n{LOG}")
+    result = project.py("-m", "server", "shop", LOGGUARD="defend")
+    assert result.err == "flow low\nflow high\n"
+
+
+# It runs a module as coverage and cProfile do.
+PROFILER = """
+import runpy
+del sys.argv[0]
+runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+"""
+
+
+@pytest.mark.parametrize(
+    ("start", "settings"),
+    [
+        ("shop", None),
+        ("shop.cli", None),
+        ("shop", "shop.settings"),
+        ("shop", "another_program.settings"),
+        ("profiler shop", None),
+        ("profiler shop.cli", None),
+    ],
+)
+def test_an_installed_program_that_is_run_with_m_is(project, start, settings):
+    project.lib("shop.settings")
+    project.write(project.site / "profiler.py", PROFILER)
+    code = f"import flow, shop.settings\n{SET_UP}\n{LOG}"
+    for file in "__main__.py", "cli.py":
+        project.write(project.site / "shop" / file, code)
+    project.variables["DJANGO_SETTINGS_MODULE"] = settings
+    command = project.python, "-m", *start.split()
+    assert logged(project.call(*command, LOGGUARD="defend")) == ["app high"]
+    assert "ignored_basic_config" in project.cli("doctor", "--", *command).out
 
 
 @pytest.mark.parametrize(
@@ -607,59 +425,172 @@ def test_a_set_up_in_the_middle_of_an_import(project, how):
     assert {finding.module for finding in result.findings} == {"flow"}
 
 
-@pytest.mark.parametrize(
-    ("step", "state", "reverted"),
-    [
-        ("logguard.uninstall()", "10 1", []),
-        ("logguard.install('warn')", "10 1", [False, False]),
-        ("logguard.install('strict')", "30 0", [True, True]),
-        ("logguard.install(known='flow')", "30 0", []),
-    ],
-)
-def test_the_options_at_the_set_up_decide(project, step, state, reverted):
-    result = run(project, "import flow, logguard", step, TAKE_OVER, STATE)
-    assert result.out == f"{state}\n"
-    assert [finding.reverted for finding in result.findings] == reverted
-    assert "raising" not in result.err
+def test_on_finding_hears_of_it_once_your_set_up_is_done(project):
+    start = "import logguard\nlogguard.install('defend', quiet=True, on_finding=lambda _: logging.info('told'))"
+    assert run(project, start, "import flow", SET_UP, mode=None).err == "app told\n"
+
+
+# The fourth rule: no record reaches the console twice.
+
+BOTH = ["flow high", "high"]
 
 
 @pytest.mark.parametrize(
-    ("earlier", "level"),
+    ("yours", "lines"),
     [
-        ("logging.basicConfig()", 30),
-        ("logging.root.addHandler(type('Runtime', (logging.Handler,), {})())", 10),
+        (CONSOLE, ["low", "high"]),
+        ("logging.getLogger('shop').addHandler(logging.StreamHandler())", ["low", "high"]),
+        ("logging.root.handlers.append(logging.StreamHandler())", ["low", "high"]),
+        (f"{CONSOLE}; mine.setLevel(20)", ["flow low", "high"]),
+        (f"{CONSOLE}; mine.setLevel(40)", ["flow low", "flow high"]),
+        (f"{CONSOLE}; logging.root.removeHandler(mine)", ["flow low", "flow high"]),
+        (f"{CONSOLE}; mine.addFilter(lambda record: record.levelno > 10)", ["flow low", *BOTH]),
+        (f"{CONSOLE}; mine.__class__ = type('Mute', (type(mine),), {{'emit': lambda *_: 0}})", ["flow low", "flow high"]),
+        ("logging.getLogger('other').addHandler(logging.StreamHandler())", ["flow low", "flow high"]),
+        ("logging.root.addHandler(logging.FileHandler('app.log'))", ["flow low", "flow high"]),
     ],
-)
-def test_a_handler_that_is_older_than_install(project, earlier, level):
-    project.lib("lib", OFFENCE)
-    install = "import logguard\nlogguard.install('defend')"
-    result = run(project, earlier, install, "import lib", STATE, mode=None)
-    assert result.out == f"{level} 1\n"
+)  # fmt: skip
+def test_a_librarys_console_skips_what_yours_writes(project, yours, lines):
+    result = run(project, "import flow", yours, LOG)
+    assert logged(result) == lines
+    has_skipped = "flow high" not in lines
+    assert [finding.reverted for finding in result.findings] == [False] * has_skipped
 
 
-@pytest.mark.parametrize(
-    "churn",
-    [
-        "importlib.reload(flip)",
-        "old = logging.root.handlers[-1]; flip.add(); logging.root.removeHandler(old)",
-    ],
-    ids=["imports", "writes"],
-)
-def test_what_waits_is_bounded(project, churn):
+@pytest.mark.parametrize("add", ["import late", "import sdk; sdk.connect()"])
+def test_so_does_one_that_comes_after_yours(project, add):
+    theirs = "logging.root.addHandler(logging.StreamHandler(sys.stdout))"
+    project.lib("late", theirs)
+    project.lib("sdk", f"def connect(): {theirs}")
+    result = run(project, SET_UP, add, LOG)
+    assert (result.out, logged(result)) == ("", ["app high"])
+
+
+def test_it_skips_nothing_that_it_gets_from_its_own_logger(project):
     project.lib(
-        "flip",
+        "lib",
         """
-        logging.root.setLevel(logging.root.level + 1)
-        def add():
-            logging.root.addHandler(logging.StreamHandler())
+        log = logging.getLogger("lib")
+        log.propagate = False
+        logging.basicConfig(format="lib %(message)s")
+        log.addHandler(logging.root.handlers[0])
         """,
     )
-    steps = f"""
-        import flow, flip, gc, importlib
-        flip.add()
+    result = run(project, "import lib", CONSOLE, "lib.log.error('own')")
+    assert logged(result) == ["lib own"]
+
+
+@pytest.mark.parametrize(
+    "hide",
+    [
+        "flow.theirs.addFilter(hide)",
+        "type(flow.theirs).hides = hide",
+    ],
+)
+def test_its_filters_still_run_for_a_record_that_it_skips(project, hide):
+    project.lib(
+        "flow",
+        """
+        class Handler(logging.StreamHandler):
+            hides = bool
+            def filter(self, record):
+                return super().filter(record) and type(self).hides(record)
+        logging.root.addHandler(theirs := Handler())
+        """,
+    )
+    define = "def hide(record):\n    record.msg = 'hidden'\n    return True"
+    result = run(project, define, "import flow", SET_UP, hide, LOG)
+    assert logged(result) == ["app hidden"]
+
+
+def test_a_copy_of_the_handler_skips_nothing(project):
+    copy = """
+        import copy
+        other = logging.getLogger("other")
+        other.propagate = False
+        other.addHandler(copy.copy(logging.root.handlers[0]))
+        other.info("copied")
+        """
+    assert logged(run(project, "import flow", SET_UP, copy)) == ["flow copied"]
+
+
+def test_doctor_why_and_diff_know_of_the_skip(project):
+    project.write("main.py", f"import flow\n{SET_UP}\n{LOG}")
+    command = "--", project.python, "main.py"
+    doctor = project.cli("doctor", "--json", *command, LOGGUARD="defend")
+    assert {problem["kind"] for problem in doctor.json["problems"]} == {
+        "changed_on_import"
+    }
+    for level in "INFO", "ERROR":  # one that is logged, and one that is not
+        answer = project.cli("why", "shop", level, *command, LOGGUARD="defend").out
+        assert "twice" not in answer
+        assert "defend has it skip" in answer
+
+
+# A stream that a library has made log.
+
+
+def logging_stream(project, slots=""):
+    project.lib(
+        "kivy",
+        f"""
+        class Stream:
+            {slots}
+            def write(self, text):
+                if text.strip():
+                    logging.getLogger("kivy").warning("stderr: %s", text.strip())
+            def flush(self):
+                pass
+        logging.basicConfig(level=10, filename="kivy.log", format="%(message)s")
+        sys.stderr = Stream()
+        import hook
+        """,
+    )
+    project.write("hook.py")
+
+
+@pytest.mark.parametrize("slots", ["", "__slots__ = ()"])
+@pytest.mark.parametrize(
+    "set_up",
+    [
+        "logging.basicConfig(level=20, format='%(message)s')",
+        "logging.getLogger('shop').addHandler(logging._StderrHandler(20))\nlogging.getLogger('kivy').addHandler(logging._StderrHandler())\nlogging.root.setLevel(20)",
+        "logging.basicConfig(level=20, format='%(message)s', stream=sys.stderr)",
+        "logging.root.addHandler(logging.StreamHandler(sys.stderr))\nlogging.root.setLevel(20)",
+        """
+        class Wrapper:
+            def __init__(self, stream):
+                self.write, self.flush = lambda text: stream.write(text), stream.flush
+        sys.stderr = Wrapper(sys.stderr)
+        logging.basicConfig(level=20, format='%(message)s')
+        """,
+    ],
+    ids=["default", "dynamic", "argument", "handler", "wrapped"],
+)
+def test_your_handler_does_not_write_into_it(project, set_up, slots):
+    logging_stream(project, slots)
+    result = run(project, "import kivy", set_up, LOG, "print('end', file=sys.stderr)")
+    assert logged(result) == ["high", "stderr: end"]
+    assert project.logs() == {"kivy": ["high", "stderr:", "end"]}
+
+
+def test_nor_where_the_library_imports_your_set_up(project):
+    logging_stream(project)
+    project.write("hook.py", f"logging.basicConfig(level=20, stream=sys.stderr)\n{LOG}")
+    result = run(project, "import kivy", LOG, LOGGUARD_FIRST_PARTY="hook")
+    assert logged(result) == ["INFO:shop:high"] * 2
+
+
+# The mode itself.
+
+
+def test_a_module_that_is_reloaded_for_ever_does_not_fill_memory(project):
+    project.lib("flip", "logging.basicConfig(force=True)")
+    steps = """
+        import flip, gc, importlib
         def blocks():
-            for _ in range(1100):
-                {churn}
+            for _ in range(500):
+                importlib.reload(flip)
             gc.collect()
             return sys.getallocatedblocks()
         print(-blocks() + blocks())
@@ -676,33 +607,20 @@ def test_it_is_a_mode_wherever_modes_are_taken(project):
     installed = run(
         project, "import logguard\nlogguard.install()", "import flow", SET_UP, mode=None
     )
-    assert [finding.reverted for finding in installed.findings] == [True, True]
+    assert [finding.reverted for finding in installed.findings] == [False]
     job = project.cli("run", "--mode", "defend", "--", project.python, "quiet.py")
     assert (job.status, job.out) == (0, "10 1\n")
     assert job.err.startswith("logguard: 0 findings")
     tested = project.py("-m", "pytest", "--logguard=defend")
     assert (tested.status, "flow 1.0" in tested.out) == (0, False)
-    project.write("test_it.py", f"def test_it():\n    import flow\n    {TAKE_OVER}")
     project.lib("flow", "logging.disable(10)")
     assert "flow 1.0 changed" in project.py("-m", "pytest", "--logguard=defend").out
-
-
-def test_doctor_sees_what_a_waiting_change_does(project):
-    project.lib(
-        "lib", "import logging.config\nlogging.config.dictConfig({'version': 1})"
-    )
-    project.write(
-        "main.py", "log = logging.getLogger(__name__)\nimport lib\nlog.error('lost')"
-    )
-    result = project.cli("doctor", "--", project.python, "main.py", LOGGUARD="defend")
-    assert "disabled_logger" in result.out
 
 
 @pytest.mark.parametrize(
     "set_up",
     [
-        "logging.getLogger('shop').addHandler(logging.StreamHandler())",
-        "logging.root.handlers.append(logging.StreamHandler())",
+        "logging.getLogger('shop').addHandler(logging.FileHandler('app.log'))",
         "import sdk\nsdk.connect(verbose=True)\nimport late",
     ],
 )
@@ -715,12 +633,3 @@ def test_doctor_names_what_is_still_in_force_as_it_does_unguarded(project, set_u
         for mode in (None, "defend")
     )
     assert defended.json["problems"] == unguarded.json["problems"] != []
-    assert all("LOGGUARD=revert" in one["advice"] for one in defended.json["problems"])
-
-
-def test_a_call_that_removes_your_handler_gets_its_note_while_a_change_waits(project):
-    project.lib("lib", "logging.basicConfig(filename='lib.log')")
-    project.lib("sdk", "def connect():\n    logging.basicConfig(force=True)")
-    add = "logging.root.addHandler(logging.FileHandler('app.log'))"
-    result = run(project, "import lib, sdk", add, "sdk.connect()")
-    assert "removed one of your root handlers" in result.err

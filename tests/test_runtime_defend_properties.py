@@ -1,183 +1,213 @@
-"""The promises of `defend`, on seeded random programs."""
+"""The promise of `defend`, on seeded random programs.
+
+Each record that is written unguarded is still written to the same place, unless a level
+or a filter that the application set drops it.
+"""
 
 import json
 import os
 import random
-import re
-from collections import Counter
 
 import pytest
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 
-SEEDS = range(int(os.environ.get("SEEDS", 150)))
+SEEDS = range(int(os.environ.get("SEEDS", 200)))
 
 # One interpreter forks for each run, which is far quicker than starting another.
 RUNNER = """
-import io, json, logging.config, logguard, sdk
-from sdk import handler, lines
+import contextlib, json, logging.config, logguard, sdk, threading, traceback
+from sdk import written
+from logging import StreamHandler as Console
 with logguard.guard(quiet=True):
     logging.disable(1)
 logging.disable(0)  # all of logguard is loaded now, and none of it is on
-def probe(text):
-    for name in "shop", "shop.part", "client", "":
+
+def File(place, level=0, *filters):
+    # Of logging's own class, so that it is the caller's.
+    handler = logging.StreamHandler(sdk.Stream(place)) if place else Console()
+    handler.setLevel(level)
+    handler.filters += filters
+    return handler
+
+def is_odd(record):
+    return record.levelno % 20
+
+def probe(label):
+    for name in "shop", "shop.part", "client", "other":
         for level in 10, 20, 30, 40, 50:
-            logging.getLogger(name or "other").log(level, text)
-for top in sys.argv[2:]:
-    for mode in sys.argv[1], "defend":
+            text = f"<{label} {name} {level}>"
+            logger = logging.getLogger(name)
+            if level < max(yours.get(key, 0) for key in ("root", "all", name.partition(".")[0])):
+                excused.append(text)
+            logger.log(level, text)
+
+def you_set(key, level):
+    yours[key] = max(level, yours.get(key, 0)) if key == "root" else level
+    return level
+
+def note_if_empty(label):
+    if not root.handlers:
+        on_empty_root.append([label, len(written)])
+
+@contextlib.contextmanager
+def meanwhile(label):
+    # Before each function call, another thread hands root a record.
+    texts = []
+    def log(frame, event, _):
+        if event == "call" and frame.f_globals is vars(logging):
+            texts.append(f"<{label} {len(texts)}>")
+            record = logging.makeLogRecord({"msg": texts[-1], "levelno": 50})
+            thread = threading.Thread(target=root.callHandlers, args=[record])
+            thread.start()
+            thread.join()
+    start = len(written)
+    sys.setprofile(log)
+    yield
+    sys.setprofile(None)
+    new = written[start:]
+    places = {place for place, _ in new if all((place, text) in new for text in texts)}
+    written[start:] = [(place, f"<all of {label}>") for place in sorted(places)]
+
+for top in sys.argv[1:]:
+    for mode in "off", "defend":
         if os.fork():
             assert os.wait()[1] == 0
             continue
-        sys.stderr = io.StringIO()
-        logguard.install(mode, first_party=["app_*", "shop"], quiet=sys.argv[1] != "off")
+        sys.stderr = sdk.Stream("console")
+        sys.excepthook = lambda *error: traceback.print_exception(*error, file=sys.__stderr__)
+        logging.lastResort = logging.NullHandler()
+        logguard.install(mode, first_party=["app_*", "shop"], quiet=True)
         root, shop, client = logging.root, logging.getLogger("shop"), logging.getLogger("client")
+        yours, excused, on_empty_root = {}, [], []
         __import__(top)
         probe("end")
-        run = {"lines": lines, "stderr": sys.stderr.getvalue(), "findings": len(logguard.findings()) - 1}
-        # The promise leaves out a library that has overwritten what the application set.
-        spoilt = "root.handlers", "handler.level", "handler.formatter", "handler.closed"
-        run["overwrote"] = any(one.setting in spoilt for one in logguard.findings())
+        findings = [finding.reverted for finding in logguard.findings()[1:]]
+        run = dict(written=written, excused=excused, on_empty_root=on_empty_root, findings=findings)
         print(json.dumps(run), flush=True)
         os._exit(0)
 """
 SDK = """
-lines = []
-class Handler(logging.Handler):
-    def __init__(self, label):
-        super().__init__()
-        self.label = label
-    def emit(self, record):
-        lines.append([self.label, record.name, record.levelname, self.format(record)])
-def handler(label):
-    return Handler(label)
-def attach(logger, label):
-    logger.addHandler(Handler(label))
-def set_level(logger, level):
-    logger.setLevel(level)
+import re
+written = []
+class Stream:
+    def __init__(self, place):
+        self.place = place
+    def write(self, text):
+        written.extend((self.place, found) for found in re.findall("<.*>", text))
+    def flush(self):
+        pass
+def theirs(place):
+    return logging.StreamHandler(Stream(place) if place else None)
+def attach(logger, place):
+    logger.addHandler(theirs(place))
 """
 
-# `#` stands for a level, and `@` for a label.
-VALUES = [
+# `#` stands for a level, `@` for a label, and `?` for a place: that label or the console.
+OFFENCES = [
     "root.setLevel(#)",
     "shop.setLevel(#)",
-    "client.setLevel(# // 2)",  # which is no quieting: `defend` would let that stand
+    "client.setLevel(#)",
     "shop.disabled = # > 20",
     "shop.propagate = # > 20",
     "logging.disable(# // 2)",
-    "logging.addLevelName(20, 'at @')",
-    "root.addHandler(handler('@'))",
-    "shop.addHandler(handler('@'))",
-]
-OFFENCES = [
-    *VALUES,
-    "logging.basicConfig(level=#, handlers=[handler('@')])",
-    "logging.basicConfig(level=#, handlers=[handler('@')], force=True)",
+    "root.addHandler(sdk.theirs(?))",
+    "root.addHandler(sdk.theirs(?))",
+    "shop.addHandler(sdk.theirs(?))",
+    "note_if_empty('@'); logging.basicConfig(level=#, handlers=[sdk.theirs(?)])",
+    "note_if_empty('@'); logging.basicConfig(level=#, handlers=[sdk.theirs(?)])",
+    "logging.basicConfig(level=#, handlers=[sdk.theirs(?)], force=True)",
     "logging.config.dictConfig({'version': 1, 'root': {'level': #}})",
     "root.handlers.clear()",
-    "root.handlers.append(handler('@'))",
-    "for one in root.handlers: one.setLevel(#)",
+    "root.handlers = [sdk.theirs(?)]",
+    "root.handlers.append(sdk.theirs(?))",
+    "for one in root.handlers: one.setLevel(max(#, one.level))",
     "for one in root.handlers: one.setFormatter(logging.Formatter('@ %(message)s'))",
 ]
-SETTING_NOTHING = ["probe('@')", "sdk.attach(root, '@')", "sdk.set_level(shop, #)"]
-# The first two rows of the table.
-ADDING = [
-    *SETTING_NOTHING,
-    "sdk.Handler('@')",
-    "root.addHandler(sdk.Handler('@'))",
-    "shop.addHandler(sdk.Handler('@'))",
-    "logging.getLogger('shop.part').addHandler(sdk.Handler('@'))",
-    "shop.addHandler(one := sdk.Handler('@')); probe('@'); shop.removeHandler(one); one.close()",
-    "root.addHandler(one := sdk.Handler('@')); probe('@'); root.removeHandler(one)",
-    "client.handlers = [*client.handlers, sdk.Handler('@')]",
+BASIC_CONFIGS = [
+    "",
+    "level=you_set('root', #)",
+    "format='mine %(message)s'",
+    "handlers=[File(?)]",
+    "level=you_set('root', #), handlers=[File(?, #)]",
+    "filename='no/such/folder'",
 ]
-TAKING_OVER = [
-    "logging.basicConfig(level=#, handlers=[handler('@')])",
-    "logging.basicConfig(handlers=[handler('@')], force=True)",
-    "logging.config.dictConfig({'version': 1, 'handlers': {'h': {'()': handler, 'label': '@'}}, 'root': {'handlers': ['h']}})",
+SET_UPS = [
+    *(
+        f"with {block}, contextlib.suppress(OSError): note_if_empty('@'); logging.basicConfig({arguments})"
+        for arguments in BASIC_CONFIGS
+        for block in ("contextlib.nullcontext()", "meanwhile('@')")
+    ),
+    "logging.basicConfig(force=True, handlers=[File(?)])",
+    "root.setLevel(you_set('root', #))",
+    "shop.setLevel(you_set('shop', #))",
+    "logging.disable(you_set('all', # // 2 + 1) - 1)",
+    "root.addHandler(File(?))",
+    "root.addHandler(File(?, #))",
+    "root.addHandler(File(?, 0, is_odd))",
+    "shop.addHandler(File(?, #))",
+    "root.addHandler(one := File(?)); probe('@ in'); root.removeHandler(one); one.close()",
+    "shop.addHandler(one := File(?)); probe('@ in'); shop.removeHandler(one)",
+    "logging.config.dictConfig({'version': 1, 'handlers': {'h': {'()': lambda: File(?)}}, 'root': {'handlers': ['h']}})",
+    "logging.config.dictConfig({'version': 1, 'disable_existing_loggers': False, 'handlers': {'h': {'()': lambda: File(?, #)}}, 'loggers': {'shop': {'handlers': ['h']}}})",
+    "sdk.attach(root, ?)",
 ]
 
 
 class Program:
-    """A random tree of modules. With `takes_over`, the application does that once."""
+    """A random tree of the application's modules and of libraries."""
 
-    def __init__(self, project, seed, own, takes_over):
+    def __init__(self, project, seed):
         self.project, self.random = project, random.Random(seed)
-        self.own = own
-        self.is_due = takes_over
-        self.top = self.module(f"app_{seed}", depth=3)
+        self.top = self.module(f"app_{seed}", depth=2)
 
     def module(self, name, depth):
         is_ours = name.startswith("app")
         lines = ["from __main__ import *"]
-        for number in range(self.random.randint(2, 5)):
+        for number in range(self.random.randint(2, 5) if is_ours else 2):
             label = f"{name}_{number}"
-            if depth and self.random.random() < 0.6:
-                owner = self.random.choice(["app", "lib", "lib", "lib"])
+            if depth and self.random.random() < 0.5:
+                owner = self.random.choice(["app", "lib", "lib", "lib", "lib"])
                 lines.append(f"import {self.module(f'{owner}_{label}', depth - 1)}")
-            elif is_ours and self.is_due and self.random.random() < 0.2:
-                lines += self.set_up(label)
             else:
-                lines.append(self.statement(self.own if is_ours else OFFENCES, label))
-        if depth == 3 and self.is_due:
-            lines += self.set_up(name)
+                lines.append(self.statement(SET_UPS if is_ours else OFFENCES, label))
+            if is_ours:
+                lines.append(f"probe('{label}')")
         self.project.lib(name, "\n".join(lines))
         return name
 
-    def set_up(self, label):
-        self.is_due = False
-        return [
-            self.statement(TAKING_OVER, label),
-            "lines.clear()",
-            "sys.stderr.truncate(0)",
-            "sys.stderr.seek(0)",
-        ]
-
     def statement(self, choices, label):
         level = self.random.choice([10, 20, 30, 40, 50])
-        return self.random.choice(choices).replace("#", str(level)).replace("@", label)
+        place = self.random.choice(["'@'", "None"])
+        code = self.random.choice(choices).replace("?", place)
+        return code.replace("#", str(level)).replace("@", label)
 
 
-def outcomes(project, other_mode, own, takes_over=False):
-    """Each program's name, its run in the other mode, and its run under defend."""
+def lost(unguarded, defended):
+    """What is written unguarded, and not under defend.
+
+    The manual's one limit ends the comparison: a basicConfig() that finds root empty
+    only because a handler of the application's has been taken off.
+    """
+    also_empty = [label for label, _ in defended["on_empty_root"]]
+    ends = [end for label, end in unguarded["on_empty_root"] if label not in also_empty]
+    expected = unguarded["written"][: min(ends, default=None)]
+    kept = set(map(tuple, defended["written"]))
+    excused = set(defended["excused"])
+    return [
+        (place, text)
+        for place, text in expected
+        if (place, text) not in kept and text not in excused
+    ]
+
+
+def test_no_record_is_taken_away(project):
     project.lib("sdk", SDK)
     project.lib("client")
-    tops = [Program(project, seed, own, takes_over).top for seed in SEEDS]
-    lines = project.run(
-        RUNNER, arguments=[other_mode, *tops], timeout=4 * len(tops)
-    ).out.splitlines()
+    tops = [Program(project, seed).top for seed in SEEDS]
+    lines = project.run(RUNNER, arguments=tops, timeout=4 * len(tops)).out.splitlines()
     runs = [json.loads(line) for line in lines]
-    return list(zip(tops, runs[::2], runs[1::2], strict=True))
-
-
-def test_a_program_that_sets_nothing_logs_as_it_does_unguarded(project):
-    runs = outcomes(project, "off", SETTING_NOTHING)
-    for top, unguarded, defended in runs:
-        assert defended == unguarded, top
-    by_libraries = [
-        any(line[0].startswith("lib") for line in run["lines"]) for _, run, _ in runs
-    ]
-    assert sum(by_libraries) > 50
-
-
-def test_one_that_only_adds_handlers_loses_no_record(project):
-    runs = outcomes(project, "off", ADDING)
-    compared = [run for run in runs if not run[2]["overwrote"]]
-    for top, unguarded, defended in compared:
-        assert not written(unguarded) - written(defended), top
-    assert sum(bool(run["findings"]) for _, _, run in compared) > 20
-
-
-def written(run):
-    """How often each record came to each handler, or to lastResort."""
-    last_resort = [
-        line for line in run["stderr"].splitlines() if re.fullmatch(r"\w+", line)
-    ]
-    return Counter([*map(tuple, run["lines"]), *last_resort])
-
-
-def test_one_that_takes_root_over_logs_from_then_on_as_under_revert(project):
-    runs = outcomes(project, "revert", SETTING_NOTHING + VALUES, takes_over=True)
-    for top, reverted, defended in runs:
-        assert defended["lines"] == reverted["lines"], top
-        assert defended["stderr"] == reverted["stderr"], top
-    assert sum(bool(run["findings"] and run["lines"]) for _, _, run in runs) > 50
+    pairs = dict(zip(tops, zip(runs[::2], runs[1::2], strict=True), strict=True))
+    assert {top: lost(*pair)[0] for top, pair in pairs.items() if lost(*pair)} == {}
+    for reverted in True, False:  # so every kind of rule has had work to do
+        assert sum(reverted in run["findings"] for run in runs) > len(tops) // 10

@@ -1,7 +1,7 @@
 """Whether the application asked a library to change logging. It guesses from names.
 
 There are two guesses. `was_asked()` is generous, as it only holds back a note.
-`is_applications()` is strict, as it makes `defend` undo a finding.
+`is_applications()` is strict, as `defend` acts on it.
 """
 
 from __future__ import annotations

@@ -11,7 +11,6 @@ from .._base.cached import cached_property
 from .._base.frames import is_stdlib, peek
 from .._owners.packages import Code
 from .._record.origins import CREATED
-from .._watch.hooks import Step
 from .._watch.scopes import Block
 from .._watch.setting_types import Items
 
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
     from .._record.recorder import Recorder
     from .._watch.scopes import Scope
     from .._watch.setting_types import Change
-    from .set_up import SetUp
 
 
 class Blame(NamedTuple):
@@ -32,9 +30,6 @@ class Blame(NamedTuple):
     That is the outermost third-party import, or a block. It is None where the change
     stays and gets a note: the code is only taken as the application's, or it had
     called a function of the application's, `callback`, which may have done it instead.
-
-    Under `defend`, nothing is done or said until the `Step` that it `waits_for` is
-    among those that the application has taken.
     """
 
     code: Code
@@ -45,8 +40,8 @@ class Blame(NamedTuple):
     library: str = ""  # whose setting it is, if not logging's
     callback: Frame | None = None
     stays: bool = False  # whether it is only reported, whatever the mode
-    waits_for: str = ""
-    set_up: SetUp | None = None
+    is_tolerated: bool = False  # whether it stays, and is not even reported
+    is_partial: bool = False  # whether it is undone while the package's handlers stay
 
     @property
     def is_unwatched(self) -> bool:
@@ -54,19 +49,9 @@ class Blame(NamedTuple):
         return bool(self.library) and self.library not in self.options.watch
 
     @property
-    def waits(self) -> bool:
-        """Return whether the change stays for now, until logging is set up."""
-        return self.set_up is not None and self.waits_for not in self.set_up.taken
-
-    @property
-    def is_quieting(self) -> bool:
-        """Return whether it quietens another library, which `defend` lets stand."""
-        return self.waits_for == Step.NEVER
-
-    @property
     def undoes(self) -> bool:
         """Return whether the change is to be taken out again."""
-        return self.options.undoes and not self.is_unwatched and not self.waits
+        return self.options.undoes and not self.is_unwatched and not self.is_tolerated
 
 
 class Decision(NamedTuple):

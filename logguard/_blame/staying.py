@@ -25,7 +25,7 @@ def stays(write: Write, blame: Blame, case: Case) -> bool:
         return False
     if _may_mask(change):
         return True
-    if not is_quieting(write):
+    if not _is_quieting(write):
         return False
     name = str(change.subject.name)
     if blame.options.protects(name) or is_own_name(name, blame.code):
@@ -35,7 +35,7 @@ def stays(write: Write, blame: Blame, case: Case) -> bool:
     return not overwrites_yours(change, case)
 
 
-def is_quieting(write: Write) -> bool:
+def _is_quieting(write: Write) -> bool:
     """Return whether a write keeps a named logger's records out of the logs."""
     change = write.change
     if change.setting.holder != Holder.LOGGER:

@@ -12,7 +12,6 @@ from .._base.spelling import normal
 from .._owners.distributions import are_kin, installed
 from .._owners.ownership import Owners
 from .._owners.packages import Code, locate
-from .._record.history import State
 from .._record.origins import CREATED
 from .._watch.handlers import in_use, loggers
 from .._watch.logging_settings import CLOSED
@@ -34,8 +33,7 @@ class Verdict(NamedTuple):
 
 def whose(write: Write, blame: Blame, case: Case) -> Verdict:
     """Return whether a write changed something that is not the blamed package's."""
-    earlier = [one for one in write.history.writes if one.state is not State.WAITING]
-    if any(other.blame for other in earlier):
+    if any(earlier.blame for earlier in write.history.writes):
         # This one is blamed too, so that putting a value back cancels the first.
         return Verdict(True, "an earlier change to it is a finding")
     holder = write.change.setting.holder
@@ -76,7 +74,7 @@ class _PackageWrite:
         self.change = write.change
         self.subject = write.change.subject
         self.origin = write.origin
-        self.base = write.history.base  # without the changes that `defend` has left
+        self.base = write.history.base  # without the running import's changes
         self.code = blame.code
         self.package = locate(*blame.code).package
         self.import_began = (blame.acts_at or case.scope).started

@@ -37,8 +37,8 @@ def overwrites_yours(change: Change, case: Case) -> bool:
     origin = case.origins.find(change.subject, change.key)
     if not origin:
         return _is_older_than_guard(change, case)
-    if origin.disables_existing_loggers and not change.before:
-        return False  # dictConfig() sets `disabled` on every logger, if only to False
+    if origin.disables_existing_loggers:
+        return False  # dictConfig() does that to every logger, and means none of them
     if origin.seen_by_hook:
         return is_applications(origin, case.owners)
     # No hook sees `logging.raiseExceptions = False`, so it goes by what was running.
@@ -49,9 +49,10 @@ def overwrites_yours(change: Change, case: Case) -> bool:
 
 
 def _is_older_than_guard(change: Change, case: Case) -> bool:
-    """Return whether a logger's value was set before the guard started."""
-    if change.setting.holder != Holder.LOGGER:
-        return False
-    history = case.recorder.pending.history(change.subject, change.setting, change.key)
+    """Return whether a value was set before the guard started."""
+    setting = change.setting
+    history = case.recorder.pending.history(change.subject, setting, change.key)
     value = history.base if history else change.before
-    return bool(case.recorder.origins_of(change.subject, change.key, value))
+    if setting.holder == Holder.LOGGER:
+        return bool(case.recorder.origins_of(change.subject, change.key, value))
+    return bool(setting.default) and setting.show(value) != setting.default

@@ -67,7 +67,7 @@ class Overrides:
     def __init__(self, recorder: Recorder, owners: Owners, matched: set[str]) -> None:
         self._matched = matched
         self._recorder = recorder
-        self._origins = recorder.origins_in_force()
+        self._origins = recorder.origins
         self._owners = owners
 
     def in_effect(self) -> list[Override]:

@@ -24,9 +24,6 @@ if TYPE_CHECKING:
     from .._watch.setting_types import Setting
     from .origins import CallStack, Origin, Origins
 
-# Under `defend`: how many imports may wait, and how many writes to one value.
-MOST_WAITING = 1000
-
 
 class State:
     """Whether a write is judged, and how. It is no Enum: those are slow to make."""
@@ -35,7 +32,6 @@ class State:
     KEPT = "kept"  # nobody answers for it
     BLAMED = "blamed"  # it is undone or reported when its import or block ends
     SUSPENDED = "suspended"  # it is blamed, and out of effect for a while
-    WAITING = "waiting"  # its import has ended, and `defend` has left it in effect
 
 
 class Write:
@@ -66,13 +62,6 @@ class Write:
     def is_in_effect(self) -> bool:
         """Return whether the write is part of the value that logging has now."""
         return self.state is not State.SUSPENDED
-
-    @property
-    def is_left_for_now(self) -> bool:
-        """Return whether the write is a finding that waits, or is kept behind one."""
-        if self.state is State.WAITING:
-            return self.blame is not None and not self.blame.is_quieting
-        return self.state is State.KEPT
 
     def decide(self, blame: Blame | None) -> None:
         """Mark the write as blamed or, with no blame, as kept."""
@@ -145,13 +134,6 @@ class ValueHistory:
         else:
             self._erase_loop(write)
 
-    def stop_waiting_if_long(self) -> None:
-        """Keep the waiting writes, where all that came after them would fill memory."""
-        if len(self.writes) > MOST_WAITING:
-            for write in self.writes:
-                if write.state is State.WAITING:
-                    write.decide(None)
-
     def fold(self) -> list[Write]:
         """Move the kept writes at the start into the base, and return them."""
         folded = []
@@ -194,7 +176,6 @@ class PendingChanges:
         self._origins = origins
         self.histories: dict[tuple[int, Setting, object], ValueHistory] = {}
         self.unjudged: list[Write] = []
-        self.is_busy = False  # if not, an import that changes nothing needs no rules
 
     def history(
         self, subject: object, setting: Setting, key: object
@@ -213,7 +194,7 @@ class PendingChanges:
 
     def has_writes_in(self, scope: Scope) -> bool:
         """Return whether a scope, or one around it, has writes that may be undone."""
-        if not self.is_busy:
+        if not self.histories:
             return False
         return bool(self.unjudged_here()) or any(one.has_blame for one in scope.chain())
 
@@ -224,16 +205,7 @@ class PendingChanges:
         write = history.add(change, origin, stack)
         self.unjudged.append(write)
         self.histories[key] = history
-        self.is_busy = True
         return write
-
-    def rest(self) -> None:
-        """Stop being busy, if every write is kept or waiting."""
-        self.is_busy = any(
-            write.state not in (State.KEPT, State.WAITING)
-            for history in reversed(self.histories.values())
-            for write in reversed(history.writes)
-        )
 
     def add_kept(self, change: Change, origin: Origin) -> None:
         """Add a change that has happened, and for which nobody answers."""
@@ -250,7 +222,6 @@ class PendingChanges:
             self.unjudged.remove(write)
         if write in write.history.writes:
             write.history.drop_moot(write)
-            write.history.stop_waiting_if_long()
             self.fold(write.history)
 
     def fold(self, history: ValueHistory) -> None:

@@ -399,18 +399,6 @@ class Origins:
         if len(self.still_running) < _MOST_RUNNING:
             self.still_running.update(frame.f_code for frame in outward(live))
 
-    def including(self, writes: Iterable[tuple[Change, Origin]]) -> Origins:
-        """Return a copy in which some more changes are committed."""
-        copy = Origins()
-        for entry in list(self._entries.values()):
-            subject = entry()
-            if subject is not None:
-                copy._entry(subject).origins.update(entry.origins)
-                copy._entry(subject).overwrites.update(entry.overwrites)
-        for change, origin in writes:
-            copy.commit(change, origin)
-        return copy
-
     def ignore_config(self, ignored: IgnoredConfig) -> bool:
         """Keep a basicConfig() that did nothing. Return whether its line is new."""
         key = ignored.origin.lines()

@@ -5,10 +5,7 @@ from __future__ import annotations
 import logging
 
 from .._base.frames import (
-    OPTIONAL_NAMES,
-    home_of,
     is_machinery,
-    module_of,
     runs_stdlib,
     within,
 )
@@ -60,9 +57,7 @@ class Recorder:
         self._on_ignored = on_ignored
         self.origins = Origins()
         self.pending = PendingChanges(self.origins)
-        # Whose these are is left for `SetUp` to judge, since that needs the rules.
-        self.set_up_by: set[tuple[str, str]] = set()  # each a module and its file
-        self.steps: dict[object, tuple[str, Origin]] = {}
+        self.set_ups: dict[object, Origin] = {}  # once for each line
         self.first_handlers = hooks.first_handlers
 
     # Recording. These run under logging's lock.
@@ -160,21 +155,12 @@ class Recorder:
         self.origins.remember(subject, CREATED, origin)
 
     def note_set_up(self, handler: object, frame: FrameType) -> None:
-        """Remember which module configures logging, or makes a handler."""
+        """Remember which line configures logging, or makes a handler."""
         caller = who_sets_up(frame, handler)
-        if caller:
-            self.set_up_by.add((module_of(caller), home_of(caller)))
-
-    def note_step(self, step: str, subject: object, frame: FrameType) -> None:
-        """Remember where a `Step` is taken, once for each line."""
-        caller: FrameType | None = frame
-        if step not in OPTIONAL_NAMES:
-            caller = who_sets_up(frame, None)
-            # As in structlog's recreate_defaults(), or in unittest's assertLogs().
-            if not caller or is_machinery(caller) or runs_stdlib(caller):
-                return
-        origin = origin_at(innermost(frame), caller, subject, shrinks=True)
-        self.steps[step, origin.lines()] = step, origin
+        # As in structlog's recreate_defaults(), or in unittest's assertLogs().
+        if caller and not is_machinery(caller) and not runs_stdlib(caller):
+            origin = origin_at(innermost(frame), caller, shrinks=True)
+            self.set_ups[origin.lines()] = origin
 
     def note_ignored_config(self, frame: FrameType) -> IgnoredConfig | None:
         """Remember a basicConfig() that is about to do nothing, once for each line."""
@@ -214,15 +200,6 @@ class Recorder:
             if write.is_in_effect and is_about_member:
                 return write.origin
         return self.origins.find(subject, key, member)
-
-    def origins_in_force(self) -> Origins:
-        """Return `origins` as they would be, had `defend` left its changes for good."""
-        writes = [
-            (write.change, write.origin)
-            for write in self.pending.writes()
-            if write.origin and write.is_left_for_now
-        ]
-        return self.origins.including(writes) if writes else self.origins
 
     def origins_of(self, logger: object, key: str, value: Any) -> list[Origin | None]:
         """Return who set each part of a logger's value that a new logger lacks.

@@ -30,6 +30,9 @@ def advice(reported: list[Reported], entries: list[str], options: Options) -> li
     state = _state(reported, options)
     if options.fails:
         return [*lines, f"  {state}", *own]  # `to_pass()` follows the last module
+    if all(item.is_beside for item in reported):  # `allow` would end what defend does
+        opening = f"it stays; {state}, or mark it as known"
+        return lines + own + paste(opening, "known", entries, options)
     accept = _accept(reported)
     return lines + own + paste(f"{state}{accept}", "allow", entries, options)
 

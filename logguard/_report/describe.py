@@ -80,6 +80,7 @@ def _report(
         first_party=_first_party_entry(last),
         left=tuple(sorted(unwatched.get(top_level(finding.module), ()))),
         never_undone=all(one.blame.stays for one in group),
+        is_beside=blame.is_tolerated,
         streams=tuple(name for one in group for name in one.streams),
         is_own=owners.is_own_package(blame.code),
     )

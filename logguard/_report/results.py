@@ -44,6 +44,7 @@ class Reported(NamedTuple):
     first_party: str = ""  # the entry to paste, should the package be the user's own
     left: tuple[str, ...] = ()  # unwatched libraries that the package changed too
     never_undone: bool = False  # whether no mode would undo it
+    is_beside: bool = False  # whether `defend` has left a handler beside the user's
     streams: tuple[str, ...] = ()  # "stdout" or "stderr", if put back along with it
     filters: tuple[str, ...] = ()  # in a journal of 0.4: those that no longer ran
     is_own: bool = False  # whether the offender is the project's own package
@@ -87,6 +88,7 @@ def finding_entry(item: Reported) -> Entry:
         "first_party": item.first_party,
         "left": item.left,
         "never_undone": item.never_undone,
+        "beside": item.is_beside,
         "streams": item.streams,
         "filters": item.filters,
         "own": item.is_own,
@@ -111,6 +113,7 @@ def read_reported(entry: Mapping[str, Any]) -> Reported:
         first_party=short(entry.get("first_party", "")),
         left=tuple(map(short, entry.get("left", ()))),
         never_undone=bool(entry.get("never_undone")),
+        is_beside=bool(entry.get("beside")),
         streams=tuple(map(short, entry.get("streams", ()))),
         filters=tuple(map(short, entry.get("filters", ()))),
         is_own=bool(entry.get("own")),

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _MOST_LISTED = 3  # changes of one kind, before they become one line
 _MOST_STEPS = 8
+_BESIDE = "your own set-up works beside it, and no record reaches the console twice"
 
 
 def render(
@@ -118,7 +119,9 @@ def _changes(reported: list[Reported]) -> list[str]:
         else:
             lines += [f"  {_one_change(finding)}" for finding in findings]
         settings = BY_NAME.get(findings[0].setting)
-        if settings:  # a journal may come from a release that watches more
+        if group[0].is_beside:
+            lines.append(f"    {_BESIDE}")
+        elif settings:  # a journal may come from a release that watches more
             opening = "for example, " if len(findings) > 1 else ""
             lines.append(f"    {opening}{settings[0].consequence(findings[0])}")
     return lines

@@ -15,22 +15,21 @@ from .._record.history import State
 from .._record.origins import CallStack
 from .._report.results import ScopeResult
 from .._undo import redaction
-from .._undo.keep_working import bypass
 from .._undo.left import LeftInPlace
 from .._undo.undoer import LastingChange, Suspension, Undoer
 from .._watch import scopes
-from .._watch.hooks import Step
 from .._watch.lock import if_lock_is_free, is_being_configured, logging_lock
 from .._watch.setting_types import holds
-from .defender import Defender
 
 if TYPE_CHECKING:
     from types import FrameType
 
     from .._config.options import Options
+    from .._defend.defender import Defender
     from .._record.history import Write
     from .._record.origins import IgnoredConfig
     from .._record.recorder import Recorder
+    from .._watch.hooks import Library
     from .._watch.scopes import Scope
     from .._watch.setting_types import Change, Setting
     from .installation import Installation
@@ -44,13 +43,16 @@ class Enforcer:
         recorder: Recorder,
         installation: Installation,
         detached: dict[object, Any],
+        hooks: Library,
+        tell: Callable[[ScopeResult], object],
     ) -> None:
+        self._hooks = hooks
+        self._tell = tell
         self._recorder = recorder
         self._pending = recorder.pending
         self._installation = installation
         self._undoer = Undoer(recorder.pending, recorder.accept, detached)
-        self._defender = Defender(recorder, self._undoer)
-        self.set_up = self._defender.set_up
+        self.defender: Defender | None = None  # from its first need
         self.left = LeftInPlace(recorder)
         self._suspensions: dict[Scope | None, list[Suspension]] = {}
         # By scope, and then once for each kind: the changes that stay with a note.
@@ -71,41 +73,46 @@ class Enforcer:
         if scope.has_blame:
             with logging_lock():
                 staying.revise(self._undoer.blamed_under(scope))
-        if scope.has_blame and self._defender.is_in_use:
-            for one in self._defender.hold(scope, has_notes=scope in self._noted):
-                self.left.add(one)
+                if self.defender:
+                    self.defender.ending(self._undoer.blamed_under(scope))
         lasting = self._settle(scope) if scope.has_blame else []
         self._prepare_to_run(scope.parent())
-        if_lock_is_free(self._pending.rest)
+        for change in lasting:
+            self.left.add(change)
+        if lasting and self._installation.observer:
+            self._installation.observer.changed()  # no hook tells of an undo
+        if lasting and self.defender:
+            lasting = self.defender.settled(scope, lasting)
         return self._describe(scope, lasting)
 
-    def has_new_step(self) -> bool:
-        """Return whether the application is taking a step that `defend` waits for."""
-        owners = self._installed_owners() if self._defender.is_in_use else None
-        return owners is not None and self._defender.has_new_step(owners)
+    def defending(self) -> Defender | None:
+        """Return what applies the rules of `defend`, if that is the mode."""
+        if not self._defended_owners():
+            return None
+        if not self.defender:
+            from .._defend.defender import Defender
 
-    def make_way(self, frame: FrameType) -> dict[Scope, list[LastingChange]]:
-        """Undo what has waited for the steps so far. Call it under the lock."""
-        options = self._installation.options()
-        if not options:
-            return {}
-        released = self._defender.release(options)
-        # If a library is importing the application, its own changes make way now.
-        running = scopes.innermost(frame)
-        self._prepare_to_run(running)
-        for suspension in self._suspensions.get(running, ()):
-            bypass(suspension.swaps)
-        return released
+            defender = Defender(
+                self._recorder, self._hooks, self._defended_owners, self._tell_late
+            )
+            defender.on_skip = self._skipped
+            self.defender = self.defender or defender
+        return self.defender
 
-    def results_of(
-        self, released: dict[Scope, list[LastingChange]]
-    ) -> list[ScopeResult]:
-        """Return what there is to tell of the changes that `make_way()` has undone."""
-        results = [
-            self._describe(scope, lasting) for scope, lasting in released.items()
-        ]
-        stderr = self._installation.late_stderr()
-        return [result._replace(stderr=stderr) for result in results if result]
+    def _defended_owners(self) -> Owners | None:
+        owners = self._installed_owners()
+        return owners if owners and owners.options.mode == "defend" else None
+
+    def _skipped(self, handler: object, record: object) -> None:
+        if self._installation.observer:
+            self._installation.observer.skipped(handler, record)
+
+    def _tell_late(self, scope: Scope, lasting: list[LastingChange]) -> None:
+        result = None
+        with internal_work:
+            result = self._describe(scope, lasting)
+        if result:
+            self._tell(result._replace(stderr=self._installation.late_stderr()))
 
     def review(self, of_all_threads: bool = False) -> None:
         """Judge this thread's writes, so that none is left when its import ends."""
@@ -171,12 +178,6 @@ class Enforcer:
             self._recorder, owners.fixed(), self._installation.matched
         )
         found = overrides.blocking(ignored) if ignored else overrides.in_effect()
-        if owners.options.mode == "defend":
-            self.set_up.update(owners)
-            taken = self.set_up.taken
-            found = [
-                one for one in found if (one.setting.library or Step.ADDS) in taken
-            ]
         notes = call_notes(found, origins, owners.options)
         if not notes:
             return None
@@ -211,9 +212,9 @@ class Enforcer:
         blame = decision.blame
         if blame and staying.stays(write, blame, case):
             blame = blame._replace(stays=True)
-        installed = self._installed_owners()
-        if blame and installed and installed.options.mode == "defend":
-            blame = self._defender.put_off(write, blame, case, installed)
+        defender = self.defending() if blame else None
+        if blame and defender:
+            blame = defender.judged(write, blame, case)
         if case.options.debug:
             _explain(write, blame, decision.reason)
         if not blame:
@@ -254,12 +255,8 @@ class Enforcer:
     def _describe(
         self, scope: Scope, lasting: list[LastingChange]
     ) -> ScopeResult | None:
-        for one in lasting:
-            self.left.add(one)
-        if lasting and self._installation.observer:
-            self._installation.observer.changed()  # no hook tells of an undo
         findings = [one for one in lasting if not self._is_known(one)]
-        noted = self._due_notes(scope)
+        noted = list(self._noted.pop(scope, {}).values())
         blames = [one.blame for one in findings] + [blame for blame, _ in noted]
         if not blames:
             return None
@@ -267,14 +264,6 @@ class Enforcer:
 
         owners = self.owners(blames[0].options)
         return describe(scope, findings, noted, owners, self._unwatched)
-
-    def _due_notes(self, scope: Scope) -> list[tuple[Blame, Change]]:
-        """Take out those of a scope's notes that `defend` does not hold back."""
-        notes = self._noted.pop(scope, {})
-        waiting = {kind: note for kind, note in notes.items() if note[0].waits}
-        if waiting and not self._defender.is_full():
-            self._noted[scope] = waiting
-        return [note for kind, note in notes.items() if kind not in waiting]
 
     def _passed_on(self, blame: Blame | None, change: Change) -> Blame | None:
         """Return the blame under the nearest outer guard that undoes a change.
@@ -348,14 +337,12 @@ def _explain(write: Write, blame: Blame | None, reason: str) -> None:
 
     if not blame:
         outcome = "not a finding"
+    elif blame.is_tolerated:
+        outcome = "not a finding, since defend lets it stay"
     elif blame.is_unwatched or not blame.acts_at:
         outcome = "not a finding, but a note"
     elif rules.known_by(blame, write.change):
         outcome = "not a finding, since it is known"
-    elif blame.is_quieting:
-        outcome = "not a finding, if it only quietens another library"
-    elif blame.waits:
-        outcome = f"a finding, if it lasts until you {blame.waits_for}"
     else:
         outcome = "a finding, if it lasts"
     say_debug_line(write.change, write.origin, f"{outcome}: {reason}")

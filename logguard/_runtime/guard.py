@@ -145,6 +145,10 @@ class Guard:
         if self.monitor:
             self.monitor.note_calls()
 
+    def would_skip(self, handler: object, logger: Any, level: int) -> bool:
+        """Return whether `defend` has a handler skip a logger's records of a level."""
+        return bool(self.monitor and self.monitor.would_skip(handler, logger, level))
+
     def publisher(self) -> Publisher:
         """Return what tells the user of results."""
         if not self._publisher:
@@ -163,7 +167,6 @@ class Guard:
         return Knowledge(
             recorder=self.monitor.recorder(),
             owners=enforcer.owners(self.installation.options() or options).fixed(),
-            set_up=enforcer.set_up,
             left=enforcer.left,
             matched=self.installation.matched,
             called=self.calls.called if self.calls else set(),

@@ -29,6 +29,9 @@ if TYPE_CHECKING:
         def changed(self) -> None:
             """Logging has changed. Logging's lock may be held."""
 
+        def skipped(self, handler: object, record: object) -> None:
+            """`defend` has had a handler skip a record that its filters had passed."""
+
         def update(self) -> None:
             """It is a good moment to look at logging: no import is running."""
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from .._blame.set_up import SetUp
     from .._owners.ownership import Owners
     from .._record.recorder import Recorder
     from .._undo.left import LeftInPlace
@@ -16,7 +15,6 @@ class Knowledge(NamedTuple):
 
     recorder: Recorder  # who set each value
     owners: Owners  # whose code that is
-    set_up: SetUp
     left: LeftInPlace  # the findings that have not been undone
     matched: set[str]  # the entries of `allow` and `known` that are in use
     called: set[str]  # the entries of `calls` whose function has run

@@ -34,6 +34,7 @@ MODULES = (
     "logguard._config.options",
     "logguard._config.pyproject",
     "logguard._config.toml",
+    "logguard._defend.defender",
     "logguard._explain.inside.capture",
     "logguard._explain.inside.mend_now",
     "logguard._explain.inside.setters",

@@ -7,8 +7,9 @@ import sys
 
 from .._base.frames import OPTIONAL_NAMES, peek, top_level
 from .._base.internal import internal_work
+from .._base.paths import in_site_packages
 from .._watch.imports import is_imported
-from .._watch.lock import if_lock_is_free, logging_lock
+from .._watch.lock import has_lock, if_lock_is_free, logging_lock
 from .._watch.logging_hooks import LoggingHooks
 from .._watch.logging_settings import LOGGER_HANDLERS, ROOT_HANDLERS
 from .._watch.scopes import Block, innermost, open_blocks, open_imports
@@ -21,19 +22,16 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
+    from .._defend.defender import Defender
     from .._record.history import PendingChanges
     from .._record.origins import IgnoredConfig, Origin
     from .._record.recorder import Recorder
     from .._report.results import ScopeResult
-    from .._undo.undoer import LastingChange
-    from .._watch.hooks import Finish, Library
+    from .._watch.hooks import Finish, Library, Recording
     from .._watch.scopes import Scope
     from .._watch.setting_types import Change, Reading, Setting
     from .enforcer import Enforcer
     from .installation import Installation
-
-    # What `defend` has undone and is yet to tell of, by the frame of the step's hook.
-    Released = dict[FrameType, dict[Scope, list[LastingChange]]]
 
 # A block or an import may run for ever, so judging cannot always wait for its end.
 _MOST_UNJUDGED = 256
@@ -58,7 +56,7 @@ class Monitor:
         self._recorder: Recorder | None = None
         self._enforcer: Enforcer | None = None
         self._pending: PendingChanges | None = None  # the recorder's
-        self._released: Released = {}
+        self._has_root_changed = False  # since the last look for libraries' handlers
         self._hooks = LoggingHooks()
         self._libraries: list[Library] = [self._hooks]
         with logging_lock():
@@ -96,10 +94,14 @@ class Monitor:
     def note_calls(self) -> None:
         """Tell of the library calls whose overriding changes are still in effect."""
         origins = self._recorder and self._recorder.origins
-        is_waiting = self._pending and self._pending.histories  # under `defend`
-        if origins and (origins.may_have_overrides or is_waiting):
+        if origins and origins.may_have_overrides:
             origins.may_have_overrides = False
             self._note_calls(None)
+
+    def would_skip(self, handler: object, logger: Any, level: int) -> bool:
+        """Return whether `defend` has a handler skip a logger's records of a level."""
+        defender = self._enforcer and self._enforcer.defender
+        return bool(defender and defender.would_skip(handler, logger, level))
 
     def unhook(self) -> None:
         """Take the hooks off every library."""
@@ -126,7 +128,13 @@ class Monitor:
         if not self._enforcer:
             from .enforcer import Enforcer
 
-            enforcer = Enforcer(self.recorder(), self._installation, self._detached)
+            enforcer = Enforcer(
+                self.recorder(),
+                self._installation,
+                self._detached,
+                self._hooks,
+                self._tell,
+            )
             self._enforcer = self._enforcer or enforcer
         return self._enforcer
 
@@ -140,7 +148,7 @@ class Monitor:
         if "_pytest.logging" in sys.modules:
             self._hide_pytest_under_strict()
         scope.open()
-        pending = self._pending and self._pending.is_busy
+        pending = self._pending and self._pending.histories
         if pending or self._installation.driver.follows_scopes:
             with internal_work:
                 self.enforcer().began(scope)
@@ -151,12 +159,17 @@ class Monitor:
         if not self.snapshot.is_unchanged(is_outer):
             self._compare(scope)
         result = None
-        pending = self._pending and self._pending.is_busy
+        pending = self._pending and self._pending.histories
         if pending or scope.has_blame or self._installation.driver.follows_scopes:
             with internal_work:
                 result = self.enforcer().ended(scope)
+            self._has_root_changed |= scope.has_blame
+        if is_outer and scope.has_new_streams():
+            self._streams_replaced(scope)
         scope.close()
-        if self._installation.observer and not isinstance(scope, Block):
+        if not isinstance(scope, Block) and (
+            self._has_root_changed or self._installation.observer
+        ):
             self.wrote(sys._getframe())
         return result
 
@@ -214,7 +227,6 @@ class Monitor:
         setting: Setting,
         frame: FrameType,
         removes: object = None,
-        step: str = "",
     ) -> HookedWrite | None:
         if internal_work.is_active():
             return None
@@ -230,13 +242,14 @@ class Monitor:
             self._catch_up_view()
             if self._enforcer and setting.name == "handler.filters":
                 self._enforcer.expect_filter(subject)
-            write.making_way = self._stepping(step or setting.library, subject, frame)
+            self._has_root_changed |= setting is ROOT_HANDLERS
             return write
         return None
 
     def wrote(self, frame: FrameType) -> None:
-        if frame in self._released:
-            self._tell_released(frame)
+        if self._has_root_changed and not has_lock():
+            self._has_root_changed = False
+            self._root_changed(frame)
         if self._installation.observer and not innermost(frame):
             self._installation.observer.update()
 
@@ -254,8 +267,6 @@ class Monitor:
             with logging_lock():
                 if not writes or not writes[0].blame:
                     recorder.record_removal(change.subject, None, frame)
-                elif writes[0].blame.waits:  # a close cannot be undone later
-                    recorder.pending.decide(writes[0], None)
         return False
 
     def changed(self, changes: list[Change], frame: FrameType) -> None:
@@ -281,12 +292,23 @@ class Monitor:
                 return _internally(self.enforcer().suspend_for_call(setting, frame))
         return None
 
-    def setting_up(self, step: str, frame: FrameType) -> MakingWay | None:
+    def setting_up(self, frame: FrameType) -> Finish:
         if internal_work.is_active():
             return None
         with internal_work:
             self.recorder().note_set_up(None, frame)
-            return self._stepping(step, None, frame)
+        return lambda: self.wrote(sys._getframe())
+
+    def ignoring(self, arguments: dict[str, Any], frame: FrameType) -> Recording:
+        if internal_work.is_active():
+            return None
+        with internal_work:
+            defender = self._defender()
+            beside = defender.let_work(arguments, frame) if defender else None
+            if beside:
+                self._has_root_changed = True
+                return beside
+            self._ignored_config(frame)
         return None
 
     def configuring(self, force: bool, frame: FrameType) -> Finish:
@@ -299,33 +321,36 @@ class Monitor:
         with internal_work:
             self._catch_up_view()
             tell_driver = self._installation.driver.configuring(force)
-            if not force and self._hooks.root.handlers:
-                self._ignored_config(frame)
         return _internally(tell_driver, resume)
 
     def created(self, subject: object, frame: FrameType) -> None:
         with internal_work:
             self.recorder().note_creation(subject, frame)
 
-    def _stepping(
-        self, step: str, subject: object, frame: FrameType
-    ) -> MakingWay | None:
-        """Hear of a `Step`. If changes have waited for it, return what undoes them."""
-        if not step:
-            return None
-        self.recorder().note_step(step, subject, frame)
-        if not self._enforcer or not self._enforcer.has_new_step():
-            return None
-        self.checkpoint(frame)
-        self._enforcer.review()
-        return MakingWay(self._enforcer, self._released)
+    def _defender(self) -> Defender | None:
+        options = self._installation.options()
+        is_defend = options and options.mode == "defend"
+        return self.enforcer().defending() if is_defend else None
 
-    def _tell_released(self, frame: FrameType) -> None:
-        released, results = self._released.pop(frame), []
+    def _streams_replaced(self, scope: Scope) -> None:
         with internal_work:
-            results = self.enforcer().results_of(released)
-        for result in results:
-            self._tell(result)
+            defender = self._defender()
+            if defender:
+                defender.divert_streams(scope)
+
+    def _root_changed(self, frame: FrameType) -> None:
+        """Under `defend`, prepare for a handler that a library's call has added."""
+        defender = self._enforcer and self._enforcer.defender
+        root = self._hooks.root
+        with internal_work:
+            for handler in root.handlers[:]:
+                origin = self.recorder().origins.find(root, "handlers", handler)
+                if origin and origin.caller and in_site_packages(origin.caller.home):
+                    defender = self._defender()
+            if defender:
+                defender.hook_consoles()
+        if defender:
+            defender.tell_what_is_due()
 
     def _catch_up_view(self) -> None:
         """Have the driver do what it had to put off while the lock was taken."""
@@ -334,7 +359,7 @@ class Monitor:
                 self.recorder().update_view()
 
     def _has_pending(self) -> bool:
-        return bool(self._pending and self._pending.is_busy)
+        return bool(self._pending and self._pending.histories)
 
     def _is_unclaimed(self, subject: object, setting: Setting) -> bool:
         """Return whether an import is about to change a logger named after nobody."""
@@ -372,29 +397,6 @@ class Monitor:
             say_debug_line(change, origin, f"not a finding: {reason}")
 
 
-class MakingWay:
-    """Undoes what `defend` has kept waiting, just before the application's step.
-
-    The hook enters it under logging's lock, and keeps that until the step is done. So
-    other threads' log calls do not meet a logging that is half set up.
-    """
-
-    def __init__(self, enforcer: Enforcer, released: Released) -> None:
-        self._enforcer = enforcer
-        self._released = released
-
-    def __enter__(self) -> None:
-        self.undo(sys._getframe(1))
-
-    def __exit__(self, *error: object) -> None:
-        pass
-
-    def undo(self, frame: FrameType) -> None:
-        """Do it for the hook that has this frame."""
-        with internal_work:
-            self._released[frame] = self._enforcer.make_way(frame)
-
-
 class HookedWrite:
     """Reads one setting before and after a write, and records the difference.
 
@@ -412,12 +414,9 @@ class HookedWrite:
         self._removes = removes
         self._before: Reading | None = None
         self.is_unclaimed = False  # see `Recorder.enter()`
-        self.making_way: MakingWay | None = None
 
     def __enter__(self) -> None:
         frame = sys._getframe(1)  # the hook's: to hold on to it would make a cycle
-        if self.making_way:
-            self.making_way.undo(frame)
         internal_work.begin(frame)
         with internal_work:
             self._before = self._recorder.before_write(

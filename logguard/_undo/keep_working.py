@@ -14,10 +14,8 @@ import logging
 import sys
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from .._base.frames import callers, module_of, peek, within
-from .._base.internal import internal_work
+from .._base.frames import callers, module_of, within
 from .._base.paths import in_site_packages
-from .._base.streams import logs
 
 if TYPE_CHECKING:
     from .._watch.scopes import Scope
@@ -91,16 +89,13 @@ class Swap(NamedTuple):
     replacement: object  # the offender's
 
 
-def replaced_streams(package: str, scope: Scope) -> list[Swap]:
-    """Return each stream that is now the package's own, or one that logs."""
-    swaps = []
-    for name, earlier in ("stdout", scope.stdout), ("stderr", scope.stderr):
-        now = getattr(sys, name, None)
-        if now is earlier:
-            continue
-        if within(type(now).__module__, package) or logs(now):
-            swaps.append(Swap(name, earlier, now))
-    return swaps
+def replaced_streams(scope: Scope) -> list[Swap]:
+    """Return each stream that is no longer the one with which a scope began."""
+    swaps = [
+        Swap("stdout", scope.stdout, getattr(sys, "stdout", None)),
+        Swap("stderr", scope.stderr, getattr(sys, "stderr", None)),
+    ]
+    return [swap for swap in swaps if swap.replacement is not swap.earlier]
 
 
 def put_back_streams(swaps: list[Swap]) -> None:
@@ -115,28 +110,3 @@ def give_back_streams(swaps: list[Swap]) -> None:
     for swap in swaps:
         if getattr(sys, swap.name, None) is swap.earlier:
             setattr(sys, swap.name, swap.replacement)
-
-
-def bypass(swaps: list[Swap]) -> None:
-    """Make each of the offender's streams write straight to the one that it replaced.
-
-    The application's handler may hold one already, and would get its own lines back.
-    """
-    for swap in swaps:
-        names = "write", "flush"
-        methods = {name: getattr(swap.earlier, name, _do_nothing) for name in names}
-        with internal_work:  # one stream's fault must not stop the undoing
-            _set_methods(swap.replacement, methods)
-
-
-def _set_methods(stream: object, methods: dict[str, Any]) -> None:
-    attributes = peek(stream, "__dict__")
-    if isinstance(attributes, dict):
-        attributes.update(methods)
-    else:
-        kind = type(stream)
-        stream.__class__ = type(kind.__name__, (kind,), {"__slots__": (), **methods})
-
-
-def _do_nothing(*arguments: object) -> None:
-    """Stand in for a method of sys.stderr, which is None under pythonw."""

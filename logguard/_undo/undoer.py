@@ -6,7 +6,9 @@ import logging
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from .._base.frames import within
 from .._base.internal import internal_work
+from .._base.streams import logs
 from .._owners.packages import locate
 from .._record.history import State
 from .._watch.lock import logging_lock
@@ -93,11 +95,7 @@ class Undoer:
     def blamed_under(self, scope: Scope) -> list[Write]:
         """Return the writes that are acted on when a scope ends."""
         with logging_lock():
-            return [
-                write
-                for write in self._pending.writes()
-                if write.acts_at is scope and write.state is not State.WAITING
-            ]
+            return [write for write in self._pending.writes() if write.acts_at is scope]
 
     def settle(
         self, scope: Scope, passed_on: Mapping[Write, Blame | None]
@@ -108,35 +106,27 @@ class Undoer:
         `passed_on` has a new blame for it, it waits for the guard around this one.
         """
         with logging_lock():
-            changes, undone = self.settle_values(self.blamed_under(scope), passed_on)
+            writes = self.blamed_under(scope)
+            changes = _lasting_changes(writes)
+            staying = {write for write in changes if not _will_be_undone(write)}
+            undone = [
+                write for write in writes if _undoes(write) and write not in staying
+            ]
+            self._take_out(undone)
+            for write in undone:
+                write.history.writes.remove(write)
+            for write in without(writes, undone):
+                write.decide(passed_on.get(write))
+            for history in _histories(writes):
+                self._pending.fold(history)
         for write in undone:
             if write in changes:
                 streams = tuple(swap.name for swap in self._put_back_streams(write))
                 changes[write] = changes[write]._replace(streams=streams)
-            self.detach(write)
+            self._detach(write)
         return list(changes.values())
 
-    def settle_values(
-        self, writes: list[Write], passed_on: Mapping[Write, Blame | None]
-    ) -> tuple[dict[Write, LastingChange], list[Write]]:
-        """Do the part of `settle()` that needs the lock, for one scope's writes.
-
-        Return those that had lasted, and those that are undone.
-        """
-        histories, own = _histories(writes), set(writes)
-        changes = lasting_changes(writes)
-        staying = {write for write in changes if not _will_be_undone(write)}
-        undone = [one for one in writes if _undoes(one) and one not in staying]
-        self._take_out(undone)
-        for write in undone:
-            write.history.writes.remove(write)
-        for write in own.difference(undone):
-            write.decide(passed_on.get(write))
-        for history in histories:
-            self._pending.fold(history)
-        return changes, undone
-
-    def detach(self, write: Write) -> None:
+    def _detach(self, write: Write) -> None:
         """Flush or stop the handlers and sinks that an undone write had added.
 
         A handler may serve the library's own logger too, so it is kept open until exit.
@@ -177,14 +167,14 @@ class Undoer:
             setting.refresh()
 
     def _put_back_streams(self, write: Write) -> list[Swap]:
-        swaps = streams_that_go_with(write)
+        swaps = _streams_that_go_with(write)
         put_back_streams(swaps)
         for swap in swaps:
             self._detached[swap.name] = swap.replacement
         return swaps
 
 
-def lasting_changes(writes: list[Write]) -> dict[Write, LastingChange]:
+def _lasting_changes(writes: list[Write]) -> dict[Write, LastingChange]:
     """Return those of one scope's writes that it has not cleaned up, oldest first."""
     own = set(writes)
     lasting = [write for one in _histories(writes) for write in _lasting(one, own)]
@@ -192,11 +182,19 @@ def lasting_changes(writes: list[Write]) -> dict[Write, LastingChange]:
     return {write: _lasting_change(write) for write in lasting}
 
 
-def streams_that_go_with(write: Write) -> list[Swap]:
-    """Return the streams that have to be put back when a write is undone."""
-    if write.change.setting is not ROOT_HANDLERS or not write.acts_at:
+def _streams_that_go_with(write: Write) -> list[Swap]:
+    """Return the package's own streams and those that log, if its handlers go."""
+    blame = write.blame
+    if write.change.setting is not ROOT_HANDLERS or not blame or not blame.acts_at:
         return []
-    return replaced_streams(_package(write), write.acts_at)
+    if blame.is_partial:
+        return []
+    return [
+        swap
+        for swap in replaced_streams(blame.acts_at)
+        if within(type(swap.replacement).__module__, _package(write))
+        or logs(swap.replacement)
+    ]
 
 
 def _restore(history: ValueHistory) -> None:

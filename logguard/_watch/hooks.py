@@ -32,12 +32,8 @@ if TYPE_CHECKING:
             setting: Setting,
             frame: FrameType,
             removes: object = None,
-            step: str = "",
         ) -> Recording:
-            """A setting is about to be written, perhaps to remove a member.
-
-            `step` is the `Step` that the write would be, if it is the application's.
-            """
+            """A setting is about to be written, perhaps to remove a member."""
 
         def wrote(self, frame: FrameType) -> None:
             """A recording is over, and the hook has let go of the lock."""
@@ -62,26 +58,17 @@ if TYPE_CHECKING:
             undone, it must not happen at all.
             """
 
-        def setting_up(self, step: str, frame: FrameType) -> Recording:
-            """basicConfig(), dictConfig() or fileConfig() is about to take a `Step`."""
+        def setting_up(self, frame: FrameType) -> Finish:
+            """basicConfig(), dictConfig() or fileConfig() is about to run."""
+
+        def ignoring(self, arguments: dict[str, Any], frame: FrameType) -> Recording:
+            """basicConfig() is about to do nothing, since root has a handler."""
 
         def configuring(self, force: bool, frame: FrameType) -> Finish:
             """basicConfig() is about to run."""
 
         def created(self, subject: object, frame: FrameType) -> None:
             """A handler or a logger is being made."""
-
-
-class Step:
-    """The ways to set logging up, which `defend` waits for. See docs/defend.md.
-
-    To set up loguru or structlog is a step too, which has that library's name.
-    """
-
-    ADDS = "add a handler"
-    ADDS_CONSOLE = "give root a console handler"
-    TAKES_OVER = "take root over"
-    NEVER = "never"  # for what stays whatever the application does
 
 
 class Library:
@@ -241,6 +228,6 @@ def _restore(owner: object, name: str) -> None:
         return
     if hasattr(hook, "__wrapped__"):
         setattr(owner, name, hook.__wrapped__)
-        _restore(owner, name)  # basicConfig() has two hooks
+        _restore(owner, name)  # basicConfig() has several hooks
     else:
         delattr(owner, name)

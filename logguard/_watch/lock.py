@@ -77,3 +77,8 @@ def _present_lock() -> Any:
     """Return the lock, or a stand-in if the program has put None or the like there."""
     lock = _GLOBALS.get("_lock")
     return lock if hasattr(lock, "_is_owned") else RLock()
+
+
+def has_lock() -> bool:
+    """Return whether this thread holds the lock, as it does inside dictConfig()."""
+    return bool(_present_lock()._is_owned())

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import logging
-import os
 import sys
 from gc import get_referents
 from types import FunctionType
 
 from .._base.frames import peek, raise_if_programs
-from .._base.internal import internal_work
-from .hooks import Library, Step
+from .hooks import Library
 from .imports import is_imported
 from .logging_settings import CLOSED, SETTINGS, held_by
 from .scopes import open_imports
@@ -56,8 +54,9 @@ class LoggingHooks(Library):
             self.hook_assignments(owner, attributes, self._assigning)
         for name in {name for setting in SETTINGS for name in setting.mutators}:
             self._hook_call(name)
+        self.hook_writes(logging, "basicConfig", self._ignoring, takes_lock=True)
         self.surround(logging, "basicConfig", self._configuring)
-        self._hook_set_up(logging, "basicConfig")
+        self.surround(logging, "basicConfig", self._setting_up)
         # logging's own classes come first: a later hook would look like a patch.
         for kind in (
             logging.Handler,
@@ -71,7 +70,7 @@ class LoggingHooks(Library):
     def hook_config(self) -> None:
         """Hook logging.config, which has been imported."""
         for name in "dictConfig", "fileConfig":
-            self._hook_set_up(sys.modules["logging.config"], name)
+            self.surround(sys.modules["logging.config"], name, self._setting_up)
 
     def swept(self) -> Iterator[tuple[object, Setting]]:
         self._find_root_and_manager()
@@ -135,7 +134,6 @@ class LoggingHooks(Library):
         name: str,
         frame: FrameType,
         removes: object = None,
-        step: str = "",
     ) -> Recording:
         setting = _WRITTEN_BY.get((self._holder_of(subject), name))
         if not setting or not self.listener:
@@ -144,14 +142,13 @@ class LoggingHooks(Library):
         # for logging's lock: dictConfig() holds that while it waits for the handler's.
         if _is_seen_only_by_hooks(setting) and _is_handling_a_record(frame):
             return None
-        return self.listener.writing(subject, setting, frame, removes, step)
+        return self.listener.writing(subject, setting, frame, removes)
 
     def _assigning(self, subject: object, name: str, frame: FrameType) -> Recording:
         """Have an assignment recorded, unless a constructor of logging's makes it."""
         caller = frame.f_back
         if not caller or caller.f_globals is not _GLOBALS:
-            step = Step.ADDS if name == "handlers" else ""
-            return self._writing(subject, name, frame, step=step)
+            return self._writing(subject, name, frame)
         if caller.f_code.co_name != "__init__":
             return self._writing(subject, name, frame)
         if not self.listener:
@@ -164,15 +161,13 @@ class LoggingHooks(Library):
             self.listener.created(subject, frame)
         return None
 
-    def _hook_set_up(self, module: object, name: str) -> None:
-        def begin(args: Any, kwargs: Any, frame: FrameType) -> Recording:
-            source = args[0] if args else kwargs.get("config", kwargs.get("fname"))
-            if name == "fileConfig" and _is_missing(source):
-                return None  # many programs try a file that need not be there
-            step = _step_of_config(source) if name == "dictConfig" else Step.TAKES_OVER
-            return self.listener.setting_up(step, frame) if self.listener else None
+    def _setting_up(self, kwargs: Any, frame: FrameType) -> Finish:
+        return self.listener.setting_up(frame) if self.listener else None
 
-        self.hook_writes(module, name, begin, takes_lock=True)
+    def _ignoring(self, args: Any, kwargs: Any, frame: FrameType) -> Recording:
+        if args or kwargs.get("force") or not self.root.handlers or not self.listener:
+            return None
+        return self.listener.ignoring(kwargs, frame)
 
     def _configuring(self, kwargs: Any, frame: FrameType) -> Finish:
         force = bool(kwargs.get("force"))
@@ -186,9 +181,6 @@ class LoggingHooks(Library):
             if owner is logging or not args:
                 return self._writing(logging, name, frame)
             values = [*args[1:], *kwargs.values()]
-            if values and name == "addHandler":
-                step = _step_of_adding(args[0], values[0], frame)
-                return self._writing(args[0], name, frame, step=step)
             removes = values[0] if values and name.startswith("remove") else None
             return self._writing(args[0], name, frame, removes)
 
@@ -231,37 +223,6 @@ class LoggingHooks(Library):
             return False
         listener = self.listener
         return bool(listener and listener.defer_close(CLOSED.closing(handler), frame))
-
-
-def _step_of_config(config: Any) -> str:
-    """Return the step that dictConfig() takes."""
-    with internal_work:
-        try:
-            loggers = config.get("loggers") or ()
-            has_root = config.get("root") or "" in loggers or "root" in loggers
-            if has_root and not config.get("incremental"):
-                return Step.TAKES_OVER
-        except (AttributeError, TypeError):  # dictConfig() will say what is wrong
-            pass
-    return Step.ADDS
-
-
-def _is_missing(file: object) -> bool:
-    return isinstance(file, str | os.PathLike) and not os.path.exists(file)
-
-
-def _step_of_adding(logger: object, handler: Any, frame: FrameType) -> str:
-    """Return the step that addHandler() takes, or "". In basicConfig() it is none."""
-    is_in_logging = frame.f_back is not None and frame.f_back.f_globals is _GLOBALS
-    if is_in_logging or is_null(handler):
-        return ""
-    if logger is logging.root:
-        with internal_work:
-            from .handlers import is_console
-
-            if is_console(handler):
-                return Step.ADDS_CONSOLE
-    return Step.ADDS
 
 
 def _own_classes() -> list[type]:

@@ -78,7 +78,25 @@ class Disable(Level):
         return f"every logger drops records of level {finding.after} and below"
 
 
-class _Handlers(Members):
+class SplitMembers(Members):
+    """A list where what went and what came are two changes: one alone may be undone."""
+
+    def diff(self, subject: Any, then: Reading, now: Reading) -> list[Change]:
+        key = self.attributes[0]
+        before, after = then[key], now[key]
+        if self.same(before, after):
+            return []
+        went = without(before, after)
+        if not went or not without(after, before):
+            return [Change(self, subject, key, before, after)]
+        between = Items.of(without(before, went), after.home)
+        return [
+            Change(self, subject, key, before, between),
+            Change(self, subject, key, between, after),
+        ]
+
+
+class _Handlers(SplitMembers):
     def let_go(self, handler: Any) -> None:
         from .handlers import has_own, in_use
 
@@ -118,7 +136,7 @@ class LoggerHandlers(_Handlers):
         return not all(map(is_null, change.added() + change.removed()))
 
 
-class Filters(Members):
+class Filters(SplitMembers):
     """Filters. An added one stays: it may redact secrets, or add needed fields."""
 
     def is_surely_unchanged(self, subject: Any, reading: Reading) -> bool:
@@ -126,18 +144,6 @@ class Filters(Members):
         filters = reading["filters"]
         is_empty = not filters and not filters.home
         return is_empty and peek(subject, "filters") is filters.home
-
-    def diff(self, subject: Any, then: Reading, now: Reading) -> list[Change]:
-        # What went is put back and what came stays, so they are two changes.
-        key = self.attributes[0]
-        before, after = then[key], now[key]
-        if self.same(before, after):
-            return []
-        went = without(before, after)
-        between = {key: Items.of(without(before, went), after.home)}
-        return super().diff(subject, then, between) + super().diff(
-            subject, between, now
-        )
 
     def counts(self, change: Change) -> bool:
         return self.holder != Holder.LOGGER

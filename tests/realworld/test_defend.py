@@ -1,4 +1,4 @@
-"""The promises of `defend`, on released packages."""
+"""The promise of `defend`, on released packages."""
 
 import re
 from pathlib import Path
@@ -12,13 +12,12 @@ SECRETS = tomllib.loads(Path(__file__).with_name("secrets.toml").read_text())
 OFFENDERS = [
     name for name, case in PACKAGES.items() if {"fresh", "configured"} & case.keys()
 ]
-BY_CHANCE = re.compile(r"`.*`|\d\d+([-:._]\d+)*")  # pypath puts its ids in backticks
-LOG_WITHOUT_SET_UP = """
-import warnings
+# pypath puts its ids in backticks, and rich leaves out a time that it has just given.
+BY_CHANCE = re.compile(r"`.*`|^\[[\d/: ]{17}\]|^ {19}|\d\d+([-:._]\d+)*", re.MULTILINE)
+LOG_NUMBERED = """
 for name in "myapp", "httpx", "root":
     for level in 10, 20, 30, 40, 50:
-        logging.getLogger(name).log(level, "from the application")
-warnings.warn("from the application")
+        logging.getLogger(name).log(level, f"record_{name}_{level}")
 """
 
 
@@ -42,34 +41,48 @@ def output(project, code, mode, **variables):
     return result, [BY_CHANCE.sub("0", text) for text in texts]
 
 
-def is_quieting(finding):
-    """Whether `defend` lets a finding stand: one library has raised another's level."""
-    is_raised = finding.after in ("WARNING", "ERROR", "CRITICAL")
-    return finding.setting == "logger.level" and is_raised and finding.target != "myapp"
+SET_UPS = {
+    "none": "",
+    "bare": "logging.basicConfig()",
+    "a file": "logging.basicConfig(filename='app.log')",
+    "errors only": "logging.root.addHandler(mine := logging.StreamHandler()); mine.setLevel(40)",
+    "a console": "logging.root.addHandler(logging.StreamHandler())",
+}
 
 
-def test_a_program_that_sets_nothing_logs_as_it_does_unguarded(project, statement):
-    code = statement + LOG_WITHOUT_SET_UP
-    result, defended = output(project, code, "defend")
-    assert defended == output(project, code, None)[1]
-    assert result.findings == []
+def places(project, code, mode):
+    """Each numbered record that a run has written, with its place."""
+    project.write("main.py", code)
+    variables = {"LOGGUARD_QUIET": 1, "COLUMNS": 300, "HOME": project.app}
+    result = project.py("main.py", LOGGUARD=mode, **variables)
+    assert result.status == 0 or not mode  # unguarded, Kivy's stream can make a loop
+    texts = [("console", result.out + result.err)]
+    for log in project.app.rglob("*"):
+        if log.is_file() and log.suffix in (".log", ".txt"):
+            texts.append((BY_CHANCE.sub("0", log.name), log.read_text()))
+            log.unlink()
+    return {
+        (place, record)
+        for place, text in texts
+        for record in re.findall(r"record_\w+", text)
+    }
+
+
+def test_no_record_is_taken_away(project, statement):
+    for name, set_up in SET_UPS.items():
+        code = f"{statement}\n{set_up}{LOG_NUMBERED}"
+        unguarded = places(project, code, None)
+        assert unguarded - places(project, code, "defend") == set(), name
 
 
 @pytest.mark.parametrize("order", ["configured before", "configured after"])
-def test_a_program_that_takes_root_over_logs_as_under_revert(project, statement, order):
+def test_the_set_up_of_the_application_works(project, statement, order):
     steps = [CONFIGURE, statement][:: 1 if order == "configured before" else -1]
-    code = "\n".join([*steps, LOG])
-
-    defended, (_, _, *files) = output(project, code, "defend")
-    reverted, (_, _, *expected) = output(project, code, "revert")
-    quietened = list(filter(is_quieting, reverted.findings))
-    for finding in quietened:
-        hidden = re.compile(rf"^INFO {finding.target} .*\n", re.MULTILINE)
-        expected = [hidden.sub("", text) for text in expected]
-    reverted.findings = [one for one in reverted.findings if one not in quietened]
-    assert sorted(defended.places, key=str) == sorted(reverted.places, key=str)
-    assert files == expected
-    assert "INFO myapp from the application" in "".join(files)
+    project.run("\n".join([*steps, LOG]), "defend")
+    text = (project.app / "app.log").read_text()
+    levels = re.findall(r"(DEBUG|INFO)\S* myapp from", text)  # pynsim colours the names
+    # logprise patches Logger, and a patch stays.
+    assert levels == ([] if "logprise" in statement else ["INFO"])
 
 
 @pytest.fixture
@@ -99,7 +112,7 @@ def test_a_library_that_is_the_only_set_up_is_left_alone(project, prepare, case)
     ("name", "first"),
     [("prefect", "prefect.main"), ("kedro", "kedro.framework.project")],
 )
-def test_a_file_on_your_own_logger_takes_nothing_away(project, prepare, name, first):
+def test_a_leftover_set_up_takes_nothing_away(project, prepare, name, first):
     prepare(HEALTHY[name])
     project.variables.pop("KEDRO_LOGGING_CONFIG", None)  # so that it has the console
     code = f"""
@@ -107,9 +120,12 @@ import {first}
 log = logging.getLogger("shop")
 log.addHandler(logging.FileHandler("shop.log"))
 log.warning("mine")
+logging.basicConfig()
 {HEALTHY[name]["program"]}
 """
-    plain, defended = (output(project, code, mode)[1] for mode in (None, "defend"))
+    plain, defended = (
+        output(project, code, mode, LOGGUARD_QUIET=1)[1] for mode in (None, "defend")
+    )
     assert defended == plain
     assert HEALTHY[name]["shows"] in " ".join("".join(defended[:2]).split())
 

@@ -32,8 +32,7 @@ _FATES = (WRITTEN, DROPPED, FAILED)
 
 _WHICH_MODE = [
     "  revert is for one program: `logguard diff` shows what it would change there",
-    "  defend is for a whole environment: it undoes only what is in the way of a "
-    "program's own set-up",
+    "  defend is for a whole environment: it takes no record away",
 ]
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ..._base.frames import is_machinery_module, peek
 from ..._base.words import describe, level_name
 from ..._record.origins import CREATED
+from ..._runtime.guard import GUARD
 from ..._watch import handlers
 from ..._watch.setting_types import is_null
 from .. import model
@@ -79,6 +80,13 @@ class Capture:
             if isinstance(logger.parent, logging.Logger):
                 read["parent"] = self.add(logger.parent)
         return self._indexes[id(logger)]
+
+    def mark_doubles(self, logger: logging.Logger, level: int) -> None:
+        """Mark the handlers on root that `defend` has skip a logger's records."""
+        for handler in logging.root.handlers[:]:
+            read = self.tree["handlers"][self._add_handler(handler)]
+            if not read["outcome"] and GUARD.would_skip(handler, logger, level):
+                read["outcome"] = model.DOUBLE
 
     def _read_logger(self, logger: logging.Logger) -> model.Logger:
         attachments = [
@@ -214,6 +222,7 @@ def ask(logger: object, level: object, capture: Capture) -> model.Question:
     else:
         raise ValueError(f"logger {logger!r} is not valid; use a name or a Logger")
     exists = nearest.name == name
+    capture.mark_doubles(nearest, number)
     return model.Question(
         name=name,
         level=number,

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..._base.words import describe
+from ..._blame.set_up import is_set_up
 from ..._overrides import checks
 from ..._overrides.causes import user_frame
 from ..._overrides.notes import in_words
@@ -14,6 +15,7 @@ from ..._overrides.overrides import Kind, Override, Overrides
 from ..._owners.distributions import library_name
 from ..._record.origins import CONFIGURE
 from ..._report.entries import name_for
+from ..._runtime.guard import GUARD
 from ..._watch import handlers
 from ..._watch.handlers import Attached
 from ..._watch.logging_settings import NEW_LOGGER
@@ -102,7 +104,7 @@ class Examiner:
 
     def examine(self) -> model.Examination:
         """Return the examination."""
-        is_set_up = self._known.set_up.has_begun(self._owners)
+        has_set_up = is_set_up(self._recorder, self._owners)
         left = self._known.left.in_effect()
         loggers = handlers.loggers()
         configured = list(filter(_is_configured, loggers))
@@ -118,7 +120,7 @@ class Examiner:
             *self._closed(),
             *self._disabled(),
             *self._doubled(configured),
-            *(self._changed_on_import(one, is_set_up) for one in left),
+            *(self._changed_on_import(one, has_set_up) for one in left),
         ]
         entries = list(self._entries(loggers))
         return model.Examination(
@@ -186,14 +188,19 @@ class Examiner:
             if not logger.handlers or logger.manager.disable >= logging.CRITICAL:
                 continue
             for place, group in checks.doubled(logger, queues).items():
-                sure = [one for one in group if _is_plain(queues.behind(one.handler))]
+                sure = [
+                    attached
+                    for attached in group
+                    if _is_plain(queues.behind(attached.handler))
+                    and not GUARD.would_skip(attached.handler, logger, logging.CRITICAL)
+                ]
                 if len(sure) > 1 and sure[0].logger is logger:
                     yield duplicate(
                         place, sure[0], sure[1], self._setters, was_seen=False
                     )
                     break
 
-    def _changed_on_import(self, left: Left, is_set_up: bool) -> Incident:
+    def _changed_on_import(self, left: Left, has_set_up: bool) -> Incident:
         setting, blame, code = left.setting, left.blame, left.blame.code
         logger, label = "root", setting.name
         if setting.holder == Holder.LOGGER:
@@ -208,7 +215,7 @@ class Examiner:
             changed=self._setters.at(left.origin),
             allow=f"{name_for(code, blame.options)}:{setting.name}",
             is_never_undone=left.is_never_undone,
-            is_beside_set_up=is_set_up,
+            is_beside_set_up=has_set_up,
         )
 
     def _entries(

@@ -105,6 +105,12 @@ class Follower:
         """Count a call that a wrapper has dropped for its level."""
         self._count(self._dropped(logger, level, wrapper))
 
+    def skipped(self, handler: object, record: object) -> None:
+        """Take back a handler's step, since `defend` has had it skip the record."""
+        link, outlet = self._links.get(id(record)), self._outlets.get(id(handler))
+        if link and outlet:
+            link.call.steps += ((outlet, model.DOUBLE),)
+
     def _hook_levels(self) -> None:
         original = logging.Logger.isEnabledFor
         counters, get_frame = self._counters, sys._getframe

@@ -135,6 +135,9 @@ class Responder:
         self._is_changed = True
         self._follower.forget()
 
+    def skipped(self, handler: object, record: object) -> None:
+        self._follower.skipped(handler, record)
+
     def update(self) -> None:
         has_new_loggers = self._logger_count != len(logging.root.manager.loggerDict)
         if self._is_final or not (self._is_changed or has_new_loggers):

@@ -1,0 +1,1 @@
+"""The mode `defend`. docs/defend.md has its promise and its four rules."""
