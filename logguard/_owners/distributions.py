@@ -1,7 +1,6 @@
 """Which installed distribution a file belongs to.
 
-importlib.metadata takes 40 ms to import and has no lookup by file, so the few files
-that are needed are read here.
+importlib.metadata finds and reads them, but it has no lookup by file.
 """
 
 from __future__ import annotations
@@ -10,30 +9,29 @@ import functools
 import os
 import re
 import sys
+from importlib import metadata
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from .._base.cached import cached_property
-from .._base.frames import raise_if_programs
-from .._base.paths import in_site_packages, inside, read_bytes, upward
+from .._base.frames import raise_if_programs, top_level
+from .._base.json_text import from_json
+from .._base.paths import in_site_packages, inside, upward
 from .._base.spelling import normal
 from .packages import Code, is_package, locate, package_in
 
-_HEADER_BYTES = 8192
-
 
 class Distribution:
-    """One `.dist-info` or `.egg-info` folder."""
+    """One `.dist-info` or `.egg-info` folder in `site`."""
 
-    def __init__(self, site: _Site, folder: str) -> None:
+    def __init__(self, site: str, found: metadata.Distribution) -> None:
         self._site = site
-        self._folder = folder
-        self.folder_name = folder.rpartition(".")[0].partition("-")[0]
+        self._found = found
 
     @cached_property
     def name(self) -> str:
         """Return its name, as its authors spell it."""
-        return self._header("Name") or self.folder_name
+        return self._header("Name") or ""
 
     @cached_property
     def version(self) -> str | None:
@@ -42,32 +40,22 @@ class Distribution:
 
     @cached_property
     def commands(self) -> set[str]:
-        """Return the names of the distribution's console scripts and GUI scripts."""
-        text = self._read("entry_points.txt").decode(errors="replace")
-        names = set()
-        for heading in "[console_scripts]", "[gui_scripts]":
-            section = text.partition(heading)[2].partition("\n[")[0]
-            names.update(re.findall(r"^\s*([^\s=]+)\s*=", section, re.MULTILINE))
-        return names
-
-    @functools.lru_cache(maxsize=256)  # noqa: B019 (it lives as long as the process)
-    def has_script(self, path: str) -> bool:
-        """Return whether the distribution installed a script, as `scripts=` does."""
-        folder, name = os.path.split(path)
-        if os.path.basename(folder) not in ("bin", "Scripts"):
-            return False
-        entry = f"../{os.path.basename(folder)}/{name},"
-        return os.fsencode(entry) in self._listing()
+        """Return the names of its console scripts and GUI scripts."""
+        groups = "console_scripts", "gui_scripts"
+        return {
+            entry.name for entry in self._found.entry_points if entry.group in groups
+        }
 
     @cached_property
-    def top_level(self) -> set[str]:
-        """Return the names that it installed at the top of site-packages."""
-        starts = {line.partition(b"/")[0] for line in self._listing().splitlines()}
-        return {os.fsdecode(start.partition(b".")[0]) for start in starts} - {""}
+    def top_names(self) -> set[str]:
+        """Return the names that it installed at the top of its site."""
+        return {
+            top_level(line.partition("/")[0]) for line in self.listing().splitlines()
+        }
 
     @cached_property
     def source(self) -> str | None:
-        """Return the local folder or file that the distribution was installed from."""
+        """Return the local folder or file that it was installed from."""
         url = self._direct_url.get("url", "")
         if not url.startswith("file:"):
             return None
@@ -85,155 +73,92 @@ class Distribution:
         """Return whether its code runs from its source folder."""
         return bool(self._direct_url.get("dir_info", {}).get("editable"))
 
-    @functools.lru_cache(maxsize=4096)  # noqa: B019 (it lives as long as the process)
-    def holds(self, package: str) -> bool:
-        """Return whether the distribution installed a package or a module."""
-        listing = b"\n" + self._listing()
-        line_start = b"\n" + os.fsencode(package.replace(".", "/"))
-        return line_start + b"/" in listing or line_start + b"." in listing
-
-    @functools.lru_cache(maxsize=4096)  # noqa: B019 (it lives as long as the process)
-    def has_file(self, path: str) -> bool:
-        """Return whether its RECORD lists a file, given from site-packages down."""
-        line_start = b"\n" + os.fsencode(path.replace(os.sep, "/")) + b","
-        return line_start in b"\n" + self._listing()
-
     def is_named_after(self, module: str) -> bool:
         """Return whether it has the name of a module's top package."""
-        return normal(self.name) == normal(module.partition(".")[0])
+        return normal(self.name) == normal(top_level(module))
+
+    def has_script(self, path: str) -> bool:
+        """Return whether it installed a script of that name, as `scripts=` does."""
+        folder, name = os.path.split(path)
+        kind = os.path.basename(folder)
+        return kind in ("bin", "Scripts") and f"../{kind}/{name}," in self.listing()
+
+    def holds(self, package: str) -> bool:
+        """Return whether it installed a package or a module."""
+        path = package.replace(".", "/")
+        is_there = top_level(package) in self.top_names
+        return is_there and (self.lists(f"{path}/") or self.lists(f"{path}."))
 
     def provides(self, name: str) -> bool:
         """As `holds()`, for a name that may end in attributes: `shop.celery.app`."""
-        return self.holds(package_in(self._site.path, name))
+        return self.holds(package_in(self._site, name))
+
+    @functools.lru_cache(maxsize=4096)  # noqa: B019 (it lives as long as the process)
+    def lists(self, start: str) -> bool:
+        """Return whether a line of its listing starts with some text."""
+        return f"\n{start}" in f"\n{self.listing()}"
+
+    def listing(self) -> str:
+        """Return its files as one text. To parse torch's would take a second."""
+        record = self.read("RECORD").replace("\\", "/")
+        # An egg-info, such as Debian's, has only the top-level names.
+        return record or "".join(
+            f"{name}/\n" for name in self.read("top_level.txt").split()
+        )
+
+    def read(self, name: str) -> str:
+        """Return one of its files, or "". A broken one must not stop the guard."""
+        try:
+            return self._found.read_text(name) or ""
+        except (OSError, ValueError) as error:
+            raise_if_programs(error)
+            return ""
+
+    def _header(self, key: str) -> str | None:
+        has_metadata = self.read("METADATA") or self.read("PKG-INFO")
+        values = self._found.metadata.get_all(key) if has_metadata else None
+        return values[0] if values else None
 
     @cached_property
     def _direct_url(self) -> dict[str, Any]:
-        data = self._read("direct_url.json")
-        if not data:
-            return {}
-        from .._base.json_text import from_json
-
         try:
-            return dict(from_json(data.decode()))
+            return dict(from_json(self.read("direct_url.json") or "{}"))
         except (TypeError, ValueError):
             return {}
 
-    def _listing(self) -> bytes:
-        """Return its files, as bytes, since torch's list is over a megabyte."""
-        record = self._read("RECORD")
-        if record:
-            return record.replace(b"\\", b"/")
-        # An egg-info, such as Debian's, has only the top-level names.
-        return b"".join(name + b"/\n" for name in self._read("top_level.txt").split())
-
-    def _header(self, key: str) -> str | None:
-        data = self._read("METADATA", _HEADER_BYTES)
-        data = data or self._read("PKG-INFO", _HEADER_BYTES)
-        text = data.decode(errors="replace")
-        match = re.search(rf"^{key}:[ \t]*(\S+)", text, re.MULTILINE)
-        return match.group(1) if match else None
-
-    def _read(self, name: str, size: int = -1) -> bytes:
-        try:
-            return self._site.read(f"{self._folder}/{name}", size)
-        except (OSError, KeyError) as error:
-            raise_if_programs(error)
-            return b""
-
-
-class _Site:
-    """A folder in which distributions are installed."""
-
-    def __init__(self, path: str) -> None:
-        self.path = path
-        endings: tuple[str, ...] = (".dist-info",)
-        if in_site_packages(path):  # any other egg-info is what a build has left behind
-            endings += (".egg-info",)
-        folders = sorted(name for name in self.names() if name.endswith(endings))
-        self._all = [Distribution(self, folder) for folder in folders]
-        self._by_name = {normal(found.folder_name): found for found in self._all}
-
-    def names(self) -> list[str]:
-        return os.listdir(self.path)
-
-    def read(self, name: str, size: int) -> bytes:
-        return read_bytes(os.path.join(self.path, name), size)
-
-    def owner(self, package: str, file: str) -> Distribution | None:
-        """Return the distribution that lists a file, or else one that has its package.
-
-        Several may share a package, as dbt-core and dbt-adapters do.
-        """
-        path = os.path.relpath(file, self.path)
-        namesake = self._by_name.get(normal(package))
-        if namesake and namesake.has_file(path):
-            return namesake  # the usual case, which spares reading every RECORD
-        candidates = self._by_top_level.get(package.partition(".")[0], [])
-        for found in candidates:
-            if found.has_file(path):
-                return found
-        if namesake and (namesake.holds(package) or not namesake.top_level):
-            return namesake
-        return next((found for found in candidates if found.holds(package)), None)
-
-    @cached_property
-    def editables(self) -> list[Distribution]:
-        return [found for found in self._all if found.is_editable]
-
-    @cached_property
-    def _by_top_level(self) -> dict[str, list[Distribution]]:
-        index: dict[str, list[Distribution]] = {}
-        for distribution in self._all:
-            for name in distribution.top_level:
-                index.setdefault(name, []).append(distribution)
-        return index
-
-
-class _ZippedSite(_Site):
-    """The same in a zip file, such as a zipapp, which is opened for each read."""
-
-    def __init__(self, path: str, archive: str) -> None:
-        self._archive = archive
-        self._prefix = os.path.join(path, "")[len(archive) + 1 :].replace(os.sep, "/")
-        super().__init__(path)
-
-    def names(self) -> list[str]:
-        import zipfile
-
-        if not zipfile.is_zipfile(self._archive):
-            return []
-        with zipfile.ZipFile(self._archive) as archive:
-            folder = zipfile.Path(archive, self._prefix)
-            return [entry.name for entry in folder.iterdir()]
-
-    def read(self, name: str, size: int) -> bytes:
-        import zipfile
-
-        with zipfile.ZipFile(self._archive) as archive:
-            return archive.read(self._prefix + name)
-
 
 def installed(code: Code) -> Distribution | None:
-    """Return the distribution whose installer put the file where it is."""
-    package, base = locate(*code)
-    if not base and code.file:
-        match = re.match(r"(.*-packages)[/\\]([^/\\.]+)", code.file)
-        if match:
-            base, package = match.groups()
-    site = _site(base) if base else None
-    return site.owner(package, code.file) if site and code.file else None
+    """Return the distribution whose installer put the file where it is.
+
+    Several may share a package, as dbt-core and dbt-adapters do.
+    """
+    package, site = locate(*code)
+    match = re.match(r"(.*-packages)[/\\]([^/\\.]+)", code.file or "")
+    if not site and match:
+        site, package = match.groups()
+    if not site or not code.file:
+        return None
+    line = os.path.relpath(code.file, site).replace(os.sep, "/") + ","
+    namesakes = _in_site(site, package)
+    for found in namesakes:  # the usual case, which spares reading every listing
+        if found.lists(line):
+            return found
+    holders = [found for found in _in_site(site) if found.holds(package)]
+    listers = [found for found in holders if found.lists(line)]
+    namesakes = [
+        found for found in namesakes if found.holds(package) or not found.top_names
+    ]
+    return next(iter(listers + namesakes + holders), None)
 
 
 def editable(file: str | None) -> Distribution | None:
     """Return the innermost editable distribution whose source folder holds a file."""
-    if not file:
-        return None
-    folders = [entry for entry in map(str, sys.path) if in_site_packages(entry)]
-    holders = {}
-    for site in filter(None, map(_site, folders)):
-        for found in site.editables:
-            if found.source and inside(file, found.source):
-                holders[found.source] = found
+    holders = {
+        found.source: found
+        for site in filter(in_site_packages, map(str, sys.path))
+        for found in _in_site(site)
+        if file and found.is_editable and found.source and inside(file, found.source)
+    }
     return holders[max(holders, key=len)] if holders else None
 
 
@@ -253,7 +178,7 @@ def find(code: Code) -> Distribution | None:
 def library_name(code: Code) -> str:
     """Return a module's distribution with its version, or else the module."""
     distribution = find(code)
-    if not distribution:
+    if not distribution or not distribution.name:
         return code.module
     return " ".join(filter(None, [distribution.name, distribution.version]))
 
@@ -262,21 +187,25 @@ def are_kin(first: Code, second: Code) -> bool:
     """Return whether two modules are of one package or one distribution."""
     if locate(*first).package == locate(*second).package:
         return True
-    distribution = installed(first)
-    return distribution is not None and distribution is installed(second)
+    its, others = installed(first), installed(second)
+    return its is not None and others is not None and its.name == others.name
 
 
-def _site(path: str) -> _Site | None:
+def _in_site(site: str, name: str | None = None) -> list[Distribution]:
+    """Return the distributions in a folder, or only those of one name."""
     # Inside a zip file, the nearest path that exists is that file's.
-    existing = next(filter(os.path.exists, upward(path)), path)
-    try:
-        return _read_site(path, existing, os.stat(existing).st_mtime_ns)
-    except OSError as error:
-        raise_if_programs(error)
-        return None
+    existing = next(filter(os.path.exists, upward(site)), None)
+    return _read_site(site, name, os.stat(existing).st_mtime_ns) if existing else []
 
 
-@functools.lru_cache(maxsize=64)
-def _read_site(path: str, existing: str, modified: int) -> _Site:
+@functools.lru_cache(maxsize=1024)
+def _read_site(site: str, name: str | None, modified: int) -> list[Distribution]:
     """Read a folder. `modified` outdates the cache: a notebook installs as it runs."""
-    return _ZippedSite(path, existing) if os.path.isfile(existing) else _Site(path)
+    found = [
+        Distribution(site, each)
+        for each in metadata.distributions(name=name, path=[site])
+    ]
+    if in_site_packages(site):
+        return found
+    # Anywhere else, an egg-info is what a build has left behind.
+    return [each for each in found if each.read("METADATA")]

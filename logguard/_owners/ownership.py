@@ -271,7 +271,8 @@ def _shares_a_distribution(facts: _Facts) -> bool:
     for name in filter(distribution.provides, [*facts.named, *listed]):
         # Many wheels ship a stray `tests` or `scripts` package, so the file decides.
         code = facts.code_named(name)
-        if not code.file or distributions.find(code) is distribution:
+        owner = distributions.find(code) if code.file else distribution
+        if owner and owner.name == distribution.name:
             return True
         if distribution.is_named_after(name):
             return True
@@ -286,7 +287,7 @@ def _is_the_named_project(facts: _Facts) -> bool:
     name = facts.distribution.name if facts.distribution else facts.package
     cwd = facts.options.cwd
     named = facts.options.project or (cwd and project.setuptools_name(cwd))
-    return normal(name) == normal(named or "")
+    return bool(named) and normal(name) == normal(named or "")
 
 
 def _is_built_from_the_project(facts: _Facts) -> bool:

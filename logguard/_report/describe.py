@@ -69,7 +69,7 @@ def _report(
         file=blame.file,
         line=blame.line,
         stack=tuple((frame.file, frame.line) for frame in route),
-        distribution=distribution.name if distribution else None,
+        distribution=(distribution.name or None) if distribution else None,
         version=distribution.version if distribution else None,
         reverted=last.reverted,
     )

@@ -21,9 +21,9 @@ MODULES = (
     "logging",  # first, while none of our modules is half loaded
     "atexit",
     "importlib.machinery",
-    "zipfile",
+    "importlib.metadata._adapters",  # which newer Pythons load late
+    "email.parser",
     "logguard._api",
-    "logguard._base.json_text",
     "logguard._base.stderr",
     "logguard._base.words",
     "logguard._blame.logger_names",
