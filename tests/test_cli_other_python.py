@@ -52,7 +52,20 @@ def test_the_program_sees_only_logguard(project, python, has_own, is_installed):
     assert guarded.err.startswith("logguard: 0 findings; 1 process")
 
 
+def give_toml_reader(project):
+    if sys.version_info < (3, 11):
+        project.copy_in("tomli")
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 11), reason="it has tomllib")
+def test_a_python_that_cannot_read_the_settings_says_so(project, python):
+    project.write("pyproject.toml", "[tool.logguard]\nallow = ['chatty']")
+    result = project.cli("run", "--", python, "-c", "import chatty")
+    assert result.err.count("Python 3.10 needs tomli") == 1
+
+
 def test_the_settings_apply_wherever_the_program_starts(project, python):
+    give_toml_reader(project)
     project.write(
         "sub/pyproject.toml",
         "[tool.logguard]\nallow = ['chatty']\n[x]\nat = 2026-01-01",
@@ -93,6 +106,7 @@ def test_check_in_another_python(project, python):
 
 
 def test_check_reads_the_settings_there(project, python):
+    give_toml_reader(project)
     project.write("pyproject.toml", "[tool.logguard]\nknown = ['chatty']")
     assert project.cli("check", "chatty", "--python", python).status == 0
 

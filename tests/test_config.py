@@ -82,7 +82,7 @@ def test_allow(project, entry, allowed):
 @pytest.mark.parametrize(
     "table", ["allow = 'noisy'", "first-party = ['noisy',]", "first_party = 'a, noisy'"]
 )
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_the_file_as_saved_on_windows_and_found_from_a_subfolder(
     project, table, encoding
 ):
@@ -92,6 +92,12 @@ def test_the_file_as_saved_on_windows_and_found_from_a_subfolder(
     (project.app / "deep").mkdir()
     result = project.run(PROGRAM, "strict", cwd=project.app / "deep")
     assert (result.out, result.err) == ("10\n", "")
+
+
+def test_a_file_that_is_not_utf_8_gets_one_line(project):
+    (project.app / "pyproject.toml").write_text("[tool.logguard]", "utf-16")
+    first, *_ = project.run(PROGRAM, "warn").err.splitlines()
+    assert "pyproject.toml: cannot be read: save it as UTF-8" in first
 
 
 def test_the_file_is_the_one_where_the_process_started(project):

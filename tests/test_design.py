@@ -100,7 +100,7 @@ def test_the_list_of_late_imports_is_whole():
     names = {name for file in files for name in late_imports_of(file)}
     on_windows = {"urllib.request"}
     at_start = {"logguard._base.script_folder", "logguard._explain.inside.respond"}
-    assert names - on_windows - at_start <= set(late.MODULES)
+    assert names - on_windows - at_start - {"tomllib", "tomli"} <= set(late.MODULES)
 
 
 def test_nothing_has_the_lock_of_a_cached_property():

@@ -64,7 +64,7 @@ def may_hold_settings(path: str) -> bool:
 def mentions(path: str, *words: str) -> bool:
     """Return whether a text file exists and holds one of the words."""
     try:
-        data = read_bytes(path).replace(b"\0", b"")  # it may be in UTF-16
+        data = read_bytes(path).replace(b"\0", b"")  # so that UTF-16 gets its error
     except OSError as error:
         raise_if_programs(error)
         return False

@@ -12,7 +12,6 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from .._base.stderr import say_line
-from .._config.toml import TOOL_VARIABLE
 from . import environment, lent
 
 NO_PYTHON = (
@@ -83,12 +82,7 @@ def _start(
             f"project's packages; give a path, such as {environment.USUAL_PYTHON}"
         )
     path = os.pathsep.join(filter(None, [lent.FOLDER, os.environ.get("PYTHONPATH")]))
-    environ = {
-        **os.environ,
-        **variables,
-        "PYTHONPATH": path,
-        TOOL_VARIABLE: sys.executable,
-    }
+    environ = {**os.environ, **variables, "PYTHONPATH": path}
     if sys.platform == "win32":
         # subprocess would look beside this interpreter first, and not on PATH.
         command = [shutil.which(command[0]) or command[0], *command[1:]]

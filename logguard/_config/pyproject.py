@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import codecs
 import functools
 import os
+import sys
 from typing import Any, NamedTuple
 
 from .._base.frames import raise_if_programs
@@ -88,17 +88,23 @@ def _read(path: str) -> dict[str, Any]:
     except OSError as error:
         raise_if_programs(error)
         raise ValueError(f"{path}: cannot be read: {error.strerror}") from None
+    except ImportError:  # in a Python that has only been lent logguard
+        raise ValueError(f"{path}: cannot be read: Python 3.10 needs tomli") from None
+    except UnicodeDecodeError:
+        raise ValueError(f"{path}: cannot be read: save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path}: not valid TOML: {error}") from None
 
 
 @functools.lru_cache(maxsize=4)  # a guard() block in a loop reads the same each time
 def _parse(data: bytes) -> dict[str, Any]:
-    from . import toml  # which is slow to import
+    # These are slow to import.
+    if sys.version_info >= (3, 11):
+        from tomllib import loads
+    else:
+        from tomli import loads
 
-    # Windows PowerShell writes UTF-16.
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return toml.loads(data.decode("utf-16" if is_wide else "utf-8").lstrip("\ufeff"))
+    return loads(data.decode("utf-8-sig"))
 
 
 def _dig(value: Any, *keys: str) -> Any:

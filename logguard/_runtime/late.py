@@ -12,6 +12,7 @@ tests/test_design.py checks that the list is whole.
 from __future__ import annotations
 
 import importlib
+import sys
 from typing import Any
 
 from .._base.frames import raise_if_programs
@@ -23,6 +24,7 @@ MODULES = (
     "importlib.machinery",
     "importlib.metadata._adapters",  # which newer Pythons load late
     "email.parser",
+    "tomllib" if sys.version_info >= (3, 11) else "tomli",
     "logguard._api",
     "logguard._base.stderr",
     "logguard._base.words",
@@ -33,7 +35,6 @@ MODULES = (
     "logguard._config.load",
     "logguard._config.options",
     "logguard._config.pyproject",
-    "logguard._config.toml",
     "logguard._defend.defender",
     "logguard._explain.inside.capture",
     "logguard._explain.inside.mend_now",

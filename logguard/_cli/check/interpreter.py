@@ -14,7 +14,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..._config.toml import TOOL_VARIABLE
 from .. import lent
 
 START_UP_SECONDS = 60
@@ -63,7 +62,7 @@ def survey(
 @contextlib.contextmanager
 def started(python: str, module: str, folder: str) -> Iterator[subprocess.Popen[bytes]]:
     """Run a module's main() in its own process group, so that its children end too."""
-    environ = {**os.environ, TOOL_VARIABLE: sys.executable}
+    environ = dict(os.environ)
     for name in _UNWANTED_VARIABLES:
         environ.pop(name, None)
     process = subprocess.Popen(

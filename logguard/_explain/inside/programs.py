@@ -130,7 +130,7 @@ def _hook(
     original = getattr(owner, name)
 
     def show(to: Callable[..., None] | None, args: Any, kwargs: Any) -> None:
-        if not to or internal_work.is_active():  # as when TOML is parsed elsewhere
+        if not to or internal_work.is_active():
             return
         with internal_work:
             try:
