@@ -26,7 +26,7 @@ from logguard._watch.setting_types import Change, Holder, Items, Setting
 
 ROLES = {
     "app": Role.APPLICATION,
-    "server": Role.APPLICATION,
+    "server": Role.LAUNCHER,
     "local": Role.ASSUMED,
     "ddtrace": Role.DELIBERATE,
     "asyncio": Role.STDLIB,
@@ -37,9 +37,6 @@ class KnownOwners(Owners):
     def of(self, code):
         role = ROLES.get(code.module, Role.GUARDED)
         return Ownership(role, f"is {role.name.lower()}")
-
-    def is_launcher_code(self, code):
-        return code.module == "server"
 
     def named_modules(self):
         return {"app"}

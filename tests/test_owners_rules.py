@@ -18,8 +18,10 @@ THIRD_PARTY = Role.GUARDED, "is named in third_party"
 MAIN = Role.APPLICATION, "is the main program"
 FIRST_PARTY = Role.APPLICATION, "is named in first_party"
 RUN = Role.APPLICATION, "is in a package that is run or launched"
-COMMAND = Role.APPLICATION, "provides the command being run"
+INSTALLED_AND_RUN = Role.PROGRAM, RUN[1]
+COMMAND = Role.PROGRAM, "provides the command being run"
 SHARED = Role.APPLICATION, "is in the application's distribution"
+SHARED_AND_RUN = Role.PROGRAM, SHARED[1]
 INSTRUMENTATION = Role.DELIBERATE, "is instrumentation"
 NAMED = Role.ASSUMED, "has the project's name"
 BUILT = Role.ASSUMED, "was installed from the project"
@@ -42,13 +44,14 @@ TABLE = [
     ("first_party", LIB, {"first_party": "lib"}, *FIRST_PARTY),
     ("first_party by distribution", LIB, {"first_party": "Lib_Kit"}, *FIRST_PARTY),
     ("first_party names a submodule", LIB, {"first_party": "lib.sub"}, *INSTALLED),
-    ("a module of it is run", LIB, {"run": "lib.cli"}, *RUN),
+    ("a module of it is run", LIB, {"run": "lib.cli"}, *INSTALLED_AND_RUN),
     ("one that is not installed", "away/shop", {"run": "shop.cli"}, *RUN),
     ("it called install()", LIB, {"callers": ("lib.cli",)}, *RUN),
     ("a longer name is run", LIB, {"run": "library"}, *INSTALLED),
+    ("a server is run", "site-packages/gunicorn", {"run": "gunicorn"}, Role.LAUNCHER, RUN[1]),
     ("its command", LIB, {"command": "kit"}, *COMMAND),
     ("another's command", "site-packages/ddtrace", {"command": "kit"}, *INSTRUMENTATION),
-    ("its sister is run", LIB, {"run": "sister.cli"}, *SHARED),
+    ("its sister is run", LIB, {"run": "sister.cli"}, *SHARED_AND_RUN),
     ("its sister is first_party", LIB, {"first_party": "sister"}, *SHARED),
     ("instrumentation", "site-packages/ddtrace", {}, *INSTRUMENTATION),
     ("sitecustomize", "away/sitecustomize", {}, *INSTRUMENTATION),
@@ -69,7 +72,7 @@ TABLE = [
     ("third_party before main", "app/__main__", {"third_party": "__main__"}, *THIRD_PARTY),
     ("main before first_party", "app/__main__", {"first_party": "__main__"}, *MAIN),
     ("first_party before run", LIB, {"first_party": "lib", "run": "lib"}, *FIRST_PARTY),
-    ("run before command", LIB, {"run": "lib", "command": "kit"}, *RUN),
+    ("run before command", LIB, {"run": "lib", "command": "kit"}, *INSTALLED_AND_RUN),
     ("command before distribution", LIB, {"command": "kit", "run": "sister"}, *COMMAND),
     ("distribution before instrumentation", "site-packages/ddtrace", {"run": "agent"}, *SHARED),
     ("instrumentation before name", "site-packages/ddtrace", {"project": "ddtrace"}, *INSTRUMENTATION),

@@ -91,7 +91,7 @@ def _up_to_user(
 ) -> tuple[Sequence[Frame], Frame | None]:
     """Return the frames of libraries and launchers, and the user's that called them."""
     for index, frame in enumerate(frames):
-        if owners.is_user_code(code_of(frame)):
+        if owners.is_yours(code_of(frame)):
             return frames[:index], frame
     return frames, None
 
@@ -115,7 +115,10 @@ def _reads_logging_constant(
 
 
 def _is_launcher_option(frame: Frame, owners: Owners) -> bool:
-    if within(frame.module, "_pytest") or not owners.is_launcher_code(code_of(frame)):
+    if (
+        within(frame.module, "_pytest")
+        or owners.role(code_of(frame)) is not Role.LAUNCHER
+    ):
         return False
     return is_asked_on_command_line(_NAMES_LOGS)
 

@@ -101,8 +101,12 @@ def _application_in_named_call(case: Case) -> Decision | None:
         if len(frames) > 1 and owners.is_application(code_of(frames[0])):
             frames = frames[1:]
         # A server's function is guarded like any library's.
-        frames = [one for one in frames if not owners.is_launcher_code(code_of(one))]
-    elif owners.is_user_code(case.suspect.code):
+        frames = [
+            frame
+            for frame in frames
+            if owners.role(code_of(frame)) is not Role.LAUNCHER
+        ]
+    elif owners.is_yours(case.suspect.code):
         return _application_module(case)
     return _callback_among(frames, case) or _application_value(case)
 
@@ -262,19 +266,17 @@ def _removes_user_handler(case: Case) -> bool:
         made = case.origins.find(handler, CREATED)
         if made is None and not is_null(handler):  # it is older than the guard
             return True
-        if made and any(case.owners.is_user_code(code_of(one)) for one in made.frames):
+        if made and any(case.owners.is_yours(code_of(one)) for one in made.frames):
             return True
     return False
 
 
 def _spare_application(case: Case, suspect: Blame) -> Decision | None:
     """Keep a change by the application. Code only assumed to be that gets a note."""
-    role = case.owners.role(suspect.code)
-    if role is Role.APPLICATION:
-        return Decision(_whose_code(case, suspect))
-    if role is Role.ASSUMED:
-        return Decision(_whose_code(case, suspect), suspect)
-    return None
+    if not case.owners.is_application(suspect.code):
+        return None
+    gets_a_note = case.owners.role(suspect.code) is Role.ASSUMED
+    return Decision(_whose_code(case, suspect), suspect if gets_a_note else None)
 
 
 def _whose_code(case: Case, suspect: Blame) -> str:

@@ -21,7 +21,7 @@ def stays(write: Write, blame: Blame, case: Case) -> bool:
     change = write.change
     if change.setting.stays(change):
         return True
-    if case.owners.is_user_code(blame.code):  # in a block, where all is to be undone
+    if case.owners.is_yours(blame.code):  # in a block, where all is to be undone
         return False
     if _may_mask(change):
         return True

@@ -25,7 +25,7 @@ def is_your_logger(logger: logging.Logger, case: Case) -> bool:
         return False
     package = namesake(name)
     if package:
-        return owners.is_user_code(Code(*package))
+        return owners.is_yours(Code(*package))
     if is_application_name(name, owners):
         return True
     origins = (case.origins.find(logger, key) for key in (CREATED, "level", "handlers"))
@@ -45,7 +45,7 @@ def overwrites_yours(change: Change, case: Case) -> bool:
     # Any other direct edit is more likely a library's, such as Sentry's patch.
     if change.setting.holder != Holder.MODULE:
         return False
-    return not origin.importing or case.owners.is_user_code(Code(*origin.importing))
+    return not origin.importing or case.owners.is_yours(Code(*origin.importing))
 
 
 def _is_older_than_guard(change: Change, case: Case) -> bool:

@@ -38,7 +38,7 @@ def user_frame(origin: Origin | None, owners: Owners) -> Frame | None:
     if not origin or not origin.caller:
         return None
     library, caller = _split(origin, owners)
-    if not caller or not owners.is_user_code(code_of(caller)):
+    if not caller or not owners.is_yours(code_of(caller)):
         return None
     if library and not was_asked(caller, library, owners.named_modules()):
         return None
@@ -69,7 +69,7 @@ def launcher_cause(
     if not origin or not origin.caller or origin.importing:
         return None
     code = code_of(origin.caller)
-    if not owners.is_launcher_code(code):
+    if owners.role(code) is not Role.LAUNCHER:
         return None
     if not is_removal and is_asked_on_command_line():
         return None
@@ -93,7 +93,7 @@ def _cause_in_call(
     origin: Origin, setting: Setting, key: object, owners: Owners
 ) -> Cause | None:
     library, caller = _split(origin, owners)
-    if not library or not caller or not owners.is_user_code(code_of(caller)):
+    if not library or not caller or not owners.is_yours(code_of(caller)):
         return None
     if was_asked(caller, library, owners.named_modules()):
         return None

@@ -82,5 +82,5 @@ def _is_user_logger(logger: logging.Logger, origins: Origins, owners: Owners) ->
             return True
     package = namesake(logger.name)
     if package:
-        return owners.is_user_code(Code(*package))
+        return owners.is_yours(Code(*package))
     return is_application_name(logger.name, owners)

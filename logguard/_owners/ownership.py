@@ -37,10 +37,15 @@ class Role(enum.Enum):
     """Whose code a module is, which decides what becomes of its changes."""
 
     GUARDED = enum.auto()  # a library's: its changes are findings
-    APPLICATION = enum.auto()
+    APPLICATION = enum.auto()  # the user wrote it
     ASSUMED = enum.auto()  # taken as the application's, with a note
+    PROGRAM = enum.auto()  # installed, and the application only as it is being run
+    LAUNCHER = enum.auto()  # as PROGRAM, but it runs the user's code, as gunicorn does
     DELIBERATE = enum.auto()  # instrumentation
     STDLIB = enum.auto()
+
+
+WRITTEN_BY_USER = (Role.APPLICATION, Role.ASSUMED)
 
 
 class Ownership(NamedTuple):
@@ -57,6 +62,7 @@ class Owners:
         self.options = options
         self.driver = driver
         self._application: Application | None = None
+        self._facts: object = None  # what `_known` was decided on
         self._is_fixed = False
         self._known: dict[Code, Ownership] = {}
 
@@ -74,11 +80,7 @@ class Owners:
             return Ownership(Role.APPLICATION, "is one of the tests")
         application = self.application()
         if code not in self._known:
-            ownership = _decide(_Facts(code, self.options, application))
-            is_assumed = ownership.role is Role.ASSUMED
-            if is_assumed and not self.driver.assumes_project_is_own:
-                ownership = Ownership(Role.GUARDED, "is being checked")
-            self._known[code] = ownership
+            self._known[code] = self._decide(code, application)
         return self._known[code]
 
     def role(self, code: Code) -> Role:
@@ -86,40 +88,21 @@ class Owners:
         return self.of(code).role
 
     def is_application(self, code: Code) -> bool:
-        """Return whether a module is the application's, or is assumed to be."""
-        return self.role(code) in (Role.APPLICATION, Role.ASSUMED)
+        """Return whether a module is part of what is run, and so is not guarded."""
+        return self.role(code) in (*WRITTEN_BY_USER, Role.PROGRAM, Role.LAUNCHER)
+
+    def is_yours(self, code: Code) -> bool:
+        """Return whether a module's set-up of logging is the one to protect."""
+        return self.role(code) in (*WRITTEN_BY_USER, Role.PROGRAM)
 
     def is_own_package(self, code: Code) -> bool:
         """Return whether a module is the project's, though it may be guarded."""
         if is_frozen() or (code.file and self.driver.is_application_file(code.file)):
             return False
         options = self.options.replace(third_party=())
-        return _decide(_Facts(code, options, self.application())).role is Role.ASSUMED
-
-    def is_user_code(self, code: Code) -> bool:
-        """Return whether a module is the application's, but no part of a launcher."""
-        return self.is_application(code) and not self.is_launcher_code(code)
-
-    def is_launcher_code(self, code: Code) -> bool:
-        """Return whether a module is part of a server or a runner of the user's code.
-
-        Under `gunicorn shop.wsgi`, gunicorn is never guarded, yet it is not the user's.
-        """
-        if not self.application().has_launcher and not self.driver.owns_guard:
-            return False
-        return self.is_only_being_run(code)
-
-    def is_only_being_run(self, code: Code) -> bool:
-        """Return whether installed code is the application only as it is being run."""
-        if self.role(code) is not Role.APPLICATION or not is_installed(code):
-            return False
-        if code.module == "__main__":
-            package = package_around(code.file) if code.file else None
-            if not package:
-                return True
-            code = Code(package, code.file)
-        facts = _Facts(code, self.options, self.application().launched())
-        return _decide(facts).role is Role.GUARDED
+        return (
+            _first_rule(_Facts(code, options, self.application())).role is Role.ASSUMED
+        )
 
     def application(self) -> Application:
         """Return the running program. If that has changed, forget earlier answers."""
@@ -128,14 +111,36 @@ class Owners:
         application = identify(self.options.cwd)
         if application.by_argument and not self._arguments_name_packages():
             application = application._replace(by_argument=frozenset())
-        if application != self._application or len(self._known) > _MOST_REMEMBERED:
-            self._application = application
+        facts = application, application.has_launcher
+        if facts != self._facts or len(self._known) > _MOST_REMEMBERED:
+            self._application, self._facts = application, facts
             self._known = {}
         return application
 
     def named_modules(self) -> set[str]:
         """Return the modules that are known by name to be the application's."""
         return {*self.application().modules, *self.options.callers}
+
+    def _decide(self, code: Code, application: Application) -> Ownership:
+        role, reason = _first_rule(_Facts(code, self.options, application))
+        if role is Role.ASSUMED and not self.driver.assumes_project_is_own:
+            return Ownership(Role.GUARDED, "is being checked")
+        if role is Role.APPLICATION and self._is_only_being_run(code, application):
+            launches = application.has_launcher or self.driver.owns_guard
+            role = Role.LAUNCHER if launches else Role.PROGRAM
+        return Ownership(role, reason)
+
+    def _is_only_being_run(self, code: Code, application: Application) -> bool:
+        """Return whether a module would be guarded, were it not the main program's."""
+        if not is_installed(code):
+            return False
+        if code.module == "__main__":
+            package = package_around(code.file) if code.file else None
+            if not package:
+                return True
+            code = Code(package, code.file)
+        facts = _Facts(code, self.options, application.launched())
+        return _first_rule(facts).role is Role.GUARDED
 
     def _arguments_name_packages(self) -> bool:
         return self.driver.arguments_name_packages() and not starting_pytest()
@@ -329,7 +334,7 @@ _RULES = (
 )
 
 
-def _decide(facts: _Facts) -> Ownership:
+def _first_rule(facts: _Facts) -> Ownership:
     for fits, role, reason in _RULES:
         if fits(facts):
             return Ownership(role, reason)

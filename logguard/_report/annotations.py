@@ -48,14 +48,14 @@ def _places_in(root: str, finding: Finding) -> list[Place]:
     """Return the project's lines that led to a change, the innermost last."""
     places = []
     for file, line in finding.stack:
-        if _is_projects(file, root):
+        if _is_in_repository(file, root):
             places.append((file, line))
         if (file, line) == (finding.file, finding.line):
             break  # what follows is a helper that the offender called
     return places
 
 
-def _is_projects(file: str, root: str) -> bool:
+def _is_in_repository(file: str, root: str) -> bool:
     if not os.path.isfile(file) or not inside(os.path.realpath(file), root):
         return False
     # A Python and its scripts may be kept in the repository's folder.

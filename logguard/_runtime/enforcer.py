@@ -172,7 +172,7 @@ class Enforcer:
             return None
         origins = self._recorder.origins
         caller = ignored.origin.caller if ignored else None
-        if caller and owners.is_user_code(code_of(caller)):
+        if caller and owners.is_yours(code_of(caller)):
             origins.note_running(sys._getframe())
         overrides = Overrides(
             self._recorder, owners.fixed(), self._installation.matched

@@ -80,7 +80,7 @@ class Programs:
         if not isinstance(file, str) or file in self._files_seen:
             return
         self._files_seen.add(file)
-        if _is_projects(module, file):
+        if _is_not_installed(module, file):
             self._has_run_project = True
             self._sender.tell(exchange.PROJECT)
 
@@ -115,7 +115,9 @@ class Programs:
             program=program if is_direct or not pythons else pythons[0],
             is_python=is_direct or bool(pythons),
             is_direct=is_direct,
-            runs_project=any(_is_projects("__main__", script) for script in scripts),
+            runs_project=any(
+                _is_not_installed("__main__", script) for script in scripts
+            ),
         )
         self._sender.send(kind, child)
 
@@ -166,7 +168,7 @@ def _name_of_program() -> str:
     return os.path.basename(script)
 
 
-def _is_projects(module: str, file: str) -> bool:
+def _is_not_installed(module: str, file: str) -> bool:
     """Return whether no package manager has installed a file."""
     if top_level(module) in ("logguard", *CUSTOMIZERS) or is_stdlib_file(file):
         return False

@@ -10,7 +10,7 @@ from ..._blame.case import code_of
 from ..._overrides.causes import Cause, cause_of, user_frame
 from ..._overrides.notes import variables_for
 from ..._owners.distributions import are_kin
-from ..._owners.ownership import Role
+from ..._owners.ownership import WRITTEN_BY_USER, Role
 from ..._record.origins import CREATED
 from ..._report.entries import package_name_for
 from ..._report.places import place, source_line
@@ -83,9 +83,7 @@ class Setters:
 
     def is_written_by_user(self, code: Code) -> bool:
         """Return whether a module is the user's, and no tool that is just being run."""
-        if not self._owners or not self._owners.is_application(code):
-            return False
-        return not self._owners.is_only_being_run(code)
+        return self._owners is not None and self._owners.role(code) in WRITTEN_BY_USER
 
     def was_closed_by_owner(self, handler: logging.Handler) -> bool:
         """Return whether the application or the handler's maker closed it on purpose.
