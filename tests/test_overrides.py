@@ -1,4 +1,4 @@
-"""The note where a library's call has defeated the application's own set-up."""
+"""A library's call defeats the application's set-up: `doctor`, and the one note."""
 
 import re
 from textwrap import dedent
@@ -19,8 +19,13 @@ DEFEATS = {
     "logging.root.handlers.clear()\nlogging.basicConfig()": "removed one of your root",
     "logging.root.handlers[0].setFormatter(logging.Formatter())": "your formatter of",
     "logging.config.dictConfig({'version': 1, 'disable_existing_loggers': False})": "closed",
-    "logging.config.dictConfig({'version': 1})": "disabled your logger myapp",
+    "logging.config.dictConfig({'version': 1})": "switched off your logger myapp",
 }
+
+
+def doctor(project, program, **variables):
+    project.write("main.py", program)
+    return project.cli("doctor", "--", project.python, "main.py", **variables).out
 
 
 def sdk(project, code):
@@ -45,21 +50,19 @@ def test_the_whole_note_comes_at_once(project):
         os._exit(3)
         """
     assert project.run(program, "warn", status=3).err.splitlines() == [
-        "logguard: a call into sdk 1.0 has overridden your logging set-up",
-        "  it put a handler on root, so your basicConfig() does nothing",
-        "    its line  sdk/__init__.py:3",
-        "                logging.basicConfig()",
-        "    your line  main.py:4",
-        "                 logging.basicConfig(level=20)",
+        "logguard: your basicConfig() did nothing, as a call into sdk 1.0 had put a handler on root",
+        "  your line  main.py:4",
+        "               logging.basicConfig(level=20)",
+        "  its line  sdk/__init__.py:3",
+        "              logging.basicConfig()",
         "  your call  main.py:3",
         "               sdk.Client()",
-        "  undo it with LOGGUARD=revert, together with",
-        '    LOGGUARD_CALLS="sdk:_set_up"',
+        "  for the way to mend that, run the program under `logguard doctor`",
     ]
 
 
 @pytest.mark.parametrize("code", DEFEATS)
-def test_each_defeat_is_noted_once_and_its_entry_heals_it(project, code):
+def test_doctor_alone_names_each_defeat_and_its_entry_heals_it(project, code):
     sdk(project, code)
     program = f"""
         {nested(SET_UP)}
@@ -67,21 +70,19 @@ def test_each_defeat_is_noted_once_and_its_entry_heals_it(project, code):
             sdk.Client()
         log.info("hello")
         """
-    unguarded, noted = project.run(program), project.run(program, "strict")
-    assert (noted.findings, noted.out) == ([], unguarded.out)
-    assert noted.err.startswith(unguarded.err + "logguard: a call into sdk 1.0")
-    assert noted.err.count("logguard:") == 1
-    assert DEFEATS[code] in noted.err
-    assert "your call  main.py:7" in noted.err
+    assert project.run(program, "strict").err == project.run(program).err
+    answer = doctor(project, program)
+    assert DEFEATS[code] in answer
+    assert "main.py:7" in answer
 
-    entry = re.search(r'LOGGUARD_CALLS="(.*)"', noted.err).group(1)
+    entry = re.search(r'LOGGUARD_CALLS="(.*?)"', answer).group(1)
     healed = project.run(program, "revert", LOGGUARD_CALLS=entry, LOGGUARD_QUIET=1)
     assert (healed.out, healed.err) == ("", "app hello\n")
     assert (project.app / "app.log").read_text() == "app hello\n"
 
 
 @pytest.mark.parametrize(
-    ("call", "is_noted"),
+    ("call", "is_named"),
     [
         ("sdk.Client(log_level=50)", False),
         (
@@ -102,12 +103,12 @@ def test_each_defeat_is_noted_once_and_its_entry_heals_it(project, code):
         ("log.info(sdk.Client())", True),
     ],
 )
-def test_there_is_none_where_the_call_speaks_of_logging(project, call, is_noted):
+def test_no_call_is_named_where_the_call_speaks_of_logging(project, call, is_named):
     sdk(
         project,
         "logging.root.setLevel(getattr(sys, 'settings', 0) and sys.LOGGING or 50)",
     )
-    assert ("logguard:" in project.run(SET_UP + dedent(call), "warn").err) == is_noted
+    assert ("overridden:" in doctor(project, SET_UP + dedent(call))) == is_named
 
 
 @pytest.mark.parametrize(
@@ -117,20 +118,21 @@ def test_there_is_none_where_the_call_speaks_of_logging(project, call, is_noted)
         ("logging.root.setLevel(50)", "logging.root.setLevel(10)"),
         ("logging.basicConfig(force=True)", "logging.basicConfig(force=True)"),
         ("logging.basicConfig(level=10)", "logging.basicConfig()"),
-        ("logging.getLogger('sdk').addHandler(logging.StreamHandler())", ""),
         ("logging.root.addHandler(logging.FileHandler('sdk.log'))", ""),
         ("logging.root.handlers[0].close()", ""),
         ("logging.disable(5)", ""),
     ],
 )
-def test_there_is_none_where_the_application_loses_nothing(project, code, afterwards):
+def test_no_call_is_named_where_the_application_loses_nothing(
+    project, code, afterwards
+):
     sdk(project, code)
     program = f"""
         {nested(SET_UP)}
         sdk.Client()
         {afterwards}
         """
-    assert project.run(program, "warn").err == ""
+    assert "LOGGUARD_CALLS" not in doctor(project, program)
 
 
 def test_clearing_by_the_application_is_not_blamed_on_the_next_call(project):
@@ -140,29 +142,35 @@ def test_clearing_by_the_application_is_not_blamed_on_the_next_call(project):
         logging.root.handlers.clear()
         sdk.Client()
         """
-    assert project.run(program, "warn").err == ""
+    assert "LOGGUARD_CALLS" not in doctor(project, program)
 
 
-def test_there_is_none_where_only_a_launcher_made_the_call(project):
-    sdk(project, "logging.root.setLevel(50)")
-    project.lib("server")
-    serve = """
-        import sdk
-        __import__(sys.argv[1])
-        sdk.Client()
-        logging.root.handlers = []
-        """
-    project.write(project.site / "server" / "__main__.py", serve)
-    project.write("shop.py", "logging.basicConfig(level=20)")
-    assert project.py("-m", "server", "shop", LOGGUARD="warn").err == ""
+IGNORED = "import sdk\nsdk.Client()\nlogging.basicConfig(level=20)"
 
 
 @pytest.mark.parametrize(
-    "variables", [{"LOGGUARD_QUIET": 1}, {"LOGGUARD_ALLOW": "sdk:root.level"}]
+    ("program", "variables"),
+    [
+        (IGNORED, {"LOGGUARD_QUIET": 1}),
+        (IGNORED, {"LOGGUARD_ALLOW": "sdk:root.handlers"}),
+        (IGNORED.replace("Client()", "Client(verbose=True)"), {}),
+        (f"logging.basicConfig()\n{IGNORED}", {}),
+    ],
 )
-def test_it_obeys_allow_and_quiet(project, variables):
-    sdk(project, "logging.root.setLevel(50)")
-    assert project.run(f"{SET_UP}sdk.Client()", "warn", **variables).err == ""
+def test_where_there_is_no_note(project, program, variables):
+    sdk(project, "logging.root.addHandler(logging.StreamHandler())")
+    assert project.run(program, "warn", **variables).err == ""
+
+
+@pytest.mark.parametrize(
+    ("uses", "status"),
+    [("from loguru import logger", 1), ("import loguru", 1), ("", 0)],
+)
+def test_a_call_that_changes_loguru_matters_if_you_use_that(project, uses, status):
+    sdk(project, "import loguru\nloguru.logger.remove()")
+    project.write("main.py", f"import sdk\n{uses}\nsdk.Client()")
+    result = project.cli("doctor", "--", project.python, "main.py")
+    assert (result.status, "LOGGUARD_WATCH=loguru" in result.out) == (status, status)
 
 
 def test_the_entry_holds_every_change_of_a_call_and_has_a_name(project):
@@ -181,12 +189,12 @@ def test_the_entry_holds_every_change_of_a_call_and_has_a_name(project):
             logging.root.setLevel(50)
         """,
     )
-    assert '"sdk:Client.connect"' in project.run(f"{SET_UP}sdk.Client()", "warn").err
+    assert '"sdk:Client.connect"' in doctor(project, f"{SET_UP}sdk.Client()")
 
 
 def test_a_note_reaches_run_report_and_pytest_once(project):
-    sdk(project, "logging.root.setLevel(50)")
-    project.write("main.py", f"{SET_UP}sdk.Client()")
+    sdk(project, "logging.basicConfig()")
+    project.write("main.py", IGNORED)
     twice = project.write(
         "twice.py",
         """
@@ -202,15 +210,14 @@ def test_a_note_reaches_run_report_and_pytest_once(project):
         """
         import sdk
         def test_it():
-            logging.root.setLevel(20)
+            logging.root.handlers.clear()
             sdk.Client()
+            logging.basicConfig()
         """,
     )
     tested = project.py("-m", "pytest", "--logguard=strict", "-n2")
     for result, text in (ran, ran.err), (reported, reported.out), (tested, tested.out):
-        assert (result.status, text.count('LOGGUARD_CALLS="sdk:_set_up"')) == (0, 1), (
-            result
-        )
+        assert (result.status, text.count("did nothing")) == (0, 1), result
 
 
 def test_the_entry_also_holds_a_change_that_no_hook_saw(project):
@@ -226,7 +233,7 @@ def test_the_entry_also_holds_a_change_that_no_hook_saw(project):
             logging.basicConfig()
         """,
     )
-    assert '"sdk:reset"' in project.run(f"{SET_UP}sdk.start()", "warn").err
+    assert '"sdk:reset"' in doctor(project, f"{SET_UP}sdk.start()")
 
 
 def test_a_library_whose_own_basic_config_does_nothing_is_still_suggested(project):
@@ -234,5 +241,4 @@ def test_a_library_whose_own_basic_config_does_nothing_is_still_suggested(projec
         project,
         "logging.basicConfig()\nlogging.root.addHandler(logging.StreamHandler())",
     )
-    result = project.run(SET_UP + "sdk.Client()", "revert")
-    assert 'LOGGUARD_CALLS="sdk:_set_up"' in result.err
+    assert 'LOGGUARD_CALLS="sdk:_set_up"' in doctor(project, SET_UP + "sdk.Client()")

@@ -204,10 +204,10 @@ def test_a_call_that_removes_the_sinks(project):
         lib.connect()
         logger.info("hello")
         """
-    assert (
-        'LOGGUARD_CALLS="lib:connect" LOGGUARD_WATCH=loguru'
-        in project.run(program, "warn").err
+    answer = project.cli(
+        "doctor", "--", project.python, project.write("main.py", program)
     )
+    assert 'LOGGUARD_CALLS="lib:connect" LOGGUARD_WATCH=loguru' in answer.out
     healed = project.run(
         program, "revert", LOGGUARD_CALLS="lib:connect", LOGGUARD_WATCH="loguru"
     )

@@ -1,7 +1,6 @@
-"""Whether the application asked a library to change logging. It guesses from names.
+"""Whether the application itself made a change, or asked a library for it by name.
 
-There are two guesses. `was_asked()` is generous, as it only holds back a note.
-`is_applications()` is strict, as `defend` acts on it.
+It is a guess from names. It is strict, since what is undone depends on it.
 """
 
 from __future__ import annotations
@@ -11,7 +10,6 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from .._base.bytecode import Instruction, expression_at, instructions
 from .._base.frames import peek, within
 from .._owners.ownership import Owners, Role
 from .._owners.packages import Code
@@ -30,37 +28,20 @@ _NAMES_LOGGING = r"""
     (.+[^bv])?logg(er|ing).*                      # logger, setuplogging; not blogger
     | (color|colored|struct|sys|json|std|g)?logs  # but not catalogs, or dialogs
 """
-_NAMES_LOGS = rf"""{_NAMES_LOGGING}
+NAMES_LOGS = rf"""{_NAMES_LOGGING}
     | log(level|file|config|conf|dir|format|fmt|path|zero|uru|fire|book)?
     | (color|colored|struct|sys|json|std|g)log
 """
-_SPEAKS_OF_LOGS = f"{_NAMES_LOGS} | verbos(e|ity) | debug | quiet"
 
 _LOG_METHODS = {*LOG_CALLS, "fatal", "notice", "success", "trace", "verbose", "warn"}
 _LEVELS = {"DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"}
 
 
-def was_asked(caller: Frame, library: list[Frame], own_modules: Iterable[str]) -> bool:
-    """Return whether a call speaks of logging. Its frames come innermost first.
-
-    It does so in the function's name, in an argument, or through a constant of the
-    application's that the function reads, such as Django's LOGGING.
-    """
-    called = library[-1]
-    call = expression_at(caller.code, caller.offset) if caller.code else []
-    if _has_word(_SPEAKS_OF_LOGS, called.module, called.function, *_words(call)):
-        return True
-    constants = {
-        name for frame in library for name in _constants(frame, _SPEAKS_OF_LOGS)
-    }
-    return bool(constants) and not constants.isdisjoint(_defined(caller, own_modules))
-
-
-def is_asked_on_command_line(pattern: str = _SPEAKS_OF_LOGS) -> bool:
+def is_asked_on_command_line(pattern: str) -> bool:
     """Return whether an option of the command speaks of logging, or gives a level."""
     options = [argument for argument in sys.argv[1:] if argument.startswith("-")]
     has_level = not _LEVELS.isdisjoint(argument.upper() for argument in sys.argv[1:])
-    return has_level or _has_word(pattern, *options)
+    return has_level or has_word(pattern, *options)
 
 
 def is_applications(origin: Origin | None, owners: Owners) -> bool:
@@ -76,7 +57,7 @@ def is_applications(origin: Origin | None, owners: Owners) -> bool:
         return True
     if origin.in_block or _is_log_call(library):
         return False
-    if caller and _has_word(_NAMES_LOGGING, library[-1].module, library[-1].function):
+    if caller and has_word(_NAMES_LOGGING, library[-1].module, library[-1].function):
         return True
     importing = Code(*origin.importing) if origin.importing else None
     if not caller and importing and owners.role(importing) is Role.GUARDED:
@@ -108,10 +89,10 @@ def _reads_logging_constant(
     """Return whether a library reads the application's LOGGING, and not its own."""
     constants = set()
     for frame in library:
-        constants |= _constants(frame, "logging").difference(_globals(frame.module))
+        constants |= constants_in(frame, "logging").difference(_globals(frame.module))
     if not constants:
         return False
-    return not constants.isdisjoint(_defined(caller, owners.named_modules()))
+    return not constants.isdisjoint(defined_names(caller, owners))
 
 
 def _is_launcher_option(frame: Frame, owners: Owners) -> bool:
@@ -120,13 +101,13 @@ def _is_launcher_option(frame: Frame, owners: Owners) -> bool:
         or owners.role(code_of(frame)) is not Role.LAUNCHER
     ):
         return False
-    return is_asked_on_command_line(_NAMES_LOGS)
+    return is_asked_on_command_line(NAMES_LOGS)
 
 
-def _constants(frame: Frame, pattern: str) -> set[str]:
+def constants_in(frame: Frame, pattern: str) -> set[str]:
     """Return the names in capitals that a function uses, if they have such a word."""
     names = frame.code.co_names if frame.code else ()
-    return {name for name in names if name.isupper() and _has_word(pattern, name)}
+    return {name for name in names if name.isupper() and has_word(pattern, name)}
 
 
 def _globals(module: str) -> list[str]:
@@ -134,24 +115,24 @@ def _globals(module: str) -> list[str]:
     return list(namespace) if isinstance(namespace, dict) else []
 
 
-def _defined(caller: Frame | None, own_modules: Iterable[str]) -> Iterator[str]:
+def defined_names(caller: Frame | None, owners: Owners) -> Iterator[str]:
     """Yield the application's global names, and the names that the caller uses."""
-    for module in own_modules:
+    for module in owners.named_modules():
         yield from _globals(module)
-    if caller and caller.code:
-        yield from _words(instructions(caller.code))
+    code = caller.code if caller else None
+    if code:
+        yield from words_in([code.co_names, code.co_varnames, *code.co_consts])
 
 
-def _words(listing: list[Instruction]) -> Iterator[str]:
-    """Yield the names, keywords and strings that some instructions use."""
-    for instruction in listing:
-        value = instruction.value
-        parts = value if isinstance(value, tuple) else [value]
-        for part in parts:
+def words_in(values: Iterable[object]) -> Iterator[str]:
+    """Yield the names, keywords and flags among the values that some code uses."""
+    for value in values:
+        for part in value if isinstance(value, tuple) else [value]:
             if isinstance(part, str) and _NOT_DATA.fullmatch(part):
                 yield part
 
 
-def _has_word(pattern: str, *texts: str) -> bool:
+def has_word(pattern: str, *texts: str) -> bool:
+    """Return whether any word of some names, in any case, fits a pattern."""
     words = (word.lower() for text in texts for word in _WORD.findall(text))
     return any(re.fullmatch(pattern, word, re.VERBOSE) for word in words)

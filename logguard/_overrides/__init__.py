@@ -1,1 +1,1 @@
-"""Finds where a library has overridden the application, for notes and `doctor`."""
+"""Finds where a library has overridden the application, for `doctor`."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from .._blame.asking import is_asked_on_command_line, was_asked
+from .._blame.asked_call import SPEAKS_OF_LOGS, split_at_application, unasked_call
+from .._blame.asking import is_asked_on_command_line
 from .._blame.case import code_of
 from .._blame.rules import excuse
 from .._owners.ownership import Owners, Role
@@ -23,26 +24,6 @@ class Cause(NamedTuple):
     origin: Origin
     frames: list[Frame]  # the library's own, innermost first
     caller: Frame | None  # the application's call. An import or a launcher has none.
-
-    @property
-    def call(self) -> tuple[str, int] | None:
-        """Return the place of the application's call."""
-        return (self.caller.file, self.caller.line) if self.caller else None
-
-
-def user_frame(origin: Origin | None, owners: Owners) -> Frame | None:
-    """Return the user's own line, if that made a change or visibly asked for it.
-
-    `logging.basicConfig()` makes one, and `coloredlogs.install()` asks for one.
-    """
-    if not origin or not origin.caller:
-        return None
-    library, caller = _split(origin, owners)
-    if not caller or not owners.is_yours(code_of(caller)):
-        return None
-    if library and not was_asked(caller, library, owners.named_modules()):
-        return None
-    return caller
 
 
 def cause_of(
@@ -71,7 +52,7 @@ def launcher_cause(
     code = code_of(origin.caller)
     if owners.role(code) is not Role.LAUNCHER:
         return None
-    if not is_removal and is_asked_on_command_line():
+    if not is_removal and is_asked_on_command_line(SPEAKS_OF_LOGS):
         return None
     return Cause(code, origin, list(origin.frames), None)
 
@@ -82,7 +63,7 @@ def _cause_on_import(origin: Origin, owners: Owners) -> Cause | None:
     module = Code(*origin.importing)
     if _is_library_template(module, origin, owners):
         return Cause(module, origin, list(origin.frames), None)
-    library, caller = _split(origin, owners)
+    library, caller = split_at_application(origin, owners)
     is_callback = caller is not None and origin.frames[-1].module == module.module
     if is_callback or owners.role(module) is not Role.GUARDED:
         return None
@@ -92,24 +73,14 @@ def _cause_on_import(origin: Origin, owners: Owners) -> Cause | None:
 def _cause_in_call(
     origin: Origin, setting: Setting, key: object, owners: Owners
 ) -> Cause | None:
-    library, caller = _split(origin, owners)
-    if not library or not caller or not owners.is_yours(code_of(caller)):
+    if not unasked_call(origin, owners):
         return None
-    if was_asked(caller, library, owners.named_modules()):
-        return None
+    library, caller = split_at_application(origin, owners)
     if not origin.seen_by_hook:
         application = origin.frames[len(library) :]
         if not only_library_could_edit(setting, key, library, application):
             return None
     return Cause(code_of(library[0]), origin, library, caller)
-
-
-def _split(origin: Origin, owners: Owners) -> tuple[list[Frame], Frame | None]:
-    """Return the library's frames, and the application's frame that called them."""
-    for index, frame in enumerate(origin.frames):
-        if owners.is_application(code_of(frame)):
-            return list(origin.frames[:index]), frame
-    return list(origin.frames), None
 
 
 def _is_library_template(code: Code, origin: Origin, owners: Owners) -> bool:

@@ -1,8 +1,4 @@
-"""Is a handler doubled or closed, or a logger disabled? It does not ask by whom.
-
-`doctor` reports whatever these checks find. A note on a call comes only where a
-library did it unasked.
-"""
+"""Is a handler doubled or closed, or a logger disabled? It does not ask by whom."""
 
 from __future__ import annotations
 
@@ -11,13 +7,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .._base.frames import peek
+from .._blame.asked_call import user_frame
 from .._blame.logger_names import namesake
 from .._blame.whose_logger import is_application_name
 from .._owners.packages import Code
 from .._record.origins import CREATED
 from .._watch import handlers
 from .._watch.handlers import Attached, Queues
-from .causes import user_frame
 
 if TYPE_CHECKING:
     from .._owners.ownership import Owners

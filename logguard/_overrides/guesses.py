@@ -1,4 +1,4 @@
-"""Whose code made a direct edit, guessed from bytecode for a note and never an undo.
+"""Whose code made a direct edit, guessed from bytecode for `doctor` and never an undo.
 
 `handlers.clear()` is found only later, with a library and its caller both on the stack.
 """

@@ -2,49 +2,40 @@
 
 from __future__ import annotations
 
-import enum
-import logging
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._base.frames import MISSING
+from .._base.frames import MISSING, peek, within
+from .._blame.asked_call import user_frame
 from .._blame.case import code_of
 from .._blame.whose_logger import is_own_name
 from .._owners.ownership import Owners, covering_change
+from .._owners.packages import Code
 from .._record.origins import CONFIGURE, CREATED
-from .._watch.handlers import Queues
-from .._watch.logging_settings import CLOSED, LOGGER_DISABLED, ROOT_HANDLERS, ROOT_LEVEL
+from .._watch.logging_settings import CLOSED, LOGGER_DISABLED
 from .._watch.setting_types import Holder
 from . import checks
-from .causes import Cause, cause_of, launcher_cause, user_frame
+from .causes import Cause, cause_of, launcher_cause
 
 if TYPE_CHECKING:
-    from .._config.entries import Name
-    from .._record.origins import Frame, IgnoredConfig, Origin, Overwrite
+    from .._record.origins import Frame, Origin, Overwrite
     from .._record.recorder import Recorder
     from .._watch.setting_types import Setting
 
 # The functions that set logging up, or loguru, after a library has taken it down.
 _SET_UP_ANEW = {*CONFIGURE, "add"}
 
-
-class Kind(enum.Enum):
-    """What a library has done to the application's set-up."""
-
-    BLOCKED = enum.auto()  # its handler made basicConfig() do nothing
-    SET_LEVEL = enum.auto()  # and the level that it set beside that handler stays
-    OVERWROTE = enum.auto()
-    REMOVED = enum.auto()
-    DOUBLED = enum.auto()
-    CLOSED = enum.auto()
-    DISABLED = enum.auto()
-    CHANGED = enum.auto()  # loguru or structlog, where their defaults count as well
+_OVERWROTE = "overwrote your {what}{values}"
+_REMOVED = "removed one of your {what}"
+_DISABLED = "disabled your logger {target}, which now drops its records"
+_CHANGED = "changed {what}"  # loguru or structlog, where their defaults count as well
 
 
 class Override(NamedTuple):
     """One thing that a library did. `yours` is where the application had set it."""
 
-    kind: Kind
+    wording: str  # the rest of a sentence about the library
     setting: Setting
     subject: Any
     key: object
@@ -56,6 +47,21 @@ class Override(NamedTuple):
     def target(self) -> str:
         """Return which logger, handler or attribute is meant."""
         return self.setting.target(self.subject, self.key)
+
+    def in_words(self) -> str:
+        """Return what the library did."""
+        setting, values = self.setting, ""
+        what = f"setting {setting.name}"
+        if setting.library:
+            what = f"{setting.library} {self.target}"
+        elif setting.holder == Holder.ROOT:
+            what = f"root {self.key}"
+        elif setting.holder in (Holder.LOGGER, Holder.HANDLER):
+            what = f"{self.key} of {self.target}"
+        if isinstance(self.before, int):  # a level or a switch
+            now = setting.read(self.subject).get(self.key, MISSING)
+            values = f": {setting.show(self.before)} -> {setting.show(now)}"
+        return self.wording.format(what=what, values=values, target=self.target)
 
 
 class Overrides:
@@ -71,46 +77,18 @@ class Overrides:
         self._owners = owners
 
     def in_effect(self) -> list[Override]:
-        """Return what has been overwritten, removed, doubled, closed or disabled."""
-        found = [*self._doubled(), *self._closed()]
-        return self.overwritten() + self._not_allowed(found) + self.disabled()
+        """Return what has been overwritten, removed or disabled."""
+        found = [*self._overwritten(), *self._disabled()]
+        return [override for override in found if not self._is_allowed(override)]
 
-    def overwritten(self) -> list[Override]:
-        """Return the values that were overwritten, and the members removed."""
-        return self._not_allowed(list(self._overwritten()))
-
-    def disabled(self) -> list[Override]:
-        """Return the user's loggers that a library has disabled."""
-        found = []
+    def _disabled(self) -> Iterator[Override]:
+        """Yield the user's loggers that a library has disabled, one by one."""
         for logger, origin in checks.disabled(self._recorder, self._owners):
             key = "disabled"
             cause = cause_of(origin, LOGGER_DISABLED, key, self._owners)
             if cause and not is_own_name(logger.name, cause.code):
                 made = self._user_frame(self._origins.find(logger, CREATED))
-                found.append(
-                    Override(Kind.DISABLED, LOGGER_DISABLED, logger, key, cause, made)
-                )
-        return self._not_allowed(found)
-
-    def blocking(self, ignored: IgnoredConfig) -> list[Override]:
-        """Return what libraries did to make the application's basicConfig() a no-op."""
-        yours = self._user_frame(ignored.origin)
-        # With a handler of the application's there, it would have done nothing anyway.
-        if not yours or any(map(self._user_frame, ignored.handlers)):
-            return []
-        suspects: list[tuple[Kind, Setting, Origin | None]]
-        suspects = [(Kind.BLOCKED, ROOT_HANDLERS, one) for one in ignored.handlers]
-        suspects.append((Kind.SET_LEVEL, ROOT_LEVEL, ignored.level))
-        found = []
-        for kind, setting, origin in suspects:
-            key = setting.attributes[0]
-            cause = cause_of(origin, setting, key, self._owners)
-            if cause:
-                found.append(Override(kind, setting, logging.root, key, cause, yours))
-        found = self._not_allowed(found)
-        # A level counts only if the call that set it has added a handler too.
-        calls = [one.cause.call for one in found if one.kind is Kind.BLOCKED]
-        return [one for one in found if one.cause.call in calls]
+                yield Override(_DISABLED, LOGGER_DISABLED, logger, key, cause, made)
 
     def _user_frame(self, origin: Origin | None) -> Frame | None:
         return user_frame(origin, self._owners)
@@ -158,12 +136,24 @@ class Overrides:
         is_by_name = setting.holder == Holder.MODULE_NAME
         if not cause or (is_by_name and is_own_name(str(key), cause.code)):
             return None
-        if not yours:
-            return Override(Kind.CHANGED, setting, subject, key, cause, None)
-        kind = Kind.REMOVED if overwrite.is_removal else Kind.OVERWROTE
-        return Override(
-            kind, setting, subject, key, cause, yours, overwrite.plain_value
-        )
+        if yours:
+            wording = _REMOVED if overwrite.is_removal else _OVERWROTE
+            before = overwrite.plain_value
+            return Override(wording, setting, subject, key, cause, yours, before)
+        # On import, the guard itself has a note on that.
+        if cause.caller and self._is_used_by_you(setting.library):
+            return Override(_CHANGED, setting, subject, key, cause, None)
+        return None
+
+    def _is_used_by_you(self, library: str) -> bool:
+        """Return whether a module of the user's has imported loguru or structlog."""
+        for name, module in sys.modules.copy().items():
+            namespace = peek(module, "__dict__")
+            values = list(namespace.values()) if type(namespace) is dict else []
+            uses_it = any(_comes_from(value, library) for value in values)
+            if uses_it and self._owners.is_yours(Code(name, namespace.get("__file__"))):
+                return True
+        return False
 
     def _is_in_effect(self, subject: object, overwrite: Overwrite, now: Any) -> bool:
         if overwrite.setting.replaces_whole:
@@ -185,42 +175,17 @@ class Overrides:
         later = [one for one in origins if one and one.time > overwrite.origin.time]
         return any(not _SET_UP_ANEW.isdisjoint(origin.routines) for origin in later)
 
-    def _doubled(self) -> Iterator[Override]:
-        """Yield each handler on root that a library has added beside the user's."""
-        root, key = logging.root, "handlers"
-        for group in checks.doubled(root, Queues()).values():
-            yours = None
-            for attached in group:
-                origin = self._origins.find(root, key, attached.handler)
-                cause = cause_of(origin, ROOT_HANDLERS, key, self._owners)
-                if cause and yours:
-                    yield Override(Kind.DOUBLED, ROOT_HANDLERS, root, key, cause, yours)
-                yours = yours or self._user_frame(origin)
-
-    def _closed(self) -> Iterator[Override]:
-        for handler in {id(one): one for _, one in checks.closed()}.values():
-            made = self._user_frame(self._origins.find(handler, CREATED))
-            closed = self._origins.find(handler, "closed")
-            cause = cause_of(closed, CLOSED, "closed", self._owners)
-            if cause and made:
-                yield Override(Kind.CLOSED, CLOSED, handler, "closed", cause, made)
-
-    def _not_allowed(self, overrides: list[Override]) -> list[Override]:
-        left = []
-        for override in overrides:
-            entries = self._allowed_by(override)
-            self._matched.update(map(str, entries))
-            if not entries:
-                left.append(override)
-        return left
-
-    def _allowed_by(self, override: Override) -> list[Name]:
-        """Return the entries for the library that was called, or for its helper."""
-        cause = override.cause
-        allow = self._owners.options.allow
+    def _is_allowed(self, override: Override) -> bool:
+        """Return whether `allow` names the library that was called, or its helper."""
+        cause, allow = override.cause, self._owners.options.allow
         entries = []
         for code in {cause.code, *map(code_of, cause.frames[-1:])}:
             entries += covering_change(
                 code, allow, override.setting.name, override.target
             )
-        return entries
+        self._matched.update(map(str, entries))
+        return bool(entries)
+
+
+def _comes_from(value: object, library: str) -> bool:
+    return value is sys.modules[library] or within(str(type(value).__module__), library)

@@ -20,7 +20,6 @@ from .._report.merge import Merged
 from .._report.places import shorten
 from .._report.results import Entry, to_entries
 from .._report.text import totals
-from .._runtime.guard import GUARD
 
 if TYPE_CHECKING:
     from .._config.options import Options
@@ -109,7 +108,6 @@ class Gate:
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """Fail a run that would have passed or, in a worker, pass the entries on."""
-        GUARD.note_calls()
         if hasattr(session.config, "workeroutput"):
             session.config.workeroutput["logguard"] = self._entries
             return

@@ -353,8 +353,6 @@ class Origins:
         self._entries: dict[int, _Entry] = {}
         self._gone: list[Any] = []  # the entries whose subject has been collected
         self.ignored_configs: dict[object, IgnoredConfig] = {}
-        # Whether a call may have overridden someone. If not, no rule need be loaded.
-        self.may_have_overrides = False
         # The functions that were on the stack as the user's code set up or logged.
         self.still_running: set[CodeType] = set()
 
@@ -414,8 +412,6 @@ class Origins:
         replaces_another = earlier is not None and earlier.package != origin.package
         if not is_call and not replaces_another:
             return
-        if is_call and (replaces_another or change.setting.may_override(change)):
-            self.may_have_overrides = True
         overwrites = self._entry(change.subject).overwrites
         overwrite = Overwrite(change, origin, earlier, value)
         lines = origin.lines(), earlier and earlier.lines()

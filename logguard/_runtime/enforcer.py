@@ -162,27 +162,19 @@ class Enforcer:
         suspension = self._undoer.suspend(lambda write: write.change.setting is setting)
         return functools.partial(self._undoer.resume, suspension)
 
-    def notes_on_calls(self, ignored: IgnoredConfig | None) -> ScopeResult | None:
-        """Return the note on `ignored` or, with None, on all overrides in effect."""
-        from .._overrides.notes import call_notes
-        from .._overrides.overrides import Overrides
+    def note_on(self, ignored: IgnoredConfig) -> ScopeResult | None:
+        """Return the note on a basicConfig() that did nothing, if it gets one."""
+        from .ignored_config import note_on
 
         owners = self._installed_owners()
         if not owners:
             return None
-        origins = self._recorder.origins
-        caller = ignored.origin.caller if ignored else None
+        caller = ignored.origin.caller
         if caller and owners.is_yours(code_of(caller)):
-            origins.note_running(sys._getframe())
-        overrides = Overrides(
-            self._recorder, owners.fixed(), self._installation.matched
-        )
-        found = overrides.blocking(ignored) if ignored else overrides.in_effect()
-        notes = call_notes(found, origins, owners.options)
-        if not notes:
-            return None
+            self._recorder.origins.note_running(sys._getframe())
+        note = note_on(ignored, owners)
         stderr = self._installation.late_stderr()
-        return ScopeResult(None, stderr, owners.options, [], notes)
+        return ScopeResult(None, stderr, owners.options, [], [note]) if note else None
 
     def expect_filter(self, handler: object) -> None:
         """Hear that a handler, which may have been taken off, is getting filters."""

@@ -92,7 +92,6 @@ class Guard:
 
     def uninstall(self) -> None:
         """Stop guarding imports. Blocks that are open go on."""
-        self.note_calls()
         self._unwrap_calls()
         self.installation.set(None)
         self._users.discard(_MANY_BLOCKS)
@@ -139,11 +138,6 @@ class Guard:
                 from .._report.journal import Journal
 
                 self.journals[options.journal] = Journal(options.journal)
-
-    def note_calls(self) -> None:
-        """Tell of the calls that have overridden the application's set-up for good."""
-        if self.monitor:
-            self.monitor.note_calls()
 
     def would_skip(self, handler: object, logger: Any, level: int) -> bool:
         """Return whether `defend` has a handler skip a logger's records of a level."""
@@ -326,7 +320,6 @@ class Guard:
         atexit.register(self._at_exit)
 
     def _at_exit(self) -> None:
-        self.note_calls()
         internal_work.mention_recursion()
         if self.installation.observer:
             self.installation.observer.finish()

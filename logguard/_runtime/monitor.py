@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
     from .._defend.defender import Defender
     from .._record.history import PendingChanges
-    from .._record.origins import IgnoredConfig, Origin
+    from .._record.origins import Origin
     from .._record.recorder import Recorder
     from .._report.results import ScopeResult
     from .._watch.hooks import Finish, Library, Recording
@@ -90,13 +90,6 @@ class Monitor:
         """Watch logging.config, which has been imported."""
         with internal_work:
             self._hooks.hook_config()
-
-    def note_calls(self) -> None:
-        """Tell of the library calls whose overriding changes are still in effect."""
-        origins = self._recorder and self._recorder.origins
-        if origins and origins.may_have_overrides:
-            origins.may_have_overrides = False
-            self._note_calls(None)
 
     def would_skip(self, handler: object, logger: Any, level: int) -> bool:
         """Return whether `defend` has a handler skip a logger's records of a level."""
@@ -376,17 +369,11 @@ class Monitor:
     def _ignored_config(self, frame: FrameType) -> None:
         ignored = self.recorder().note_ignored_config(frame)
         origins = filter(None, ignored.handlers) if ignored else ()
-        if any(origin.crosses_packages() for origin in origins):
-            self._note_calls(ignored)
-        self.wrote(frame)
-
-    def _note_calls(self, ignored: IgnoredConfig | None) -> None:
-        if not self._installation.is_on():
-            return
-        with internal_work:
-            result = self.enforcer().notes_on_calls(ignored)
+        if ignored and any(origin.crosses_packages() for origin in origins):
+            result = self.enforcer().note_on(ignored)
             if result:
                 self._tell(result)
+        self.wrote(frame)
 
     def _explain(self, change: Change, origin: Origin, reason: str) -> None:
         """For LOGGUARD_DEBUG, tell of a change that will not be judged."""

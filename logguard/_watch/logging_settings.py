@@ -112,9 +112,6 @@ class _Handlers(SplitMembers):
 class RootHandlers(_Handlers):
     """The root logger's handlers, where even a NullHandler stops basicConfig()."""
 
-    def may_override(self, change: Change) -> bool:
-        return len(change.after) > 1
-
     def consequence(self, finding: Finding) -> str:
         if finding.before == "[]":
             return (
@@ -162,9 +159,6 @@ class Closed(Setting):
     def closing(self, handler: logging.Handler) -> Change:
         """Return the change that closing a handler would be."""
         return Change(self, handler, "closed", tuple(_logging._handlerList), True)
-
-    def may_override(self, change: Change) -> bool:
-        return True
 
     def write(self, subject: Any, key: Any, value: Any) -> None:
         if value is True:

@@ -154,10 +154,6 @@ class Setting:
         """Return whether a change can be a finding, whoever made it."""
         return True
 
-    def may_override(self, change: Change) -> bool:
-        """Return whether a change can spoil a set-up, though it replaces nothing."""
-        return bool(self.library)
-
     # Restoring.
 
     def stays(self, change: Change) -> bool:
@@ -221,9 +217,6 @@ class Flag(Setting):
 
     def same(self, first: Any, second: Any) -> bool:
         return bool(first) == bool(second)
-
-    def may_override(self, change: Change) -> bool:
-        return bool(change.key == "disabled" and change.after)
 
     def show(self, value: Any) -> str:
         return str(bool(value))

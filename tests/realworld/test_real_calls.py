@@ -89,18 +89,20 @@ def variables_in(text):
 
 
 @pytest.mark.parametrize(("case", "state"), cases("call", "loguru", "structlog"))
-def test_the_entry_of_the_note_heals_the_logs_of_the_application(
+def test_the_entry_that_is_given_heals_the_logs_of_the_application(
     project, program, case
 ):
     alone = logs(project, project.run(program("")))
     noted = project.run(program(), "revert")
     assert logs(project, noted) != alone
-    variables = variables_in(noted.err)
-    if "alembic" in case["requirements"]:
-        assert 'Add "migrations" to' in noted.err
-        variables = {"LOGGUARD_THIRD_PARTY": "migrations"}
+    # The guard has a note on an import, and doctor names a call.
+    told = project.cli("doctor", "--", project.python, "main.py").out
+    logs(project, noted)  # which removes that run's files
+    if case["code"].splitlines()[-1].startswith("import"):
+        told = noted.err
+    variables = variables_in(told)
     if case["kind"] != "structlog":  # whose note has the line of the package's __init__
-        assert case["at"] in noted.err
+        assert case["at"] in told
     assert logs(project, project.run(program(), "revert", **variables)) == alone
 
 
@@ -135,4 +137,4 @@ def test_what_is_asked_for_is_left_alone(project, program, case):
     for mode in "warn", "revert", "strict":
         result = project.run(program(), mode)
         assert (logs(project, result), result.findings) == (unguarded, [])
-        assert ("logguard:" in result.err) == ("absl.app" in case["code"])
+        assert "logguard:" not in result.err or "absl.app" in case["code"]

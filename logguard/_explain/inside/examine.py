@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..._base.words import describe
+from ..._blame.asked_call import user_frame
 from ..._blame.set_up import is_set_up
 from ..._overrides import checks
-from ..._overrides.causes import user_frame
-from ..._overrides.notes import in_words
-from ..._overrides.overrides import Kind, Override, Overrides
+from ..._overrides.overrides import Override, Overrides
 from ..._owners.distributions import library_name
 from ..._record.origins import CONFIGURE
 from ..._report.entries import name_for
@@ -143,11 +142,10 @@ class Examiner:
         return incident.IgnoredBasicConfig(line_of(yours), set_up_by)
 
     def _overridden(self) -> Iterator[Incident]:
-        for override in self._overrides.overwritten() + self._overrides.disabled():
+        for override in self._overrides.in_effect():
             origin = override.cause.origin
-            if override.key == "disabled" and origin.disables_existing_loggers:
-                continue  # that is a disabled_logger
-            if override.kind is not Kind.CHANGED:
+            # The other case is a disabled_logger.
+            if override.key != "disabled" or not origin.disables_existing_loggers:
                 yield self._override(override)
 
     def _override(self, override: Override) -> Incident:
@@ -156,9 +154,11 @@ class Examiner:
         assert setter
         setter = setter.copy()
         setter["remedy"] = self._setters.remedy(cause, setting.library)
-        text = f"{library_name(cause.code)} {in_words(override)}"
+        text = f"{library_name(cause.code)} {override.in_words()}"
         if cause.frames and not cause.origin.seen_by_hook:
-            setter["lines"] = [line_of(cause.frames[0])]
+            setter["lines"] = list(
+                map(line_of, filter(None, [cause.frames[0], cause.caller]))
+            )
             text += ", at some point before the line below was done"
         elif not cause.caller and not cause.origin.importing:
             setter["lines"] = setter["lines"][:1]  # a launcher acts for nobody

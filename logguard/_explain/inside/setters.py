@@ -6,9 +6,10 @@ import logging
 from typing import TYPE_CHECKING
 
 from ..._base.shell import REVERT, assignment, together
+from ..._blame.asked_call import user_frame
 from ..._blame.case import code_of
-from ..._overrides.causes import Cause, cause_of, user_frame
-from ..._overrides.notes import variables_for
+from ..._overrides.calls_entry import variables_for
+from ..._overrides.causes import Cause, cause_of
 from ..._owners.distributions import are_kin
 from ..._owners.ownership import WRITTEN_BY_USER, Role
 from ..._record.origins import CREATED
@@ -70,7 +71,7 @@ class Setters:
         """Return the variables that undo what a library did."""
         if not self._recorder or not self._owners:
             return None
-        variables = variables_for([cause], [library], self._recorder.origins)
+        variables = variables_for(cause, library, self._recorder.origins)
         if self._owners.role(cause.code) is Role.ASSUMED:
             name = package_name_for(cause.code, self._owners.options)
             variables = assignment("LOGGUARD_THIRD_PARTY", name)
