@@ -9,8 +9,8 @@ from ._base.frames import module_of
 from ._base.paths import working_directory
 from ._config.load import load
 from ._config.options import BLOCK, INSTALL
-from ._runtime.blocks import Guarded
-from ._runtime.guard import GUARD
+from ._features.blocks import Guarded
+from ._guard.process import GUARD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -122,9 +122,9 @@ def why(logger: str | logging.Logger, level: str | int) -> str:
     """
     import logging  # noqa: F401 (while none of our modules is half loaded)
 
-    from ._explain.answer import why_text
-    from ._explain.inside.capture import Capture, ask
-    from ._explain.inside.setters import Setters
+    from ._doctor.answer import why_text
+    from ._doctor.inside.capture import Capture, ask
+    from ._doctor.inside.setters import Setters
 
     recorder = GUARD.monitor.recorder() if GUARD.monitor else None
     question = ask(logger, level, Capture(Setters(recorder)))
@@ -138,7 +138,7 @@ def doctor() -> str:
     """
     import logging  # noqa: F401 (while none of our modules is half loaded)
 
-    from ._explain import this_process
+    from ._doctor import this_process
 
     options = load(INSTALL, {}, os.environ, working_directory())
     return _Answer("\n".join(this_process.answer(options)))
@@ -161,7 +161,7 @@ def _mention_earlier_changes() -> None:
     if not GUARD.monitor:
         return
     from ._base.stderr import say_line
-    from ._explain.inside.mend_now import changed_settings, mending_line
+    from ._features.mend_now import changed_settings, mending_line
 
     changed = changed_settings(GUARD.monitor.snapshot, lambda *value: None)
     if not changed:

@@ -7,7 +7,7 @@ import sys
 
 from ._base.internal import internal_work
 from ._base.paths import may_hold_settings, mentions, upward, working_directory
-from ._runtime.guard import GUARD
+from ._guard.process import GUARD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class _Environment:
 
     def _complain(self, problem: str) -> None:
         from ._base.stderr import say_line
-        from ._report.journal import say_note
+        from ._guard.report.journal import say_note
 
         if problem not in self._errors:
             self._errors.add(problem)
@@ -81,7 +81,7 @@ def _answer_command(environment: _Environment) -> None:
     if path:  # the process runs under the `logguard` command
         import logging  # noqa: F401 (while none of our modules is half loaded)
 
-        from ._explain.inside import respond
+        from ._doctor.inside import respond
 
         respond.start(path, environment.options)
 
@@ -97,7 +97,7 @@ def _start() -> None:
     taken = script_folder.standard_names().difference(sys.modules)
     try:
         if taken:
-            from ._runtime import late
+            from ._features import late
 
             late.load_all()
         _install(environment, with_file)

@@ -60,10 +60,10 @@ def test_a_clean_program_loads_nothing_heavy(project):
 
     clean = loaded("clean", "revert")
     only_for_findings = {
-        "logguard._owners",
-        "logguard._blame",
-        "logguard._undo",
-        "logguard._report",
+        "logguard._guard.owners",
+        "logguard._guard.blame",
+        "logguard._guard.undo",
+        "logguard._guard.report",
     }
     assert "logguard" in clean
     assert only_for_findings <= loaded("noisy", "revert") - clean

@@ -89,7 +89,7 @@ def test_the_shortcut_for_own_loggers_agrees_with_the_rules(project, earlier, na
             print(log, log.handlers, log.propagate)
             """)
     switch_off = (
-        "import logguard._record.recorder as recorder\n"
+        "import logguard._guard.record.recorder as recorder\n"
         "recorder.Recorder.is_plainly_own_logger = lambda *_: False\n"
     )
     variables = {"LOGGUARD_DEBUG": 1, "LOGGUARD_FIRST_PARTY": "app*"}

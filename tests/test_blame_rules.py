@@ -11,18 +11,18 @@ from types import FunctionType, SimpleNamespace
 
 import pytest
 
-from logguard._blame import rules
-from logguard._blame.case import Case
-from logguard._blame.whose_logger import whose
 from logguard._config.entries import Call, Name
 from logguard._config.options import Options
-from logguard._owners.ownership import Owners, Ownership, Role
-from logguard._record.origins import CREATED, Origin
-from logguard._record.recorder import Recorder
-from logguard._runtime.installation import Driver
-from logguard._watch import logging_settings as settings
-from logguard._watch.scopes import Block, Scope
-from logguard._watch.setting_types import Change, Holder, Items, Setting
+from logguard._guard.blame import rules
+from logguard._guard.blame.case import Case
+from logguard._guard.blame.whose_logger import whose
+from logguard._guard.installation import Driver
+from logguard._guard.owners.ownership import Owners, Ownership, Role
+from logguard._guard.record.origins import CREATED, Origin
+from logguard._guard.record.recorder import Recorder
+from logguard._guard.watch import logging_settings as settings
+from logguard._guard.watch.scopes import Block, Scope
+from logguard._guard.watch.setting_types import Change, Holder, Items, Setting
 
 ROLES = {
     "app": Role.APPLICATION,
@@ -418,7 +418,7 @@ def test_whose(row, monkeypatch):
     facts = dict(facts)
     holders = facts.pop("on", [])
     tree = [SimpleNamespace(name=name, handlers=[change.subject]) for name in holders]
-    monkeypatch.setattr("logguard._blame.whose_logger.loggers", lambda: tree)
+    monkeypatch.setattr("logguard._guard.blame.whose_logger.loggers", lambda: tree)
     assert list(verdict_on(change, **facts)) == expected
 
 

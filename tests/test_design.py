@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from logguard._runtime import late
+from logguard._guard import late
 
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "logguard"
@@ -99,7 +99,7 @@ def test_the_list_of_late_imports_is_whole():
     files = [file for file in FILES if name_of(file)[:1] not in others]
     names = {name for file in files for name in late_imports_of(file)}
     on_windows = {"urllib.request"}
-    at_start = {"logguard._base.script_folder", "logguard._explain.inside.respond"}
+    at_start = {"logguard._base.script_folder", "logguard._doctor.inside.respond"}
     assert names - on_windows - at_start - {"tomllib", "tomli"} <= set(late.MODULES)
 
 

@@ -92,7 +92,7 @@ def test_the_manual_stays_short():
 def test_watching_one_more_setting(project):
     copy = Path(shutil.copytree(ROOT / "logguard", project.site / "logguard"))
     ((_, entry),) = blocks(ROOT / "CONTRIBUTING.md")
-    table = copy / "_watch" / "logging_settings.py"
+    table = copy / "_guard" / "watch" / "logging_settings.py"
     table.write_text(
         table.read_text().replace("\nSETTINGS = (\n", f"\nSETTINGS = (\n{entry}")
     )

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from logguard._record.history import PendingChanges, State
-from logguard._record.origins import Origin, Origins
-from logguard._watch.setting_types import Change, Holder, Items, Members, Setting
+from logguard._guard.record.history import PendingChanges, State
+from logguard._guard.record.origins import Origin, Origins
+from logguard._guard.watch.setting_types import Change, Holder, Items, Members, Setting
 
 LEVEL = Setting("level", Holder.LOGGER, "level", "")
 LIST = Members("handlers", Holder.LOGGER, "handlers", "")

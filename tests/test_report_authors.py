@@ -7,7 +7,7 @@ from harness import OFFENCE, WINDOWS
 from test_watch_libraries import CASES as LIBRARY_CASES
 from test_watch_settings import CASES
 
-from logguard._watch.catalog import BY_NAME
+from logguard._features.catalog import BY_NAME
 
 INSTEAD = "in the package, do this instead\n"
 BASIC = f"{INSTEAD}    leave basicConfig() and the root logger to the application"

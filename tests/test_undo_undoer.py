@@ -5,15 +5,15 @@ from sys import intern
 
 import pytest
 
-from logguard._blame.case import Blame
 from logguard._config.options import Options
-from logguard._owners.packages import Code
-from logguard._record.history import PendingChanges
-from logguard._record.origins import Origin, Origins
-from logguard._undo.undoer import Undoer
-from logguard._watch.logging_settings import Filters
-from logguard._watch.scopes import Scope
-from logguard._watch.setting_types import Holder, Members, Setting
+from logguard._guard.blame.case import Blame
+from logguard._guard.owners.packages import Code
+from logguard._guard.record.history import PendingChanges
+from logguard._guard.record.origins import Origin, Origins
+from logguard._guard.undo.undoer import Undoer
+from logguard._guard.watch.logging_settings import Filters
+from logguard._guard.watch.scopes import Scope
+from logguard._guard.watch.setting_types import Holder, Members, Setting
 
 IMPORT = Scope("lib", None, None)
 OUTER = Scope("outer", None, None)

@@ -6,10 +6,10 @@ import argparse
 import sys
 
 from .._base.stderr import say_line
-from .._explain import exchange
-from .._explain.answer import changes
-from .._explain.answer.diagnosis import unfollowed_lines, uses_logging
-from .._explain.model import MOST_ENTRIES
+from .._doctor import exchange
+from .._doctor.answer import changes
+from .._doctor.answer.diagnosis import unfollowed_lines, uses_logging
+from .._doctor.model import MOST_ENTRIES
 from . import processes
 from .subcommand import (
     NoAnswer,

@@ -9,9 +9,9 @@ import sys
 from .._base.stderr import say_line
 from .._config.load import load
 from .._config.options import ENVIRONMENT
-from .._explain import exchange, model
-from .._explain.answer import tree_text
-from .._explain.answer.diagnosis import (
+from .._doctor import exchange, model
+from .._doctor.answer import tree_text
+from .._doctor.answer.diagnosis import (
     Diagnosis,
     Found,
     diagnose,
@@ -19,17 +19,11 @@ from .._explain.answer.diagnosis import (
     unfollowed,
     uses_logging,
 )
-from .._explain.answer.doctor_text import extent, on_idle_mode, render
-from .._explain.answer.groups import ranks_of
-from .._explain.answer.process import Process
+from .._doctor.answer.doctor_text import extent, on_idle_mode, render
+from .._doctor.answer.groups import ranks_of
+from .._doctor.answer.process import Process
 from . import processes
-from .subcommand import (
-    NoAnswer,
-    Subcommand,
-    add_json_flag,
-    print_answer,
-    print_json,
-)
+from .subcommand import NoAnswer, Subcommand, add_json_flag, print_answer, print_json
 
 _RECORD_KEYS = ("logger", "level", "file", "line", "fate", "count", "reason")
 

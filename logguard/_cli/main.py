@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from .. import __version__
 from .._base.stderr import say_line
-from .._runtime.guard import GUARD
+from .._guard.process import GUARD
 from . import diff, doctor, report, run, why
 from .check import command as check
 from .subcommand import NoAnswer, Subcommand, help_options

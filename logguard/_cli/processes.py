@@ -16,12 +16,12 @@ from .._base.stderr import escape, say_line
 from .._base.words import first_few, plural
 from .._config.load import load
 from .._config.options import ENVIRONMENT
-from .._explain import exchange
-from .._explain.answer import launchers
-from .._explain.answer.diagnosis import uses_logging
-from .._explain.answer.groups import grouped
-from .._explain.answer.process import Process, Receiver
-from .._explain.exchange import VARIABLE, request_line
+from .._doctor import exchange
+from .._doctor.answer import launchers
+from .._doctor.answer.diagnosis import uses_logging
+from .._doctor.answer.groups import grouped
+from .._doctor.answer.process import Process, Receiver
+from .._doctor.exchange import VARIABLE, request_line
 from . import environment, launch
 from .subcommand import NoAnswer
 

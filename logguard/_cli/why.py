@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from .._base.shell import REVERT
 from .._base.stderr import escape, say_line
-from .._explain import exchange, model
-from .._explain.answer import to_paste, why_text
-from .._explain.answer.groups import name_of, ranks_of, without_bystanders
-from .._explain.answer.process import Process
-from .._explain.model import WRITTEN
+from .._doctor import exchange, model
+from .._doctor.answer import to_paste, why_text
+from .._doctor.answer.groups import name_of, ranks_of, without_bystanders
+from .._doctor.answer.process import Process
+from .._doctor.model import WRITTEN
 from . import processes
 from .subcommand import GREEN, RED, NoAnswer, Subcommand, paint
 

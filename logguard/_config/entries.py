@@ -121,7 +121,7 @@ def _with_setting(text: str, source: str, base: str | None) -> Name:
     # The guard loads the libraries as logging's import ends, so that has to come first.
     import logging  # noqa: F401
 
-    from .._watch.catalog import BY_NAME
+    from .._features.catalog import BY_NAME
 
     setting = rest[0].lower().replace("-", "_")
     if setting not in BY_NAME:

@@ -12,12 +12,12 @@ from typing_extensions import override
 
 from .._base.frames import top_level
 from .._config.options import ENVIRONMENT
-from .._owners.ownership import Owners, Role
-from .._owners.packages import Code
-from .._runtime import late
-from .._runtime.guard import GUARD
-from .._runtime.installation import Driver
-from .._watch.scopes import Block
+from .._features import late
+from .._guard.installation import Driver
+from .._guard.owners.ownership import Owners, Role
+from .._guard.owners.packages import Code
+from .._guard.process import GUARD
+from .._guard.watch.scopes import Block
 from .gate import Gate
 from .unplugged import HidingDriver
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from .._config.options import Options
-    from .._report.results import ScopeResult
+    from .._guard.report.results import ScopeResult
 
 
 _PYTEST_PACKAGES = {

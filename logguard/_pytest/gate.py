@@ -14,17 +14,17 @@ from _pytest.junitxml import xml_key
 from .._base.internal import internal_work
 from .._base.shell import assignment
 from .._base.stderr import escape, say
-from .._report.annotations import annotate
-from .._report.journal import Journal
-from .._report.merge import Merged
-from .._report.places import shorten
-from .._report.results import Entry, to_entries
-from .._report.text import totals
+from .._features.annotations import annotate
+from .._features.merge import Merged
+from .._guard.report.journal import Journal
+from .._guard.report.places import shorten
+from .._guard.report.results import Entry, to_entries
+from .._guard.report.text import totals
 
 if TYPE_CHECKING:
     from .._config.options import Options
     from .._findings import Finding
-    from .._report.results import ScopeResult
+    from .._guard.report.results import ScopeResult
 
 
 class Gate:

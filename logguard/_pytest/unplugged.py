@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 import pytest
 
 from .._base.frames import within
-from .._owners.application import starting_pytest
-from .._runtime.installation import Driver
+from .._guard.installation import Driver
+from .._guard.owners.application import starting_pytest
 from .hiding import ProductionView
 
 if TYPE_CHECKING:
     from collections.abc import Callable
     from types import FrameType
 
-    from .._report.results import ScopeResult
-    from .._watch.setting_types import Change
+    from .._guard.report.results import ScopeResult
+    from .._guard.watch.setting_types import Change
 
 
 class HidingDriver(Driver):

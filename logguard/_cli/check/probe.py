@@ -22,20 +22,20 @@ from ..._base.shell import REVERT
 from ..._config.entries import Name
 from ..._config.load import load
 from ..._config.options import EntryPoint
-from ..._owners.ownership import covering_change
-from ..._owners.packages import Code
-from ..._report.results import finding_entry, note_entry
-from ..._report.text import by_module
-from ..._runtime.guard import GUARD
-from ..._runtime.installation import Driver
+from ..._guard.installation import Driver
+from ..._guard.owners.ownership import covering_change
+from ..._guard.owners.packages import Code
+from ..._guard.process import GUARD
+from ..._guard.report.results import finding_entry, note_entry
+from ..._guard.report.text import by_module
 from . import reproduce
 
 if TYPE_CHECKING:
     from types import ModuleType
 
     from ..._findings import Finding
-    from ..._report.results import Reported, ScopeResult
-    from ..._watch.scopes import Scope
+    from ..._guard.report.results import Reported, ScopeResult
+    from ..._guard.watch.scopes import Scope
 
 
 CHECK = EntryPoint(

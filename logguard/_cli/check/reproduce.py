@@ -7,7 +7,7 @@ import re
 
 from ..._base.frames import top_level
 from ..._findings import Finding
-from ..._owners.packages import locate
+from ..._guard.owners.packages import locate
 
 # What `check` does to make logging configured.
 _SET_UP = "logging.basicConfig(level=logging.INFO)"

@@ -1,0 +1,247 @@
+"""Reads the state of a process for `doctor`: its loggers, and what was done to them."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ..._base.words import describe
+from ..._features.asked_call import user_frame
+from ..._guard.owners.distributions import library_name
+from ..._guard.process import GUARD
+from ..._guard.record.origins import CONFIGURE
+from ..._guard.report.entries import name_for
+from ..._guard.watch import handlers
+from ..._guard.watch.handlers import Attached
+from ..._guard.watch.logging_settings import NEW_LOGGER
+from ..._guard.watch.setting_types import Holder, is_null
+from .. import incident, model
+from ..incident import Incident
+from ..overrides import checks
+from ..overrides.overrides import Override, Overrides
+from .capture import Capture
+from .set_up import is_set_up
+from .setters import Setters, line_at, line_of
+
+if TYPE_CHECKING:
+    from ..._features.for_doctor import Left
+    from ..._guard.record.origins import IgnoredConfig
+    from .knowledge import Knowledge
+
+
+def duplicate(
+    place: object, first: Attached, second: Attached, setters: Setters, was_seen: bool
+) -> incident.Duplicate:
+    """Return the incident of two handlers that write the same records to one place."""
+    adders = [
+        setters.of(first.logger, "handlers", one) for one in first.logger.handlers
+    ]
+    lines = {str(adder and adder["lines"][:1]) for adder in adders}
+    on_the_way = handlers.on_the_way(first.logger)
+    above = [one.handler for one in on_the_way if one.logger is not first.logger]
+    return incident.Duplicate(
+        logger=str(first.logger.name),
+        place=place if isinstance(place, str) else "one handler",
+        first=_writer(first, setters),
+        second=_writer(second, setters),
+        is_one_line_twice=_is_one_line_twice(first, second, setters),
+        are_alone=len(lines) == 1,
+        is_only_one_above=len(above) == 1 and above[0] is second.handler,
+        was_seen=was_seen,
+    )
+
+
+def _writer(attached: Attached, setters: Setters) -> incident.Writer:
+    logger, handler = attached
+    chain = handlers.Queues().behind(handler)
+    has_filters = any(one.filters for one in chain)
+    has_higher_level = any(one.level > handler.level for one in chain)
+    return incident.Writer(
+        added=setters.who_added(attached),
+        logger=str(logger.name),
+        position=list(map(id, logger.handlers)).index(id(handler)),
+        level=int(handler.level),
+        is_choosy=has_filters or has_higher_level or not _is_plain(chain),
+        has_other_places=len(chain) > 2,
+    )
+
+
+def _is_one_line_twice(first: Attached, second: Attached, setters: Setters) -> bool:
+    """One assignment or basicConfig() can add both handlers in a single run."""
+    one = setters.origin(first.logger, "handlers", first.handler)
+    other = setters.origin(second.logger, "handlers", second.handler)
+    if not one or not other or not one.caller or first.logger is not second.logger:
+        return False
+    is_same_line = one is not other and one.lines()[:1] == other.lines()[:1]
+    return is_same_line and CONFIGURE.isdisjoint(other.routines)
+
+
+def closed_handler(
+    attached: Attached, handler: logging.Handler, setters: Setters
+) -> Incident:
+    """Return the incident of a closed handler, which `attached` is or feeds."""
+    return incident.ClosedHandler(
+        logger=str(attached.logger.name),
+        handler=describe(handler),
+        closed=setters.of(handler, "closed"),
+        added=setters.who_added(attached),
+        is_by_owner=setters.was_closed_by_owner(handler),
+    )
+
+
+class Examiner:
+    """One look at the whole process."""
+
+    def __init__(self, known: Knowledge) -> None:
+        self._known = known
+        self._recorder = known.recorder
+        self._origins = known.recorder.origins
+        self._owners = known.owners
+        self._setters = Setters(known.recorder, known.owners)
+        self._overrides = Overrides(known.recorder, known.owners, known.matched)
+
+    def examine(self) -> model.Examination:
+        """Return the examination."""
+        has_set_up = is_set_up(self._recorder, self._owners)
+        left = self._known.left.in_effect()
+        loggers = handlers.loggers()
+        configured = list(filter(_is_configured, loggers))
+        capture = Capture(self._setters, at_exit=True)
+        for logger in configured:
+            capture.add(logger)
+        for read in capture.tree["loggers"]:
+            read["cached"] = []  # only `why` needs it, and any log call may change it
+        ignored = map(self._ignored_config, [*self._origins.ignored_configs.values()])
+        incidents = [
+            *filter(None, ignored),
+            *self._overridden(),
+            *self._closed(),
+            *self._disabled(),
+            *self._doubled(configured),
+            *(self._changed_on_import(one, has_set_up) for one in left),
+        ]
+        entries = list(self._entries(loggers))
+        return model.Examination(
+            tree=capture.tree,
+            incidents=list(map(incident.pack, incidents)),
+            entries=entries,
+        )
+
+    def _ignored_config(self, ignored: IgnoredConfig) -> Incident | None:
+        yours = user_frame(ignored.origin, self._owners)
+        if not yours or yours is not ignored.origin.caller:
+            return None
+        for origin in filter(None, ignored.handlers):
+            if origin.lines()[:1] == ((yours.file, yours.line),):
+                return None  # the same line has run before, as in a module run twice
+        origins = list(ignored.handlers)
+        if not user_frame(ignored.level, self._owners):
+            origins.append(ignored.level)
+        set_up_by = list(map(self._setters.at, origins))
+        return incident.IgnoredBasicConfig(line_of(yours), set_up_by)
+
+    def _overridden(self) -> Iterator[Incident]:
+        for override in self._overrides.in_effect():
+            origin = override.cause.origin
+            # The other case is a disabled_logger.
+            if override.key != "disabled" or not origin.disables_existing_loggers:
+                yield self._override(override)
+
+    def _override(self, override: Override) -> Incident:
+        cause, setting = override.cause, override.setting
+        setter = self._setters.at(cause.origin)
+        assert setter
+        setter = setter.copy()
+        setter["remedy"] = self._setters.remedy(cause, setting.library)
+        text = f"{library_name(cause.code)} {override.in_words()}"
+        if cause.frames and not cause.origin.seen_by_hook:
+            setter["lines"] = list(
+                map(line_of, filter(None, [cause.frames[0], cause.caller]))
+            )
+            text += ", at some point before the line below was done"
+        elif not cause.caller and not cause.origin.importing:
+            setter["lines"] = setter["lines"][:1]  # a launcher acts for nobody
+        logger = setting.library or "root"
+        if setting.holder == Holder.LOGGER:
+            logger = override.target
+        yours = line_of(override.yours) if override.yours else None
+        return incident.Overridden(logger, text, setter, yours)
+
+    def _closed(self) -> Iterator[Incident]:
+        """One that its owner has closed is a problem only once it drops a record."""
+        for attached, handler in checks.closed():
+            if not self._setters.was_closed_by_owner(handler):
+                yield closed_handler(attached, handler, self._setters)
+
+    def _disabled(self) -> Iterator[Incident]:
+        for logger, origin in checks.disabled(self._recorder, self._owners):
+            if origin.disables_existing_loggers:
+                yield incident.DisabledLogger(
+                    str(logger.name), self._setters.at(origin)
+                )
+
+    def _doubled(self, loggers: list[logging.Logger]) -> Iterator[Incident]:
+        """Yield what would be written twice, where no custom code has a say in that."""
+        queues = handlers.Queues()
+        for logger in loggers:
+            if not logger.handlers or logger.manager.disable >= logging.CRITICAL:
+                continue
+            for place, group in checks.doubled(logger, queues).items():
+                sure = [
+                    attached
+                    for attached in group
+                    if _is_plain(queues.behind(attached.handler))
+                    and not GUARD.would_skip(attached.handler, logger, logging.CRITICAL)
+                ]
+                if len(sure) > 1 and sure[0].logger is logger:
+                    yield duplicate(
+                        place, sure[0], sure[1], self._setters, was_seen=False
+                    )
+                    break
+
+    def _changed_on_import(self, left: Left, has_set_up: bool) -> Incident:
+        setting, blame, code = left.setting, left.blame, left.blame.code
+        logger, label = "root", setting.name
+        if setting.holder == Holder.LOGGER:
+            logger = setting.target(left.subject(), left.key)
+            label = f"{label} of {logger}"
+        return incident.ChangedOnImport(
+            logger=logger,
+            library=library_name(code),
+            key=str(left.key),
+            change=f"{label}: {left.before} -> {left.after}",
+            line=line_at(code.module, blame.file or "", blame.line),
+            changed=self._setters.at(left.origin),
+            allow=f"{name_for(code, blame.options)}:{setting.name}",
+            is_never_undone=left.is_never_undone,
+            is_beside_set_up=has_set_up,
+        )
+
+    def _entries(
+        self, loggers: list[logging.Logger]
+    ) -> Iterator[tuple[str, str, bool]]:
+        options, matched = self._owners.options, self._known.matched
+        for name in options.allow:
+            yield "allow", str(name), str(name) in matched
+        for name in options.known:
+            yield "known", str(name), str(name) in matched
+        for name in options.protect:
+            yield "protect", str(name), any(name.names(one.name) for one in loggers)
+        for call in options.calls:
+            yield "calls", call.text, call.text in self._known.called
+
+
+def _is_plain(chain: list[logging.Handler]) -> bool:
+    if any(map(handlers.may_choose, chain)):
+        return False
+    return not any(map(handlers.has_own_way_in, chain))
+
+
+def _is_configured(logger: logging.Logger) -> bool:
+    has_default_values = all(
+        getattr(logger, key) == NEW_LOGGER[key] for key in NEW_LOGGER
+    )
+    if logger.filters or not has_default_values:
+        return True
+    return not all(map(is_null, logger.handlers))

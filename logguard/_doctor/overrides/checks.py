@@ -1,0 +1,82 @@
+"""Is a handler doubled or closed, or a logger disabled? It does not ask by whom."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ..._base.frames import peek
+from ..._features.asked_call import user_frame
+from ..._guard.blame.logger_names import namesake
+from ..._guard.blame.whose_logger import is_application_name
+from ..._guard.owners.packages import Code
+from ..._guard.record.origins import CREATED
+from ..._guard.watch import handlers
+from ..._guard.watch.handlers import Attached, Queues
+
+if TYPE_CHECKING:
+    from ..._guard.owners.ownership import Owners
+    from ..._guard.record.origins import Origin, Origins
+    from ..._guard.record.recorder import Recorder
+
+
+def doubled(logger: logging.Logger, queues: Queues) -> dict[object, list[Attached]]:
+    """Return each place to which several handlers would write a logger's records.
+
+    A place is a file or the console, or else one handler's id. A handler with a filter
+    on its way is left out, since the filter may keep the two apart.
+    """
+    if logger.disabled or logger.filters:
+        return {}
+    by_place: dict[object, list[Attached]] = {}
+    for attached in handlers.on_the_way(logger):
+        chain = queues.behind(attached.handler)
+        if any(handler.filters for handler in chain):
+            continue
+        for handler in chain:
+            if _writes(handler) and not queues.next_handlers(handler):
+                place = handlers.destination(handler) or id(handler)
+                by_place.setdefault(place, []).append(attached)
+    return {place: found for place, found in by_place.items() if len(found) > 1}
+
+
+def closed() -> Iterator[tuple[Attached, logging.Handler]]:
+    """Yield each closed handler that drops its records, after the one that feeds it.
+
+    Unless it is behind a queue or a buffer, the two are the same.
+    """
+    queues = Queues()
+    for logger in handlers.loggers():
+        for attached in logger.handlers[:]:
+            for handler in filter(handlers.drops_records, queues.behind(attached)):
+                if not handlers.discards(handler):  # as pytest's does, on os.devnull
+                    yield Attached(logger, attached), handler
+
+
+def disabled(
+    recorder: Recorder, owners: Owners
+) -> Iterator[tuple[logging.Logger, Origin]]:
+    """Yield each of the user's named loggers that is disabled, and who did that."""
+    for logger in handlers.loggers()[1:]:
+        origin = recorder.origin_now(logger, "disabled") if logger.disabled else None
+        if origin and _is_user_logger(logger, recorder.origins, owners):
+            yield logger, origin
+
+
+def _writes(handler: logging.Handler) -> bool:
+    if handlers.discards(handler) or handlers.drops_records(handler):
+        return False
+    is_stream_closed = peek(peek(handler, "stream"), "closed") is True
+    return handler.level <= logging.CRITICAL and not is_stream_closed
+
+
+def _is_user_logger(logger: logging.Logger, origins: Origins, owners: Owners) -> bool:
+    """Return whether the user's code made a logger, set it up, or has its name."""
+    for key in CREATED, "level", "handlers":
+        if user_frame(origins.find(logger, key), owners):
+            return True
+    package = namesake(logger.name)
+    if package:
+        return owners.is_yours(Code(*package))
+    return is_application_name(logger.name, owners)

@@ -1,0 +1,76 @@
+"""`logguard.doctor()`: the answer of `doctor` for this process, at this moment."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+from .._base.json_text import to_json
+from .._features.mend_now import (
+    IsForeign,
+    changed_settings,
+    is_root_ordinary,
+    mending_line,
+)
+from .._guard.process import GUARD
+from . import exchange
+from .answer.diagnosis import diagnose
+from .answer.doctor_text import render
+from .answer.process import Process
+from .inside.inquiries import doctor_state
+from .inside.setters import Setters
+
+if TYPE_CHECKING:
+    from .._config.options import Options
+    from .._guard.pipeline import Monitor
+
+
+def answer(options: Options) -> list[str]:
+    """Return the lines. With no guard, the hooks are on only while it looks."""
+    user = object()
+    try:
+        if not GUARD.hold(user) or not GUARD.monitor:
+            raise RuntimeError("this Python's logging cannot be watched")
+        GUARD.monitor.checkpoint(sys._getframe())
+        return _answer(GUARD.monitor, options)
+    finally:
+        GUARD.release(user)
+
+
+def _answer(monitor: Monitor, options: Options) -> list[str]:
+    process = Process("0", moment=0)
+    process.raw_state = exchange.compress(to_json(doctor_state(options))).encode()
+    diagnosis = diagnose([process])
+    heading, *lines = render(diagnosis, with_calls=False, with_tree=True)
+    is_foreign = _who_set(options)
+    changed = changed_settings(monitor.snapshot, is_foreign)
+    if changed and not diagnosis.problems and hasattr(sys, "ps1"):
+        heading = "logguard: logging has been changed"  # which is no all-clear
+    if is_root_ordinary(is_foreign):
+        lines += ["", "Root's set-up is taken as yours. If it is not, use force=True."]
+    if not GUARD.installation.is_on():
+        lines += ["", "To see which line set each, call logguard.install() first."]
+    return [heading, *_on_changes(changed), *lines]
+
+
+def _who_set(options: Options) -> IsForeign:
+    known = GUARD.knowledge(options)
+    setters = Setters(known.recorder, known.owners)
+
+    def is_foreign(subject: object, key: Any, member: object) -> bool | None:
+        setter = setters.of(subject, key, member)
+        return None if setter is None else setter["remedy"] is not None
+
+    return is_foreign
+
+
+def _on_changes(changed: list[str]) -> list[str]:
+    if not changed:
+        return []
+    lines = ["", "Changed, and not seen to be by you", f"  {', '.join(changed)}"]
+    code = mending_line(changed)
+    if code:
+        lines += ["  if that was not you, mend it now with", f"      {code}"]
+    if "root.handlers" in changed:
+        lines += ["  and give that basicConfig() your own level and format"]
+    return lines

@@ -1,0 +1,84 @@
+"""The findings that no mode undoes, as that could break a package or show secrets."""
+
+from __future__ import annotations
+
+import logging
+from typing import TYPE_CHECKING
+
+from ..watch.logging_settings import LOGGER_HANDLERS
+from ..watch.setting_types import Holder
+from .whose_logger import is_own_name
+from .yours import is_your_logger, overwrites_yours
+
+if TYPE_CHECKING:
+    from ..record.history import Write
+    from ..watch.setting_types import Change
+    from .case import Blame, Case
+
+
+def stays(write: Write, blame: Blame, case: Case) -> bool:
+    """Return whether a blamed write is only reported."""
+    change = write.change
+    if change.setting.stays(change):
+        return True
+    if case.owners.is_yours(blame.code):  # in a block, where all is to be undone
+        return False
+    if _may_mask(change):
+        return True
+    if not _is_quieting(write):
+        return False
+    name = str(change.subject.name)
+    if blame.options.protects(name) or is_own_name(name, blame.code):
+        return False
+    if is_your_logger(change.subject, case):
+        return False
+    return not overwrites_yours(change, case)
+
+
+def _is_quieting(write: Write) -> bool:
+    """Return whether a write keeps a named logger's records out of the logs."""
+    change = write.change
+    if change.setting.holder != Holder.LOGGER:
+        return False
+    if change.key == "level":
+        return isinstance(change.after, int) and change.after >= logging.WARNING
+    if change.key == "disabled" and write.origin:
+        return bool(change.after) and not write.origin.disables_existing_loggers
+    return change.key == "propagate" and not change.after
+
+
+def revise(writes: list[Write]) -> None:
+    """As an import ends, correct what `stays()` said by what came afterwards.
+
+    A module's last write to a value speaks for its earlier ones. And if the import gave
+    a logger a handler, then `propagate = False` only sends the records there. With that
+    handler gone, they would go nowhere.
+    """
+    rerouted = {
+        id(write.change.subject)
+        for write in writes
+        if write.change.setting is LOGGER_HANDLERS and write.change.added()
+    }
+    last_word: dict[object, bool] = {}
+    for write in reversed(writes):
+        change, blame = write.change, write.blame
+        if not blame or not change.setting.replaces_whole:
+            continue
+        is_rerouting = change.key == "propagate" and id(change.subject) in rerouted
+        key = write.history, blame.code.module
+        last_word.setdefault(key, blame.stays and not is_rerouting)
+        write.blame = blame._replace(stays=last_word[key])
+
+
+def _may_mask(change: Change) -> bool:
+    """Return whether a change has the package's code make the text of every record."""
+    if change.setting.name == "patched":
+        return change.key == "LogRecord" or _is_record_class(change.subject)
+    if change.setting.name == "handler.formatter":
+        return change.after is not None and type(change.after) is not logging.Formatter
+    return False
+
+
+def _is_record_class(subject: object) -> bool:
+    # By name, as the package may have replaced logging.LogRecord too.
+    return isinstance(subject, type) and subject.__name__ == "LogRecord"

@@ -1,0 +1,58 @@
+"""Whether the value or the handler that a library has changed was the application's."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..owners.packages import Code
+from ..record.origins import CREATED
+from ..watch.setting_types import Holder
+from .asking import is_applications
+from .logger_names import is_stdlib_logger, namesake
+from .whose_logger import is_application_name
+
+if TYPE_CHECKING:
+    import logging
+
+    from ..watch.setting_types import Change
+    from .case import Case
+
+
+def is_your_logger(logger: logging.Logger, case: Case) -> bool:
+    """Return whether a logger is named after the application, or was set up by it."""
+    name, owners = str(logger.name), case.owners
+    if is_stdlib_logger(name):
+        return False
+    package = namesake(name)
+    if package:
+        return owners.is_yours(Code(*package))
+    if is_application_name(name, owners):
+        return True
+    origins = (case.origins.find(logger, key) for key in (CREATED, "level", "handlers"))
+    return any(is_applications(origin, owners) for origin in origins)
+
+
+def overwrites_yours(change: Change, case: Case) -> bool:
+    """Return whether a change replaces a single value that the application had set."""
+    origin = case.origins.find(change.subject, change.key)
+    if not origin:
+        return _is_older_than_guard(change, case)
+    if origin.disables_existing_loggers:
+        return False  # dictConfig() does that to every logger, and means none of them
+    if origin.seen_by_hook:
+        return is_applications(origin, case.owners)
+    # No hook sees `logging.raiseExceptions = False`, so it goes by what was running.
+    # Any other direct edit is more likely a library's, such as Sentry's patch.
+    if change.setting.holder != Holder.MODULE:
+        return False
+    return not origin.importing or case.owners.is_yours(Code(*origin.importing))
+
+
+def _is_older_than_guard(change: Change, case: Case) -> bool:
+    """Return whether a value was set before the guard started."""
+    setting = change.setting
+    history = case.recorder.pending.history(change.subject, setting, change.key)
+    value = history.base if history else change.before
+    if setting.holder == Holder.LOGGER:
+        return bool(case.recorder.origins_of(change.subject, change.key, value))
+    return bool(setting.default) and setting.show(value) != setting.default

@@ -1,0 +1,143 @@
+"""What the guard has to tell: as plain data, and as the JSON objects of a journal."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from types import NoneType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..._findings import Finding
+from .places import cut
+
+if TYPE_CHECKING:
+    from ..._config.options import Options
+    from ..watch.scopes import Scope
+
+
+Entry = dict[str, Any]
+
+_MOST_CHARACTERS = 4000  # of one value that is read
+
+_FIELD_TYPES: dict[str, tuple[type, ...]] = {
+    "module": (str,),
+    "setting": (str,),
+    "target": (str,),
+    "before": (str,),
+    "after": (str,),
+    "file": (str, NoneType),
+    "line": (int, NoneType),
+    "stack": (list, tuple),
+    "distribution": (str, NoneType),
+    "version": (str, NoneType),
+    "reverted": (bool,),
+}
+
+
+class Reported(NamedTuple):
+    """A finding, with what its report shows beside the public fields."""
+
+    finding: Finding
+    source: str = ""  # the text of the offending line
+    occasion: str = ""  # when it was, unless on import
+    cause: str = ""  # what a driver knows to have led there, such as a test
+    first_party: str = ""  # the entry to paste, should the package be the user's own
+    left: tuple[str, ...] = ()  # unwatched libraries that the package changed too
+    never_undone: bool = False  # whether no mode would undo it
+    is_beside: bool = False  # whether `defend` has left a handler beside the user's
+    streams: tuple[str, ...] = ()  # "stdout" or "stderr", if put back along with it
+    filters: tuple[str, ...] = ()  # in a journal of 0.4: those that no longer ran
+    is_own: bool = False  # whether the offender is the project's own package
+    command: str = ""  # from `check`: one that shows the change without logguard
+
+
+class Note(NamedTuple):
+    """Something worth saying that is not a finding."""
+
+    text: str
+    details: tuple[str, ...] = ()  # further lines
+    is_fault: bool = False  # whether it says that something went unguarded
+
+
+class ScopeResult(NamedTuple):
+    """The findings and notes of an import or a block. Notes on calls have no scope."""
+
+    scope: Scope | None
+    stderr: object  # the stream that was in place before
+    options: Options
+    reported: list[Reported]
+    notes: list[Note]
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Return the findings alone."""
+        return [item.finding for item in self.reported]
+
+
+def to_entries(result: ScopeResult) -> list[Entry]:
+    """Return one entry for each finding and note."""
+    return [*map(finding_entry, result.reported), *map(note_entry, result.notes)]
+
+
+def finding_entry(item: Reported) -> Entry:
+    """Return the entry for a finding. Empty extras are left out."""
+    entry = {"finding": dataclasses.asdict(item.finding), "source": item.source}
+    extras = {
+        "occasion": item.occasion,
+        "cause": item.cause,
+        "first_party": item.first_party,
+        "left": item.left,
+        "never_undone": item.never_undone,
+        "beside": item.is_beside,
+        "streams": item.streams,
+        "filters": item.filters,
+        "own": item.is_own,
+        "command": item.command,
+    }
+    return entry | {key: value for key, value in extras.items() if value}
+
+
+def note_entry(note: Note) -> Entry:
+    """Return the entry for a note."""
+    entry = {"note": note.text, "details": note.details, "fault": note.is_fault}
+    return {key: value for key, value in entry.items() if value}
+
+
+def read_reported(entry: Mapping[str, Any]) -> Reported:
+    """Return an entry's finding. Raises KeyError, TypeError or ValueError."""
+    return Reported(
+        read_finding(entry["finding"]),
+        source=short(entry.get("source", "")),
+        occasion=short(entry.get("occasion", "")),
+        cause=short(entry.get("cause", "")),
+        first_party=short(entry.get("first_party", "")),
+        left=tuple(map(short, entry.get("left", ()))),
+        never_undone=bool(entry.get("never_undone")),
+        is_beside=bool(entry.get("beside")),
+        streams=tuple(map(short, entry.get("streams", ()))),
+        filters=tuple(map(short, entry.get("filters", ()))),
+        is_own=bool(entry.get("own")),
+        command=short(entry.get("command", "")),
+    )
+
+
+def read_note(entry: Mapping[str, Any]) -> Note:
+    """Return an entry's note. Raises KeyError or TypeError."""
+    details = tuple(map(short, entry.get("details", ())))
+    return Note(short(entry["note"]), details, bool(entry.get("fault")))
+
+
+def read_finding(data: Mapping[str, Any]) -> Finding:
+    """Return a finding from its JSON form. Raises KeyError, TypeError or ValueError."""
+    values: dict[str, Any] = {}
+    for name, types in _FIELD_TYPES.items():
+        if type(data[name]) not in types:
+            raise TypeError(f"{name} is not {types[0].__name__}")
+        values[name] = short(data[name]) if type(data[name]) is str else data[name]
+    values["stack"] = tuple((short(file), int(line)) for file, line in data["stack"])
+    return Finding(**values)
+
+
+def short(value: object) -> str:
+    """Return a value as text, cut if it is very long."""
+    return cut(str(value), _MOST_CHARACTERS)
