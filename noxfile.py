@@ -105,7 +105,7 @@ def oldest(session):
 def threads(session):
     """Run the tests of threads and signals without the GIL."""
     session.install(".", *group("tests"))
-    names = "runtime_lock", "runtime_threads", "runtime_timeouts", "undo_properties"
+    names = "pipeline_lock", "pipeline_threads", "pipeline_timeouts", "undo_properties"
     pytest(session, *(f"tests/test_{name}.py" for name in names))
 
 

@@ -5,8 +5,8 @@ import shlex
 from textwrap import dedent
 
 import pytest
-from test_explain_doctor import doctor
-from test_explain_verdicts import STRUCTLOG
+from test_doctor_problems import doctor
+from test_doctor_verdicts import STRUCTLOG
 
 # A line to paste goes where FIX stands.
 LOG = """

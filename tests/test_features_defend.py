@@ -1,4 +1,4 @@
-"""The four rules of `defend`. test_runtime_defend_properties.py has its promise."""
+"""The four rules of `defend`. test_features_defend_properties.py has its promise."""
 
 from textwrap import dedent
 

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 from harness import OFFENCE, new_venv
-from test_explain_doctor import doctor, problems
+from test_doctor_problems import doctor, problems
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs fork, exec or a shell")
 BROKEN = (
