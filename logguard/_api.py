@@ -9,7 +9,7 @@ from ._base.frames import module_of
 from ._base.paths import working_directory
 from ._config.load import load
 from ._config.options import BLOCK, INSTALL
-from ._features.blocks import Guarded
+from ._features.guarded import Guarded
 from ._guard.process import GUARD
 
 TYPE_CHECKING = False
@@ -56,17 +56,16 @@ def install(
         on_finding=on_finding,
     )
     options = load(INSTALL, arguments, os.environ, working_directory())
-    installation = GUARD.installation
-    earlier_callers = installation.early.callers if installation.early else ()
+    earlier_callers = GUARD.early.callers if GUARD.early else ()
     callers = {*earlier_callers, module_of(sys._getframe(1))}
     options = options.replace(callers=tuple(callers))
 
-    if installation.driver.owns_guard:
-        installation.driver.extend(options)
+    if GUARD.driver.owns_guard:
+        GUARD.driver.extend(options)
     elif options.mode == "off":
         GUARD.uninstall()
     else:
-        is_first = not installation.is_on()
+        is_first = GUARD.mode == "off"
         GUARD.install(options)
         if is_first and hasattr(sys, "ps1") and not options.quiet:
             _mention_earlier_changes()
@@ -74,7 +73,7 @@ def install(
 
 def uninstall() -> None:
     """Put back everything that install() replaced. The findings are kept."""
-    if not GUARD.installation.driver.owns_guard:
+    if not GUARD.driver.owns_guard:
         GUARD.uninstall()
 
 
@@ -126,7 +125,7 @@ def why(logger: str | logging.Logger, level: str | int) -> str:
     from ._doctor.inside.capture import Capture, ask
     from ._doctor.inside.setters import Setters
 
-    recorder = GUARD.monitor.recorder() if GUARD.monitor else None
+    recorder = GUARD.pipeline.recorder() if GUARD.pipeline else None
     question = ask(logger, level, Capture(Setters(recorder)))
     return _Answer("\n".join(why_text.answer(question)))
 
@@ -158,12 +157,12 @@ def _given(**arguments: object) -> dict[str, object]:
 
 
 def _mention_earlier_changes() -> None:
-    if not GUARD.monitor:
+    if not GUARD.pipeline:
         return
     from ._base.stderr import say_line
     from ._features.mend_now import changed_settings, mending_line
 
-    changed = changed_settings(GUARD.monitor.snapshot, lambda *value: None)
+    changed = changed_settings(GUARD.pipeline.snapshot, lambda *value: None)
     if not changed:
         return
     text = (

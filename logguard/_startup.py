@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
+from . import _features  # noqa: F401 (which attaches them to the guard)
 from ._base.internal import internal_work
 from ._base.paths import may_hold_settings, mentions, upward, working_directory
 from ._guard.process import GUARD
@@ -73,7 +74,7 @@ def _install(environment: _Environment, with_file: bool) -> None:
     if with_file:
         GUARD.install(environment.options())
     else:  # the file is slow to parse, so it waits for the first change
-        GUARD.install(early, read_all=environment.options)
+        GUARD.install(early, environment.options, environment.variables["LOGGUARD"])
 
 
 def _answer_command(environment: _Environment) -> None:

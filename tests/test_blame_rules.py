@@ -16,8 +16,8 @@ from logguard._config.options import Options
 from logguard._guard.blame import rules
 from logguard._guard.blame.case import Case
 from logguard._guard.blame.whose_logger import whose
-from logguard._guard.installation import Driver
 from logguard._guard.owners.ownership import Owners, Ownership, Role
+from logguard._guard.process import Driver
 from logguard._guard.record.origins import CREATED, Origin
 from logguard._guard.record.recorder import Recorder
 from logguard._guard.watch import logging_settings as settings
@@ -135,12 +135,12 @@ def case_of(
     """`made_by` is the stack that made the handlers, and `values` are options."""
     options = Options(**values)
     owners = KnownOwners(options, driver())
-    hooks = SimpleNamespace(preloaded=preloaded, first_handlers=[])
-    recorder = Recorder(hooks, None, SimpleNamespace(driver=owners.driver), None)
+    hooks = SimpleNamespace(preloaded=preloaded)
+    recorder = Recorder(hooks, None, SimpleNamespace(driver=owners.driver))
     stack = stack_of(text, options, seen, in_handler)
     if made_by:
         for handler in [*change.added(), *change.removed()] or [change.subject]:
-            recorder.origins.remember(handler, CREATED, origin_of(made_by))
+            recorder.origins.of(handler)[CREATED] = origin_of(made_by)
     return Case(stack, change, owners, recorder)
 
 
@@ -350,7 +350,6 @@ DICT_CONFIG = {"routines": ("_handle_existing_loggers",)}
 # `on` are the loggers that have the handler.
 # fmt: off
 WHOSE = [
-    ("root", level(), {}, True, "the setting is global"),
     ("its own name in loguru", activation("lib.db"), {}, False, "the name is the package's own"),
     ("another name in loguru", activation("library"), {}, True, "the setting is global"),
 
@@ -407,7 +406,7 @@ def verdict_on(change, before=None, during=None, via="lib", routines=(), **facts
     case = case_of("lib", change, **facts)
     earlier = origin_of(during) if during else earlier
     if earlier:
-        case.origins.remember(change.subject, change.key, earlier)
+        case.origins.of(change.subject)[change.key] = earlier
     write = write_of(case, origin_of(via, routines))
     return whose(write, case.suspect, case)
 

@@ -8,11 +8,11 @@ import pytest
 
 from logguard._config.entries import Name
 from logguard._config.options import Options
-from logguard._guard.installation import Driver
 from logguard._guard.owners import ownership
 from logguard._guard.owners.application import Application
 from logguard._guard.owners.ownership import Owners, Role
 from logguard._guard.owners.packages import Code
+from logguard._guard.process import Driver
 
 THIRD_PARTY = Role.GUARDED, "is named in third_party"
 MAIN = Role.APPLICATION, "is the main program"

@@ -7,7 +7,8 @@ from harness import OFFENCE, WINDOWS
 from test_watch_libraries import CASES as LIBRARY_CASES
 from test_watch_settings import CASES
 
-from logguard._features.catalog import BY_NAME
+from logguard._features import load_libraries
+from logguard._guard.watch.hooks import SETTINGS_BY_NAME
 
 INSTEAD = "in the package, do this instead\n"
 BASIC = f"{INSTEAD}    leave basicConfig() and the root logger to the application"
@@ -41,7 +42,8 @@ def shown_by_the_command(project, result):
 
 
 def test_every_setting_is_tried():
-    assert {setting for setting, _ in SEEN} == set(BY_NAME)
+    load_libraries()
+    assert {setting for setting, _ in SEEN} == set(SETTINGS_BY_NAME)
 
 
 @needs_sh

@@ -133,7 +133,7 @@ def test_another_scopes_write_waits_for_that_scope(world):
 
 def test_a_write_that_is_passed_on_is_undone_by_the_outer_guard(world):
     world.set("level", 10, WARNED)
-    (write,) = world.undoer.blamed_under(IMPORT)
+    (write,) = world.pending.blamed_under(IMPORT)
     assert world.settle(passed_on={write: LATER}) == [(WARNED, False)]
     assert world.get("level") == 10
     assert world.settle(OUTER) == [(LATER, True)]
@@ -177,27 +177,27 @@ def test_suspend_and_resume(world, row):
     key, before, meanwhile, during, after = row
     for write in before:
         world.set(key, *write)
-    suspension = world.suspend()
+    resume = world.suspend()
     for write in meanwhile:
         world.set(key, *write)
     assert world.get(key) == during
-    world.undoer.resume(suspension)
+    resume()
     assert world.get(key) == after
 
 
 def test_an_inner_suspension_does_not_end_the_outer(world):
     world.set("level", 10, LIB)
     outer = world.suspend()
-    world.undoer.resume(world.suspend())
+    world.suspend()()
     assert world.get("level") == 30
-    world.undoer.resume(outer)
+    outer()
     assert world.get("level") == 10
 
 
 def test_a_write_that_was_settled_meanwhile_is_not_resumed(world):
     world.set("level", 10, LIB)
-    suspension = world.suspend()
+    resume = world.suspend()
     assert world.settle() == [(LIB, True)]
     world.set("level", 20, APP)
-    world.undoer.resume(suspension)
+    resume()
     assert world.get("level") == 20

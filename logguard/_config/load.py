@@ -123,7 +123,7 @@ def _take(given: _Given, values: dict[str, Any], errors: list[ValueError]) -> No
     """Check one value, and put it among the others. A list's bad entries are errors."""
     key = given.key
     if key in LISTS:
-        from .entries import parse
+        from .parse import parse
 
         entries = parse(key, given.value, given.source, given.base, errors)
         values[key] = values.get(key, ()) + entries

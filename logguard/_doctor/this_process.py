@@ -18,44 +18,43 @@ from .answer.diagnosis import diagnose
 from .answer.doctor_text import render
 from .answer.process import Process
 from .inside.inquiries import doctor_state
-from .inside.setters import Setters
+from .inside.setters import Setters, record_and_owners
 
 if TYPE_CHECKING:
     from .._config.options import Options
-    from .._guard.pipeline import Monitor
+    from .._guard.pipeline import Pipeline
 
 
 def answer(options: Options) -> list[str]:
     """Return the lines. With no guard, the hooks are on only while it looks."""
     user = object()
     try:
-        if not GUARD.hold(user) or not GUARD.monitor:
+        if not GUARD.hold(user) or not GUARD.pipeline:
             raise RuntimeError("this Python's logging cannot be watched")
-        GUARD.monitor.checkpoint(sys._getframe())
-        return _answer(GUARD.monitor, options)
+        GUARD.pipeline.checkpoint(sys._getframe())
+        return _answer(GUARD.pipeline, options)
     finally:
         GUARD.release(user)
 
 
-def _answer(monitor: Monitor, options: Options) -> list[str]:
+def _answer(pipeline: Pipeline, options: Options) -> list[str]:
     process = Process("0", moment=0)
     process.raw_state = exchange.compress(to_json(doctor_state(options))).encode()
     diagnosis = diagnose([process])
     heading, *lines = render(diagnosis, with_calls=False, with_tree=True)
     is_foreign = _who_set(options)
-    changed = changed_settings(monitor.snapshot, is_foreign)
+    changed = changed_settings(pipeline.snapshot, is_foreign)
     if changed and not diagnosis.problems and hasattr(sys, "ps1"):
         heading = "logguard: logging has been changed"  # which is no all-clear
     if is_root_ordinary(is_foreign):
         lines += ["", "Root's set-up is taken as yours. If it is not, use force=True."]
-    if not GUARD.installation.is_on():
+    if GUARD.mode == "off":
         lines += ["", "To see which line set each, call logguard.install() first."]
     return [heading, *_on_changes(changed), *lines]
 
 
 def _who_set(options: Options) -> IsForeign:
-    known = GUARD.knowledge(options)
-    setters = Setters(known.recorder, known.owners)
+    setters = Setters(*record_and_owners(options))
 
     def is_foreign(subject: object, key: Any, member: object) -> bool | None:
         setter = setters.of(subject, key, member)

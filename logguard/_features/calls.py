@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.frames import MISSING, peek, raise_if_programs
 from .._base.internal import internal_work
+from .._guard import events
 from .._guard.watch.imports import is_imported
 from .._guard.watch.scopes import Block, innermost, open_blocks
-from .wrappers import Function, NewBlock, Runner, in_blocks
+from .wrappers import Function, NewBlock, in_blocks
 
 if TYPE_CHECKING:
     from .._config.entries import Call
@@ -30,36 +31,47 @@ _YET_TO_RUN = (
 )
 
 
+entries_called: set[str] = set()  # the entries whose function has run
+_in_use: list[Calls] = []
+
+
+def wrap_anew(options: Options | None) -> None:
+    """Replace the wrappers by those that the new options name."""
+    while _in_use:
+        _in_use.pop().unwrap()
+    if options and options.calls:
+        _in_use.append(Calls(options))
+        _in_use[0].start()
+
+
 class Calls:
     """The wrappers for one set of options, each put on as its module's import ends."""
 
-    def __init__(self, options: Options, runner: Runner) -> None:
+    def __init__(self, options: Options) -> None:
         self._options = options
-        self._runner = runner
         self._is_on = True
         self._undo: list[Callable[[], None]] = []
-        self.modules = {call.module for call in options.calls}
-        self.called: set[str] = set()  # the entries whose function has run
 
     def __reduce__(self) -> tuple[object, ...]:
         """Pickle without the wrappers. cloudpickle sends a script's function whole."""
-        return Calls, (self._options, self._runner)
+        return Calls, (self._options,)
 
-    def wrap_imported(self) -> None:
-        """Wrap the functions of the modules that are imported already."""
-        for module in filter(is_imported, sorted(self.modules)):
-            self.wrap(module)
-
-    def wrap(self, module: str) -> None:
-        """Wrap the named functions of a module. A bad entry is one line on stderr."""
+    def start(self) -> None:
+        """Wrap each named function, now or as its module is imported."""
         for call in {call.text: call for call in self._options.calls}.values():
-            if call.module != module:
-                continue
-            try:
-                self._wrap(call)
-            except Exception as error:
-                raise_if_programs(error)
-                _refuse(call, error)
+            wrap = functools.partial(self._wrap_or_refuse, call)
+            event = events.imported(call.module)
+            event.append(wrap)
+            self._undo.append(functools.partial(event.remove, wrap))
+            if is_imported(call.module):
+                wrap()
+
+    def _wrap_or_refuse(self, call: Call) -> None:
+        try:
+            self._wrap(call)
+        except Exception as error:
+            raise_if_programs(error)
+            _refuse(call, error)
 
     def unwrap(self) -> None:
         """Put the functions back. A wrapper that someone has kept becomes idle."""
@@ -82,7 +94,7 @@ class Calls:
             self._wrap_method(owner, name, call, new_block)
         elif isinstance(value, (FunctionType, MethodType, BuiltinFunctionType)):
             called = _checking_result(value, value, call)
-            wrapper = in_blocks(called, self._runner, new_block, like=value)
+            wrapper = in_blocks(called, new_block, like=value)
             setattr(owner, name, wrapper)
             self._rebind_until_unwrapped(value, wrapper)
         else:
@@ -101,7 +113,7 @@ class Calls:
         if own is MISSING and not isinstance(found, staticmethod):
             called = _next_in_order(owner, name, isinstance(found, classmethod))
         called = _checking_result(called, function, call)
-        wrapper = in_blocks(called, self._runner, new_block, like=found)
+        wrapper = in_blocks(called, new_block, like=found)
         setattr(owner, name, wrapper)
         if own is function:  # a module may have it bound, as `run = _instance.run`
             self._rebind_until_unwrapped(function, wrapper)
@@ -126,7 +138,7 @@ class Calls:
         call = options.call
         if not call or not self._is_on or internal_work.is_active():
             return None
-        self.called.add(call.text)
+        entries_called.add(call.text)
         scope = innermost(frame) if open_blocks else None
         outer = scope.block() if scope else None
         if outer:

@@ -1,78 +1,139 @@
-"""The findings that no guard has undone, for `doctor`. It keeps no handler alive."""
+"""What `doctor` will want to know later, and the guard itself has no use for.
+
+It is kept in every guarded process, since a program may call `logguard.doctor()` at any
+time. It keeps no logger or handler alive.
+"""
 
 from __future__ import annotations
 
+import logging
 import weakref
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._base.frames import MISSING
-from .._guard.watch import handlers
-from .._guard.watch.logging_settings import CLOSED
-from .._guard.watch.setting_types import holds
+from .._guard.process import GUARD
+from .._guard.record.origins import BySubject, origin_at
+from .._guard.watch.scopes import innermost
+from .._guard.watch.setting_types import is_null
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .._guard.blame.case import Blame
+    from collections.abc import Callable
+    from types import FrameType
+
     from .._guard.record.origins import Origin
-    from .._guard.record.recorder import Recorder
     from .._guard.undo.undoer import LastingChange
-    from .._guard.watch.setting_types import Setting
+    from .._guard.watch.setting_types import Change
 
-_MOST = 20_000
+_MOST = 32  # overwrites for each subject, and calls of basicConfig()
 
-
-class Left(NamedTuple):
-    """One change that stayed, with its values as text."""
-
-    subject: Callable[[], Any]
-    setting: Setting
-    key: Any
-    before: str
-    after: str
-    blame: Blame
-    origin: Origin
-    is_never_undone: bool
+overwrites = BySubject()  # of `Overwrite`, oldest first
+staying = BySubject()  # of `StayingChange`
+ignored_configs: dict[object, IgnoredConfig] = {}  # once for each line
 
 
-class LeftInPlace:
-    """Keeps each line's last change to each value."""
+class Overwrite:
+    """A change in which two packages had a part.
 
-    def __init__(self, recorder: Recorder) -> None:
-        self._recorder = recorder
-        self._left: dict[object, Left] = {}
+    Say that the application sets root's level to INFO, and `sdk.connect()` then sets it
+    to DEBUG. `origin` is the line in sdk, `earlier` is the application's, and `value`
+    is INFO. For a list, `value` is the member that went or came.
+    """
 
-    def add(self, lasting: LastingChange) -> None:
-        """Remember a change, unless it is undone or is only worth a note."""
-        change, blame, setting = lasting.change, lasting.blame, lasting.change.setting
-        if lasting.reverted or blame.is_unwatched:
-            return
-        place = id(change.subject), setting, change.key, blame.file, blame.line
-        self._left[place] = Left(
-            weakref.ref(change.subject),
-            setting,
-            change.key,
-            setting.show(change.before),
-            setting.show(change.after),
-            blame._replace(acts_at=None),
-            lasting.origin,
-            blame.stays,
-        )
-        if len(self._left) > _MOST:
-            del self._left[next(iter(self._left))]
+    def __init__(
+        self, change: Change, origin: Origin, earlier: Origin | None, value: object
+    ) -> None:
+        self.setting = change.setting
+        self.key = change.key
+        self.origin = origin
+        self.earlier = earlier
+        self.is_removal = any(member is value for member in change.removed())
+        self.plain_value = MISSING  # one such as a level, which no weak reference takes
+        self._reference: Callable[[], object] | None = None
+        try:
+            self._reference = weakref.ref(value)
+        except TypeError:
+            self.plain_value = value
 
-    def in_effect(self) -> list[Left]:
-        """Return the changes that nobody has replaced since."""
-        return list(filter(self._is_in_effect, list(self._left.values())))
+    def is_about(self, value: object) -> bool:
+        """Return whether a value or a member is the one that went or came."""
+        if self._reference:
+            return value is not None and self._reference() is value
+        if self.setting.replaces_whole:
+            return self.setting.same(self.plain_value, value)
+        return self.plain_value is value
 
-    def _is_in_effect(self, left: Left) -> bool:
-        subject, setting = left.subject(), left.setting
-        if subject is None:
-            return False
-        if setting is CLOSED:
-            return holds(handlers.in_use(), subject) and handlers.drops_records(subject)
-        now = setting.read(subject).get(left.key, MISSING)
-        for member in setting.members(now):
-            if self._recorder.origin_now(subject, left.key, member) is left.origin:
-                return True
-        is_last_change = self._recorder.origin_now(subject, left.key) is left.origin
-        return is_last_change and setting.show(now) == left.after
+
+class StayingChange:
+    """A library's change that was not undone, with its values as text."""
+
+    def __init__(self, lasting: LastingChange) -> None:
+        self.setting = lasting.change.setting
+        self.key = lasting.change.key
+        self.before = self.setting.show(lasting.change.before)
+        self.after = self.setting.show(lasting.change.after)
+        self.blame = lasting.blame._replace(acts_at=None)
+        self.origin = lasting.origin
+
+
+class IgnoredConfig:
+    """A basicConfig() that does nothing, and who has set root's handlers and level."""
+
+    def __init__(self, frame: FrameType) -> None:
+        assert GUARD.pipeline
+        root, origins = logging.root, GUARD.pipeline.recorder().origins
+        self.origin = origin_at(innermost(frame), frame, shrinks=True)
+        self.handlers = [
+            origins.find(root, "handlers", each) for each in root.handlers[:]
+        ]
+        self.level = origins.find(root, "level")
+
+
+def forget() -> None:
+    """Start anew, along with the guard's own record."""
+    for table in overwrites, staying, ignored_configs:
+        table.clear()
+
+
+def note_overwrites(change: Change, origin: Origin) -> None:
+    """Remember whose value or members a change has replaced."""
+    if not GUARD.pipeline:
+        return
+    find = GUARD.pipeline.recorder().origins.find
+    subject, key = change.subject, change.key
+    replaced = (
+        [(find(subject, key), change.before)] if change.setting.replaces_whole else []
+    )
+    # The loss of a NullHandler changes no log.
+    replaced += [
+        (find(subject, key, old), old) for old in change.removed() if not is_null(old)
+    ]
+    replaced += [(None, new) for new in change.added()]
+    for earlier, value in replaced:
+        if origin.crosses_packages() or (earlier and earlier.package != origin.package):
+            overwrite = Overwrite(change, origin, earlier, value)
+            lines = (
+                key,
+                overwrite.is_removal,
+                origin.lines(),
+                earlier and earlier.lines(),
+            )
+            table = overwrites.of(subject)
+            # The same lines again take the place of their last time, at the end.
+            if table.pop(lines, None) or len(table) < _MOST:
+                table[lines] = overwrite
+
+
+def note_what_stays(scope: object, changes: list[LastingChange]) -> None:
+    """Remember each line's last change to each value, unless that has been undone."""
+    for lasting in changes:
+        change, blame = lasting.change, lasting.blame
+        if not lasting.reverted and not blame.is_unwatched:
+            place = change.setting, change.key, blame.file, blame.line
+            staying.of(change.subject)[place] = StayingChange(lasting)
+
+
+def note_ignored_config(arguments: object, frame: FrameType) -> None:
+    """Remember a basicConfig() that is about to do nothing."""
+    if len(ignored_configs) < _MOST:
+        ignored = IgnoredConfig(frame)
+        ignored_configs.setdefault(ignored.origin.lines(), ignored)

@@ -8,16 +8,35 @@ from .._guard.blame.case import code_of
 from .._guard.blame.rules import excuse
 from .._guard.owners.distributions import library_name
 from .._guard.owners.ownership import covering_change
+from .._guard.process import GUARD
 from .._guard.report.places import quoted
-from .._guard.report.results import Note
+from .._guard.report.results import Note, ScopeResult
 from .asked_call import unasked_call, user_frame
+from .for_doctor import IgnoredConfig
 
 if TYPE_CHECKING:
+    from types import FrameType
+
     from .._guard.owners.ownership import Owners
-    from .._guard.record.origins import IgnoredConfig, Origin
+    from .._guard.record.origins import Origin
+
+_lines_seen: set[object] = set()  # such a line may run for every request
 
 
-def note_on(ignored: IgnoredConfig, owners: Owners) -> Note | None:
+def tell(arguments: object, frame: FrameType) -> None:
+    """Hear of a basicConfig() that is about to do nothing, and say why."""
+    ignored = IgnoredConfig(frame)
+    if ignored.origin.lines() in _lines_seen or not GUARD.pipeline:
+        return
+    _lines_seen.add(ignored.origin.lines())
+    owners = GUARD.pipeline.judge().installed_owners()
+    note = _note_on(ignored, owners) if owners else None
+    if owners and note:
+        stderr = GUARD.late_stderr()
+        GUARD.pipeline.report(ScopeResult(None, stderr, owners.options, [], [note]))
+
+
+def _note_on(ignored: IgnoredConfig, owners: Owners) -> Note | None:
     """Return the note, if a call is to blame. An import gives a finding instead."""
     yours = user_frame(ignored.origin, owners)
     # With a handler of the application's there, it would have done nothing anyway.

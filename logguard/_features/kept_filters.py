@@ -23,7 +23,7 @@ from .._guard.watch.setting_types import holds, is_null, without
 
 if TYPE_CHECKING:
     from .._guard.blame.case import Blame
-    from .._guard.watch.setting_types import Change
+    from .._guard.watch.setting_types import Change, Setting
 
 # A function in `calls` may run for every request, and add one more handler each time.
 _MOST_FOR_ONE_LINE = 32
@@ -63,13 +63,14 @@ def keep_filters(change: Change, blame: Blame) -> None:
             _keep(_Kept(fed, logger, False, line))
 
 
-def expect_filter(handler: object) -> None:
-    """Hear that a handler is about to get filters, perhaps in a new list."""
-    if holds((kept.handler for kept in _kept), handler):
+def expect_filter(subject: object, setting: Setting) -> None:
+    """Hear of a write, which may give a kept handler filters in a new list."""
+    is_to_filters = setting.name == "handler.filters"
+    if is_to_filters and holds((kept.handler for kept in _kept), subject):
         _hook_loggers()
 
 
-def renew_hook() -> None:
+def renew_hook(scope: object, lasting: object) -> None:
     """Put the hook on again, if it went with a library's patch of the same method."""
     if _hook:
         _hook_loggers()

@@ -9,15 +9,19 @@ import sys
 from collections import deque
 
 from .._base.frames import MISSING, hide_frame
+from .._base.internal import internal_work
+from .._guard.process import GUARD
 from .._guard.watch.hooks import Library
+from .._guard.watch.lock import logging_lock
 from .._guard.watch.logging_settings import Filters
-from .._guard.watch.setting_types import Holder, Items, Members, Setting, without
+from .._guard.watch.setting_types import Holder, Items, Members, Setting, holds, without
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
+    from .._guard.pipeline import Pipeline
     from .._guard.watch.hooks import Finish, Recording
     from .._guard.watch.setting_types import Change, Reading
 
@@ -208,8 +212,12 @@ class LoguruHooks(Library):
 
         def finish() -> None:
             changes = _EXTRA.diff(self._core, before, _EXTRA.read(self._core))
-            if self.listener:
-                self.listener.changed(changes, sys._getframe(1))
+            if self.listener and not internal_work.is_active():
+                frame = sys._getframe(1)
+                with internal_work:
+                    recorder = self.listener.recorder()
+                    with logging_lock():
+                        recorder.enter(changes, frame, seen_by_hook=True)
 
         return finish if kwargs.get("extra") is not None else None
 
@@ -219,8 +227,11 @@ class LoguruHooks(Library):
         def remove(logger: Any, handler_id: Any = None) -> object:
             listener = self.listener if logger._core is self._core else None
             finish = None
-            if listener:  # the application must find its sinks as it left them
-                finish = listener.suspend_for_call(_SINKS, sys._getframe())
+            if listener and not internal_work.is_active():
+                with (
+                    internal_work
+                ):  # the application must find its sinks as it left them
+                    finish = listener.suspend_for_call(_SINKS, sys._getframe())
             try:
                 if listener and self._is_undone(handler_id):
                     _SINKS.undone_ids.remove(handler_id)
@@ -231,7 +242,8 @@ class LoguruHooks(Library):
                 raise
             finally:
                 if finish:
-                    finish()
+                    with internal_work:
+                        finish()
 
         self.patch(logger_class, "remove", remove)
 
@@ -243,8 +255,30 @@ class LoguruHooks(Library):
         original = sink_class.stop
 
         def stop(sink: object) -> object:
-            if self.listener and self.listener.will_put_back(sink):
+            if self.listener and _will_be_put_back(sink, self.listener):
                 return None
             return original(sink)
 
         self.patch(sink_class, "stop", stop)
+
+
+def _will_be_put_back(sink: object, pipeline: Pipeline) -> bool:
+    """Return whether a sink's removal is going to be undone."""
+    with internal_work:
+        removals = [
+            write
+            for write in pipeline.recorder().pending.writes()
+            if holds(write.change.removed(), sink)
+        ]
+        if removals:
+            pipeline.judge().review()
+        with logging_lock():
+            removals = [write for write in removals if write.history.has_lost(sink)]
+        return bool(removals) and all(map(pipeline.judge().will_undo, removals))
+    return False
+
+
+def watch() -> None:
+    """Hook loguru, which has been imported."""
+    if GUARD.pipeline:
+        GUARD.pipeline.watch("loguru", LoguruHooks)

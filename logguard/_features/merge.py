@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from .._findings import identity
 from .._guard.report import text
 from .._guard.report.journal import FORMAT
-from .._guard.report.results import read_note, read_reported, short
+from .read_journal import read_note, read_reported, short
 
 if TYPE_CHECKING:
     from .._config.options import Options

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from operator import is_
 
+from .._guard.process import GUARD
 from .._guard.watch.hooks import Library
 from .._guard.watch.setting_types import Holder, Items, Setting
 
@@ -98,3 +99,9 @@ class StructlogHooks(Library):
         if subject is not self._config or not self.listener:
             return None
         return self.listener.writing(subject, _BY_ATTRIBUTE[name], frame)
+
+
+def watch() -> None:
+    """Hook structlog, which has been imported."""
+    if GUARD.pipeline:
+        GUARD.pipeline.watch("structlog", StructlogHooks)

@@ -7,9 +7,10 @@ import inspect
 import sys
 import types
 from collections.abc import Callable, Generator
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from .._base.frames import hide_frame
+from . import blocks
 
 if TYPE_CHECKING:
     from .._guard.watch.scopes import Block
@@ -18,18 +19,8 @@ Function = Callable[..., Any]
 NewBlock = Callable[[types.FrameType], "Block | None"]  # gives None while it is off
 
 
-class Runner(Protocol):
-    """What runs blocks: the guard."""
-
-    def begin_block(self, block: Block) -> None: ...
-    def pause(self, block: Block) -> None: ...
-    def resume(self, block: Block) -> None: ...
-    def end_block(self, block: Block, failed: bool) -> BaseException | None: ...
-
-
 def in_blocks(
     function: Function,
-    runner: Runner,
     new_block: NewBlock,
     like: Any = None,
 ) -> Any:
@@ -40,14 +31,14 @@ def in_blocks(
     like = like or function
     if isinstance(like, (staticmethod, classmethod)):
         called = like.__func__ if function is like else function
-        return type(like)(in_blocks(called, runner, new_block, like.__func__))
+        return type(like)(in_blocks(called, new_block, like.__func__))
     if inspect.isclass(like) or not callable(like):
         raise TypeError(f"{like!r} is not a function")
     if inspect.isasyncgenfunction(like):
         raise TypeError("an asynchronous generator cannot be guarded")
 
     def plain(*args: Any, **kwargs: Any) -> Any:
-        run = _Run(runner, new_block(sys._getframe()))
+        run = _Run(new_block(sys._getframe()))
         try:
             run.begin()
             result = function(*args, **kwargs)
@@ -59,11 +50,11 @@ def in_blocks(
         return result
 
     def generator(*args: Any, **kwargs: Any) -> Any:
-        run = _Run(runner, new_block(sys._getframe()))
+        run = _Run(new_block(sys._getframe()))
         return (yield from run.step_by_step(function(*args, **kwargs)))
 
     async def coroutine(*args: Any, **kwargs: Any) -> Any:
-        run = _Run(runner, new_block(sys._getframe()))
+        run = _Run(new_block(sys._getframe()))
         return await run.step_by_step(function(*args, **kwargs))
 
     if inspect.iscoroutinefunction(like):
@@ -85,22 +76,21 @@ def _is_awaitable_generator(function: Any) -> bool:
 class _Run:
     """One call of a wrapped function. With no block, it is not guarded."""
 
-    def __init__(self, runner: Runner, block: Block | None) -> None:
-        self._runner = runner
+    def __init__(self, block: Block | None) -> None:
         self._block = block
 
     def begin(self) -> None:
         if self._block:
-            self._runner.begin_block(self._block)
+            blocks.begin(self._block)
 
     def end(self) -> None:
-        strict_error = self._block and self._runner.end_block(self._block, failed=False)
+        strict_error = self._block and blocks.end(self._block, failed=False)
         if strict_error:
             raise strict_error
 
     def fail(self) -> None:
         if self._block:
-            self._runner.end_block(self._block, failed=True)
+            blocks.end(self._block, failed=True)
 
     @types.coroutine
     def step_by_step(self, steps: Any) -> Generator[Any, Any, Any]:
@@ -113,12 +103,14 @@ class _Run:
             self.begin()
             while True:
                 yielded = advance(value)
-                self._pause()
+                if self._block:
+                    blocks.pause(self._block)
                 try:
                     advance, value = steps.send, (yield yielded)
                 except BaseException as error:
                     advance, value = steps.throw, error
-                self._resume()
+                if self._block:
+                    blocks.resume(self._block)
         except StopIteration as stop:
             result = stop.value
         except BaseException:
@@ -126,11 +118,3 @@ class _Run:
             raise
         self.end()
         return result
-
-    def _pause(self) -> None:
-        if self._block:
-            self._runner.pause(self._block)
-
-    def _resume(self) -> None:
-        if self._block:
-            self._runner.resume(self._block)

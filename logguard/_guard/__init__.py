@@ -1,5 +1,5 @@
-"""Runs the six steps in a live process, as imports and blocks start and end.
+"""The guard: it watches an import, finds the change, blames, undoes and reports.
 
-The guard turns the hooks on and off. The monitor hears from them, and has each change
-recorded. The enforcer has it judged and undone.
+Start with pipeline.py. Nothing in this folder imports a feature, `doctor` or pytest.
+They attach through events.py.
 """

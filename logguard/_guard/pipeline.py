@@ -1,19 +1,29 @@
-"""Hears from the hooks, and takes each change to the record and then to the rules."""
+"""The way of one change, from the import that makes it to the report. Read this first.
+
+    1. An import begins      begin()
+    2. A change is recorded  writing(), or checkpoint() for one that no hook saw
+       The import ends       end(), which has the next three steps in order
+    3. It is judged          blame/, which asks owners/ whose code a module is
+    4. It is undone          undo/
+    5. It is reported        report/
+
+The import hook calls begin() and end(), by way of process.py. The hooks on `logging`
+call writing(). A guard() block is treated like an import: both are a `Scope`.
+
+Most programs have no finding, so the code of each step is loaded at its first need.
+"""
 
 from __future__ import annotations
 
 import os
 import sys
 
-from .._base.frames import OPTIONAL_NAMES, peek, top_level
 from .._base.internal import internal_work
-from .._base.paths import in_site_packages
-from .watch.imports import is_imported
+from . import events
 from .watch.lock import has_lock, if_lock_is_free, logging_lock
 from .watch.logging_hooks import LoggingHooks
 from .watch.logging_settings import LOGGER_HANDLERS, ROOT_HANDLERS
 from .watch.scopes import Block, innermost, open_blocks, open_imports
-from .watch.setting_types import Holder
 from .watch.snapshot import Snapshot
 
 TYPE_CHECKING = False
@@ -22,173 +32,170 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-    from .._features.defend.defender import Defender
-    from .blame.judge import Enforcer
-    from .installation import Installation
+    from .blame.judge import Judge
+    from .process import Guard
     from .record.history import PendingChanges
-    from .record.origins import Origin
     from .record.recorder import Recorder
     from .report.results import ScopeResult
+    from .undo.undoer import LastingChange, Undoer
     from .watch.hooks import Finish, Library, Recording
     from .watch.scopes import Scope
-    from .watch.setting_types import Change, Reading, Setting
+    from .watch.setting_types import Change, Setting
 
 # A block or an import may run for ever, so judging cannot always wait for its end.
 _MOST_UNJUDGED = 256
 
 
-class Monitor:
-    """The hooks' `Listener`. It lives for as long as logging is hooked.
+class Pipeline:
+    """Hears from the hooks. It lives for as long as `logging` is hooked.
 
-    To keep start-up short, the recorder is loaded at the first write, and the enforcer
-    at the first write that may be a finding. Most programs never need the enforcer.
+    A `frame` is that of the hook which calls. It says who made a change, and in which
+    scope.
     """
 
-    def __init__(
-        self,
-        installation: Installation,
-        detached: dict[object, Any],
-        tell: Callable[[ScopeResult], object],
-    ) -> None:
-        self._installation = installation
-        self._tell = tell
-        self._detached = detached
+    def __init__(self, guard: Guard) -> None:
+        self._guard = guard
         self._recorder: Recorder | None = None
-        self._enforcer: Enforcer | None = None
         self._pending: PendingChanges | None = None  # the recorder's
-        self._has_root_changed = False  # since the last look for libraries' handlers
-        self._hooks = LoggingHooks()
-        self._libraries: list[Library] = [self._hooks]
+        self._judge: Judge | None = None
+        self._undoer: Undoer | None = None
+        self.hooks = LoggingHooks()
+        self._libraries: list[Library] = [self.hooks]
         with logging_lock():
             self.snapshot = Snapshot(self._libraries, LOGGER_HANDLERS)
-            for logger in self._hooks.loggers_with_handlers():
+            for logger in self.hooks.loggers_with_handlers():
                 self.snapshot.follow(logger)
-        self._hooks.listener = self
-        for name in filter(is_imported, OPTIONAL_NAMES):
-            self.hook_library(name)
+        self.hooks.listener = self
 
-    def hook_library(self, name: str) -> None:
-        """Watch one of the optional libraries, which has been imported."""
-        with internal_work:
-            from .._features.catalog import OPTIONAL
-
-            for library in self._libraries[:]:
-                if library.name == name:  # it has been imported anew
-                    library.unhook()
-                    self._libraries.remove(library)
-            try:
-                library = OPTIONAL[name](sys.modules[name])
-            except (AttributeError, KeyError):
-                problem = f"this version of {name} is not known, so it is not watched"
-                internal_work.say_once(problem, name, is_fault=False)
-                return
-            library.listener = self
-            self._libraries.append(library)
-        self._try_checkpoint(sys._getframe())  # for the first look at it
-
-    def hook_config(self) -> None:
-        """Watch logging.config, which has been imported."""
-        with internal_work:
-            self._hooks.hook_config()
-
-    def would_skip(self, handler: object, logger: Any, level: int) -> bool:
-        """Return whether `defend` has a handler skip a logger's records of a level."""
-        defender = self._enforcer and self._enforcer.defender
-        return bool(defender and defender.would_skip(handler, logger, level))
-
-    def unhook(self) -> None:
-        """Take the hooks off every library."""
-        for library in self._libraries:
-            library.unhook()
-
-    def recorder(self) -> Recorder:
-        """Return the record. The first call imports, so make it outside the lock."""
-        if not self._recorder:
-            from .record.recorder import Recorder
-
-            if "LOGGUARD_DEBUG" in os.environ:  # `_explain()` runs under the lock
-                from .report import text  # noqa: F401
-
-            recorder = Recorder(
-                self._hooks, self.snapshot, self._installation, self._explain
-            )
-            self._recorder = self._recorder or recorder  # a thread may have been first
-            self._pending = self._recorder.pending
-        return self._recorder
-
-    def enforcer(self) -> Enforcer:
-        """Return what judges and undoes."""
-        if not self._enforcer:
-            from .blame.judge import Enforcer
-
-            enforcer = Enforcer(
-                self.recorder(),
-                self._installation,
-                self._detached,
-                self._hooks,
-                self._tell,
-            )
-            self._enforcer = self._enforcer or enforcer
-        return self._enforcer
-
-    # As scopes start and end.
+    # 1. An import begins.
 
     def begin(self, scope: Scope) -> None:
-        """Open a scope. A change that no hook has seen yet is the outer scope's."""
+        """Open a scope: the changes that this thread makes from now on are its."""
         is_first = not (open_imports or open_blocks)
-        if not self.snapshot.is_unchanged(is_first or "." not in scope.name):
-            self._compare(scope)
-        if "_pytest.logging" in sys.modules:
-            self._hide_pytest_under_strict()
+        if not self.snapshot.is_unchanged(exactly=is_first or "." not in scope.name):
+            self._record_direct_edits(scope)  # which are still the outer scope's
         scope.open()
-        pending = self._pending and self._pending.histories
-        if pending or self._installation.driver.follows_scopes:
+        if events.running or (self._pending and self._pending.histories):
             with internal_work:
-                self.enforcer().began(scope)
+                self._judge_writes()
+                self._prepare_to_run(scope)
 
-    def end(self, scope: Scope) -> ScopeResult | None:
-        """Close a scope, and act on what it has changed."""
-        is_outer = "." not in scope.name or len(open_imports) < 2
-        if not self.snapshot.is_unchanged(is_outer):
-            self._compare(scope)
-        result = None
-        pending = self._pending and self._pending.histories
-        if pending or scope.has_blame or self._installation.driver.follows_scopes:
-            with internal_work:
-                result = self.enforcer().ended(scope)
-            self._has_root_changed |= scope.has_blame
-        if is_outer and scope.has_new_streams():
-            self._streams_replaced(scope)
-        scope.close()
-        if not isinstance(scope, Block) and (
-            self._has_root_changed or self._installation.observer
-        ):
-            self.wrote(sys._getframe())
-        return result
+    # 2. A change is recorded.
+
+    def writing(
+        self,
+        subject: object,
+        setting: Setting,
+        frame: FrameType,
+        removes: object = None,
+    ) -> Recording:
+        """Return the context in which a hook makes its write, and so has it recorded.
+
+        `removes` is the handler or filter that the write means to take off a list.
+        """
+        if internal_work.is_active():
+            return None
+        with internal_work:  # all that may import is done here, before the lock
+            recorder = self.recorder()
+            if len(recorder.pending.unjudged) > _MOST_UNJUDGED:
+                self._judge_writes()
+            if innermost(frame) and not self.snapshot.is_unchanged(exactly=False):
+                self.checkpoint(frame)  # while a callback that did it still runs
+            events.writing.tell(subject, setting)
+            return recorder.hooked_write(subject, setting, frame, removes)
+        return None
 
     def checkpoint(self, frame: FrameType | None) -> None:
-        """Record each change that no hook has seen, such as `handlers.clear()`.
-
-        It is put down to the scope that `frame` runs in.
-        """
+        """Record each direct edit: a change that no hook saw, as `handlers.clear()`."""
         with internal_work:
             recorder = self.recorder()
             with logging_lock():
                 recorder.sweep(frame)
 
-    def _hide_pytest_under_strict(self) -> None:
-        """Hide pytest's handlers from imports, where no plugin of ours does."""
-        kinds = [type(handler).__module__ for handler in self._hooks.root.handlers]
-        if "_pytest.logging" not in kinds or self._installation.driver.follows_scopes:
-            return
+    # The import ends.
+
+    def end(self, scope: Scope, failed: bool) -> BaseException | None:
+        """Act on a scope's changes, and return strict mode's error, if any."""
+        is_outer = "." not in scope.name or len(open_imports) < 2
+        if not self.snapshot.is_unchanged(exactly=is_outer):
+            self._record_direct_edits(scope)
+        if is_outer and scope.has_new_streams():
+            with internal_work:
+                events.streams_replaced.tell(scope)
+        has_writes = scope.has_blame or (self._pending and self._pending.histories)
+        if not has_writes and not events.running:
+            return None  # as for nearly every import
+
+        result = None
         with internal_work:
-            options = self._installation.options()
-            if options and options.mode == "strict":
-                from .._features import late
+            self._judge_writes()
+            lasting = self._undo(scope)
+            self._prepare_to_run(scope.parent())
+            result = self.describe(scope, lasting)
+        scope.close()
+        self.after_change(sys._getframe())
+        return self.report(result, may_raise=not failed) if result else None
 
-                self._installation.driver = late.for_pytest().HidingDriver()
+    # 3. It is judged.
 
-    def _compare(self, scope: Scope) -> None:
+    def _judge_writes(self) -> None:
+        """Give each of this thread's new writes a `Blame`, or keep it for good.
+
+        The blame names the scope at whose end the write is undone. That is the
+        outermost third-party import, since a library may clean up after another.
+        """
+        if self._pending and self._pending.unjudged:
+            self.judge().review()
+
+    # 4. It is undone.
+
+    def _undo(self, scope: Scope) -> list[LastingChange]:
+        """Undo what is blamed under a scope, if the mode says so.
+
+        Return the changes that had lasted to its end and are to be reported.
+        """
+        if self._undoer:
+            self._undoer.resume_after(scope)
+        if not scope.has_blame:
+            return []
+        passed_on = self.judge().conclude(scope)
+        lasting = self.undoer().settle(scope, passed_on)
+        events.settled.tell(scope, lasting)
+        return [change for change in lasting if not change.blame.is_tolerated]
+
+    # 5. It is reported.
+
+    def describe(
+        self, scope: Scope, lasting: list[LastingChange]
+    ) -> ScopeResult | None:
+        """Turn a scope's changes into findings and notes, if there are any."""
+        if not scope.has_blame:
+            return None
+        judge = self.judge()
+        unknown = [change for change in lasting if not judge.is_known(change)]
+        noted = judge.take_noted(scope)
+        blames = [change.blame for change in unknown] + [blame for blame, _ in noted]
+        if not blames:
+            return None
+        from .report.describe import describe
+
+        return describe(scope, unknown, noted, judge.owners(blames[0].options))
+
+    def report(
+        self, result: ScopeResult, may_raise: bool = False
+    ) -> BaseException | None:
+        """Tell the user, and return strict mode's error, if any."""
+        is_loaded = False
+        with internal_work:
+            from .report.publish import publish
+
+            is_loaded = True
+        # Outside our own work, since it calls the program's `on_finding`.
+        return publish(result, self._guard, may_raise) if is_loaded else None
+
+    # That is the whole way. The rest of this file serves it.
+
+    def _record_direct_edits(self, scope: Scope) -> None:
         """Take the checkpoint at a scope's start or end.
 
         An import that has changed nothing must not wait for the lock: another thread's
@@ -212,222 +219,145 @@ class Monitor:
             else:  # the edits are no import's, and the next one must not be blamed
                 self.snapshot.overlook(edited)
 
-    # What the hooks report. `Listener` says what each call means.
+    def _prepare_to_run(self, scope: Scope | None) -> None:
+        """Before a scope starts or goes on, set logging as its code should see it.
 
-    def writing(
-        self,
-        subject: object,
-        setting: Setting,
-        frame: FrameType,
-        removes: object = None,
-    ) -> HookedWrite | None:
-        if internal_work.is_active():
-            return None
-        with internal_work:  # all that may import is done here, before the lock
-            recorder = self.recorder()
-            if self._pending and len(self._pending.unjudged) > _MOST_UNJUDGED:
-                self.enforcer().review()
-            write = HookedWrite(recorder, subject, setting, removes)
-            if innermost(frame):
-                write.is_unclaimed = self._is_unclaimed(subject, setting)
-                if not self.snapshot.is_unchanged(exactly=False):
-                    self.checkpoint(frame)  # while a callback that did it still runs
-            self._catch_up_view()
-            if self._enforcer and setting.name == "handler.filters":
-                self._enforcer.expect_filter(subject)
-            self._has_root_changed |= setting is ROOT_HANDLERS
-            return write
-        return None
+        Say that a library calls basicConfig(), and then imports the user's settings.py.
+        That module's own basicConfig() must work as if the library had done nothing. So
+        the library's writes are suspended for as long as it runs.
+        """
+        events.running.tell(scope)
+        chain = scope.chain() if scope else ()
+        is_under_blame = any(outer.has_blame for outer in chain)
+        if scope and is_under_blame and self.judge().is_application_import(scope):
+            self.undoer().suspend_during(scope, lambda write: write.acts_at in chain)
 
-    def wrote(self, frame: FrameType) -> None:
-        if self._has_root_changed and not has_lock():
-            self._has_root_changed = False
-            self._root_changed(frame)
-        if self._installation.observer and not innermost(frame):
-            self._installation.observer.update()
+    # What else the hooks report.
 
-    def defer_close(self, change: Change, frame: FrameType) -> bool:
-        if internal_work.is_active():
-            return False
-        with internal_work:
-            if self._installation.driver.keeps_open(change.subject):
-                return True
-            recorder = self.recorder()
-            with logging_lock():
-                writes = recorder.enter([change], frame, seen_by_hook=True)
-            if writes and self.enforcer().will_undo(writes[0]):
-                return True
-            with logging_lock():
-                if not writes or not writes[0].blame:
-                    recorder.record_removal(change.subject, None, frame)
-        return False
-
-    def changed(self, changes: list[Change], frame: FrameType) -> None:
-        if internal_work.is_active():
-            return
-        with internal_work:
-            recorder = self.recorder()
-            with logging_lock():
-                recorder.enter(changes, frame, seen_by_hook=True)
-
-    def will_put_back(self, member: object) -> bool:
-        with internal_work:
-            if self._has_pending():
-                return self.enforcer().will_put_back(member)
-        return False
-
-    def suspend_for_call(self, setting: Setting, frame: FrameType) -> Finish:
-        if internal_work.is_active():
-            return None
-        with internal_work:
-            self.recorder()  # loaded now, before the call takes logging's lock
-            if self._has_pending():
-                return _internally(self.enforcer().suspend_for_call(setting, frame))
-        return None
-
-    def setting_up(self, frame: FrameType) -> Finish:
-        if internal_work.is_active():
-            return None
-        with internal_work:
-            self.recorder().note_set_up(None, frame)
-        return lambda: self.wrote(sys._getframe())
-
-    def ignoring(self, arguments: dict[str, Any], frame: FrameType) -> Recording:
-        if internal_work.is_active():
-            return None
-        with internal_work:
-            defender = self._defender()
-            beside = defender.let_work(arguments, frame) if defender else None
-            if beside:
-                self._has_root_changed = True
-                return beside
-            self._ignored_config(frame)
-        return None
-
-    def configuring(self, force: bool, frame: FrameType) -> Finish:
-        if internal_work.is_active():
-            return None
-        if not self.snapshot.is_unchanged(exactly=False):
-            self.checkpoint(frame)  # the handlers may have been cleared just before
-        resume = self.suspend_for_call(ROOT_HANDLERS, frame)
-        tell_driver = None
-        with internal_work:
-            self._catch_up_view()
-            tell_driver = self._installation.driver.configuring(force)
-        return _internally(tell_driver, resume)
+    def after_change(self, frame: FrameType) -> None:
+        """Hear that a write is over. Inside dictConfig() the lock is not free yet."""
+        if not has_lock() and not internal_work.is_active():
+            events.after_change.tell(frame)
 
     def created(self, subject: object, frame: FrameType) -> None:
+        """Hear that a handler or a logger is being made."""
         with internal_work:
             self.recorder().note_creation(subject, frame)
 
-    def _defender(self) -> Defender | None:
-        options = self._installation.options()
-        is_defend = options and options.mode == "defend"
-        return self.enforcer().defending() if is_defend else None
+    def configuring(self, arguments: dict[str, Any] | None, frame: FrameType) -> Finish:
+        """Hear that basicConfig() starts or, with no arguments, another set-up.
 
-    def _streams_replaced(self, scope: Scope) -> None:
+        Return what is to be called at its end.
+        """
+        if internal_work.is_active():
+            return None
+        at_end: list[Finish] = []
         with internal_work:
-            defender = self._defender()
-            if defender:
-                defender.divert_streams(scope)
+            self.recorder()  # loaded now, before the call takes logging's lock
+            if arguments is not None:
+                if not self.snapshot.is_unchanged(exactly=False):
+                    self.checkpoint(frame)  # the handlers may just have been cleared
+                at_end.append(self.suspend_for_call(ROOT_HANDLERS, frame))
+                events.configuring.tell(arguments, at_end)
 
-    def _root_changed(self, frame: FrameType) -> None:
-        """Under `defend`, prepare for a handler that a library's call has added."""
-        defender = self._enforcer and self._enforcer.defender
-        root = self._hooks.root
+        def finish() -> None:
+            for step in filter(None, reversed(at_end)):
+                with internal_work:
+                    step()
+            self.after_change(sys._getframe())
+
+        return finish
+
+    def suspend_for_call(self, setting: Setting, frame: FrameType) -> Finish:
+        """Take libraries' changes to a list out, and return what puts them back.
+
+        basicConfig() does nothing if root has a handler. If the application calls it
+        from inside a library's import, it must not see that library's handler, which is
+        going to be undone.
+        """
+        if not self._pending or not self._pending.histories:
+            return None
+        self.judge().review(of_all_threads=True)
+        if self.judge().would_blame(setting, frame):
+            return None
+        return self.undoer().suspend(lambda write: write.change.setting is setting)
+
+    def keeps_open(self, closing: Change, frame: FrameType) -> bool:
+        """Hear that a handler is about to be closed. Return True to prevent that.
+
+        A closed handler may drop its records for good. So where the close would be
+        undone, it must not happen at all.
+        """
+        if internal_work.is_active():
+            return False
         with internal_work:
-            for handler in root.handlers[:]:
-                origin = self.recorder().origins.find(root, "handlers", handler)
-                if origin and origin.caller and in_site_packages(origin.caller.home):
-                    defender = self._defender()
-            if defender:
-                defender.hook_consoles()
-        if defender:
-            defender.tell_what_is_due()
-
-    def _catch_up_view(self) -> None:
-        """Have the driver do what it had to put off while the lock was taken."""
-        if self._installation.driver.is_view_due():
+            if self._guard.driver.keeps_open(closing.subject):
+                return True
+            recorder = self.recorder()
             with logging_lock():
-                self.recorder().update_view()
+                writes = recorder.enter([closing], frame, seen_by_hook=True)
+            if writes and self.judge().will_undo(writes[0]):
+                return True
+            if not writes or not writes[0].blame:
+                with logging_lock():
+                    recorder.record_removal(closing.subject, None, frame)
+        return False
 
-    def _has_pending(self) -> bool:
-        return bool(self._pending and self._pending.histories)
+    # Hooking other logging libraries, and unhooking.
 
-    def _is_unclaimed(self, subject: object, setting: Setting) -> bool:
-        """Return whether an import is about to change a logger named after nobody."""
-        if setting.holder != Holder.LOGGER or open_blocks:
-            return False
-        name = str(peek(subject, "name"))
-        if top_level(name) in sys.modules:
-            return False
-        from .blame.logger_names import is_unclaimed
-
-        options = self._installation.options()
-        return options is not None and is_unclaimed(name, options)
-
-    def _ignored_config(self, frame: FrameType) -> None:
-        ignored = self.recorder().note_ignored_config(frame)
-        origins = filter(None, ignored.handlers) if ignored else ()
-        if ignored and any(origin.crosses_packages() for origin in origins):
-            result = self.enforcer().note_on(ignored)
-            if result:
-                self._tell(result)
-        self.wrote(frame)
-
-    def _explain(self, change: Change, origin: Origin, reason: str) -> None:
-        """For LOGGUARD_DEBUG, tell of a change that will not be judged."""
-        options = self._installation.early_options(innermost(None))
-        if options and options.debug:
-            from .report.text import say_debug_line
-
-            say_debug_line(change, origin, f"not a finding: {reason}")
-
-
-class HookedWrite:
-    """Reads one setting before and after a write, and records the difference.
-
-    The hook enters it under logging's lock, so no other thread takes the write for one
-    that no hook saw. Meanwhile the hooks are idle, so a function such as
-    removeHandler(), which may also assign, is one write.
-    """
-
-    def __init__(
-        self, recorder: Recorder, subject: object, setting: Setting, removes: object
-    ) -> None:
-        self._recorder = recorder
-        self._subject = subject
-        self._setting = setting
-        self._removes = removes
-        self._before: Reading | None = None
-        self.is_unclaimed = False  # see `Recorder.enter()`
-
-    def __enter__(self) -> None:
-        frame = sys._getframe(1)  # the hook's: to hold on to it would make a cycle
-        internal_work.begin(frame)
+    def watch(self, name: str, hook: Callable[[Any], Library]) -> None:
+        """Watch a library beside `logging`, such as loguru, that has been imported."""
         with internal_work:
-            self._before = self._recorder.before_write(
-                self._subject, self._setting, frame
-            )
+            for earlier in self._libraries[:]:
+                if earlier.name == name:  # it has been imported anew
+                    earlier.unhook()
+                    self._libraries.remove(earlier)
+            try:
+                library = hook(sys.modules[name])
+            except (AttributeError, KeyError):
+                problem = f"this version of {name} is not known, so it is not watched"
+                internal_work.say_once(problem, name, is_fault=False)
+                return
+            library.listener = self
+            self._libraries.append(library)
+        self._try_checkpoint(sys._getframe())  # for the first look at it
 
-    def __exit__(self, *error: object) -> None:
-        frame = sys._getframe(1)
-        with internal_work:
-            if self._before is not None:
-                self._recorder.after_write(
-                    self._subject, self._setting, self._before, frame, self.is_unclaimed
-                )
-            if self._removes is not None:
-                self._recorder.record_removal(self._removes, self._subject, frame)
-        internal_work.end(frame)
+    def unhook(self) -> None:
+        """Take the hooks off every library."""
+        for library in self._libraries:
+            library.unhook()
 
+    # The parts. A first call imports, so make it outside the lock. If two threads make
+    # it at once, the first one's part is kept.
 
-def _internally(*steps: Finish) -> Finish:
-    """Return a function that runs each of the steps as logguard's own work."""
+    def recorder(self) -> Recorder:
+        """Return what keeps the changes."""
+        if not self._recorder:
+            from .record.recorder import Recorder
 
-    def finish() -> None:
-        for step in filter(None, steps):
-            with internal_work:
-                step()
+            if "LOGGUARD_DEBUG" in os.environ:  # whose lines are said under the lock
+                from .report import debug  # noqa: F401
+            events.recording.tell()
+            recorder = Recorder(self.hooks, self.snapshot, self._guard)
+            self._recorder = self._recorder or recorder
+            self._pending = self._recorder.pending
+        return self._recorder
 
-    return finish
+    def judge(self) -> Judge:
+        """Return what decides who answers for a change."""
+        if not self._judge:
+            from .blame.judge import Judge
+
+            judge = Judge(self.recorder(), self._guard)
+            self._judge = self._judge or judge
+        return self._judge
+
+    def undoer(self) -> Undoer:
+        """Return what takes changes out."""
+        if not self._undoer:
+            from .undo.undoer import Undoer
+
+            recorder = self.recorder()
+            undoer = Undoer(recorder.pending, recorder.accept, self._guard.detached)
+            self._undoer = self._undoer or undoer
+        return self._undoer

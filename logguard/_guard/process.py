@@ -1,16 +1,15 @@
-"""The one guard of a process: when its hooks are on, and where its results go."""
+"""The one guard of a process: its options, and when its hooks are on."""
 
 from __future__ import annotations
 
-import _thread
 import os
 import sys
 
-from .._base.frames import OPTIONAL_NAMES, is_stdlib, module_of, outward
+from .._base.frames import is_stdlib, module_of, outward
 from .._base.internal import internal_work
-from .installation import Installation
+from . import events
 from .watch import imports, scopes
-from .watch.scopes import Scope
+from .watch.scopes import Block, Scope
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,23 +18,48 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .._config.options import Options
-    from .._doctor.inside.knowledge import Knowledge
-    from .._features.calls import Calls
     from .._findings import Finding
-    from .pipeline import Monitor
+    from .pipeline import Pipeline
     from .report.journal import Journal
-    from .report.publish import Publisher
-    from .report.results import ScopeResult
-    from .watch.scopes import Block
 
 _UNKNOWN_IMPORTLIB = (
     "this Python's import system is not one that is known: running unguarded"
 )
 
-# After about a thousand rounds, CPython 3.13+ stops optimising logging's classes for
-# good. So a program that opens many blocks keeps the hooks on.
-_MOST_ROUNDS_OF_PATCHING = 20
-_MANY_BLOCKS = object()
+
+class Driver:
+    """What differs where pytest or `logguard check` runs the guard for a whole session.
+
+    Each of those has a subclass. This default is for an ordinary program.
+    """
+
+    owns_guard = False  # whether install() and uninstall() must leave it running
+    undoes_allowed = False  # whether allowed and known changes reach it as findings
+    assumes_project_is_own = True  # whether the project's files are left alone
+    arguments_name_packages = True  # whether an argument can name the application
+
+    def listeners(self) -> list[tuple[events.Event, Callable[..., object]]]:
+        """Return what listens to which event, for as long as this is the driver."""
+        return []
+
+    def extend(self, options: Options) -> None:
+        """Take in the options of an install() made while the driver owns the guard."""
+
+    def is_application_file(self, file: str) -> bool:
+        """Return whether the driver knows a file to be the application's, as a test."""
+        return False
+
+    def is_own(self, module: str) -> bool:
+        """Return whether a module is the driver's, whose changes are never findings."""
+        return False
+
+    def keeps_open(self, handler: object) -> bool:
+        """Return whether a handler is the driver's, and must not be closed."""
+        return False
+
+    def has_set(self, logger: object, key: str) -> bool:
+        """Return whether a logger's value is the driver's, and so nobody's."""
+        return False
 
 
 class _LoggingImport(Scope):
@@ -43,234 +67,120 @@ class _LoggingImport(Scope):
 
 
 class Guard:
-    """Owns all of logguard's state, and loads each part only when it is needed.
-
-    At start-up only the import hook is on. The Monitor comes once `logging` has been
-    imported, and the Publisher at the first finding or note.
-    """
+    """At first only the import hook is on. The pipeline comes with `logging`."""
 
     def __init__(self) -> None:
-        self.installation = Installation()
-        self.monitor: Monitor | None = None  # None until logging is imported
+        self.mode = "off"
+        # The options without pyproject.toml, which is slow to parse, until it is read.
+        self.early: Options | None = None
+        self.read_all: Callable[[], Options] | None = None
+        self.driver = Driver()
+        self.pipeline: Pipeline | None = None
         self.findings: list[Finding] = []
         self.journals: dict[str, Journal] = {}
-        self.calls: Calls | None = None
-        self._users: set[object] = set()
-        self._rounds_of_patching = 0
+        self.matched: set[str] = set()  # the entries of `allow` and `known` in use
+        self.has_guarded = False  # whether the program has ever started a guard
+        self.keeps_callers = False  # whether each origin keeps the lines that led to it
+        # What was taken out of logging. It is kept, as dropping a handler can close it.
+        self.detached: dict[object, Any] = {}
+        self.users: set[object] = set()  # those that need the hooks
+        self._first_stderr: object = None
         self._watches_forks = False
         self._unhook_imports: Callable[[], None] | None = None
-        self._publisher: Publisher | None = None
-        # What was taken out of logging. It is kept, as dropping a handler can close it.
-        self._detached: dict[object, Any] = {}
         internal_work.say = self._say
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._forked)
 
-    def __reduce__(self) -> str:
-        """Pickle by name, so that a function uses the guard where it arrives."""
-        return "GUARD"
-
-    # Turning the hooks on and off.
+    # The options of the installed guard. Blocks have their own.
 
     def install(
-        self, options: Options | None, read_all: Callable[[], Options] | None = None
+        self,
+        early: Options | None,
+        read_all: Callable[[], Options] | None = None,
+        mode: str = "",
     ) -> None:
-        """Guard every import. `read_all` gives the options that are slow to read."""
-        self.installation.set(options, read_all)
-        self.installation.has_guarded = True
-        self.installation.stderr = getattr(sys, "stderr", None)
-        self._unwrap_calls()
-        if self.hold(self.installation) and options:
-            self.open_journal(options)
-            self._wrap_calls(options)
-
-    def install_for_doctor(self, options: Options) -> None:
-        """Find what imports change, in silence, unless a guard is on already."""
-        if not self.installation.is_on():
-            self.install(options.replace(mode="warn", quiet=True, journal=None))
-            self.installation.has_guarded = False
+        """Guard every import. With no `early` options yet, only the `mode` is known."""
+        self.early, self.read_all = early, read_all
+        self.mode = early.mode if early else mode
+        self.has_guarded = True
+        self._first_stderr = getattr(sys, "stderr", None)
+        if self.hold(self):
+            self.open_journal(early)
+            events.installed.tell(early)
 
     def uninstall(self) -> None:
         """Stop guarding imports. Blocks that are open go on."""
-        self._unwrap_calls()
-        self.installation.set(None)
-        self._users.discard(_MANY_BLOCKS)
-        self.release(self.installation)
+        self.early, self.read_all, self.mode = None, None, "off"
+        events.installed.tell(None)
+        self.release(self)
 
-    def save(self) -> Callable[[], None]:
-        """Return a function that brings back the present driver and options."""
-        driver = self.installation.driver
-        early, read_all = self.installation.early, self.installation.read_all
+    def options(self) -> Options | None:
+        """Return the whole options, or None if no guard is installed."""
+        read_all = self.read_all
+        if read_all:
+            self.early = read_all()
+            self.read_all, self.mode = None, self.early.mode
+        return self.early
 
-        def restore() -> None:
-            if early or read_all:
-                self.install(early, read_all)
-            else:
-                self.uninstall()
-            self.installation.driver = driver
+    def early_options(self, scope: Scope | None) -> Options | None:
+        """Return the options that apply in a scope, as far as they have been read."""
+        block = scope.block() if scope and scopes.open_blocks else None
+        return block.options if block else self.early
 
-        return restore
+    def set_driver(self, driver: Driver) -> None:
+        """Replace the driver, and its listeners with it."""
+        for event, listener in self.driver.listeners():
+            event.remove(listener)
+        self.driver = driver
+        for event, listener in driver.listeners():
+            event.append(listener)
+
+    # Turning the hooks on and off.
 
     def hold(self, user: object) -> bool:
         """Keep the hooks on until `user` releases them. Return whether they are on."""
-        self._users.add(user)
+        self.users.add(user)
         if not self._unhook_imports:
-            self._unhook_imports = imports.hook(self._prepare, self.begin, self.end)
+            self._unhook_imports = imports.hook(self._scope_for, self.begin, self.end)
         if not self._unhook_imports:
             internal_work.say_once(_UNKNOWN_IMPORTLIB)
             return False
-        if not self.monitor and "logging" in sys.modules:
+        if not self.pipeline and "logging" in sys.modules:
             self._hook_logging()
         return True
 
     def release(self, user: object) -> None:
         """Take the hooks off, unless another user still holds them."""
-        self._users.discard(user)
-        if not self._users and self._unhook_imports:
+        self.users.discard(user)
+        if not self.users and self._unhook_imports:
             unhook_imports, self._unhook_imports = self._unhook_imports, None
             unhook_imports()
             self._unhook_logging()
 
-    def open_journal(self, options: Options) -> None:
-        """Start this process's file in the folder that the options name, if any."""
-        if options.journal and options.journal not in self.journals:
-            with internal_work:
-                from .report.journal import Journal
-
-                self.journals[options.journal] = Journal(options.journal)
-
-    def would_skip(self, handler: object, logger: Any, level: int) -> bool:
-        """Return whether `defend` has a handler skip a logger's records of a level."""
-        return bool(self.monitor and self.monitor.would_skip(handler, logger, level))
-
-    def publisher(self) -> Publisher:
-        """Return what tells the user of results."""
-        if not self._publisher:
-            from .report.publish import Publisher
-
-            self._publisher = Publisher(self.findings, self.journals, self.installation)
-        return self._publisher
-
-    def knowledge(self, options: Options) -> Knowledge:
-        """Return what is known. The options count only where no guard is installed."""
-        from .._doctor.inside.knowledge import Knowledge
-
-        if not self.monitor:
-            raise ValueError("this Python's logging cannot be watched")
-        enforcer = self.monitor.enforcer()
-        return Knowledge(
-            recorder=self.monitor.recorder(),
-            owners=enforcer.owners(self.installation.options() or options).fixed(),
-            left=enforcer.left,
-            matched=self.installation.matched,
-            called=self.calls.called if self.calls else set(),
-            has_guarded=self.installation.has_guarded,
-        )
-
-    # As an import or a block starts and ends.
-
-    def begin(self, scope: Scope) -> None:
-        """Open a scope: the changes that this thread makes from now on are its."""
-        if type(scope) is _LoggingImport:
-            return
-        try:
-            if self.monitor:
-                self.monitor.begin(scope)
-            else:
-                scope.open()
-        except Exception as error:
-            internal_work.report_fault(error)
-
-    def end(self, scope: Scope, failed: bool) -> BaseException | None:
-        """Act on a scope's changes, and return strict mode's error, if any."""
-        if type(scope) is _LoggingImport:
-            if not failed:
-                self._logging_imported(scope.name)
-            return None
-        if scope.is_over:
-            return None
-        result = None
-        try:
-            if self.monitor:
-                result = self.monitor.end(scope)
-        except Exception as error:
-            internal_work.report_fault(error)
-        if not scope.is_over:
-            scope.close()
-        if (self.calls or scope.name in OPTIONAL_NAMES) and not failed:
-            self._imported(scope)
-        return self._publish(result, may_raise=not failed) if result else None
-
-    def begin_block(self, block: Block) -> None:
-        """Open a block, and turn the hooks on for as long as it lasts."""
-        self.installation.has_guarded |= block.options.call is None
-        if not self._users:
-            self._rounds_of_patching += 1
-            if self._rounds_of_patching > _MOST_ROUNDS_OF_PATCHING:
-                self._users.add(_MANY_BLOCKS)
-        try:
-            if self.hold(block):
-                self.open_journal(block.options)
-            self.begin(block)
-        except BaseException:  # after Ctrl-C, nobody else would end it
-            self.end_block(block, failed=True)
-            raise
-
-    def end_block(self, block: Block, failed: bool) -> BaseException | None:
-        """End a block, as `end()` does."""
-        try:
-            return self.end(block, failed)
-        except BaseException:  # Ctrl-C must not leave it half undone
-            self.end(block, True)
-            raise
-        finally:
-            self.release(block)
-
-    def pause(self, block: Block) -> None:
-        """Stop guarding for a block whose coroutine or generator is about to wait."""
-        if self.monitor and not self.monitor.snapshot.is_unchanged(exactly=False):
-            self.monitor.checkpoint(block.frame)
-        block.pause()
-
-    def resume(self, block: Block) -> None:
-        """Guard again for a paused block, whose coroutine or generator goes on."""
-        if not block.is_over:  # as it is after a fork
-            self.begin(block)
-
-    def _logging_imported(self, name: str) -> None:
-        if name == "logging" and self._users:
-            self._hook_logging()
-        elif self.monitor:
-            self.monitor.hook_config()
-
-    def _imported(self, scope: Scope) -> None:
-        """Hook loguru, structlog or the functions in `calls`, as their import ends."""
-        if isinstance(scope, scopes.Block):
-            return
-        if self.monitor and scope.name in OPTIONAL_NAMES:
-            self.monitor.hook_library(scope.name)
-            if self.installation.observer:
-                self.installation.observer.imported(scope.name)
-            self.be_first_at_exit()
-        if self.calls and scope.name in self.calls.modules:
-            self.calls.wrap(scope.name)
-
-    def _wrap_calls(self, options: Options) -> None:
-        if not options.calls:
-            return
+    def _hook_logging(self) -> None:
+        if not self._watches_forks and hasattr(os, "register_at_fork"):
+            # Only now, so that it runs before logging's own hook takes the lock.
+            os.register_at_fork(before=events.forking.tell)
+            self._watches_forks = True
         with internal_work:
-            from .._features.calls import Calls
+            import atexit
 
-            self.calls = Calls(options, self)
-        if self.calls:
-            self.calls.wrap_imported()
+            from .pipeline import Pipeline
 
-    def _unwrap_calls(self) -> None:
-        calls, self.calls = self.calls, None
-        if calls:
-            calls.unwrap()
+            self._unhook_logging()  # logging may have been reloaded
+            self.pipeline = Pipeline(self)
+            atexit.unregister(internal_work.mention_recursion)
+            atexit.register(internal_work.mention_recursion)
+            events.imported("logging").tell()
 
-    def _prepare(self, spec: ModuleSpec) -> Scope | None:
+    def _unhook_logging(self) -> None:
+        pipeline, self.pipeline = self.pipeline, None
+        if pipeline:
+            pipeline.unhook()
+
+    # What the import hook calls. No fault of ours may reach the program.
+
+    def _scope_for(self, spec: ModuleSpec) -> Scope | None:
         """Return the scope for a module that is about to run, if it is watched."""
         try:
             name = f"{spec.name}"
@@ -281,7 +191,7 @@ class Guard:
             if internal_work.is_active():
                 internal_work.unshadow(spec)
                 return None
-            if not self._users:
+            if not self.users:
                 return None
             frame = sys._getframe(1)
             if file and ("." not in name or not scopes.open_imports):
@@ -291,50 +201,65 @@ class Guard:
             internal_work.report_fault(error)
             return None
 
-    def _publish(
-        self, result: ScopeResult, may_raise: bool = False
-    ) -> BaseException | None:
-        with internal_work:
-            self.publisher()
-        return self._publisher.publish(result, may_raise) if self._publisher else None
+    def begin(self, scope: Scope) -> None:
+        """Open the scope of an import or a block."""
+        if type(scope) is _LoggingImport:
+            return
+        try:
+            if self.pipeline:
+                self.pipeline.begin(scope)
+            else:
+                scope.open()
+        except Exception as error:
+            internal_work.report_fault(error)
 
-    def _hook_logging(self) -> None:
-        if not self._watches_forks and hasattr(os, "register_at_fork"):
-            # Only now, so that it runs before logging's own hook takes the lock.
-            os.register_at_fork(before=self._forking)
-            self._watches_forks = True
-        with internal_work:
-            from .pipeline import Monitor
+    def end(self, scope: Scope, failed: bool) -> BaseException | None:
+        """Close a scope, and return strict mode's error, if any."""
+        if type(scope) is _LoggingImport:
+            if not failed:
+                self._logging_imported(scope.name)
+            return None
+        if scope.is_over:
+            return None
+        strict_error = None
+        try:
+            if self.pipeline:
+                strict_error = self.pipeline.end(scope, failed)
+        except Exception as error:
+            internal_work.report_fault(error)
+        scope.close()
+        if scope.name in events.by_module and not failed and type(scope) is not Block:
+            events.imported(scope.name).tell()
+        return strict_error
 
-            self._unhook_logging()  # logging may have been reloaded
-            self.monitor = Monitor(self.installation, self._detached, self._publish)
-            self.be_first_at_exit()
-            if self.installation.observer:
-                self.installation.observer.hooked()
+    def _logging_imported(self, name: str) -> None:
+        if name == "logging" and self.users:
+            self._hook_logging()
+        elif self.pipeline:
+            with internal_work:
+                self.pipeline.hooks.hook_config()
 
-    def be_first_at_exit(self) -> None:
-        """Run `_at_exit()` before a library's exit hook closes its handlers."""
-        import atexit
+    # Where its words go.
 
-        atexit.unregister(self._at_exit)
-        atexit.register(self._at_exit)
+    def open_journal(self, options: Options | None) -> None:
+        """Start this process's file in the folder that the options name, if any."""
+        if options and options.journal and options.journal not in self.journals:
+            with internal_work:
+                from .report.journal import Journal
 
-    def _at_exit(self) -> None:
-        internal_work.mention_recursion()
-        if self.installation.observer:
-            self.installation.observer.finish()
+                self.journals[options.journal] = Journal(options.journal)
 
-    def _unhook_logging(self) -> None:
-        monitor, self.monitor = self.monitor, None
-        if monitor:
-            monitor.unhook()
+    def late_stderr(self) -> object:
+        """Return the stream for what is told outside an import or a block."""
+        # A notebook's stderr is set up after LOGGUARD has started the guard.
+        return sys.stderr if hasattr(sys, "ps1") else self._first_stderr
 
     def _say(self, text: str, is_fault: bool) -> bool:
         """Say one line in the journal and on stderr. Return whether either has it."""
         entry = {"note": text, "fault": True} if is_fault else {"note": text}
         for journal in list(self.journals.values()):
             journal.write([entry])
-        options = self.installation.early_options(scopes.innermost(None))
+        options = self.early_options(scopes.innermost(None))
         if options and options.quiet:
             return bool(self.journals)
         if options and options.as_json:
@@ -347,18 +272,10 @@ class Guard:
             say_line(text)
         return True
 
-    def _forking(self) -> None:
-        """Load every part now, so that no other thread is in one of our imports."""
-        if _thread._count():
-            with internal_work:
-                from .._features import late
-
-                late.load_all()
-
     def _forked(self) -> None:
         scopes.close_after_fork()
         will_exec = "subprocess" in map(module_of, outward(sys._getframe()))
-        if self._users and not will_exec:
+        if self.users and not will_exec:
             for journal in self.journals.values():
                 journal.start()
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Callable
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -12,11 +13,11 @@ from typing_extensions import override
 
 from .._base.frames import top_level
 from .._config.options import ENVIRONMENT
-from .._features import late
-from .._guard.installation import Driver
+from .._features import bare_pytest, late
+from .._guard import events
 from .._guard.owners.ownership import Owners, Role
 from .._guard.owners.packages import Code
-from .._guard.process import GUARD
+from .._guard.process import GUARD, Driver
 from .._guard.watch.scopes import Block
 from .gate import Gate
 from .unplugged import HidingDriver
@@ -43,13 +44,12 @@ _PYTEST_PACKAGES = {
 
 def take_over(config: pytest.Config, options: Options) -> None:
     """Replace any guard that is running, until pytest is done."""
-    installation = GUARD.installation
-    if options.mode == "off" and installation.driver.owns_guard:
+    if options.mode == "off" and GUARD.driver.owns_guard:
         return  # this is a pytest inside another, whose guard goes on
-    earlier = installation.early
-    was_on = installation.is_on()
-    withheld = GUARD.publisher().hand_over()
-    config.add_cleanup(GUARD.save())
+    earlier = GUARD.early
+    was_on = GUARD.mode != "off"
+    withheld = bare_pytest.hand_over()
+    config.add_cleanup(_saved_guard())
     if options.mode == "off":
         GUARD.uninstall()
         return
@@ -59,13 +59,32 @@ def take_over(config: pytest.Config, options: Options) -> None:
     for result in withheld:
         gate.take(result, cause="a plugin")
     driver = PytestDriver(gate)
-    installation.driver = driver
+    GUARD.set_driver(driver)
     GUARD.install(options)
     if earlier and earlier.entry_point is not ENVIRONMENT:
         driver.extend(earlier)
     config.add_cleanup(gate.close)
     config.pluginmanager.register(gate, "logguard-gate")
     config.pluginmanager.register(driver, "logguard-driver")
+
+
+def _saved_guard() -> Callable[[], None]:
+    """Return a function that brings back the present driver and options."""
+    driver, early, read_all, mode = (
+        GUARD.driver,
+        GUARD.early,
+        GUARD.read_all,
+        GUARD.mode,
+    )
+
+    def restore() -> None:
+        if mode == "off":
+            GUARD.uninstall()
+        else:
+            GUARD.install(early, read_all, mode)
+        GUARD.set_driver(driver)
+
+    return restore
 
 
 def _imported_by_plugins(options: Options) -> list[str]:
@@ -87,6 +106,7 @@ class PytestDriver(HidingDriver):
     """Sends results to the gate, and hides pytest's handlers from imports."""
 
     owns_guard = True
+    arguments_name_packages = False
 
     def __init__(self, gate: Gate) -> None:
         super().__init__()
@@ -101,13 +121,16 @@ class PytestDriver(HidingDriver):
 
     @override
     def extend(self, options: Options) -> None:
-        current = GUARD.installation.options()
+        current = GUARD.options()
         if current:
             extended = current.with_lists_of(options)
             GUARD.install(extended.replace(on_finding=options.on_finding))
 
     @override
-    def takes(self, result: ScopeResult) -> bool:
+    def listeners(self) -> list[tuple[events.Event, Callable[..., object]]]:
+        return [*super().listeners(), (events.reporting, self._take)]
+
+    def _take(self, result: ScopeResult) -> bool:
         if not isinstance(result.scope, Block) or result.options.call:
             self._gate.take(result)
             return True
@@ -124,7 +147,3 @@ class PytestDriver(HidingDriver):
     @override
     def is_application_file(self, file: str) -> bool:
         return file in self._test_files or os.path.basename(file) == "conftest.py"
-
-    @override
-    def arguments_name_packages(self) -> bool:
-        return False

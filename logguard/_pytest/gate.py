@@ -11,20 +11,21 @@ from typing import TYPE_CHECKING, Any
 import pytest
 from _pytest.junitxml import xml_key
 
+from .._base.frames import top_level
 from .._base.internal import internal_work
 from .._base.shell import assignment
 from .._base.stderr import escape, say
+from .._base.words import count
 from .._features.annotations import annotate
 from .._features.merge import Merged
 from .._guard.report.journal import Journal
 from .._guard.report.places import shorten
 from .._guard.report.results import Entry, to_entries
-from .._guard.report.text import totals
 
 if TYPE_CHECKING:
     from .._config.options import Options
     from .._findings import Finding
-    from .._guard.report.results import ScopeResult
+    from .._guard.report.results import Reported, ScopeResult
 
 
 class Gate:
@@ -127,7 +128,7 @@ class Gate:
             terminalreporter.section("logguard", red=fails, yellow=not fails)
             terminalreporter.line(text)
         if self._listed.findings and not fails:  # else the verdict has the count
-            terminalreporter.line(f"logguard: {totals(self._listed.reported)}")
+            terminalreporter.line(f"logguard: {_totals(self._listed.reported)}")
         for line in self._blind_spot():  # if there was no header
             terminalreporter.line(line)
 
@@ -149,7 +150,7 @@ class Gate:
         return self._has_failed
 
     def _verdict(self) -> str:
-        found = totals(self._gather().reported)
+        found = _totals(self._gather().reported)
         return f"logguard: the mode is strict, so this run fails: {found}"
 
     def _leads(self) -> bool:
@@ -213,3 +214,13 @@ def _write_junit_again(config: pytest.Config) -> None:
     writer = config.stash.get(xml_key, None)
     if writer and os.path.isfile(writer.logfile):
         writer.pytest_sessionfinish()
+
+
+def _totals(reported: list[Reported]) -> str:
+    """Return a count, as in "1 package changed logging (48 findings)"."""
+    findings = [item.finding for item in reported]
+    packages = {
+        finding.distribution or top_level(finding.module) for finding in findings
+    }
+    who = count(len(packages), "package")
+    return f"{who} changed logging ({count(len(findings), 'finding')})"

@@ -158,7 +158,10 @@ class ProductionView:
         return current_thread() in self._threads and is_pytest_handler(handler)
 
     def follow(self, guarded: list[bool]) -> bool:
-        """Do what `Driver.follow()` says."""
+        """Hear, for each scope that this thread is now in, whether it is third-party.
+
+        Return whether `adjust()` now has a library's changes to take back.
+        """
         _mark_thread(self._threads, bool(guarded) and guarded[-1])
         _mark_thread(self._threads_inside, any(guarded))
         return self._can_take_back()
@@ -168,7 +171,7 @@ class ProductionView:
         return bool(self._threads) != bool(self._hidings) or self._can_take_back()
 
     def adjust(self) -> bool:
-        """Do what `Driver.show()` says."""
+        """Show logging as the running code should see it. Return whether it changed."""
         if not self.is_due():  # another thread was first
             return False
         if not self._threads_inside:

@@ -7,57 +7,70 @@ from typing import TYPE_CHECKING
 import pytest
 
 from .._base.frames import within
-from .._guard.installation import Driver
-from .._guard.owners.application import starting_pytest
+from .._guard import events
+from .._guard.blame.rules import is_third_party
+from .._guard.process import GUARD, Driver
+from .._guard.watch.lock import if_lock_is_free, is_being_configured, logging_lock
 from .hiding import ProductionView
 
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from types import FrameType
 
     from .._guard.report.results import ScopeResult
-    from .._guard.watch.setting_types import Change
+    from .._guard.watch.hooks import Finish
+    from .._guard.watch.scopes import Scope
 
 
 class HidingDriver(Driver):
     """Hides pytest's handlers from imports. The plugin's driver builds on it."""
 
-    follows_scopes = True
-
     def __init__(self) -> None:
         self._view = ProductionView()
 
+    def listeners(self) -> list[tuple[events.Event, Callable[..., object]]]:
+        return [
+            (events.running, self._running),
+            (events.configuring, self._configuring),
+            (events.writing, self._catch_up),
+            (events.written, self._view.written),
+        ]
+
     def is_own(self, module: str) -> bool:
-        """Do what `Driver.is_own()` says."""
         return within(module, "_pytest")
 
-    def follow(self, guarded: list[bool]) -> bool:
-        """Do what `Driver.follow()` says."""
-        return self._view.follow(guarded)
-
-    def is_view_due(self) -> bool:
-        """Do what `Driver.is_view_due()` says."""
-        return self._view.is_due()
-
-    def show(self) -> bool:
-        """Do what `Driver.show()` says."""
-        return self._view.adjust()
-
-    def written(self, changes: list[Change], frame: FrameType) -> None:
-        """Do what `Driver.written()` says."""
-        self._view.written(changes, frame)
-
-    def configuring(self, force: bool) -> Callable[[], None] | None:
-        """Do what `Driver.configuring()` says."""
-        return self._view.configuring(force)
-
     def keeps_open(self, handler: object) -> bool:
-        """Do what `Driver.keeps_open()` says."""
         return self._view.hides(handler)
 
     def has_set(self, logger: object, key: str) -> bool:
-        """Do what `Driver.has_set()` says."""
         return self._view.is_set_by_a_test_tool(logger, key)
+
+    def _running(self, scope: Scope | None) -> None:
+        """Hide the handlers or show them, as the code that now runs requires."""
+        owners = GUARD.pipeline.judge().installed_owners() if GUARD.pipeline else None
+        if not owners:
+            return
+        chain = scope.chain() if scope else ()
+        guarded = [is_third_party(outer, owners) for outer in chain]
+        has_to_take_back = self._view.follow(guarded)
+        if not self._view.is_due() or if_lock_is_free(self._adjust):
+            return
+        # A dictConfig() may be waiting for this import. The next write catches up then.
+        if has_to_take_back or not is_being_configured():
+            self._catch_up()
+
+    def _configuring(self, arguments: dict[str, object], at_end: list[Finish]) -> None:
+        self._catch_up()
+        at_end.append(self._view.configuring(bool(arguments.get("force"))))
+
+    def _catch_up(self, *details: object) -> None:
+        """Do any hiding or showing that had to wait while the lock was taken."""
+        if self._view.is_due():
+            with logging_lock():
+                self._adjust()
+
+    def _adjust(self) -> None:
+        if self._view.adjust() and GUARD.pipeline:
+            GUARD.pipeline.snapshot.sweep()  # which is nobody's change
 
 
 class Backstop:
@@ -72,10 +85,3 @@ class Backstop:
         has_failed = any(result.reported for result in self._withheld)
         if has_failed and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
-
-
-def register_backstop(withheld: list[ScopeResult]) -> None:
-    """Give the pytest that is starting a `Backstop`."""
-    frame = starting_pytest()
-    if frame:
-        frame.f_locals["pluginmanager"].register(Backstop(withheld))

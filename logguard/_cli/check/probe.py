@@ -22,15 +22,16 @@ from ..._base.shell import REVERT
 from ..._config.entries import Name
 from ..._config.load import load
 from ..._config.options import EntryPoint
-from ..._guard.installation import Driver
+from ..._guard import events
 from ..._guard.owners.ownership import covering_change
 from ..._guard.owners.packages import Code
-from ..._guard.process import GUARD
+from ..._guard.process import GUARD, Driver
 from ..._guard.report.results import finding_entry, note_entry
 from ..._guard.report.text import by_module
 from . import reproduce
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import ModuleType
 
     from ..._findings import Finding
@@ -64,25 +65,32 @@ class _Probe(Driver):
     assumes_project_is_own = False
     undoes_allowed = True
 
-    def __init__(self, job: Job, events: str, accepted: tuple[Name, ...]) -> None:
+    def __init__(self, job: Job, file: str, accepted: tuple[Name, ...]) -> None:
         self._job = job
-        self._events = events
+        self._file = file
         self._accepted = accepted
         self._pid = os.getpid()
         self._importing = job.target
         self._lazy_tried = set(getattr(sys, "lazy_modules", ()))
-        self.may_suspend = bool(job.suspended)
 
-    def takes(self, result: ScopeResult) -> bool:
+    def listeners(self) -> list[tuple[events.Event, Callable[..., object]]]:
+        return [(events.reporting, self._report), (events.running, self._suspend)]
+
+    def _report(self, result: ScopeResult) -> None:
         for group in by_module(result.reported):
             self._tell({"offender": group[0].finding.module})
             self._tell_findings(group)
         for note in result.notes:
             self._tell(note_entry(note))
-        return False
 
-    def suspends(self, module: str, scope: Scope) -> bool:
-        return module in self._job.suspended and module != scope.name
+    def _suspend(self, scope: Scope | None) -> None:
+        """Keep known offenders from hiding what the module that now runs would do."""
+        if not scope or not self._job.suspended or not GUARD.pipeline:
+            return
+        others = set(self._job.suspended) - {scope.name}
+        GUARD.pipeline.undoer().suspend_during(
+            scope, lambda write: bool(write.blame and write.blame.code.module in others)
+        )
 
     def check(self, name: str) -> list[str]:
         """Import a module, and return its submodules if they are wanted."""
@@ -145,7 +153,7 @@ class _Probe(Driver):
     def _tell(self, event: dict[str, object]) -> None:
         if os.getpid() != self._pid:  # the module has forked
             os._exit(0)
-        with open(self._events, "a", encoding="ascii") as file:
+        with open(self._file, "a", encoding="ascii") as file:
             file.write(json.dumps(event) + "\n")
 
 
@@ -173,7 +181,7 @@ def main() -> None:
         sys.path.insert(0, cwd or "")
     if not GUARD.hold(probe):
         return
-    GUARD.installation.driver = probe
+    GUARD.set_driver(probe)
     GUARD.install(options.replace(callers=(_APPLICATION,)))
     if job.configured:
         logging.basicConfig(level=logging.INFO)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..._base.frames import is_machinery_module, peek
 from ..._base.words import describe, level_name
-from ..._guard.process import GUARD
+from ..._features.defend.rules import would_skip
 from ..._guard.record.origins import CREATED
 from ..._guard.watch import handlers
 from ..._guard.watch.setting_types import is_null
@@ -85,7 +85,7 @@ class Capture:
         """Mark the handlers on root that `defend` has skip a logger's records."""
         for handler in logging.root.handlers[:]:
             read = self.tree["handlers"][self._add_handler(handler)]
-            if not read["outcome"] and GUARD.would_skip(handler, logger, level):
+            if not read["outcome"] and would_skip(handler, logger, level):
                 read["outcome"] = model.DOUBLE
 
     def _read_logger(self, logger: logging.Logger) -> model.Logger:

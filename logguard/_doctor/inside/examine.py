@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from ..._base.frames import MISSING
 from ..._base.words import describe
+from ..._features import calls, for_doctor
 from ..._features.asked_call import user_frame
+from ..._features.defend.rules import would_skip
 from ..._guard.owners.distributions import library_name
 from ..._guard.process import GUARD
 from ..._guard.record.origins import CONFIGURE
 from ..._guard.report.entries import name_for
 from ..._guard.watch import handlers
 from ..._guard.watch.handlers import Attached
-from ..._guard.watch.logging_settings import NEW_LOGGER
-from ..._guard.watch.setting_types import Holder, is_null
+from ..._guard.watch.logging_settings import CLOSED, NEW_LOGGER
+from ..._guard.watch.setting_types import Holder, holds, is_null
 from .. import incident, model
 from ..incident import Incident
 from ..overrides import checks
@@ -25,9 +28,9 @@ from .set_up import is_set_up
 from .setters import Setters, line_at, line_of
 
 if TYPE_CHECKING:
-    from ..._features.for_doctor import Left
-    from ..._guard.record.origins import IgnoredConfig
-    from .knowledge import Knowledge
+    from ..._features.for_doctor import IgnoredConfig, StayingChange
+    from ..._guard.owners.ownership import Owners
+    from ..._guard.record.recorder import Recorder
 
 
 def duplicate(
@@ -93,18 +96,15 @@ def closed_handler(
 class Examiner:
     """One look at the whole process."""
 
-    def __init__(self, known: Knowledge) -> None:
-        self._known = known
-        self._recorder = known.recorder
-        self._origins = known.recorder.origins
-        self._owners = known.owners
-        self._setters = Setters(known.recorder, known.owners)
-        self._overrides = Overrides(known.recorder, known.owners, known.matched)
+    def __init__(self, recorder: Recorder, owners: Owners) -> None:
+        self._recorder = recorder
+        self._owners = owners
+        self._setters = Setters(recorder, owners)
+        self._overrides = Overrides(recorder, owners, GUARD.matched)
 
     def examine(self) -> model.Examination:
         """Return the examination."""
         has_set_up = is_set_up(self._recorder, self._owners)
-        left = self._known.left.in_effect()
         loggers = handlers.loggers()
         configured = list(filter(_is_configured, loggers))
         capture = Capture(self._setters, at_exit=True)
@@ -112,14 +112,14 @@ class Examiner:
             capture.add(logger)
         for read in capture.tree["loggers"]:
             read["cached"] = []  # only `why` needs it, and any log call may change it
-        ignored = map(self._ignored_config, [*self._origins.ignored_configs.values()])
+        ignored = map(self._ignored_config, [*for_doctor.ignored_configs.values()])
         incidents = [
             *filter(None, ignored),
             *self._overridden(),
             *self._closed(),
             *self._disabled(),
             *self._doubled(configured),
-            *(self._changed_on_import(one, has_set_up) for one in left),
+            *self._changed_on_import(has_set_up),
         ]
         entries = list(self._entries(loggers))
         return model.Examination(
@@ -192,7 +192,7 @@ class Examiner:
                     attached
                     for attached in group
                     if _is_plain(queues.behind(attached.handler))
-                    and not GUARD.would_skip(attached.handler, logger, logging.CRITICAL)
+                    and not would_skip(attached.handler, logger, logging.CRITICAL)
                 ]
                 if len(sure) > 1 and sure[0].logger is logger:
                     yield duplicate(
@@ -200,28 +200,47 @@ class Examiner:
                     )
                     break
 
-    def _changed_on_import(self, left: Left, has_set_up: bool) -> Incident:
-        setting, blame, code = left.setting, left.blame, left.blame.code
-        logger, label = "root", setting.name
-        if setting.holder == Holder.LOGGER:
-            logger = setting.target(left.subject(), left.key)
-            label = f"{label} of {logger}"
-        return incident.ChangedOnImport(
-            logger=logger,
-            library=library_name(code),
-            key=str(left.key),
-            change=f"{label}: {left.before} -> {left.after}",
-            line=line_at(code.module, blame.file or "", blame.line),
-            changed=self._setters.at(left.origin),
-            allow=f"{name_for(code, blame.options)}:{setting.name}",
-            is_never_undone=left.is_never_undone,
-            is_beside_set_up=has_set_up,
-        )
+    def _changed_on_import(self, has_set_up: bool) -> Iterator[Incident]:
+        """Yield the libraries' changes that nobody has undone or replaced since."""
+        found = [
+            (subject, staying)
+            for subject, table in for_doctor.staying.items()
+            for staying in table.values()
+            if self._is_in_effect(subject, staying)
+        ]
+        for subject, staying in sorted(found, key=lambda pair: pair[1].origin.time):
+            setting, blame, code = staying.setting, staying.blame, staying.blame.code
+            logger, label = "root", setting.name
+            if setting.holder == Holder.LOGGER:
+                logger = setting.target(subject, staying.key)
+                label = f"{label} of {logger}"
+            yield incident.ChangedOnImport(
+                logger=logger,
+                library=library_name(code),
+                key=str(staying.key),
+                change=f"{label}: {staying.before} -> {staying.after}",
+                line=line_at(code.module, blame.file or "", blame.line),
+                changed=self._setters.at(staying.origin),
+                allow=f"{name_for(code, blame.options)}:{setting.name}",
+                is_never_undone=blame.stays,
+                is_beside_set_up=has_set_up,
+            )
+
+    def _is_in_effect(self, subject: Any, staying: StayingChange) -> bool:
+        setting, key = staying.setting, staying.key
+        if setting is CLOSED:
+            return holds(handlers.in_use(), subject) and handlers.drops_records(subject)
+        now = setting.read(subject).get(key, MISSING)
+        for member in setting.members(now):
+            if self._recorder.origin_now(subject, key, member) is staying.origin:
+                return True
+        is_last_change = self._recorder.origin_now(subject, key) is staying.origin
+        return is_last_change and setting.show(now) == staying.after
 
     def _entries(
         self, loggers: list[logging.Logger]
     ) -> Iterator[tuple[str, str, bool]]:
-        options, matched = self._owners.options, self._known.matched
+        options, matched = self._owners.options, GUARD.matched
         for name in options.allow:
             yield "allow", str(name), str(name) in matched
         for name in options.known:
@@ -229,7 +248,7 @@ class Examiner:
         for name in options.protect:
             yield "protect", str(name), any(name.names(one.name) for one in loggers)
         for call in options.calls:
-            yield "calls", call.text, call.text in self._known.called
+            yield "calls", call.text, call.text in calls.entries_called
 
 
 def _is_plain(chain: list[logging.Handler]) -> bool:

@@ -8,25 +8,25 @@ from collections.abc import Callable
 from types import FrameType
 from typing import TYPE_CHECKING
 
-from ..._base.frames import home_of, module_of, outward, raise_if_programs
+from ..._base.frames import callers, home_of, module_of, outward, raise_if_programs
 from ..._guard.owners.packages import Code
 from ..._guard.process import GUARD
 from ..._guard.report.places import cut, place
 from .. import exchange, incident, model
 from ..exchange import Sender
 from ..model import MOST_ENTRIES
+from ..overrides.calls_entry import note_running
 from .capture import Capture, ask, level_number
 from .examine import Examiner
 from .fate import fate_of, forecast
 from .incidents import Witness, emptying
 from .log_call import Call
-from .setters import Setters
+from .setters import Setters, record_and_owners
 from .tally import Counter, Tally, record_of
 from .wrappers import other_libraries
 
 if TYPE_CHECKING:
     from ..._config.options import Options
-    from .knowledge import Knowledge
 
 _MOST_MATCHES = 50
 _MOST_MESSAGE = 200  # characters
@@ -78,12 +78,14 @@ class Inquiry:
         """Return what sets a call's entry apart, beside its logger, level and fate."""
         return call.file, call.line
 
-    def _setters(self) -> Setters:
-        known = self._known()
-        return Setters(known.recorder, known.owners)
+    def is_called_by_user(self, frame: FrameType) -> bool:
+        """Return whether the user's own code has made the call into logging."""
+        caller = next(callers(frame), None)
+        code = Code(module_of(caller), home_of(caller)) if caller else None
+        return code is not None and self._setters().is_written_by_user(code)
 
-    def _known(self) -> Knowledge:
-        return GUARD.knowledge(self._options)
+    def _setters(self) -> Setters:
+        return Setters(*record_and_owners(self._options))
 
 
 class Why(Inquiry):
@@ -202,16 +204,15 @@ class Doctor(Inquiry):
     def _is_by_user(self, call: Call) -> bool:
         by_user = call.file in self._user_files
         if by_user:
-            self._known().recorder.origins.note_running(sys._getframe())
+            note_running(sys._getframe())
         return by_user
 
 
 def doctor_state(options: Options) -> dict[str, object]:
     """Return what `doctor` needs to know of this process, with these settings."""
-    known = GUARD.knowledge(options)
-    is_idle = options.mode_given and options.mode != "off" and not known.has_guarded
+    is_idle = options.mode_given and options.mode != "off" and not GUARD.has_guarded
     return {
-        "examination": Examiner(known).examine(),
+        "examination": Examiner(*record_and_owners(options)).examine(),
         "unfollowed": sorted(other_libraries.unfollowed),
         "idle_mode": options.mode if is_idle else None,
     }

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import atexit
+import functools
 import logging
 import os
 import sys
 from time import monotonic
 
-from ..._base.frames import raise_if_programs
+from ..._base.frames import OPTIONAL_NAMES, raise_if_programs
 from ..._base.internal import internal_work
 from ..._base.json_text import to_json
 from ..._features import late
+from ..._features.defend import rules as defend
+from ..._guard import events
 from ..._guard.process import GUARD
 from ..._guard.report import ranks
 from ..._guard.watch.lock import logging_lock
+from ..._guard.watch.scopes import innermost
 from .. import exchange
+from ..overrides.calls_entry import note_running
 from .follow import Follower
 from .inquiries import Doctor, Inquiry, Search, Why
 from .programs import Programs
@@ -55,13 +60,15 @@ def start(path: str, read_options: Callable[[], Options]) -> None:
         return
     GUARD.hold(sender)
     options = read_options()
-    if sender.request[0] == exchange.DOCTOR:
-        GUARD.install_for_doctor(options)
+    if sender.request[0] == exchange.DOCTOR and GUARD.mode == "off":
+        # To find what imports change, in silence.
+        GUARD.install(options.replace(mode="warn", quiet=True, journal=None))
+        GUARD.has_guarded = False
     Responder(sender, programs, options).start()
 
 
 class Responder:
-    """The guard's `Observer`, and the `Listener` of the hooks on log calls.
+    """Listens to the guard's events, and to the hooks on log calls.
 
     It sends logging's state after each change, since the process may be killed. It
     tells of any fault in the inquiry, since `doctor` must then give no all-clear.
@@ -87,7 +94,16 @@ class Responder:
     def start(self) -> None:
         """Put the hooks on log calls, on forks, and on both ways to exit."""
         self.hooked()
-        GUARD.installation.observer = self
+        GUARD.keeps_callers = True
+        events.imported("logging").append(self.hooked)
+        for name in OPTIONAL_NAMES:
+            events.imported(name).append(functools.partial(self.imported, name))
+        for event in events.changed, events.settled:
+            event.append(self.changed)
+        events.ignoring.append(self.ignoring)
+        events.after_change.append(self.after_change)
+        events.running.append(self.running)
+        defend.skipped.append(self._follower.skipped)
         self._programs.before_exec = self._send_all
         other_libraries.on_change = self._used_other_library
         other_libraries.on_drop = self._follower.count_dropped
@@ -101,7 +117,7 @@ class Responder:
         atexit.unregister(logging.shutdown)
         atexit.register(self._end)
         atexit.register(logging.shutdown)
-        GUARD.be_first_at_exit()
+        self._be_first_at_exit()
 
         exit_at_once = os._exit
 
@@ -115,30 +131,51 @@ class Responder:
         _exit.__module__, _exit.__qualname__ = "os", "_exit"  # so that it pickles
         os._exit = _exit  # type: ignore[assignment]
 
-    # `Observer` says what these mean.
+    # The guard's events.
 
     def hooked(self) -> None:
+        """Logging has been hooked anew, as after a reload."""
         with logging_lock():
             self._follower.start()
-            if GUARD.monitor:
-                GUARD.monitor.snapshot.sweep()  # those hooks are nobody's patches
+            if GUARD.pipeline:
+                GUARD.pipeline.snapshot.sweep()  # those hooks are nobody's patches
+        self._be_first_at_exit()
         self.changed()
 
     def imported(self, name: str) -> None:
+        """The import of loguru or structlog has ended."""
         with internal_work:
             try:
                 other_libraries.hook(sys.modules[name])
             except (AttributeError, KeyError):  # the guard says that it is not known
                 other_libraries.unfollowed.add(name)
+        self._be_first_at_exit()
 
-    def changed(self) -> None:
+    def _be_first_at_exit(self) -> None:
+        """Have the state read before a library's exit hook closes its handlers."""
+        atexit.unregister(self.finish)
+        atexit.register(self.finish)
+
+    def changed(self, *details: object) -> None:
+        """Logging has changed. Its lock may be held."""
         self._is_changed = True
         self._follower.forget()
 
-    def skipped(self, handler: object, record: object) -> None:
-        self._follower.skipped(handler, record)
+    def ignoring(self, arguments: object, frame: FrameType) -> None:
+        """A basicConfig() is about to do nothing."""
+        if self._count(lambda inquiry: inquiry.is_called_by_user(frame)):
+            note_running(frame)
+        self.changed()
+
+    def after_change(self, frame: FrameType) -> None:
+        self.running(innermost(frame))
+
+    def running(self, scope: object) -> None:
+        if not scope:  # which is a good moment to look at logging
+            self.update()
 
     def update(self) -> None:
+        """Send the state if it has changed, as far as there is time for that."""
         has_new_loggers = self._logger_count != len(logging.root.manager.loggerDict)
         if self._is_final or not (self._is_changed or has_new_loggers):
             return
@@ -152,6 +189,7 @@ class Responder:
             self._sender.tell(exchange.UNREAD, _TOO_OFTEN)
 
     def finish(self) -> None:
+        """Send the last state, as the process is ending."""
         if not self._is_final:
             self._is_final = True
             self._send_state()

@@ -1,30 +1,43 @@
-"""Whether the application has set up logging, which `doctor` goes by."""
+"""Whether the application has set up logging."""
 
 from __future__ import annotations
 
 import logging
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..._base.frames import within
+from ..._features import for_doctor
 from ..._guard.blame.asking import is_applications
+from ..._guard.record.origins import CONFIGURE, CREATED
+from ..._guard.watch.setting_types import is_null
 
 if TYPE_CHECKING:
     from ..._guard.owners.ownership import Owners
+    from ..._guard.record.origins import Origin
     from ..._guard.record.recorder import Recorder
 
 
 def is_set_up(recorder: Recorder, owners: Owners) -> bool:
     """Return whether the application has configured logging, or made any handler."""
-    if any(map(_is_everyday, recorder.first_handlers)):
-        return True
-    root = logging.root
-    added = [
-        recorder.origin_now(root, "handlers", handler) for handler in root.handlers
-    ]
-    origins = [*recorder.set_ups.values(), *added]
-    return any(is_applications(origin, owners) for origin in origins)
+    for handler in logging.root.handlers[:]:
+        added = recorder.origin_now(logging.root, "handlers", handler)
+        is_everyday = within(type(handler).__module__, "logging") and not is_null(
+            handler
+        )
+        # One with no origin is older than the guard.
+        if is_everyday and (not added or is_applications(added, owners)):
+            return True
+    return any(is_applications(origin, owners) for origin in _set_ups(recorder))
 
 
-def _is_everyday(kind: type) -> bool:
-    """Guess whether the application made a handler that is older than the guard."""
-    return within(kind.__module__, "logging") and kind.__name__ != "NullHandler"
+def _set_ups(recorder: Recorder) -> Iterator[Origin | None]:
+    for subject, table in recorder.origins.items():
+        if isinstance(subject, logging.Handler) and not is_null(subject):
+            yield table.get(CREATED)
+        yield from (
+            origin for origin in table.values() if CONFIGURE & {*origin.routines}
+        )
+    for _, table in for_doctor.overwrites.items():
+        yield from (lost.earlier for lost in table.values() if lost.key == "handlers")
+    yield from (ignored.origin for ignored in [*for_doctor.ignored_configs.values()])

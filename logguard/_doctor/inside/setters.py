@@ -10,6 +10,7 @@ from ..._features.asked_call import user_frame
 from ..._guard.blame.case import code_of
 from ..._guard.owners.distributions import are_kin
 from ..._guard.owners.ownership import WRITTEN_BY_USER, Role
+from ..._guard.process import GUARD
 from ..._guard.record.origins import CREATED
 from ..._guard.report.entries import package_name_for
 from ..._guard.report.places import place, source_line
@@ -19,6 +20,7 @@ from ..overrides.calls_entry import variables_for
 from ..overrides.causes import Cause, cause_of
 
 if TYPE_CHECKING:
+    from ..._config.options import Options
     from ..._guard.owners.ownership import Owners
     from ..._guard.owners.packages import Code
     from ..._guard.record.origins import Frame, Origin
@@ -30,6 +32,14 @@ _CLOSE_AS_THEY_GO = {"_clearExistingHandlers", "basicConfig"}
 
 # Lines that run again keep their time, so that an incident with them is not new.
 _first_times: dict[object, int] = {}
+
+
+def record_and_owners(options: Options) -> tuple[Recorder, Owners]:
+    """Return what the guard knows. The options count only where none is installed."""
+    if not GUARD.pipeline:
+        raise ValueError("this Python's logging cannot be watched")
+    owners = GUARD.pipeline.judge().owners(GUARD.options() or options)
+    return GUARD.pipeline.recorder(), owners.fixed()
 
 
 class Setters:
@@ -71,7 +81,7 @@ class Setters:
         """Return the variables that undo what a library did."""
         if not self._recorder or not self._owners:
             return None
-        variables = variables_for(cause, library, self._recorder.origins)
+        variables = variables_for(cause, library)
         if self._owners.role(cause.code) is Role.ASSUMED:
             name = package_name_for(cause.code, self._owners.options)
             variables = assignment("LOGGUARD_THIRD_PARTY", name)

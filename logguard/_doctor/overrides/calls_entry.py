@@ -7,24 +7,40 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ..._base.frames import peek
+from ..._base.frames import outward, peek
 from ..._base.shell import assignment, together
+from ..._features import for_doctor
 from ..._guard.watch.setting_types import Holder
 from .guesses import find_editor
 
 if TYPE_CHECKING:
-    from ..._guard.record.origins import Frame, Origin, Origins, Overwrite
+    from types import CodeType, FrameType
+
+    from ..._features.for_doctor import Overwrite
+    from ..._guard.record.origins import Frame, Origin
     from .causes import Cause
 
 
-def variables_for(cause: Cause, library: str, origins: Origins) -> str | None:
+_MOST_RUNNING = 10_000
+
+# The functions that were on the stack as the user's code set up logging, or logged.
+_still_running: set[CodeType] = set()
+
+
+def note_running(frame: FrameType) -> None:
+    """Remember that the callers of a frame have not returned yet."""
+    if len(_still_running) < _MOST_RUNNING:
+        _still_running.update(caller.f_code for caller in outward(frame))
+
+
+def variables_for(cause: Cause, library: str) -> str | None:
     """Return the variables with which revert undoes a call or an import, if it can.
 
     `library` is the one whose setting was changed, with "" for logging.
     """
     variables = []
     if cause.caller or not cause.origin.importing:
-        name = _entry_for_calls(cause, origins)
+        name = _entry_for_calls(cause)
         if not name:
             return None
         variables.append(assignment("LOGGUARD_CALLS", name))
@@ -33,7 +49,7 @@ def variables_for(cause: Cause, library: str, origins: Origins) -> str | None:
     return together(*variables)
 
 
-def _entry_for_calls(cause: Cause, origins: Origins) -> str | None:
+def _entry_for_calls(cause: Cause) -> str | None:
     """Return the entry of `calls` that would undo all of one call's changes.
 
     It is the innermost function that has a name and was running for each change. An
@@ -44,15 +60,15 @@ def _entry_for_calls(cause: Cause, origins: Origins) -> str | None:
     be undone too late, and meanwhile double every record.
     """
     routes = [_route(cause.origin, cause.caller)]
-    for overwrite in _overwrites_that_matter(cause, origins):
+    for overwrite in _overwrites_that_matter(cause):
         route = _route(overwrite.origin, cause.caller)
         if not overwrite.origin.seen_by_hook:  # it was found later, perhaps further in
             route = route[: find_editor(overwrite.setting, overwrite.key, route) + 1]
         routes.append(route)
     shared = list(_shared_start([route for route in routes if route]))
     if not cause.caller:
-        shared = _launcher_set_up(cause, origins)
-    returned = [frame for frame in shared if frame.code not in origins.still_running]
+        shared = _launcher_set_up(cause)
+    returned = [frame for frame in shared if frame.code not in _still_running]
     names = list(filter(None, map(_name, returned)))
     if not names:
         return None
@@ -61,7 +77,7 @@ def _entry_for_calls(cause: Cause, origins: Origins) -> str | None:
     return names[0] if cause.origin.is_implied else names[-1]
 
 
-def _launcher_set_up(cause: Cause, origins: Origins) -> list[Frame]:
+def _launcher_set_up(cause: Cause) -> list[Frame]:
     """Return the function in which a launcher made all of its changes, if there is one.
 
     To undo only some of them can leave no handler at all. The function must call
@@ -69,8 +85,8 @@ def _launcher_set_up(cause: Cause, origins: Origins) -> list[Frame]:
     """
     made = [
         overwrite.origin
-        for _, overwrites in origins.overwrites()
-        for overwrite in overwrites
+        for _, table in for_doctor.overwrites.items()
+        for overwrite in table.values()
         if overwrite.origin.package == cause.origin.package
         and overwrite.earlier
         and overwrite.earlier.package != cause.origin.package
@@ -80,10 +96,10 @@ def _launcher_set_up(cause: Cause, origins: Origins) -> list[Frame]:
     return [one for one in callers if all(one.code in stack for stack in stacks)][:1]
 
 
-def _overwrites_that_matter(cause: Cause, origins: Origins) -> Iterator[Overwrite]:
+def _overwrites_that_matter(cause: Cause) -> Iterator[Overwrite]:
     """Yield the overwrites of the cause, and those of every global setting."""
-    for _, overwrites in origins.overwrites():
-        for overwrite in overwrites:
+    for _, table in for_doctor.overwrites.items():
+        for overwrite in table.values():
             is_global = overwrite.setting.holder not in (Holder.LOGGER, Holder.HANDLER)
             if is_global or overwrite.origin is cause.origin:
                 yield overwrite

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..._base.frames import MISSING, peek, within
+from ..._features import for_doctor
 from ..._features.asked_call import user_frame
 from ..._guard.blame.case import code_of
 from ..._guard.blame.whose_logger import is_own_name
@@ -19,7 +20,8 @@ from . import checks
 from .causes import Cause, cause_of, launcher_cause
 
 if TYPE_CHECKING:
-    from ..._guard.record.origins import Frame, Origin, Overwrite
+    from ..._features.for_doctor import Overwrite
+    from ..._guard.record.origins import Frame, Origin
     from ..._guard.record.recorder import Recorder
     from ..._guard.watch.setting_types import Setting
 
@@ -95,9 +97,9 @@ class Overrides:
 
     def _overwritten(self) -> Iterator[Override]:
         """Yield at most one override for each value, and one for each lost member."""
-        for subject, overwrites in self._origins.overwrites():
+        for subject, table in for_doctor.overwrites.items():
             found: dict[object, Override] = {}
-            for overwrite in overwrites:
+            for overwrite in table.values():
                 override = self._override_in(subject, overwrite)
                 if not override:
                     continue

@@ -28,7 +28,7 @@ def is_named(change: Change, blame: Blame) -> bool:
 
 def spoils_yours(change: Change, case: Case) -> bool:
     """Return whether a change overwrites, removes or closes what you had set."""
-    whose = Whose(case.recorder, case.owners)
+    whose = Whose()
     setting, subject = change.setting, change.subject
     if not setting.replaces_whole:
         removed = change.removed()

@@ -13,13 +13,13 @@ from ..._guard.blame.asking import is_applications
 from ..._guard.blame.case import code_of
 from ..._guard.owners.ownership import Owners, Role, covering_change
 from ..._guard.owners.packages import Code
+from ..._guard.process import GUARD
 from ..._guard.record.origins import CREATED
 from ..._guard.watch.handlers import loggers
 from ..._guard.watch.setting_types import holds, is_null
 
 if TYPE_CHECKING:
     from ..._guard.record.origins import Origin
-    from ..._guard.record.recorder import Recorder
 
 _is_yours = functools.lru_cache(maxsize=256)(is_applications)  # asked for each record
 
@@ -27,20 +27,24 @@ _is_yours = functools.lru_cache(maxsize=256)(is_applications)  # asked for each 
 class Whose:
     """Answers from the record of who added or made each handler."""
 
-    def __init__(self, recorder: Recorder, owners: Owners) -> None:
-        self._recorder = recorder
-        self._owners = owners
+    def __init__(self) -> None:
+        assert GUARD.pipeline
+        self.pipeline = GUARD.pipeline
+        self.recorder = self.pipeline.recorder()
+        owners = self.pipeline.judge().installed_owners()
+        assert owners
+        self.owners = owners
 
     def have_you_added(self, holder: object, key: str, member: object) -> bool:
         """Return whether the application put a handler or a filter on a list."""
         origin = self._who_added(holder, key, member)
         if not origin:  # it is older than the guard
             return not is_null(member)
-        return _is_yours(origin, self._owners)
+        return _is_yours(origin, self.owners)
 
     def is_your_handler(self, handler: object) -> bool:
         """Return whether the application made a handler, or gave it to a logger."""
-        if _is_yours(self._recorder.origins.find(handler, CREATED), self._owners):
+        if _is_yours(self.recorder.origins.find(handler, CREATED), self.owners):
             return True
         return any(
             self.have_you_added(logger, "handlers", handler)
@@ -51,16 +55,16 @@ class Whose:
     def has_library_added(self, handler: object) -> bool:
         """Return whether a library put a handler on root without being asked to."""
         origin = self._who_added(logging.root, "handlers", handler)
-        if not origin or not is_librarys(origin, self._owners):
+        if not origin or not is_librarys(origin, self.owners):
             return False
-        return not _is_allowed(origin, self._owners)
+        return not _is_allowed(origin, self.owners)
 
     def _who_added(self, holder: object, key: str, member: object) -> Origin | None:
-        added = self._recorder.origin_now(holder, key, member)
+        added = self.recorder.origin_now(holder, key, member)
         if added and added.caller:
             return added
         # No hook sees `handlers.append()`, so the handler's maker is the best clue.
-        return self._recorder.origins.find(member, CREATED) or added
+        return self.recorder.origins.find(member, CREATED) or added
 
 
 @functools.lru_cache(maxsize=256)

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING
 from ..owners.ownership import CUSTOMIZERS, Owners, Role, covering, covering_change
 from ..record.origins import CREATED
 from ..watch.scopes import Block
-from ..watch.setting_types import is_null
+from ..watch.setting_types import Holder, is_null
 from .case import Blame, Case, Decision, code_of, code_of_scope
-from .whose_logger import whose
 
 if TYPE_CHECKING:
     from ..._config.entries import Name
@@ -41,6 +40,10 @@ def judge(case: Case, write: Write) -> Decision:
     is_undone_anyway = case.owners.driver.undoes_allowed and not blame.is_unwatched
     if entries and not is_undone_anyway:
         return Decision(f'it is allowed by "{entries[0]}"', allowed_by=entries)
+    if setting.holder not in (Holder.LOGGER, Holder.HANDLER, Holder.MODULE_NAME):
+        return Decision(f"{decision.reason}, and the setting is global", blame)
+    from .whose_logger import whose
+
     verdict = whose(write, blame, case)
     if not verdict.is_foreign:
         return Decision(verdict.reason)
@@ -161,7 +164,7 @@ def excuse(
     callers: Sequence[Code],
     owners: Owners,
 ) -> str:
-    """Return why nobody is at fault for a change, or "". Notes on calls ask too.
+    """Return why nobody is at fault for a change, or "". `doctor` asks too.
 
     `inner` are those frames of the `stack` that lie inside the running module, and
     `callers` are the modules that called logging.

@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING
 
 from ..watch.logging_settings import LOGGER_HANDLERS
 from ..watch.setting_types import Holder
-from .whose_logger import is_own_name
-from .yours import is_your_logger, overwrites_yours
 
 if TYPE_CHECKING:
     from ..record.history import Write
@@ -27,12 +25,9 @@ def stays(write: Write, blame: Blame, case: Case) -> bool:
         return True
     if not _is_quieting(write):
         return False
-    name = str(change.subject.name)
-    if blame.options.protects(name) or is_own_name(name, blame.code):
-        return False
-    if is_your_logger(change.subject, case):
-        return False
-    return not overwrites_yours(change, case)
+    from .yours import is_another_librarys
+
+    return is_another_librarys(change, blame, case)
 
 
 def _is_quieting(write: Write) -> bool:

@@ -41,7 +41,7 @@ def whose(write: Write, blame: Blame, case: Case) -> Verdict:
         return _PackageWrite(write, blame, case).about_logger()
     if holder == Holder.HANDLER:
         return _PackageWrite(write, blame, case).about_handler()
-    if holder == Holder.MODULE_NAME and is_own_name(str(write.change.key), blame.code):
+    if is_own_name(str(write.change.key), blame.code):
         return Verdict(False, "the name is the package's own")
     return Verdict(True, "the setting is global")
 

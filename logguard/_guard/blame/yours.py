@@ -9,13 +9,23 @@ from ..record.origins import CREATED
 from ..watch.setting_types import Holder
 from .asking import is_applications
 from .logger_names import is_stdlib_logger, namesake
-from .whose_logger import is_application_name
+from .whose_logger import is_application_name, is_own_name
 
 if TYPE_CHECKING:
     import logging
 
     from ..watch.setting_types import Change
-    from .case import Case
+    from .case import Blame, Case
+
+
+def is_another_librarys(change: Change, blame: Blame, case: Case) -> bool:
+    """Return whether neither you nor the blamed package have a part in a logger."""
+    name = str(change.subject.name)
+    if blame.options.protects(name) or is_own_name(name, blame.code):
+        return False
+    return not is_your_logger(change.subject, case) and not overwrites_yours(
+        change, case
+    )
 
 
 def is_your_logger(logger: logging.Logger, case: Case) -> bool:

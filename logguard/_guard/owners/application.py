@@ -15,7 +15,6 @@ from collections.abc import Iterable
 from types import FrameType
 from typing import NamedTuple
 
-from ..._base.bytecode import up_to
 from ..._base.frames import module_of, outward, peek, top_level, within
 from ..._base.paths import upward
 from ..watch.imports import Importer, importers
@@ -261,10 +260,7 @@ def is_launcher(name: str) -> bool:
 
 
 def starting_pytest() -> FrameType | None:
-    """Return the frame in which pytest is loading its plugins, if it is.
-
-    Ours may not be among them yet.
-    """
+    """Return the frame in which pytest is loading its plugins, if it is."""
     for frame in outward(sys._getframe()):
         if (module_of(frame), frame.f_code.co_name) == _PYTEST_START:
             return frame
@@ -314,4 +310,6 @@ def _may_be_launched(module: str, importer: Importer) -> bool:
     """Return whether a call imported a module, and not an `import` statement."""
     if top_level(module) in _LOADERS:  # as in `gunicorn -k uvicorn.workers.Worker`
         return False
+    from ..._base.bytecode import up_to
+
     return up_to(importer.code, importer.offset)[-1].is_call

@@ -19,7 +19,7 @@ from .packages import Code, locate
 
 if TYPE_CHECKING:
     from ..._config.options import Options
-    from ..installation import Driver
+    from ..process import Driver
 
 INSTRUMENTATION = {
     "ddtrace",
@@ -143,7 +143,7 @@ class Owners:
         return _first_rule(facts).role is Role.GUARDED
 
     def _arguments_name_packages(self) -> bool:
-        return self.driver.arguments_name_packages() and not starting_pytest()
+        return self.driver.arguments_name_packages and not starting_pytest()
 
 
 def covering(code: Code, names: Iterable[Name]) -> list[Name]:

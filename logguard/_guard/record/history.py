@@ -188,6 +188,10 @@ class PendingChanges:
         histories = list(self.histories.values())
         return [write for history in histories for write in history.writes]
 
+    def blamed_under(self, scope: Scope) -> list[Write]:
+        """Return the writes that are acted on when a scope ends."""
+        return [write for write in self.writes() if write.acts_at is scope]
+
     def unjudged_here(self) -> list[Write]:
         """Return this thread's unjudged writes. It needs no lock."""
         return [write for write in self.unjudged[:] if write.is_from_this_thread()]

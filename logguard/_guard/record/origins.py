@@ -10,7 +10,6 @@ import weakref
 from types import FunctionType
 
 from ..._base.frames import (
-    MISSING,
     home_of,
     is_machinery,
     module_of,
@@ -18,21 +17,20 @@ from ..._base.frames import (
     runs_stdlib,
     top_level,
 )
+from .. import events
 from ..watch.scopes import clock, open_blocks
-from ..watch.setting_types import is_null
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Iterable
     from types import CodeType, FrameType
     from typing import Any
 
     from ..watch.scopes import Scope
-    from ..watch.setting_types import Change, Setting
+    from ..watch.setting_types import Change
 
 
 _MOST_FRAMES = 32
-_MOST_RUNNING = 10_000
 _ROUTINES: dict[tuple[str, ...], tuple[str, ...]] = {}  # one copy of each
 _MUTATOR_PREFIXES = ("set", "add", "remove", "close", "__setattr__")
 
@@ -40,8 +38,6 @@ LOG_CALLS = {"critical", "debug", "error", "exception", "info", "log", "warning"
 
 CONFIGURE = {"basicConfig", "dictConfig", "fileConfig"}
 CREATED = "created"  # the key for where a handler or a logger was made
-
-_MOST_OVERWRITES = 32  # for each subject, and for calls of basicConfig()
 
 
 class Frame:
@@ -126,7 +122,7 @@ class Origin:
     def shrink(self) -> None:
         """Keep only the calling line, if no package called another on the way.
 
-        Only notes on calls need more, and a module's top-level code can be large.
+        Only `doctor` needs more, and a module's top-level code can be large.
         """
         if self.caller and not self.crosses_packages():
             self.caller.code = None
@@ -197,9 +193,13 @@ def origin_at(
     seen_by_hook: bool = True,
     most_frames: int = _MOST_FRAMES,
     shrinks: bool = False,
+    routine: str = "",
 ) -> Origin:
-    """Return the origin of a change that needs no judging, and so no whole stack."""
-    caller, routines = _find_caller(live, subject)
+    """Return the origin of a change that needs no judging, and so no whole stack.
+
+    `routine` is a function of logging's that is about to run.
+    """
+    caller, routines = _find_caller(live, subject, routine)
     if shrinks and seen_by_hook and caller and _stays_in_package(caller):
         most_frames = 1  # the rest would go anyway, and their lines are slow to find
     every = (Frame(one) for one in outward(caller) if not is_machinery(one))
@@ -208,23 +208,6 @@ def origin_at(
     if shrinks:
         origin.shrink()
     return origin
-
-
-def who_sets_up(live: FrameType, handler: object) -> FrameType | None:
-    """Return the frame that calls basicConfig() or the like, or makes a handler.
-
-    Nobody has called the basicConfig() that `logging.info()` implies.
-    """
-    constructors = [vars(kind).get("__init__") for kind in type(handler).__mro__]
-    for frame in outward(live):
-        if top_level(module_of(frame)) in ("logging", "logguard"):
-            if frame.f_code.co_name in LOG_CALLS:
-                return None
-            continue
-        is_constructor = any(_runs(frame, one) for one in constructors)
-        if not is_constructor and not _is_wrapper(frame, CONFIGURE):
-            return frame
-    return None
 
 
 def _stays_in_package(caller: FrameType) -> bool:
@@ -254,10 +237,10 @@ def _up_to_top_level(frames: Iterable[Frame], most: int) -> list[Frame]:
 
 
 def _find_caller(
-    live: FrameType | None, subject: object
+    live: FrameType | None, subject: object, routine: str = ""
 ) -> tuple[FrameType | None, tuple[str, ...]]:
     """Return the frame that called logging, and logging's functions on the way."""
-    routines: list[str] = []
+    routines = [routine] if routine else []
     for current in outward(live):
         if is_machinery(current):
             if not module_of(current).startswith("logguard"):
@@ -292,144 +275,72 @@ def _runs(live: FrameType, function: object) -> bool:
     return False
 
 
-class Overwrite:
-    """A change in which two packages had a part. Notes on calls are made from these.
-
-    Say that the application sets root's level to INFO, and `sdk.connect()` then sets it
-    to DEBUG. `origin` is the line in sdk, `earlier` is the application's, and `value`
-    is INFO. For a list, `value` is the member that went or came.
-    """
-
-    def __init__(
-        self, change: Change, origin: Origin, earlier: Origin | None, value: object
-    ) -> None:
-        self.setting: Setting = change.setting
-        self.key = change.key
-        self.origin = origin
-        self.earlier = earlier
-        self.is_removal = any(member is value for member in change.removed())
-        self.plain_value = MISSING  # one such as a level, which no weak reference takes
-        self._reference: Callable[[], object] | None = None
-        try:
-            self._reference = weakref.ref(value)
-        except TypeError:
-            self.plain_value = value
-
-    def is_about(self, value: object) -> bool:
-        """Return whether a value or a member is the one that went or came."""
-        if self._reference:
-            return value is not None and self._reference() is value
-        if self.setting.replaces_whole:
-            return self.setting.same(self.plain_value, value)
-        return self.plain_value is value
-
-
-class IgnoredConfig:
-    """A basicConfig() that did nothing, and who had set root's handlers and level."""
-
-    def __init__(
-        self, origin: Origin, handlers: list[Origin | None], level: Origin | None
-    ) -> None:
-        self.level = level
-        self.origin = origin
-        self.handlers = handlers
-
-
 class _Entry(weakref.ref["Any"]):
     """A weak reference to a logger or a handler, with what is known of that."""
 
-    __slots__ = ("number", "origins", "overwrites")
+    __slots__ = ("number", "table")
 
     number: int  # the id, which cannot be asked for once the object is gone
-    origins: dict[object, Origin]
-    overwrites: dict[object, Overwrite]
+    table: dict[Any, Any]
 
 
-class Origins:
-    """The origin of each value and each member of a list, and who replaced whose."""
+class BySubject:
+    """A dict for each logger or handler, for as long as that lives."""
 
     def __init__(self) -> None:
         # By id, as a handler's class may define equality, or no hash.
         self._entries: dict[int, _Entry] = {}
         self._gone: list[Any] = []  # the entries whose subject has been collected
-        self.ignored_configs: dict[object, IgnoredConfig] = {}
-        # The functions that were on the stack as the user's code set up or logged.
-        self.still_running: set[CodeType] = set()
 
-    def find(
-        self, subject: object, key: object, member: object = None
-    ) -> Origin | None:
-        """Return the origin of an attribute's value, or of one member of its list."""
+    def get(self, subject: object, key: object) -> Any:
+        """Return a value of a subject's dict, or None."""
         entry = self._entries.get(id(subject))
-        if not entry or entry() is not subject:
-            return None
-        return entry.origins.get(key if member is None else (key, id(member)))
+        return entry.table.get(key) if entry and entry() is subject else None
 
-    def remember(self, subject: object, key: object, origin: Origin) -> None:
-        """Keep an origin for as long as its subject lives."""
-        self._entry(subject).origins[key] = origin
-
-    def commit(self, change: Change, origin: Origin) -> None:
-        """Keep the origin of a change that will not be undone."""
-        table = self._entry(change.subject).origins
-        if change.setting.replaces_whole:
-            self._note_overwrite(change, origin, table.get(change.key), change.before)
-        table[change.key] = origin
-        for member in change.removed():
-            earlier = table.pop((change.key, id(member)), None)
-            if not is_null(member):  # whose loss changes no log
-                self._note_overwrite(change, origin, earlier, member)
-        for member in change.added():
-            table[change.key, id(member)] = origin
-            self._note_overwrite(change, origin, None, member)
-
-    def overwrites(self) -> list[tuple[object, list[Overwrite]]]:
-        """Return each subject that has overwrites, with those, oldest first."""
-        found = []
-        for entry in list(self._entries.values()):
-            subject = entry()
-            if entry.overwrites and subject is not None:
-                found.append((subject, list(entry.overwrites.values())))
-        return found
-
-    def note_running(self, live: FrameType | None) -> None:
-        """Remember that the callers of a frame have not returned yet."""
-        if len(self.still_running) < _MOST_RUNNING:
-            self.still_running.update(frame.f_code for frame in outward(live))
-
-    def ignore_config(self, ignored: IgnoredConfig) -> bool:
-        """Keep a basicConfig() that did nothing. Return whether its line is new."""
-        key = ignored.origin.lines()
-        if key in self.ignored_configs or len(self.ignored_configs) >= _MOST_OVERWRITES:
-            return False
-        self.ignored_configs[key] = ignored
-        return True
-
-    def _note_overwrite(
-        self, change: Change, origin: Origin, earlier: Origin | None, value: object
-    ) -> None:
-        is_call = origin.crosses_packages()
-        replaces_another = earlier is not None and earlier.package != origin.package
-        if not is_call and not replaces_another:
-            return
-        overwrites = self._entry(change.subject).overwrites
-        overwrite = Overwrite(change, origin, earlier, value)
-        lines = origin.lines(), earlier and earlier.lines()
-        key = change.key, overwrite.is_removal, lines
-        # The same lines again take the place of their last time, at the end.
-        if overwrites.pop(key, None) or len(overwrites) < _MOST_OVERWRITES:
-            overwrites[key] = overwrite
-
-    def _entry(self, subject: object) -> _Entry:
+    def of(self, subject: object) -> dict[Any, Any]:
+        """Return a subject's dict, which is empty at first."""
         while self._gone:
             gone = self._gone.pop()
             number = gone.number
             if self._entries.get(number) is gone:
                 del self._entries[number]
-        number = id(subject)
-        if number not in self._entries:
+        if id(subject) not in self._entries:
             # The callback is C code: in Python code, a signal's error would be lost.
             entry = _Entry(subject, self._gone.append)
-            entry.number, entry.origins, entry.overwrites = number, {}, {}
-            self._entries[number] = entry
-        return self._entries[number]
+            entry.number, entry.table = id(subject), {}
+            self._entries[id(subject)] = entry
+        return self._entries[id(subject)].table
+
+    def items(self) -> list[tuple[Any, dict[Any, Any]]]:
+        """Return each subject that is alive, with a copy of its dict."""
+        pairs = [
+            (entry(), entry.table.copy()) for entry in list(self._entries.values())
+        ]
+        return [(subject, table) for subject, table in pairs if subject is not None]
+
+    def clear(self) -> None:
+        """Forget every subject."""
+        self._entries.clear()
+
+
+class Origins(BySubject):
+    """The origin of each value in effect, and of each member of a list."""
+
+    def find(
+        self, subject: object, key: object, member: object = None
+    ) -> Origin | None:
+        """Return the origin of an attribute's value, or of one member of its list."""
+        origin: Origin | None = self.get(
+            subject, key if member is None else (key, id(member))
+        )
+        return origin
+
+    def commit(self, change: Change, origin: Origin) -> None:
+        """Keep the origin of a change that will not be undone."""
+        events.committed.tell(change, origin)
+        table = self.of(change.subject)
+        table[change.key] = origin
+        for member in change.removed():
+            table.pop((change.key, id(member)), None)
+        for member in change.added():
+            table[change.key, id(member)] = origin

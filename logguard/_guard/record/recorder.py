@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import logging
+import sys
 
-from ..._base.frames import is_machinery, runs_stdlib, within
+from ..._base.frames import peek, top_level, within
+from ..._base.internal import internal_work
+from .. import events
 from ..watch.logging_settings import (
     CLOSED,
     LOGGER_HANDLERS,
@@ -12,18 +15,17 @@ from ..watch.logging_settings import (
     ROOT_HANDLERS,
     held_by,
 )
-from ..watch.scopes import Block, innermost
+from ..watch.scopes import Block, innermost, open_blocks
 from ..watch.setting_types import Change, Holder, Items, holds, is_null
 from .history import PendingChanges
-from .origins import CREATED, CallStack, IgnoredConfig, Origins, origin_at, who_sets_up
+from .origins import CREATED, CallStack, Origins, origin_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from types import FrameType
     from typing import Any
 
-    from ..installation import Installation
+    from ..process import Guard
     from ..watch.logging_hooks import LoggingHooks
     from ..watch.scopes import Scope
     from ..watch.setting_types import Reading, Setting
@@ -36,25 +38,30 @@ class Recorder:
     """Holds the changes that may yet be undone, and who set each value in effect.
 
     Most changes plainly cannot be findings, such as a module's set-up of its own
-    logger. Only their origin is kept, and `on_ignored` hears the reason. Most programs
-    have no other changes, and so never load the rules.
+    logger. Only their origin is kept. Most programs have no other changes, and so never
+    load the rules.
     """
 
-    def __init__(
-        self,
-        hooks: LoggingHooks,
-        snapshot: Snapshot,
-        installation: Installation,
-        on_ignored: Callable[[Change, Origin, str], None],
-    ) -> None:
+    def __init__(self, hooks: LoggingHooks, snapshot: Snapshot, guard: Guard) -> None:
         self._hooks = hooks
         self._snapshot = snapshot
-        self._installation = installation
-        self._on_ignored = on_ignored
+        self._guard = guard
         self.origins = Origins()
         self.pending = PendingChanges(self.origins)
-        self.set_ups: dict[object, Origin] = {}  # once for each line
-        self.first_handlers = hooks.first_handlers
+
+    def hooked_write(
+        self, subject: object, setting: Setting, frame: FrameType, removes: object
+    ) -> HookedWrite:
+        """Return the context for a hook's write. It may import, so it takes no lock."""
+        is_on_logger = setting.holder == Holder.LOGGER and not open_blocks
+        name = str(peek(subject, "name")) if is_on_logger else ""
+        is_unclaimed = False
+        if name and top_level(name) not in sys.modules and innermost(frame):
+            from ..blame import logger_names
+
+            options = self._guard.options()
+            is_unclaimed = bool(options and logger_names.is_unclaimed(name, options))
+        return HookedWrite(self, subject, setting, removes, is_unclaimed)
 
     # Recording. These run under logging's lock.
 
@@ -69,10 +76,11 @@ class Recorder:
 
         `is_unclaimed` says that they are to a logger which is named after nobody.
         """
-        if changes and self._installation.observer:
-            self._installation.observer.changed()
-        scope = innermost(frame) if changes else None
-        shrinks = not self._installation.observer  # doctor names a line's callers too
+        if not changes:
+            return []
+        events.changed.tell()
+        scope = innermost(frame)
+        shrinks = not self._guard.keeps_callers
         origin = None
         writes = []
         for change in changes:
@@ -88,7 +96,11 @@ class Recorder:
                 subject = change.subject
                 origin = origin_at(scope, frame, subject, seen_by_hook, shrinks=shrinks)
             self.pending.add_kept(change, origin)
-            self._on_ignored(change, origin, reason)
+            options = self._guard.early_options(scope)
+            if options and options.debug:
+                from ..report.debug import say_change
+
+                say_change(change, origin, f"not a finding: {reason}")
         return writes
 
     def sweep(self, frame: FrameType | None) -> None:
@@ -115,7 +127,7 @@ class Recorder:
         """Record what a hook's write has done to a setting."""
         changes = self._changes_since(before, subject, setting)
         self._snapshot.being_written = None
-        self._installation.driver.written(changes, frame)
+        events.written.tell(changes, frame)
         self.enter(changes, frame, seen_by_hook=True, is_unclaimed=is_unclaimed)
         if any(map(self._gives_a_handler_to_lose, changes)):
             unseen = self._snapshot.follow(subject)
@@ -145,42 +157,12 @@ class Recorder:
         if isinstance(subject, logging.Logger):  # there may be very many
             origin = origin_at(scope, frame, most_frames=1, shrinks=True)
         else:
-            origin = origin_at(scope, frame, shrinks=not self._installation.observer)
-            if not is_null(subject) and not isinstance(subject, logging.NullHandler):
-                self.note_set_up(subject, frame)
-        self.origins.remember(subject, CREATED, origin)
-
-    def note_set_up(self, handler: object, frame: FrameType) -> None:
-        """Remember which line configures logging, or makes a handler."""
-        caller = who_sets_up(frame, handler)
-        # As in structlog's recreate_defaults(), or in unittest's assertLogs().
-        if caller and not is_machinery(caller) and not runs_stdlib(caller):
-            origin = origin_at(innermost(frame), caller, shrinks=True)
-            self.set_ups[origin.lines()] = origin
-
-    def note_ignored_config(self, frame: FrameType) -> IgnoredConfig | None:
-        """Remember a basicConfig() that is about to do nothing, once for each line."""
-        root = self._hooks.root
-        origin = origin_at(innermost(frame), frame, shrinks=True)
-        ignored = IgnoredConfig(
-            origin,
-            [self.origins.find(root, "handlers", one) for one in root.handlers[:]],
-            self.origins.find(root, "level"),
-        )
-        if not self.origins.ignore_config(ignored):
-            return None
-        if self._installation.observer:
-            self._installation.observer.changed()
-        return ignored
+            origin = origin_at(scope, frame, shrinks=not self._guard.keeps_callers)
+        self.origins.of(subject)[CREATED] = origin
 
     def accept(self, subject: object, setting: Setting) -> None:
         """Take a value that logguard itself has written as no change."""
         self._snapshot.look(subject, setting)
-
-    def update_view(self) -> None:
-        """Have the driver show logging as it should be seen, which is no change."""
-        if self._installation.driver.show():
-            self._snapshot.sweep()
 
     # What the rules, `why` and `doctor` ask.
 
@@ -203,7 +185,7 @@ class Recorder:
         None stands for a part that is older than the guard.
         """
         default = () if key == "handlers" else NEW_LOGGER.get(key, value)
-        if value == default or self._installation.driver.has_set(logger, key):
+        if value == default or self._guard.driver.has_set(logger, key):
             return []
         if key != "handlers":
             return [self.origins.find(logger, key)]
@@ -290,7 +272,7 @@ class Recorder:
         two facts, but loading them would slow down imports such as torch's.
         """
         name = str(change.subject.name)
-        options = self._installation.early_options(scope)
+        options = self._guard.early_options(scope)
         if isinstance(scope, Block) or (options and options.protects(name)):
             return False
         if change.key == "disabled":  # which may be disable_existing_loggers
@@ -310,6 +292,53 @@ class Recorder:
         if history and holds(history.base, change.subject):
             return True
         return holds(root.handlers[:], change.subject)
+
+
+class HookedWrite:
+    """Reads one setting before and after a write, and records the difference.
+
+    The hook enters it under logging's lock, so no other thread takes the write for one
+    that no hook saw. Meanwhile the hooks are idle, so a function such as
+    removeHandler(), which may also assign, is one write.
+    """
+
+    def __init__(
+        self,
+        recorder: Recorder,
+        subject: object,
+        setting: Setting,
+        removes: object,
+        is_unclaimed: bool,
+    ) -> None:
+        self._recorder = recorder
+        self._subject = subject
+        self._setting = setting
+        self._removes = removes
+        self._is_unclaimed = is_unclaimed  # see `Recorder.enter()`
+        self._before: Reading | None = None
+
+    def __enter__(self) -> None:
+        frame = sys._getframe(1)  # the hook's: to hold on to it would make a cycle
+        internal_work.begin(frame)
+        with internal_work:
+            self._before = self._recorder.before_write(
+                self._subject, self._setting, frame
+            )
+
+    def __exit__(self, *error: object) -> None:
+        frame = sys._getframe(1)
+        with internal_work:
+            if self._before is not None:
+                self._recorder.after_write(
+                    self._subject,
+                    self._setting,
+                    self._before,
+                    frame,
+                    self._is_unclaimed,
+                )
+            if self._removes is not None:
+                self._recorder.record_removal(self._removes, self._subject, frame)
+        internal_work.end(frame)
 
 
 def _is_from(origin: Origin | None, scope: Scope) -> bool:

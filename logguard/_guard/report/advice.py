@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING
 
 from ..._base.words import listed
 from .entries import known_with, paste
-from .instead import write_instead
-from .staying import why_they_stay
 
 if TYPE_CHECKING:
     from ..._config.options import Options
@@ -57,6 +55,8 @@ def to_pass(
 
 def _for_authors(reported: list[Reported]) -> list[str]:
     """Return how to end a change in the package itself, and how to see it."""
+    from .instead import write_instead
+
     ways = write_instead(item.finding.setting for item in reported)
     lines = ["  in the package, do this instead", *(f"    {way}" for way in ways)]
     command = reported[0].command
@@ -69,8 +69,11 @@ def _remarks(reported: list[Reported], options: Options) -> list[str]:
     """Return what an undo has left alone, and what else it has put back."""
     lines = []
     is_any_undone = _is_any_undone(reported)
-    if not options.entry_point.is_trial:
-        lines += why_they_stay([item.finding for item in reported if item.never_undone])
+    staying = [item.finding for item in reported if item.never_undone]
+    if staying and not options.entry_point.is_trial:
+        from .staying import why_they_stay
+
+        lines += why_they_stay(staying)
     for name in dict.fromkeys(name for item in reported for name in item.streams):
         lines.append(f"  sys.{name} is put back too: the package had replaced it")
     filters = [name for item in reported for name in item.filters]

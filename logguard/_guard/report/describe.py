@@ -6,18 +6,15 @@ from typing import TYPE_CHECKING
 
 from ..._base.frames import top_level
 from ..._base.paths import in_site_packages
-from ..._base.shell import assignment
-from ..._config.pyproject import settings_in
 from ..._findings import Finding
 from ..blame.case import code_of
 from ..owners import distributions
-from ..owners.distributions import library_name
 from ..owners.ownership import Owners, covering, is_installed
 from ..watch.scopes import Block
 from ..watch.setting_types import without
 from .entries import package_name_for
-from .places import place, quoted, source_line
-from .results import Note, Reported, ScopeResult
+from .places import source_line
+from .results import Reported, ScopeResult
 
 if TYPE_CHECKING:
     from ..blame.case import Blame
@@ -27,34 +24,41 @@ if TYPE_CHECKING:
     from ..watch.setting_types import Change
 
 
+# By package: the libraries outside `watch` whose set-up it has changed.
+_unwatched: dict[str, set[str]] = {}
+
+
 def describe(
     scope: Scope,
-    lasting: list[LastingChange],
-    staying: list[tuple[Blame, Change]],
+    changes: list[LastingChange],
+    noted: list[tuple[Blame, Change]],
     owners: Owners,
-    unwatched: dict[str, set[str]],
 ) -> ScopeResult:
     """Return one finding for each module and value, however many writes that took.
 
-    `staying` are the changes that get only a note. `unwatched` has, by package, the
-    libraries outside `watch` whose set-up it has changed. This adds to it.
+    The `noted` changes get only a note, as do those to loguru or structlog that `watch`
+    does not name.
     """
-    noted = [one for one in lasting if one.blame.is_unwatched]
-    for one in noted:
-        package = top_level(one.blame.code.module)
-        unwatched.setdefault(package, set()).add(one.blame.library)
+    unwatched = [lasting for lasting in changes if lasting.blame.is_unwatched]
+    for lasting in unwatched:
+        package = top_level(lasting.blame.code.module)
+        _unwatched.setdefault(package, set()).add(lasting.blame.library)
     groups: dict[object, list[LastingChange]] = {}
-    for one in without(lasting, noted):
-        value = one.change.value_id()
-        groups.setdefault((one.blame.code.module, value, one.reverted), []).append(one)
-    reported = [_report(group, owners, unwatched) for group in groups.values()]
-    notes = _notes_on_what_stays(staying) + _library_notes(noted)
-    return ScopeResult(scope, scope.stderr, owners.options, reported, notes)
+    for lasting in without(changes, unwatched):
+        key = lasting.blame.code.module, lasting.change.value_id(), lasting.reverted
+        groups.setdefault(key, []).append(lasting)
+    reported = [_report(group, owners) for group in groups.values()]
+    result = ScopeResult(scope, scope.stderr, owners.options, reported, [])
+    if noted or unwatched:
+        from . import notes
+
+        result.notes.extend(
+            notes.on_your_code(noted) + notes.on_other_libraries(unwatched)
+        )
+    return result
 
 
-def _report(
-    group: list[LastingChange], owners: Owners, unwatched: dict[str, set[str]]
-) -> Reported:
+def _report(group: list[LastingChange], owners: Owners) -> Reported:
     """Return the finding for one module's writes to one value."""
     first, last = group[0], group[-1]
     change, blame = last.change, last.blame
@@ -78,10 +82,10 @@ def _report(
         source=source_line(blame.code.module, blame.file, blame.line),
         occasion=_occasion(blame),
         first_party=_first_party_entry(last),
-        left=tuple(sorted(unwatched.get(top_level(finding.module), ()))),
-        never_undone=all(one.blame.stays for one in group),
+        left=tuple(sorted(_unwatched.get(top_level(finding.module), ()))),
+        never_undone=all(lasting.blame.stays for lasting in group),
         is_beside=blame.is_tolerated,
-        streams=tuple(name for one in group for name in one.streams),
+        streams=tuple(name for lasting in group for name in lasting.streams),
         is_own=owners.is_own_package(blame.code),
     )
 
@@ -125,74 +129,3 @@ def _route(lasting: LastingChange, owners: Owners) -> list[Frame]:
         elif start is not None and not frame.is_stdlib:
             break
     return stack.frames[start:end]
-
-
-def _notes_on_what_stays(staying: list[tuple[Blame, Change]]) -> list[Note]:
-    notes = []
-    own_code: dict[str, tuple[Blame, list[str]]] = {}
-    for blame, change in staying:
-        if blame.callback:
-            notes.append(_unsure_note(blame, blame.callback, change))
-        else:
-            _, settings = own_code.setdefault(blame.code.module, (blame, []))
-            settings.append(change.setting.name)
-    return notes + [_own_code_note(*one) for one in own_code.values()]
-
-
-def _unsure_note(blame: Blame, callback: Frame, change: Change) -> Note:
-    library = blame.code.module
-    function = f"{callback.module}.{callback.function}()"
-    return Note(
-        f"a handler of yours was taken off logger {change.target()}, and stays off",
-        (
-            f"either {library} did that, or your {function}, which it called",
-            f"{library} was at  {place(blame.file, blame.line)}",
-            *quoted("you were at", callback),
-            "if you did not mean it, add the handler again; "
-            "if you did, use removeHandler()",
-        ),
-    )
-
-
-def _own_code_note(blame: Blame, settings: list[str]) -> Note:
-    if blame.options.pyproject:
-        heading = settings_in(blame.options.pyproject).heading
-        lists = f"`first-party` under {heading} to silence this, or to `third-party`"
-    else:
-        lists = (
-            "`first_party` (LOGGUARD_FIRST_PARTY) to silence this, "
-            "or to `third_party` (LOGGUARD_THIRD_PARTY)"
-        )
-    module = blame.code.module
-    name = package_name_for(blame.code, blame.options)
-    return Note(
-        f"{module} changed global logging at {place(blame.file, blame.line)}; "
-        "it looks like your own code, so the change stays. "
-        f'Add "{name}" to {lists} to guard it. '
-        f"It changed {', '.join(settings)}"
-    )
-
-
-def _library_notes(lasting: list[LastingChange]) -> list[Note]:
-    """Return one note for each module that has changed loguru or structlog."""
-    groups: dict[object, list[LastingChange]] = {}
-    for one in lasting:
-        groups.setdefault((one.blame.code.module, one.blame.library), []).append(one)
-    return [_library_note(group) for group in groups.values()]
-
-
-def _library_note(group: list[LastingChange]) -> Note:
-    code, library = group[0].blame.code, group[0].blame.library
-    settings = ", ".join(sorted({one.change.setting.name for one in group}))
-    lines = []
-    for file, line in dict.fromkeys((one.blame.file, one.blame.line) for one in group):
-        lines.append(f"at   {place(file, line)}")
-        source = source_line(code.module, file, line)
-        if source:
-            lines.append(f"       {source}")
-    lines += [
-        "to make it a finding, which revert undoes, set",
-        f"  {assignment('LOGGUARD_WATCH', library)}",
-    ]
-    what = f"changed the set-up of {library} ({settings}), and that stays"
-    return Note(f"{library_name(code)} {what}", tuple(lines))

@@ -2,101 +2,62 @@
 
 from __future__ import annotations
 
-import atexit
-import sys
 from typing import TYPE_CHECKING
 
 from ..._base.frames import raise_if_from_signal
 from ..._base.internal import internal_work
 from ..._base.stderr import say, say_line
-from ..._config.options import ENVIRONMENT
 from ..._findings import Finding, LoggingMutationError, identity
-from ..owners.application import starting_pytest
+from .. import events
 from ..watch.scopes import Block
 from . import journal, ranks, text
 from .results import to_entries
 
 if TYPE_CHECKING:
-    from ..installation import Installation
+    from ..process import Guard
     from .results import ScopeResult
 
+_told: set[object] = set()  # so that each finding and note is told once
 
-class Publisher:
-    """Tells of each finding and note once."""
 
-    def __init__(
-        self,
-        findings: list[Finding],
-        journals: dict[str, journal.Journal],
-        installation: Installation,
-    ) -> None:
-        self._findings = findings
-        self._journals = journals
-        self._installation = installation
-        self._known: set[object] = set()
-        self._withheld: list[ScopeResult] = []
-
-    def publish(self, result: ScopeResult, may_raise: bool) -> BaseException | None:
-        """Tell of a result, and return the error to raise if there is one."""
-        error = None
-        new = result
-        with internal_work:
-            new = self._store(result)
-        with internal_work:
-            if self._installation.driver.takes(new):
-                pass
-            elif result.options.entry_point is ENVIRONMENT and starting_pytest():
-                self._withhold(new)
-            elif result.options.mode == "strict" and result.reported and may_raise:
+def publish(result: ScopeResult, guard: Guard, may_raise: bool) -> BaseException | None:
+    """Tell of a result, and return the error to raise if there is one."""
+    error = None
+    new = result
+    with internal_work:
+        new = _store(result, guard)
+    with internal_work:
+        if not events.reporting.tell(new):
+            if result.options.mode == "strict" and result.reported and may_raise:
                 error = _error(result)
-                _tell(new, in_brief=True)
-            else:
-                _tell(new, in_brief=False)
-        for finding in new.findings:
-            _call_back(result, finding)
-        return error
+            tell(new, in_brief=error is not None)
+    for finding in new.findings:
+        _call_back(result, finding)
+    return error
 
-    def hand_over(self) -> list[ScopeResult]:
-        """Return the results that were held back for a driver that was starting."""
-        withheld = self._withheld[:]
-        self._withheld.clear()
-        return withheld
 
-    def _store(self, result: ScopeResult) -> ScopeResult:
-        """Store what is new in a result, and return that part."""
-        reported = result.reported
-        if isinstance(result.scope, Block):
-            result.scope.findings += result.findings
-            # A block may run for every request, and must not fill memory or screen.
-            reported = [item for item in reported if self._is_new_finding(item.finding)]
-        notes = [note for note in result.notes if self._is_new(note)]
-        new = result._replace(reported=reported, notes=notes)
-        self._findings += new.findings
-        for file in list(self._journals.values()):
-            file.write(to_entries(new))
-        return new
+def _store(result: ScopeResult, guard: Guard) -> ScopeResult:
+    """Store what is new in a result, and return that part."""
+    reported = result.reported
+    if isinstance(result.scope, Block):
+        result.scope.findings += result.findings
+        # A block may run for every request, and must not fill memory or screen.
+        reported = [item for item in reported if _is_new(_key_of(item.finding))]
+    new = result._replace(reported=reported, notes=list(filter(_is_new, result.notes)))
+    guard.findings += new.findings
+    for file in list(guard.journals.values()):
+        file.write(to_entries(new))
+    return new
 
-    def _is_new_finding(self, finding: Finding) -> bool:
-        return self._is_new((identity(finding), finding.reverted, finding.stack))
 
-    def _is_new(self, key: object) -> bool:
-        is_new = key not in self._known
-        self._known.add(key)
-        return is_new
+def _key_of(finding: Finding) -> object:
+    return identity(finding), finding.reverted, finding.stack
 
-    def _withhold(self, result: ScopeResult) -> None:
-        """Keep a result for the pytest plugin, and make sure of it if none comes."""
-        self._withheld.append(result)
-        if len(self._withheld) > 1:
-            return
-        atexit.register(self._tell_withheld)
-        if result.options.mode == "strict":
-            self._installation.fail_pytest_for(self._withheld)
 
-    def _tell_withheld(self) -> None:
-        for result in self.hand_over():
-            # Its own stream may have been pytest's capture.
-            _tell(result._replace(stderr=sys.stderr), in_brief=False)
+def _is_new(key: object) -> bool:
+    is_new = key not in _told
+    _told.add(key)
+    return is_new
 
 
 def _error(result: ScopeResult) -> LoggingMutationError:
@@ -106,7 +67,7 @@ def _error(result: ScopeResult) -> LoggingMutationError:
     return LoggingMutationError(report, result.findings)
 
 
-def _tell(result: ScopeResult, in_brief: bool) -> None:
+def tell(result: ScopeResult, in_brief: bool = False) -> None:
     """Write a result to the stderr that was in place when its scope began."""
     options, stream = result.options, result.stderr
     if options.quiet or ranks.is_repeating_parent():

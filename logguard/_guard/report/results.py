@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
-from types import NoneType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..._findings import Finding
-from .places import cut
 
 if TYPE_CHECKING:
     from ..._config.options import Options
@@ -16,22 +13,6 @@ if TYPE_CHECKING:
 
 
 Entry = dict[str, Any]
-
-_MOST_CHARACTERS = 4000  # of one value that is read
-
-_FIELD_TYPES: dict[str, tuple[type, ...]] = {
-    "module": (str,),
-    "setting": (str,),
-    "target": (str,),
-    "before": (str,),
-    "after": (str,),
-    "file": (str, NoneType),
-    "line": (int, NoneType),
-    "stack": (list, tuple),
-    "distribution": (str, NoneType),
-    "version": (str, NoneType),
-    "reverted": (bool,),
-}
 
 
 class Reported(NamedTuple):
@@ -60,7 +41,7 @@ class Note(NamedTuple):
 
 
 class ScopeResult(NamedTuple):
-    """The findings and notes of an import or a block. Notes on calls have no scope."""
+    """The findings and notes of an import or a block, or else the note on a call."""
 
     scope: Scope | None
     stderr: object  # the stream that was in place before
@@ -101,43 +82,3 @@ def note_entry(note: Note) -> Entry:
     """Return the entry for a note."""
     entry = {"note": note.text, "details": note.details, "fault": note.is_fault}
     return {key: value for key, value in entry.items() if value}
-
-
-def read_reported(entry: Mapping[str, Any]) -> Reported:
-    """Return an entry's finding. Raises KeyError, TypeError or ValueError."""
-    return Reported(
-        read_finding(entry["finding"]),
-        source=short(entry.get("source", "")),
-        occasion=short(entry.get("occasion", "")),
-        cause=short(entry.get("cause", "")),
-        first_party=short(entry.get("first_party", "")),
-        left=tuple(map(short, entry.get("left", ()))),
-        never_undone=bool(entry.get("never_undone")),
-        is_beside=bool(entry.get("beside")),
-        streams=tuple(map(short, entry.get("streams", ()))),
-        filters=tuple(map(short, entry.get("filters", ()))),
-        is_own=bool(entry.get("own")),
-        command=short(entry.get("command", "")),
-    )
-
-
-def read_note(entry: Mapping[str, Any]) -> Note:
-    """Return an entry's note. Raises KeyError or TypeError."""
-    details = tuple(map(short, entry.get("details", ())))
-    return Note(short(entry["note"]), details, bool(entry.get("fault")))
-
-
-def read_finding(data: Mapping[str, Any]) -> Finding:
-    """Return a finding from its JSON form. Raises KeyError, TypeError or ValueError."""
-    values: dict[str, Any] = {}
-    for name, types in _FIELD_TYPES.items():
-        if type(data[name]) not in types:
-            raise TypeError(f"{name} is not {types[0].__name__}")
-        values[name] = short(data[name]) if type(data[name]) is str else data[name]
-    values["stack"] = tuple((short(file), int(line)) for file, line in data["stack"])
-    return Finding(**values)
-
-
-def short(value: object) -> str:
-    """Return a value as text, cut if it is very long."""
-    return cut(str(value), _MOST_CHARACTERS)

@@ -1,14 +1,14 @@
-"""Findings, notes and the lines of LOGGUARD_DEBUG as text."""
+"""Findings and notes as text."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from ..._base.frames import is_stdlib_file, top_level
-from ..._base.stderr import escape, say_line
-from ..._base.words import count
-from ..._features.catalog import BY_NAME
+from ..._base.frames import is_stdlib_file
+from ..._base.stderr import escape
+from ..watch import logging_hooks  # noqa: F401 (which lists logging's own settings)
+from ..watch.hooks import SETTINGS_BY_NAME
 from .advice import advice, to_pass
 from .entries import entries_by_module
 from .places import MOST_SOURCE, cut, place
@@ -16,8 +16,6 @@ from .places import MOST_SOURCE, cut, place
 if TYPE_CHECKING:
     from ..._config.options import Options
     from ..._findings import Finding
-    from ..record.origins import Origin
-    from ..watch.setting_types import Change
     from .results import Note, Reported
 
 
@@ -78,14 +76,6 @@ def summary(reported: list[Reported]) -> str:
     return f"{_headline(reported[0])}: {settings}, {where}"
 
 
-def totals(reported: list[Reported]) -> str:
-    """Return a count, as in "1 package changed logging (48 findings)"."""
-    findings = [item.finding for item in reported]
-    packages = {one.distribution or top_level(one.module) for one in findings}
-    who = count(len(packages), "package")
-    return f"{who} changed logging ({count(len(findings), 'finding')})"
-
-
 def by_module(reported: Iterable[Reported]) -> list[list[Reported]]:
     """Return the findings of each module."""
     return _grouped(reported, lambda item: item.finding.module)
@@ -118,12 +108,12 @@ def _changes(reported: list[Reported]) -> list[str]:
             lines.append(f"  {_many_changes(findings)}")
         else:
             lines += [f"  {_one_change(finding)}" for finding in findings]
-        settings = BY_NAME.get(findings[0].setting)
+        setting = SETTINGS_BY_NAME.get(findings[0].setting)
         if group[0].is_beside:
             lines.append(f"    {_BESIDE}")
-        elif settings:  # a journal may come from a release that watches more
+        elif setting:  # a journal may come from a release that watches more
             opening = "for example, " if len(findings) > 1 else ""
-            lines.append(f"    {opening}{settings[0].consequence(findings[0])}")
+            lines.append(f"    {opening}{setting.consequence(findings[0])}")
     return lines
 
 
@@ -184,19 +174,3 @@ def _route(finding: Finding, is_trial: bool) -> list[str]:
     if len(places) > _MOST_STEPS:
         places[4:-3] = [f"({len(places[4:-3])} more)"]
     return [f"  via  {' > '.join([*places, finding.module])}"]
-
-
-def say_debug_line(change: Change, origin: Origin | None, decision: str) -> None:
-    """Say what changed and where, and then what was decided about it."""
-    setting = change.setting
-    what = f"{setting.name or change.key} of {change.target()}"
-    values = f"{setting.show(change.before)} -> {setting.show(change.after)}"
-    say_line(f"debug: {what}: {values}, {_where(origin)}; {decision}")
-
-
-def _where(origin: Origin | None) -> str:
-    if origin and origin.caller:
-        return f"at {place(origin.caller.file, origin.caller.line)}"
-    if origin and origin.importing:
-        return f"in {origin.importing[0]}"
-    return "at a line that is not known"

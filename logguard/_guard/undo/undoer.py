@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ..._base.frames import within
 from ..._base.internal import internal_work
 from ..._base.streams import logs
-from ..._features.kept_filters import keep_filters, renew_hook
+from .. import events
 from ..owners.packages import locate
 from ..record.history import State
 from ..watch.lock import logging_lock
@@ -42,13 +42,6 @@ class LastingChange(NamedTuple):
     streams: tuple[str, ...] = ()  # those of sys that were put back along with it
 
 
-class Suspension(NamedTuple):
-    """What `suspend()` took out of effect, to be given to `resume()`."""
-
-    writes: list[Write]
-    swaps: list[Swap]
-
-
 class Undoer:
     """Sets each value to what its history gives without some of the writes.
 
@@ -65,34 +58,37 @@ class Undoer:
         self._pending = pending
         self._accept = accept
         self._detached = detached
+        self._to_resume: dict[Scope, list[Callable[[], None]]] = {}
 
-    def suspend(self, is_chosen: Callable[[Write], bool]) -> Suspension:
-        """Take some writes that will be undone out of effect, until `resume()`."""
+    def suspend(self, is_chosen: Callable[[Write], bool]) -> Callable[[], None]:
+        """Take some writes out of effect for a while, and return what resumes them."""
         with logging_lock():
-            writes = [
-                write
-                for write in self._pending.writes()
-                if write.state is State.BLAMED
-                and _will_be_undone(write)
-                and is_chosen(write)
-            ]
+            writes = list(
+                filter(is_chosen, filter(_is_to_suspend, self._pending.writes()))
+            )
             self._take_out(writes)
         swaps = [swap for write in writes for swap in self._put_back_streams(write)]
-        return Suspension(writes, swaps)
 
-    def resume(self, suspension: Suspension) -> None:
-        """Put suspended writes in effect again, where nobody has overwritten them."""
-        with logging_lock():
-            writes = list(filter(_is_still_suspended, suspension.writes))
-            for write in writes:
-                write.state = State.BLAMED
-            self._restore_values(writes)
-        give_back_streams(suspension.swaps)
+        def resume() -> None:
+            with logging_lock():
+                # Someone may have overwritten a value meanwhile.
+                remaining = list(filter(_is_still_suspended, writes))
+                for write in remaining:
+                    write.state = State.BLAMED
+                self._restore_values(remaining)
+            give_back_streams(swaps)
 
-    def blamed_under(self, scope: Scope) -> list[Write]:
-        """Return the writes that are acted on when a scope ends."""
-        with logging_lock():
-            return [write for write in self._pending.writes() if write.acts_at is scope]
+        return resume
+
+    def suspend_during(self, scope: Scope, is_chosen: Callable[[Write], bool]) -> None:
+        """Take some writes out of effect until `resume_after()` a scope."""
+        if any(map(_is_to_suspend, filter(is_chosen, self._pending.writes()))):
+            self._to_resume.setdefault(scope, []).append(self.suspend(is_chosen))
+
+    def resume_after(self, scope: Scope) -> None:
+        """Put in effect again what was suspended for a scope that is ending."""
+        for resume in self._to_resume.pop(scope, ()):
+            resume()
 
     def settle(
         self, scope: Scope, passed_on: Mapping[Write, Blame | None]
@@ -103,7 +99,7 @@ class Undoer:
         `passed_on` has a new blame for it, it waits for the guard around this one.
         """
         with logging_lock():
-            writes = self.blamed_under(scope)
+            writes = self._pending.blamed_under(scope)
             changes = _lasting_changes(writes)
             staying = {write for write in changes if not _will_be_undone(write)}
             undone = [
@@ -146,9 +142,8 @@ class Undoer:
         for write in writes:
             write.state = State.SUSPENDED
             if write.blame:
-                keep_filters(write.change, write.blame)
+                events.undoing.tell(write.change, write.blame)
         self._restore_values(writes)
-        renew_hook()
         for write in writes:
             kind = write.change.after
             if write.change.setting.name == "logger_class" and isinstance(kind, type):
@@ -218,6 +213,10 @@ def _will_be_undone(write: Write) -> bool:
 
 def _stays(write: Write) -> bool:
     return write.blame is not None and write.blame.stays
+
+
+def _is_to_suspend(write: Write) -> bool:
+    return write.state is State.BLAMED and _will_be_undone(write)
 
 
 def _is_still_suspended(write: Write) -> bool:

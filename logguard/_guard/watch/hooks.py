@@ -16,59 +16,16 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from contextlib import AbstractContextManager
     from types import FrameType
-    from typing import Any, Protocol
+    from typing import Any
 
-    from .setting_types import Change, Setting
+    from ..pipeline import Pipeline
+    from .setting_types import Setting
 
     Finish = Callable[[], None] | None  # to be called once the hooked code has run
     Recording = AbstractContextManager[None] | None  # to be entered around a write
 
-    class Listener(Protocol):
-        """What the hooks report to. Each `frame` is that of the hook itself."""
-
-        def writing(
-            self,
-            subject: object,
-            setting: Setting,
-            frame: FrameType,
-            removes: object = None,
-        ) -> Recording:
-            """A setting is about to be written, perhaps to remove a member."""
-
-        def wrote(self, frame: FrameType) -> None:
-            """A recording is over, and the hook has let go of the lock."""
-
-        def changed(self, changes: list[Change], frame: FrameType) -> None:
-            """A call has made changes that no assignment announced."""
-
-        def suspend_for_call(self, setting: Setting, frame: FrameType) -> Finish:
-            """basicConfig() or loguru's remove() is about to read a list of handlers.
-
-            The call must not see a library's change that is going to be undone. So such
-            changes are taken out until the returned function is called.
-            """
-
-        def will_put_back(self, member: object) -> bool:
-            """Return whether a sink's removal will be undone, so it must not stop."""
-
-        def defer_close(self, change: Change, frame: FrameType) -> bool:
-            """A handler is about to be closed. Return True to keep it open.
-
-            A closed handler may drop its records for good. So where the close would be
-            undone, it must not happen at all.
-            """
-
-        def setting_up(self, frame: FrameType) -> Finish:
-            """basicConfig(), dictConfig() or fileConfig() is about to run."""
-
-        def ignoring(self, arguments: dict[str, Any], frame: FrameType) -> Recording:
-            """basicConfig() is about to do nothing, since root has a handler."""
-
-        def configuring(self, force: bool, frame: FrameType) -> Finish:
-            """basicConfig() is about to run."""
-
-        def created(self, subject: object, frame: FrameType) -> None:
-            """A handler or a logger is being made."""
+# Several settings may share a name, as those of "patched" do. This has the first.
+SETTINGS_BY_NAME: dict[str, Setting] = {}
 
 
 class Library:
@@ -77,8 +34,13 @@ class Library:
     name: str
     settings: tuple[Setting, ...]
 
+    def __init_subclass__(cls) -> None:
+        for setting in cls.settings:
+            if setting.name:
+                SETTINGS_BY_NAME.setdefault(setting.name, setting)
+
     def __init__(self) -> None:
-        self.listener: Listener | None = None  # without one, hooks only pass calls on
+        self.listener: Pipeline | None = None  # without one, hooks only pass calls on
         # Classes come and go, so they are held weakly.
         self._patched: weakref.WeakKeyDictionary[Any, set[str]]
         self._patched = weakref.WeakKeyDictionary()
@@ -179,7 +141,7 @@ class Library:
                 raise
             finally:
                 if recording and self.listener:
-                    self.listener.wrote(sys._getframe())
+                    self.listener.after_change(sys._getframe())
 
         self.patch(owner, name, hook)
 
@@ -217,7 +179,7 @@ class Library:
                 raise
             finally:
                 if recording and self.listener:
-                    self.listener.wrote(sys._getframe())
+                    self.listener.after_change(sys._getframe())
 
         self.patch(owner, "__setattr__", __setattr__)
 

@@ -8,6 +8,8 @@ from gc import get_referents
 from types import FunctionType
 
 from ..._base.frames import peek, raise_if_programs
+from ..._base.internal import internal_work
+from .. import events
 from .hooks import Library
 from .imports import is_imported
 from .logging_settings import CLOSED, SETTINGS, held_by
@@ -47,7 +49,6 @@ class LoggingHooks(Library):
         self.manager = logging.Logger.manager
         # Nothing is known of what these modules did to logging before now.
         self.preloaded = set(sys.modules) if self.manager.loggerDict else set()
-        self.first_handlers = list(map(type, self.root.handlers))  # their classes
         self._classes = _own_classes()
         attributes = {name for setting in SETTINGS for name in setting.attributes}
         for owner in logging.Filterer, logging.Manager:
@@ -56,7 +57,6 @@ class LoggingHooks(Library):
             self._hook_call(name)
         self.hook_writes(logging, "basicConfig", self._ignoring, takes_lock=True)
         self.surround(logging, "basicConfig", self._configuring)
-        self.surround(logging, "basicConfig", self._setting_up)
         # logging's own classes come first: a later hook would look like a patch.
         for kind in (
             logging.Handler,
@@ -162,16 +162,19 @@ class LoggingHooks(Library):
         return None
 
     def _setting_up(self, kwargs: Any, frame: FrameType) -> Finish:
-        return self.listener.setting_up(frame) if self.listener else None
+        return self.listener.configuring(None, frame) if self.listener else None
 
     def _ignoring(self, args: Any, kwargs: Any, frame: FrameType) -> Recording:
         if args or kwargs.get("force") or not self.root.handlers or not self.listener:
             return None
-        return self.listener.ignoring(kwargs, frame)
+        recording: Recording = None
+        if not internal_work.is_active():
+            with internal_work:
+                recording = events.ignoring.tell(kwargs, frame)
+        return recording
 
     def _configuring(self, kwargs: Any, frame: FrameType) -> Finish:
-        force = bool(kwargs.get("force"))
-        return self.listener.configuring(force, frame) if self.listener else None
+        return self.listener.configuring(kwargs, frame) if self.listener else None
 
     def _hook_call(self, name: str) -> None:
         """Hook a function of the module, or a method of loggers."""
@@ -222,7 +225,7 @@ class LoggingHooks(Library):
         if is_harmless or not isinstance(handler, logging.Handler):
             return False
         listener = self.listener
-        return bool(listener and listener.defer_close(CLOSED.closing(handler), frame))
+        return bool(listener and listener.keeps_open(CLOSED.closing(handler), frame))
 
 
 def _own_classes() -> list[type]:
