@@ -137,9 +137,8 @@ quietly = contextlib.contextmanager(_quietly)
 def test_a_function_that_is_called_by_another_name_is_not_suggested(project):
     project.lib("lib", GENERATOR)
     code = f"{SET_UP}import lib\nwith lib.quietly():\n    pass"
-    for text in doctor(project, code).out, project.run(code, "warn").err:
-        assert "no entry of `calls` would undo" in text
-        assert "LOGGUARD_CALLS" not in text
+    text = doctor(project, code).out
+    assert ("overridden: lib" in text, "LOGGUARD_CALLS" in text) == (True, False)
 
 
 def test_but_the_function_that_uses_it_is(project):

@@ -315,7 +315,7 @@ def test_on_windows_the_command_is_found_on_path_and_ctrl_c_is_not_sent_again(pr
 @pytest.mark.parametrize(
     ("child", "calls", "told"),
     [
-        ("os.listdir = None\nimport lib", None, "internal error"),
+        ("os.path.relpath = None\nimport lib", None, "internal error"),
         ("import clean", "clean:missing", '"clean:missing" is not guarded'),
     ],
     ids=["internal error", "bad entry"],

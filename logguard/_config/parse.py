@@ -63,7 +63,6 @@ def _with_setting(text: str, source: str, base: str | None) -> Name:
     import logging  # noqa: F401
 
     from .._features import load_libraries
-    from .._guard.watch import logging_hooks  # noqa: F401
     from .._guard.watch.hooks import SETTINGS_BY_NAME
 
     load_libraries()

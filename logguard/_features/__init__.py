@@ -112,7 +112,9 @@ def load(name: str) -> ModuleType | None:
 
 
 def load_libraries() -> None:
-    """Make the settings of loguru and structlog known by name, without either."""
+    """Make every setting known by name. It imports neither loguru nor structlog."""
+    from .._guard.watch import logging_hooks  # noqa: F401
+
     for name in OPTIONAL_NAMES:
         load(name)
 

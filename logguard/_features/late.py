@@ -19,6 +19,7 @@ from .._base.internal import internal_work
 MODULES = (
     "logging",  # first, while none of our modules is half loaded
     "atexit",
+    "importlib.metadata",
     "email.parser",  # which importlib.metadata loads late, as it does the next
     "importlib.metadata._adapters",
     "importlib.machinery",

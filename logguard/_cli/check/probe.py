@@ -16,6 +16,7 @@ import sys
 from collections import deque
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ... import _features  # noqa: F401 (which attaches them to the guard)
 from ..._base.frames import is_stdlib, top_level, within
 from ..._base.paths import working_directory
 from ..._base.shell import REVERT

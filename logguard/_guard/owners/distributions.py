@@ -9,8 +9,7 @@ import functools
 import os
 import re
 import sys
-from importlib import metadata
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
 from ..._base.cached import cached_property
@@ -19,6 +18,9 @@ from ..._base.json_text import from_json
 from ..._base.paths import in_site_packages, inside, upward
 from ..._base.spelling import normal
 from .packages import Code, is_package, locate, package_in
+
+if TYPE_CHECKING:
+    from importlib import metadata
 
 
 class Distribution:
@@ -201,6 +203,8 @@ def _in_site(site: str, name: str | None = None) -> list[Distribution]:
 @functools.lru_cache(maxsize=1024)
 def _read_site(site: str, name: str | None, modified: int) -> list[Distribution]:
     """Read a folder. `modified` outdates the cache: a notebook installs as it runs."""
+    from importlib import metadata  # which is slow to import
+
     found = [
         Distribution(site, each)
         for each in metadata.distributions(name=name, path=[site])

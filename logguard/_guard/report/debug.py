@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ..._base import words  # noqa: F401 (`show()` must not import it under the lock)
 from ..._base.stderr import say_line
 from ..blame import rules
 from .places import place

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from ..._base.frames import is_stdlib_file
 from ..._base.stderr import escape
-from ..watch import logging_hooks  # noqa: F401 (which lists logging's own settings)
 from ..watch.hooks import SETTINGS_BY_NAME
 from .advice import advice, to_pass
 from .entries import entries_by_module
