@@ -15,7 +15,7 @@ def run(project, *steps):
 
 
 def test_with_a_guard_it_is_the_text_of_the_command_without_the_records(project):
-    project.lib("chatty", f"{OFFENCE}\nlogging.getLogger('asyncio').setLevel(50)")
+    project.lib("chatty", f"{OFFENCE}\nlogging.getLogger('asyncio').setLevel(10)")
     start = "import logguard\nlogguard.install(quiet=True)"
     steps = start, "logging.basicConfig(level=30)\nimport chatty"
     text = run(project, *steps, "print(logguard.doctor())").out

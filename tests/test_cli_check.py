@@ -360,3 +360,12 @@ def test_a_lazy_import_is_run(project, code, variable):
     result = project.cli("check", "lib", "--json", PYTHON_LAZY_IMPORTS=variable)
     assert [finding["module"] for finding in result.json["findings"]] == ["chatty"]
     assert (result.status, result.json["unchecked"]) == (1, [])
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it needs a POSIX shell")
+def test_a_baseline_may_come_through_a_pipe_in_parts(project):
+    project.lib("lib", OFFENCE)
+    project.write("known.json", project.cli("check", "lib", "--json").out)
+    in_parts = "(head -c 20 known.json; sleep 2; tail -c +21 known.json)"
+    check = "python -m logguard check lib --baseline /dev/stdin"
+    assert project.shell(f"{in_parts} | {check}").status == 0

@@ -53,12 +53,14 @@ def test_the_whole_answer(project):
         """
     result = diff(project, code)
     assert result.out.splitlines() == [
-        "logguard: under revert, 3 log lines would go elsewhere",
-        "  the command ran twice; 3 lines of code logged in both runs",
-        "  not compared: 1 that logged only unguarded, and 0 only guarded",
+        "logguard: under revert, 4 log lines would go elsewhere",
+        "  the command ran twice; 4 lines of code could be compared",
+        "  1 of those made no record when guarded, and count as lost; such a line may simply not have run",
         "  formats, and the number of records, are not compared",
         "",
         "Lost",
+        "  root, WARNING: console -> nowhere",
+        "    at main.py:7",
         "  shop, INFO: console -> nowhere",
         "    at main.py:4, main.py:5",
         "",
@@ -67,7 +69,7 @@ def test_the_whole_answer(project):
         "    at main.py:3",
     ]
     first = diff(project, code, "--json").json["changes"][0]
-    assert (first["logger"], first["level"], first["line"]) == ("shop", 20, 4)
+    assert (first["logger"], first["level"], first["line"]) == ("root", 30, 7)
     assert first["file"] == str(project.app / "main.py")
 
 
@@ -85,7 +87,7 @@ def test_the_number_of_records_does_not_matter_and_stdin_is_empty(project):
     code = f"""
         logging.basicConfig(level=20)
         assert sys.stdin.read() == ""
-        for _ in os.environ["LOGGUARD"]:
+        for _ in os.environ.get("LOGGUARD") or "-":
             {LOG}
         """
     assert changes(project, code, stdin="typed") == []
@@ -121,8 +123,6 @@ def test_a_line_that_logs_before_and_after_the_set_up(project):
 @pytest.mark.parametrize(
     ("options", "code", "words"),
     [
-        ([], f"import lib\n{LOG}\nassert logging.root.level == 10", "only one of the runs failed"),
-        ([], "import missing", "both runs failed before logging"),
         (["--mode", "off"], "", "would guard nothing"),
         (["--mode", "loud"], "", "--mode: 'loud' is not valid"),
     ],
@@ -131,3 +131,50 @@ def test_it_says_when_it_could_not_compare(project, options, code, words):
     project.lib("lib", OFFENCE)
     result = diff(project, code, *options)
     assert (result.status, result.out, words in result.err) == (2, "", True)
+
+
+SHOWN = "logging.basicConfig(level=20)\n" + LOG
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        (f"import lib\n{SHOWN}\nassert logging.root.manager.disable", "one run failed"),
+        (f"{SHOWN}\n1 / 0", "both runs failed"),
+        ("import lib", "no line of code logged in both runs"),
+    ],
+)
+def test_it_prints_what_it_compared_and_gives_no_verdict(project, code, words):
+    project.lib("lib", "logging.disable(5)")
+    result = diff(project, code)
+    assert (result.status, words in result.err.splitlines()[-1]) == (2, True)
+    assert result.out.startswith("logguard: under revert, no verdict; as far as")
+
+
+def test_pytest_gets_no_verdict_but_a_program_that_imports_it_does(project):
+    project.write("test_it.py", "def test_it(): logging.getLogger('shop').error('up')")
+    result = project.cli("diff", "--", project.python, "-m", "pytest")
+    assert (result.status, "pytest's own handlers hide" in result.err) == (2, True)
+    assert changes(project, f"import pytest\n{SHOWN}") == []
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "if logging.root.isEnabledFor(20): logging.getLogger('shop').info('up')",
+        "import warnings; warnings.warn('old')",
+    ],
+)
+def test_a_line_that_makes_no_record_when_guarded_is_lost(project, call):
+    library = "logging.basicConfig(level=20, filename='lib.log')"
+    project.lib("lib", f"{library}\nlogging.captureWarnings(True)")
+    assert changes(project, f"import lib\n{call}") == [("lost", ["lib.log"], [])]
+
+
+def test_a_program_that_installs_its_own_guard_has_it_in_both_runs(project):
+    project.lib("lib", "logging.basicConfig(level=20)")
+    project.write("pyproject.toml", "[tool.logguard]\nmode = 'revert'")
+    assert (
+        changes(project, f"import logguard\nlogguard.install()\nimport lib\n{LOG}")
+        == []
+    )

@@ -5,7 +5,7 @@ import shlex
 from textwrap import dedent
 
 import pytest
-from test_doctor_problems import doctor
+from test_doctor_problems import doctor, problems
 from test_doctor_verdicts import STRUCTLOG
 
 # A line to paste goes where FIX stands.
@@ -18,34 +18,18 @@ SHOP = "log = logging.getLogger('shop')\n"
 SET_UP = "logging.basicConfig(level=20)\n"
 FILE = "logging.basicConfig(level=20, filename='app.log', filemode='w')\n"
 CONFIG = "import logging.config; logging.config.dictConfig({'version': 1})"
-OUT_AND_ERR = """
-out, err = logging.StreamHandler(sys.stdout), logging.StreamHandler()
-out.setLevel(20)
-err.setLevel(40)
-logging.root.setLevel(20)
-"""
 CASES = {
     "ignored": ("ignored_basic_config", "logging.basicConfig()", f"import lib\n{SET_UP}"),
     "ignored after a call": ("ignored_basic_config", "def go(): logging.basicConfig()", f"import lib\nlib.go()\n{SET_UP}"),
     "overridden": ("overridden", "logging.root.setLevel(50)", f"{SET_UP}import lib"),
     "overridden in a call": ("overridden", "def go(): logging.root.setLevel(50)", f"{SET_UP}import lib\nlib.go()"),
     "changed": ("changed_on_import", "logging.disable(20)", f"{SET_UP}import lib"),
-    "closed": ("closed_handler", "logging.shutdown()", f"{FILE}import lib"),
+    "cut off": ("changed_on_import", "logging.getLogger('shop').propagate = False", f"log.setLevel(20)\n{SET_UP}import lib"),
     "disabled": ("disabled_logger", CONFIG, f"{SET_UP}import lib"),
-    "a library's handler": ("duplicate", "logging.root.addHandler(logging.StreamHandler())", f"{SET_UP}import lib"),
-    "stdout first": ("duplicate", "", f"{OUT_AND_ERR}logging.root.handlers = [out, err]"),
-    "stderr first": ("duplicate", "", f"{OUT_AND_ERR}logging.root.handlers = [err, out]"),
-    "the lower level below": ("duplicate", "", f"{OUT_AND_ERR}log.addHandler(out)\nlogging.root.addHandler(err)"),
-    "the higher level below": ("duplicate", "", f"{OUT_AND_ERR}log.addHandler(err)\nlogging.root.addHandler(out)"),
-    "the first has a filter": ("duplicate", "", f"{OUT_AND_ERR}err.setLevel(20)\nerr.addFilter(lambda r: r.levelno > 20)\nlogging.root.handlers = [out, err]"),
-    "one that was asked for": ("duplicate", "def get_logger(): logging.getLogger('shop').addHandler(logging.StreamHandler())", f"{SET_UP}import lib\nlib.get_logger()"),
-    "and another above": ("duplicate", "def get_logger(): logging.getLogger('shop').addHandler(logging.StreamHandler())", f"{SET_UP}logging.root.addHandler(logging.NullHandler())\nimport lib\nlib.get_logger()"),
     "no handler": ("not_set_up", "", "log.setLevel(20)"),
     "a level for nothing": ("no_handler", "", "log.setLevel(20)\nlogging.getLogger('idle').setLevel(10)"),
     "no level": ("not_set_up", "", "logging.basicConfig()"),
     "nothing": ("not_set_up", "", ""),
-    "a missing field": ("failed_record", "", "logging.basicConfig(level=20, format='%(user)s %(message)s')"),
-    "a skipped filter": ("skipped_filter", "", f"{SET_UP}logging.root.addFilter(lambda record: True)"),
 }  # fmt: skip
 
 
@@ -61,18 +45,133 @@ def follow(code, fix):
     return code.replace("FIX", fix), {}
 
 
+def remedy_of(text):
+    """The variables that are offered beside it."""
+    return re.search(r"`logguard diff`.*\n +(LOGGUARD.*)", text).group(1)
+
+
+def assert_healed(project, code, variables):
+    assert doctor(project, code, **variables).status == 0
+    result = project.py("main.py", **variables)
+    written = " ".join([result.out, result.err, *project.logs().get("app", [])])
+    assert sorted(re.findall(r"mine-(\d+)", written)) == ["20", "40"]
+
+
 @pytest.mark.parametrize("case", CASES)
-def test_the_fix_works(project, case):
+def test_the_fix_is_a_line_of_your_own_and_works(project, case):
     kind, library, program = CASES[case]
     project.lib("lib", library)
     code = SHOP + program + LOG
     text = doctor(project, code.replace("FIX", "")).out
     assert f"\n{kind}: " in text
-    code, variables = follow(code, fix_of(text))
-    assert doctor(project, code, **variables).status == 0
-    result = project.py("main.py", **variables)
-    written = " ".join([result.out, result.err, *project.logs().get("app", [])])
-    assert sorted(re.findall(r"mine-(\d+)", written)) == ["20", "40"]
+    assert_healed(project, code.replace("FIX", fix_of(text)), {})
+    if library:
+        assert_healed(project, *follow(code, remedy_of(text)))
+
+
+ADD_CONSOLE = "logging.getLogger({!r}).addHandler(logging.StreamHandler())"
+
+
+@pytest.mark.parametrize(
+    ("library", "program", "words"),
+    [
+        ("logging.shutdown()", f"{FILE}import lib", "make the handler after the import of lib"),
+        (ADD_CONSOLE.format(""), f"{SET_UP}import lib", "keep only one of these handlers"),
+        (ADD_CONSOLE.format("lib:core"), f"{SET_UP}import lib\nlog = logging.getLogger('lib:core')", "only that on root"),
+    ],
+)  # fmt: skip
+def test_where_no_line_is_safe_the_fix_is_in_words(project, library, program, words):
+    project.lib("lib", library)
+    code = SHOP + program + LOG
+    text = doctor(project, code.replace("FIX", "")).out
+    assert re.search(f"  fix: .*{words}.*\n  or have it undone", text)
+    assert_healed(project, *follow(code, remedy_of(text)))
+
+
+FLOODING = """
+logging.basicConfig(level={})
+def fetch(): logging.getLogger("lib.http").log({}, "GET /page")
+"""
+
+
+@pytest.mark.parametrize("own_level", ["log.setLevel(20)", ""])
+def test_the_end_of_a_flood_keeps_your_own_lines(project, own_level):
+    project.lib("lib", FLOODING.format(10, 10))
+    code = f"import lib\nFIX\n{SHOP}{own_level}\nlib.fetch()\nlog.info('mine')"
+    fix = fix_of(doctor(project, code.replace("FIX", "")).out)
+    assert project.run(code.replace("FIX", fix)).err == "INFO:shop:mine\n"
+
+
+def test_no_level_is_given_that_would_hide_them(project):
+    project.lib("lib", FLOODING.format(20, 20))
+    text = doctor(project, f"import lib\n{SHOP}lib.fetch()\nlog.info('mine')").out
+    assert "set your own loggers' level, and then raise root's" in text
+
+
+def test_force_comes_with_a_level_where_a_library_has_set_one(project):
+    project.lib("lib", "logging.basicConfig(level=40)")
+    call = "logging.basicConfig(format='app: %(message)s')"
+    code = f"import lib\n{call}\nlogging.warning('offline')"
+    fix = fix_of(doctor(project, code).out)
+    assert project.run(code.replace(call, fix)).err == "app: offline\n"
+
+
+def test_captured_warnings_that_vanish_are_put_down_to_the_import(project):
+    project.lib("lib", "logging.captureWarnings(True)")
+    code = "import warnings, lib\nFIX\nwarnings.warn('old column')"
+    text = doctor(project, code.replace("FIX", "")).out
+    assert "changed_on_import: lib 1.0" in text
+    assert "old column" in project.run(code.replace("FIX", fix_of(text))).err
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_problem"),
+    [(SET_UP, "", True), (SHOP, SET_UP, True), ("", SET_UP + SHOP, False)],
+)
+def test_after_a_reload_of_logging_the_import_is_the_only_cause(
+    project, before, after, is_problem
+):
+    project.lib(
+        "lib", "import importlib\nlogging.shutdown()\nimportlib.reload(logging)"
+    )
+    code = f"{before}import lib\n{after}logging.getLogger('shop').info('new')"
+    expected = [("overridden", "root", ["__init__.py:4"])] * is_problem
+    assert problems(project, code) == expected
+
+
+@pytest.mark.parametrize(
+    ("also", "kinds"), [("", ["not_set_up"]), ("or level == 20", [])]
+)
+def test_a_logger_class_with_its_own_is_enabled_for(project, also, kinds):
+    code = f"""
+        class Mine(logging.Logger):
+            def isEnabledFor(self, level): return super().isEnabledFor(level) {also}
+        logging.setLoggerClass(Mine)
+        logging.basicConfig()
+        logging.getLogger("app").info("perhaps lost")
+        """
+    assert [kind for kind, *_ in problems(project, code)] == kinds
+
+
+def test_one_handler_on_a_parent_and_its_child_names_both(project):
+    code = """
+        to_file = logging.FileHandler("app.log")
+        for name in "camera", "camera.lens":
+            logging.getLogger(name).addHandler(to_file)
+        logging.getLogger("camera.lens").error("frame lost")
+        """
+    assert "on camera.lens or only that on camera," in doctor(project, code).out
+
+
+@pytest.mark.parametrize("mode", [None, "warn", "defend", "revert"])
+def test_a_quieting_is_no_problem_and_its_line_brings_the_calls_back(project, mode):
+    project.lib("httpx")
+    project.lib("lib", "log = logging.getLogger('httpx')\nlog.setLevel(30)")
+    code = f"{SET_UP}import lib\nFIX\nlib.log.info('GET')\nlib.log.debug('bytes')"
+    result = doctor(project, code.replace("FIX", ""), LOGGUARD=mode)
+    assert (result.status, "it dropped 1 call," in result.out) == (0, True)
+    fix = re.search("to bring them back: (.*)", result.out).group(1)
+    assert project.run(code.replace("FIX", fix)).err == "INFO:httpx:GET\n"
 
 
 def test_force_is_not_advised_where_it_would_take_your_own_handler(project):
@@ -117,7 +216,7 @@ def test_why_says_after_which_import_and_offers_revert(project, name):
     code = f"{SET_UP}import lib\nFIX\nlogging.getLogger({name!r}).info('shown')"
     project.write("main.py", code.replace("FIX", ""))
     answer = project.cli("why", name, "INFO", "--", project.python, "main.py").out
-    *_, variables, advice, line = answer.splitlines()
+    *_, advice, line, _, variables = answer.splitlines()
     assert advice == "  to show it, write this after the import of lib"
     for fix in variables, line:
         fixed, variables = follow(code, fix.strip())
@@ -144,7 +243,7 @@ def test_a_function_that_is_called_by_another_name_is_not_suggested(project):
 def test_but_the_function_that_uses_it_is(project):
     project.lib("lib", f"{GENERATOR}def fit():\n    with quietly():\n        pass")
     text = doctor(project, f"{SET_UP}import lib\nlib.fit()").out
-    assert fix_of(text) == 'LOGGUARD=revert LOGGUARD_CALLS="lib:fit"'
+    assert remedy_of(text) == 'LOGGUARD=revert LOGGUARD_CALLS="lib:fit"'
 
 
 @pytest.mark.parametrize("start", ["", "logguard.install(quiet=True)"])

@@ -62,16 +62,18 @@ def test_the_whole_output(project):
         "  reached main.py, and saw no log call",
         "  1 library keeps its records from your handlers",
         "",
-        "duplicate: records from logger fast would be written twice to the console",
+        "duplicate: records from logger fast would be written twice to the console, since they go on to logger root",
         "  handler added by fast/__init__.py:3",
         "      log.addHandler(logging.StreamHandler())",
         "  handler added by main.py:2",
         "      logging.basicConfig(level=20)",
-        "  fix: have the library's handler taken off with",
+        "  fix: keep only the handler on fast or only that on root, or have the two take different levels",
+        "  or have it undone, once `logguard diff` has shown what else that changes:",
         '      LOGGUARD=revert LOGGUARD_PROTECT="fast"',
         "",
         "Never reach your handlers",
         '  apart, cut off at apart/__init__.py:2: LOGGUARD=revert LOGGUARD_PROTECT="apart"',
+        "  before you set those, see with `logguard diff` what else they change",
         "",
         "Entries that matched nothing",
         '  "gone" in allow',
@@ -84,10 +86,6 @@ def test_the_whole_output(project):
         "    does not propagate, set at apart/__init__.py:2",
         "  fast",
         "    handler StreamHandler(<stderr>), added at fast/__init__.py:3",
-        "",
-        "Before you leave a guard on",
-        "  revert is for one program: `logguard diff` shows what it would change there",
-        "  defend is for a whole environment: it takes no record away",
     ]
 
 
@@ -182,7 +180,7 @@ def test_a_library_overrides_the_application_and_the_advice_heals_it(
     assert problems(project, f"{SET_UP}\n{code}") == [("overridden", "root", places)]
     advice = (
         doctor(project, f"{SET_UP}\n{code}")
-        .out.partition("undone with\n")[2]
+        .out.partition("that changes:\n")[2]
         .splitlines()[0]
     )
     variables = dict(pair.replace('"', "").split("=") for pair in advice.split())
@@ -193,7 +191,6 @@ def test_a_library_overrides_the_application_and_the_advice_heals_it(
     "code",
     [
         "",
-        f"{SET_UP}\nsys.exit(3)",
         QUEUE + "logging.info('hello')\nlistener.stop()",
         f"{FILE}\nlogging.shutdown()",
         f"""
@@ -368,8 +365,23 @@ def test_it_could_not(project, command):
     assert (result.status, result.out, len(result.err.splitlines())) == (2, "", 1)
 
 
-def test_it_says_when_the_command_has_failed(project):
-    assert "exited with status 3" in doctor(project, f"{SET_UP}\nsys.exit(3)").err
+@pytest.mark.parametrize(
+    ("end", "status"),
+    [
+        ("sys.exit(3)", 2),
+        ("1 / 0", 2),
+        ("logging.root.addHandler(logging.StreamHandler())\n1 / 0", 1),
+        ("raise KeyboardInterrupt", 0),
+        pytest.param(
+            "os.kill(os.getpid(), 1)",
+            0,
+            marks=pytest.mark.skipif(WINDOWS, reason="no SIGHUP"),
+        ),
+    ],
+)
+def test_a_command_that_fails_gets_no_all_clear(project, end, status):
+    result = doctor(project, f"{SET_UP}\n{end}")
+    assert (result.status, "exited with status" in result.err) == (status, status > 0)
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])

@@ -228,6 +228,15 @@ WRONG = {
 }  # fmt: skip
 
 
+# Where the fix is in words: some of them, and the edit that follows them.
+IN_WORDS = {
+    "a field that the format needs": ("`defaults`", FIX, "logging.root.handlers[0].setFormatter(logging.Formatter('%(user)s %(message)s', defaults={'user': '-'}))"),
+    "a filter on the parent": ("put it on each handler of logger root", FIX, "logging.root.handlers[0].addFilter(rename)"),
+    "a set-up that runs twice": ("run it once", "set_up()\n        set_up()", "set_up()"),
+    "a library's handler, on request": ("keep only the handler on shop", SET_UP, "log.setLevel(20)"),
+}  # fmt: skip
+
+
 @pytest.mark.parametrize("case", WRONG)
 def test_a_problem_is_named_and_its_advice_mends_it(project, case):
     project.lib(
@@ -242,7 +251,12 @@ def test_a_problem_is_named_and_its_advice_mends_it(project, case):
     ((found, places),) = problems(project, code)
     assert (found, set(places)) == (kind, set(lines))
     assert project.py("main.py").err.count("needle\n") != 1
-    assert problems(project, pasted(project, code)) == []
+    if case in IN_WORDS:
+        words, old, new = IN_WORDS[case]
+        assert words in doctor(project, code).out
+        assert problems(project, code.replace(old, new)) == []
+    else:
+        assert problems(project, pasted(project, code)) == []
     assert project.py("main.py").err.count("needle\n") == 1
 
 
@@ -466,7 +480,7 @@ def test_a_function_that_is_still_running_is_not_suggested(project):
 @pytest.mark.parametrize(
     ("code", "words"),
     [
-        ("import not_there", "exited with status 1 before it had set up logging"),
+        ("import not_there", "exited with status 1"),
         (f"{SET_UP}\nlogging.getLogger('a').level = None", "could not be read"),
         (
             """

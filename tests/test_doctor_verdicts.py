@@ -396,3 +396,31 @@ def test_a_process_that_gets_no_mutex_runs_on_and_prevents_the_all_clear(project
     result = doctor(project, program)
     assert (result.status, result.out) == (2, "ran\n")
     assert "no verdict" in result.err
+
+
+@posix
+@pytest.mark.parametrize(
+    "start",
+    [
+        "subprocess.run(f'\"{command[0]}\" app.py', shell=True, env=bare)",
+        "subprocess.run(f'/bin/sh -c \\'\"{command[0]}\" app.py && sleep 0\\'', shell=True, env=bare)",
+    ],
+)
+def test_a_quoted_python_that_was_not_reached(project, start):
+    python = project.root / "my tools" / "python"
+    python.parent.mkdir()
+    python.symlink_to(project.python)
+    project.write("app.py", BROKEN)
+    code = LAUNCHER.replace("logging.basicConfig()", "") + start
+    result = launch(project, ["doctor"], code, python)
+    assert (result.status, f"started {python}, which" in result.err) == (2, True), (
+        result
+    )
+
+
+@posix
+def test_a_child_with_a_preexec_fn_is_no_python_that_is_still_running(project):
+    child = (
+        "subprocess.Popen(['sleep', '4'], preexec_fn=os.setsid, stdout=-3, stderr=-3)"
+    )
+    assert doctor(project, f"import subprocess\n{HEALTHY}\n{child}").status == 0

@@ -38,11 +38,11 @@ def test_the_whole_answer(project):
         "          added at lib/__init__.py:7",
         "  stop  lib does not propagate, so the handlers above it get nothing",
         "          set at lib/__init__.py:4",
-        "  to undo what the import of lib changed, set",
-        '    LOGGUARD=revert LOGGUARD_PROTECT="lib"',
         "  to show it, write this after the import of lib",
         "    logging.getLogger('lib').setLevel(logging.INFO); "
-        "logging.getLogger('lib').handlers[0].setLevel(logging.INFO)",
+        "logging.getLogger('lib').propagate = True",
+        "  or have it undone, once `logguard diff` has shown what else that changes:",
+        '    LOGGUARD=revert LOGGUARD_PROTECT="lib"',
     ]
 
 
@@ -291,6 +291,11 @@ def test_it_says_what_happened_and_its_last_line_shows_the_record(
     assert answer.startswith("HIDDEN: ERROR records from logger lib.part\n")
     assert words in answer
     assert "needle" not in project.py("main.py").err.replace("('needle',)", "")
+    if any(text in set_up for text in ("devnull", "user", "stdin", "handlers[0]")):
+        assert answer.splitlines()[-1].startswith(
+            "  to show it, "
+        )  # a handler, so in words
+        return
     mended = code.replace("pass  # the fix", answer.splitlines()[-1].strip())
     first = why(project, mended, level="ERROR").splitlines()[0]
     assert project.py("main.py").err.count("needle\n") == 1
@@ -330,3 +335,31 @@ def test_handlers_see_the_same_call_stack_during_a_search(project):
         logging.error("noise")
         """
     assert search(project, code, "noise").err == project.py("main.py").err
+
+
+BRIDGE = """
+from loguru import logger
+logger.remove()
+logger.add(sys.stderr, level="ERROR")
+class InterceptHandler(logging.Handler):
+    def emit(self, record):
+        logger.opt(depth=6).log(record.levelname, record.getMessage())
+logging.basicConfig(handlers=[InterceptHandler(), *{}], level=0)
+logging.getLogger("shop").info("order placed")
+"""
+
+
+@pytest.mark.parametrize(
+    ("others", "level", "first"),
+    [
+        ("[]", "INFO", "HANDED ON: INFO records from logger shop go to loguru, which was not followed"),
+        ("[]", "DEBUG", "HANDED ON: DEBUG records from logger shop go to loguru, which was not followed"),
+        ("[logging.StreamHandler()]", "INFO", "SHOWN: INFO records from logger shop; they also go to loguru, which was not followed"),
+    ],
+)  # fmt: skip
+def test_the_first_line_says_when_a_record_is_handed_to_loguru(
+    project, others, level, first
+):
+    project.write("main.py", BRIDGE.format(others))
+    answer = project.cli("why", "shop", level, "--", project.python, "main.py").out
+    assert answer.splitlines()[0] == first

@@ -95,3 +95,10 @@ def test_a_run_that_does_not_fail_for_findings_has_none(project):
 def test_elsewhere_there_are_none(project):
     result = project.py(*GATE, GITHUB_ACTIONS="false")
     assert (result.status, errors(result)) == (1, [])
+
+
+def test_a_strict_run_of_pytest_writes_each_once(project):
+    result = project.cli(
+        "run", "--mode", "strict", "--", project.python, "-m", "pytest"
+    )
+    assert len(errors(result)) == 1

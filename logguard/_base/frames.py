@@ -127,6 +127,11 @@ def is_running(frame: FrameType) -> bool:
     return current is frame
 
 
+def is_forked_to_exec() -> bool:
+    """Return whether `subprocess` has forked this process, to run a `preexec_fn`."""
+    return "subprocess" in map(module_of, outward(sys._getframe()))
+
+
 def callers(frame: FrameType | None) -> Iterator[FrameType]:
     """Yield the frames that can be held responsible, innermost first.
 

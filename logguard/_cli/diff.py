@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import argparse
 import sys
+from collections.abc import Iterator
 
 from .._base.stderr import say_line
 from .._doctor import exchange
 from .._doctor.answer import changes
-from .._doctor.answer.diagnosis import unfollowed_lines, uses_logging
+from .._doctor.answer.diagnosis import unfollowed_lines
 from .._doctor.model import MOST_ENTRIES
 from . import processes
 from .subcommand import (
@@ -30,7 +31,8 @@ examples:
   logguard diff -- python app.py
   logguard diff --mode defend --json -- python app.py
 
-exit status: 0 the same, 1 different, 2 the runs could not be compared"""
+exit status: 0 the same, 1 different, 2 the runs could not be compared: one failed,
+nothing was logged, or the command is pytest"""
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,13 +45,14 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _run(arguments: argparse.Namespace) -> int:
     mode = chosen_mode(arguments.mode, default="revert").mode
-    before = _run_once(arguments, "off", "first run of two, unguarded")
+    # An empty LOGGUARD leaves a program's own install() as it is in production.
+    before = _run_once(arguments, "", "first run of two, unguarded")
     after = _run_once(arguments, mode, f"second run, under {mode}")
-    _check_ends(before, after, mode)
     comparison = changes.compare(before.processes, after.processes)
+    obstacles = list(_obstacles(before, after, comparison))
     doubts = list(dict.fromkeys(_doubts(before) + _doubts(after)))
     if doubts and not comparison.changes:
-        raise NoAnswer(f"could not compare: {'; '.join(doubts)}")
+        raise NoAnswer(f"could not compare: {'; '.join(doubts + obstacles)}")
     for line in doubts:
         say_line(line)
     unfollowed = unfollowed_lines(before.processes + after.processes)
@@ -58,8 +61,12 @@ def _run(arguments: argparse.Namespace) -> int:
             say_line(line.strip())
         print_json(changes=list(map(_to_json, comparison.changes)))
     else:
-        first, *lines = changes.render(comparison, mode)
-        print_answer([first, *unfollowed, *lines], is_bad=bool(comparison.changes))
+        first, *lines = changes.render(comparison, mode, is_whole=not obstacles)
+        is_bad = bool(comparison.changes or obstacles)
+        print_answer([first, *unfollowed, *lines], is_bad)
+    if obstacles:
+        sys.stdout.flush()  # so that this is the last word
+        raise NoAnswer(f"could not compare: {'; '.join(obstacles)}")
     return 1 if comparison.changes else 0
 
 
@@ -71,18 +78,17 @@ def _run_once(arguments: argparse.Namespace, mode: str, which: str) -> processes
     )
 
 
-def _check_ends(before: processes.Run, after: processes.Run, mode: str) -> None:
-    """Raise NoAnswer if the runs did not get far enough, or equally far."""
-    statuses = f"status {before.status} unguarded, and {after.status} under {mode}"
-    if before.has_failed != after.has_failed:
-        raise NoAnswer(f"could not compare: only one of the runs failed: {statuses}")
-    if not before.has_failed:
-        return
-    if not any(map(uses_logging, before.processes)):
-        raise NoAnswer(
-            f"could not compare: both runs failed before logging: {statuses}"
-        )
-    say_line(f"both runs failed: {statuses}")
+def _obstacles(
+    before: processes.Run, after: processes.Run, comparison: changes.Comparison
+) -> Iterator[str]:
+    """Yield each reason why the runs say too little of what a guard would change."""
+    if before.has_failed or after.has_failed:
+        which = "both runs" if before.has_failed == after.has_failed else "one run"
+        yield f"{which} failed (status {before.status}, and then {after.status})"
+    if any(process.state.get("is_pytest") for process in before.processes):
+        yield "pytest's own handlers hide what production does; give the program itself"
+    if not comparison.compared:
+        yield "no line of code logged in both runs"
 
 
 def _doubts(run: processes.Run) -> list[str]:

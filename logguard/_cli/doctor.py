@@ -17,10 +17,10 @@ from .._doctor.answer.diagnosis import (
     diagnose,
     tree_of,
     unfollowed,
-    uses_logging,
 )
 from .._doctor.answer.doctor_text import extent, on_idle_mode, render
 from .._doctor.answer.groups import ranks_of
+from .._doctor.answer.problem import OR_REVERT
 from .._doctor.answer.process import Process
 from . import processes
 from .subcommand import NoAnswer, Subcommand, add_json_flag, print_answer, print_json
@@ -76,10 +76,10 @@ def _check_all_clear(run: processes.Run) -> None:
     """Raise NoAnswer if finding no problem says nothing."""
     if run.doubts or run.troubles:
         raise NoAnswer(f"no verdict: {'; '.join(run.doubts + run.troubles)}")
-    if run.has_failed and not any(map(uses_logging, run.processes)):
+    if run.has_failed:
         raise NoAnswer(
-            f"no verdict: the command exited with status {run.status} "
-            "before it had set up logging or logged"
+            f"no verdict: the command exited with status {run.status}, "
+            "and no problem was found as far as it got"
         )
 
 
@@ -109,9 +109,9 @@ def _record_json(record: model.Record) -> dict[str, object]:
 def _problem_json(found: Found, run: processes.Run) -> dict[str, object]:
     problem = found.problem
     advice = " ".join(filter(None, [problem.advice, problem.to_paste]))
-    install = run.how_to_install() if "LOGGUARD" in advice else []
-    if install:
-        advice = f"{' '.join(line.strip() for line in install)}; then {advice}"
+    install = [line.strip() for line in run.how_to_install()]
+    if problem.remedy:
+        advice += f"; {' '.join([*install, OR_REVERT, problem.remedy])}"
     return {
         "kind": problem.kind,
         "logger": problem.logger,

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from .._base.stderr import say_line
 from . import environment, lent
@@ -30,6 +31,9 @@ _PASSED_ON = (
     "SIGUSR2",
     "SIGALRM",
 )
+_STOPPING = {signal.SIGINT, signal.SIGTERM}
+# As a shell tells of SIGINT, SIGKILL and SIGTERM, and as Windows tells of Ctrl-C.
+_ORDINARY_ENDS = (0, 130, 137, 143, 0xC000013A)
 _POLL_SECONDS = 0.05
 
 # It starts with the signals blocked, and writes the number of each that it gets.
@@ -42,6 +46,13 @@ signal.pthread_sigmask(signal.SIG_UNBLOCK, blocked)
 os.write(1, bytes(1))
 os.read(0, 1)
 """
+
+
+class End(NamedTuple):
+    """A command's exit status, as a shell would give it."""
+
+    status: int
+    has_failed: bool  # other than by Ctrl-C or a signal
 
 
 class CannotRun(OSError):
@@ -57,17 +68,22 @@ def run(
     variables: Mapping[str, str],
     stdout: int | None = None,
     has_stdin: bool = True,
-) -> int:
-    """Run a command with more variables, and return its status as a shell would."""
+) -> End:
+    """Run a command with more variables, and return how it ended."""
     numbers = _signals_to_pass_on()
+    was_stopped = False
     with _bystander(numbers) as sent_to_group, _catching(numbers) as received:
         process = _start(command, variables, stdout, has_stdin)
         while not _has_ended(process):
             if received:
                 time.sleep(_POLL_SECONDS)  # for the bystander
+                was_stopped |= not _STOPPING.isdisjoint(received)
                 _pass_on(received, sent_to_group(), process)
+        was_stopped |= not _STOPPING.isdisjoint(received)
     status = process.returncode
-    return status if status >= 0 else 128 - status
+    if status < 0:
+        return End(128 - status, has_failed=False)
+    return End(status, has_failed=status not in _ORDINARY_ENDS and not was_stopped)
 
 
 def _start(

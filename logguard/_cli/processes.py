@@ -26,7 +26,6 @@ from . import environment, launch
 from .subcommand import NoAnswer
 
 _STRAGGLER_SECONDS = 2
-_ORDINARY_ENDS = (0, 130, 143, 0xC000013A)  # Ctrl-C, SIGTERM, and Ctrl-C on Windows
 _MOST_TROUBLES = 3
 _LOST = "some of what the processes sent was lost; is {} full? TMPDIR names another"
 
@@ -35,6 +34,7 @@ class Run(NamedTuple):
     """The command's exit status, and those of its processes that have told anything."""
 
     status: int
+    has_failed: bool  # other than by Ctrl-C or a signal
     processes: list[Process]
     unreached: list[str]  # a line for each Python that a launcher started in vain
     gaps: list[str]  # a line for each other reason why there can be no all-clear
@@ -43,11 +43,6 @@ class Run(NamedTuple):
     def doubts(self) -> list[str]:
         """Return why the processes that were heard may not be all of the story."""
         return self.unreached + self.gaps
-
-    @property
-    def has_failed(self) -> bool:
-        """Return whether the command ended in an error."""
-        return self.status not in _ORDINARY_ENDS
 
     @property
     def troubles(self) -> list[str]:
@@ -88,11 +83,12 @@ def ask(
 ) -> Run:
     """Run a command, and return its processes that answer, less the launchers.
 
-    Raises NoAnswer if there is none.
+    `mode` is for LOGGUARD, if that is to be set. Raises NoAnswer if no process answers.
     """
     # So that a bad option is one error now, and not one from each process.
-    load(ENVIRONMENT, {"mode": mode}, os.environ, working_directory())
-    run = hear(command, request, {"LOGGUARD": mode} if mode else {}, stdout, has_stdin)
+    load(ENVIRONMENT, {"mode": mode or None}, os.environ, working_directory())
+    variables = {} if mode is None else {"LOGGUARD": mode}
+    run = hear(command, request, variables, stdout, has_stdin)
     relevant = launchers.without_launchers(run.processes)
     started = [one for one in run.processes if one in relevant or _has_sighting(one)]
     errors = [one.state["error"] for one in started if "error" in one.state]
@@ -116,13 +112,13 @@ def hear(
     """Run a command with more variables, and return every process that was reached."""
     with _exchange_file(request_line(*request)) as file:
         variables = {**variables, VARIABLE: file.name}
-        status = launch.run(command, variables, stdout, has_stdin)
+        end = launch.run(command, variables, stdout, has_stdin)
         receiver = Receiver(file)
         if request[0] != exchange.RUN:
             _wait_for_stragglers(receiver)
         everyone = receiver.processes()
         gaps = [] if receiver.is_whole() else [_LOST.format(tempfile.gettempdir())]
-    return Run(status, everyone, _unreached(everyone), gaps)
+    return Run(*end, everyone, _unreached(everyone), gaps)
 
 
 def _has_sighting(process: Process) -> bool:

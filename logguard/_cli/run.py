@@ -78,7 +78,7 @@ def _run_command(
 ) -> tuple[int, list[str]]:
     """Return the command's status and, under strict, why it may not pass."""
     if options.mode != "strict":
-        return launch.run(command, variables), []
+        return launch.run(command, variables).status, []
     run = processes.hear(command, [exchange.RUN], variables)
     return run.status, run.doubts
 

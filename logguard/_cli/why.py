@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 from collections import Counter
+from itertools import dropwhile
 from typing import NamedTuple
 
 from .._base.shell import REVERT
@@ -144,8 +145,7 @@ def _print_answers(
         details = _details(group)
         first, *lines = answer.lines(*details)
         if number >= _MOST_IN_FULL:
-            is_hidden = first.startswith("HIDDEN")
-            lines = lines[: len(details)] + (lines[-2:] if is_hidden else [])
+            lines = lines[: len(details)] + list(dropwhile(_is_step, lines))
         if text and answer.last and answer.last["fate"] == WRITTEN:
             code = escape(to_paste.silence(answer.question, text))
             lines += ["  to silence it, write after your imports:", f"    {code}"]
@@ -155,6 +155,10 @@ def _print_answers(
         if is_named or ranks_of(members):
             first += f" ({name_of(members)})"
         print(first, *_with_install(lines, run), sep="\n")
+
+
+def _is_step(line: str) -> bool:
+    return not line.startswith("  to show it")
 
 
 def _with_install(lines: list[str], run: processes.Run) -> list[str]:

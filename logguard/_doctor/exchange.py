@@ -17,7 +17,7 @@ from io import FileIO
 from os import fstat, getpid, write  # bound now, as a test may mock them
 from time import monotonic_ns
 
-from .._base.frames import raise_if_programs
+from .._base.frames import is_forked_to_exec, raise_if_programs
 from .._base.json_text import to_json
 
 if sys.platform == "win32":
@@ -92,7 +92,8 @@ class Sender:
         """Go on as a new process."""
         parent, self._name = self._name, _new_name()
         self.has_children = False
-        self.tell(FORKED, parent)
+        if not is_forked_to_exec():  # which would never tell of its end
+            self.tell(FORKED, parent)
 
     def send(self, kind: str, content: object) -> None:
         """Append a message that has JSON."""

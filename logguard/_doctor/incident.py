@@ -6,7 +6,7 @@ handler, which may be a logger above that.
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, TypedDict, get_args
+from typing import Any, NamedTuple, get_args
 
 from .model import Line, Setter
 
@@ -16,6 +16,15 @@ class IgnoredBasicConfig(NamedTuple):
 
     yours: Line
     set_up_by: list[Setter | None]
+    lacks_level: bool  # whether it gives none, though a library has set one
+
+
+class Reloaded(NamedTuple):
+    """A library has reloaded `logging`, which left the user's set-up behind."""
+
+    library: str
+    module: str
+    line: Line
 
 
 class Overridden(NamedTuple):
@@ -25,6 +34,7 @@ class Overridden(NamedTuple):
     what: str  # a sentence about the library
     changed: Setter
     yours: Line | None
+    restore: str | None  # the line that sets it back, if one does
 
 
 class ChangedOnImport(NamedTuple):
@@ -33,12 +43,19 @@ class ChangedOnImport(NamedTuple):
     logger: str
     library: str
     key: str  # the attribute that it changed
+    setting: str
+    before: int | None  # the earlier value, if it is a level or a switch
     change: str
     line: Line
     changed: Setter | None
     allow: str  # the entry that would accept it
     is_never_undone: bool
     is_beside_set_up: bool  # whether the application has set up logging too
+
+    @property
+    def is_quieting(self) -> bool:
+        """Return whether one library keeps another's records out of the logs."""
+        return self.is_never_undone and self.setting.startswith("logger.")
 
 
 class Harmed(NamedTuple):
@@ -66,27 +83,15 @@ class DisabledLogger(NamedTuple):
     disabled: Setter | None
 
 
-class Writer(TypedDict):
-    """One of two handlers that write to the same place."""
-
-    added: Setter | None
-    logger: str
-    position: int  # among that logger's handlers
-    level: int
-    is_choosy: bool  # whether anything but its level may stop a record
-    has_other_places: bool  # whether it also feeds handlers that write elsewhere
-
-
 class Duplicate(NamedTuple):
     """Two handlers write the same records to one place. The first gets them first."""
 
     logger: str
     place: str
-    first: Writer
-    second: Writer
+    first: Setter | None
+    second: Setter | None
+    holder: str  # of the second
     is_one_line_twice: bool
-    are_alone: bool  # whether the logger has only handlers from that line
-    is_only_one_above: bool  # whether the loggers above have no handler but the second
     was_seen: bool  # whether a record has shown it
 
 
@@ -108,7 +113,6 @@ class FailedRecord(NamedTuple):
     error: str
     line: Line
     by_user: bool
-    holder: str
     made: Setter | None
     formatted: Setter | None
 
@@ -149,6 +153,7 @@ class Emptied(NamedTuple):
 
 Incident = (
     IgnoredBasicConfig
+    | Reloaded
     | Overridden
     | ChangedOnImport
     | Harmed

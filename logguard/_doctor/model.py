@@ -81,6 +81,7 @@ class Handler(TypedDict):
     closed: Setter | None
     forwards: list[Forward] | None  # None if it writes records itself
     unfollowed: str | None  # what may keep a record from getting through
+    is_bridge: bool  # whether it has been seen to hand a record to loguru
     outcome: str | None  # what it did with the record that a question is about
 
 
@@ -222,6 +223,20 @@ def level_code(level: int) -> str:
     """Return the Python expression for a level."""
     name = STANDARD_LEVELS.get(level)
     return f"logging.{name}" if name else str(level)
+
+
+def setting_code(setting: str, logger: str, value: object) -> str | None:
+    """Return the line that gives a level or a switch a value. Others have none."""
+    if not isinstance(value, int):
+        return None
+    holder, _, attribute = setting.partition(".")
+    if setting == "disable":
+        return f"logging.disable({level_code(value)})"
+    if holder not in ("root", "logger"):
+        return None
+    if attribute == "level":
+        return f"{logger_code(logger)}.setLevel({level_code(value)})"
+    return f"{logger_code(logger)}.{attribute} = {bool(value)}"
 
 
 def basic_config_code(tree: Tree | None, level: int | None = None) -> str:

@@ -70,6 +70,8 @@ class StayingChange:
         self.setting = lasting.change.setting
         self.key = lasting.change.key
         self.before = self.setting.show(lasting.change.before)
+        earlier = lasting.change.before
+        self.plain_before = int(earlier) if isinstance(earlier, int) else None
         self.after = self.setting.show(lasting.change.after)
         self.blame = lasting.blame._replace(acts_at=None)
         self.origin = lasting.origin
@@ -78,8 +80,9 @@ class StayingChange:
 class IgnoredConfig:
     """A basicConfig() that does nothing, and who has set root's handlers and level."""
 
-    def __init__(self, frame: FrameType) -> None:
+    def __init__(self, arguments: dict[str, object], frame: FrameType) -> None:
         assert GUARD.pipeline
+        self.has_level = arguments.get("level") is not None
         root, origins = logging.root, GUARD.pipeline.recorder().origins
         self.origin = origin_at(innermost(frame), frame, shrinks=True)
         self.handlers = [
@@ -132,8 +135,8 @@ def note_what_stays(scope: object, changes: list[LastingChange]) -> None:
             staying.of(change.subject)[place] = StayingChange(lasting)
 
 
-def note_ignored_config(arguments: object, frame: FrameType) -> None:
+def note_ignored_config(arguments: dict[str, object], frame: FrameType) -> None:
     """Remember a basicConfig() that is about to do nothing."""
     if len(ignored_configs) < _MOST:
-        ignored = IgnoredConfig(frame)
+        ignored = IgnoredConfig(arguments, frame)
         ignored_configs.setdefault(ignored.origin.lines(), ignored)

@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 _lines_seen: set[object] = set()  # such a line may run for every request
 
 
-def tell(arguments: object, frame: FrameType) -> None:
+def tell(arguments: dict[str, object], frame: FrameType) -> None:
     """Hear of a basicConfig() that is about to do nothing, and say why."""
-    ignored = IgnoredConfig(frame)
+    ignored = IgnoredConfig(arguments, frame)
     if ignored.origin.lines() in _lines_seen or not GUARD.pipeline:
         return
     _lines_seen.add(ignored.origin.lines())

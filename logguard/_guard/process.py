@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from .._base.frames import is_stdlib, module_of, outward
+from .._base.frames import is_forked_to_exec, is_stdlib
 from .._base.internal import internal_work
 from . import events
 from .watch import imports, scopes
@@ -274,8 +274,7 @@ class Guard:
 
     def _forked(self) -> None:
         scopes.close_after_fork()
-        will_exec = "subprocess" in map(module_of, outward(sys._getframe()))
-        if self.users and not will_exec:
+        if self.users and not is_forked_to_exec():
             for journal in self.journals.values():
                 journal.start()
 

@@ -136,7 +136,9 @@ class Gate:
         """Have the last word, since pytest's own counts may say that all passed."""
         if not self._has_failed:
             return
-        annotate(self._gather().reported)
+        is_under_run = self._options.journal and "LOGGUARD_WHY" in os.environ
+        if not is_under_run:  # a strict `logguard run` writes them itself
+            annotate(self._gather().reported)
         reporter = config.pluginmanager.get_plugin("terminalreporter")
         if reporter:
             reporter.line(self._verdict(), red=True, bold=True)

@@ -12,7 +12,7 @@ import signal
 import sys
 from typing import Any, NamedTuple
 
-from ..._base.paths import read_bytes, working_directory
+from ..._base.paths import working_directory
 from ..._base.stderr import escape, say_line
 from ..._base.words import count, first_few
 from ..._config.load import load
@@ -63,7 +63,8 @@ class Baseline(NamedTuple):
 def _read_baseline(path: str) -> Baseline:
     """Return the baseline in a file. Raises ValueError, naming the file."""
     try:
-        data = read_bytes(path, _MOST_BYTES + 1)
+        with open(path, "rb") as file:  # which reads a pipe to its end
+            data = file.read(_MOST_BYTES + 1)
     except OSError as error:
         raise ValueError(f"{path}: cannot be read: {error.strerror}") from None
     if len(data) > _MOST_BYTES:

@@ -48,6 +48,7 @@ class Comparison(NamedTuple):
 
     changes: list[Change]
     compared: int
+    vanished: int  # of those, the ones that were written, and then made no record
     only_before: int
     only_after: int
 
@@ -55,6 +56,9 @@ class Comparison(NamedTuple):
 def compare(before: Iterable[Process], after: Iterable[Process]) -> Comparison:
     """Return what differs between the processes of two runs."""
     first, second = _ways(before), _ways(after)
+    # A call under `if log.isEnabledFor(...)` leaves no trace once its level is off.
+    vanished = [where for where in first if where not in second and any(first[where])]
+    second |= {where: [()] for where in vanished}
     shared = [where for where in first if where in second]
     changes = [
         _change(where, first[where], second[where])
@@ -62,9 +66,8 @@ def compare(before: Iterable[Process], after: Iterable[Process]) -> Comparison:
         if set(first[where]) != set(second[where])
     ]
     changes.sort(key=lambda change: (_KINDS.index(change.kind), str(change.where)))
-    return Comparison(
-        changes, len(shared), len(first) - len(shared), len(second) - len(shared)
-    )
+    only_before, only_after = len(first) - len(shared), len(second) - len(shared)
+    return Comparison(changes, len(shared), len(vanished), only_before, only_after)
 
 
 def _ways(processes: Iterable[Process]) -> dict[LogLine, list[Way]]:
@@ -110,14 +113,14 @@ def _added_at(way: Way) -> str:
     return " + ".join(added or "an unknown line" for _, added in way)
 
 
-def render(comparison: Comparison, mode: str) -> list[str]:
+def render(comparison: Comparison, mode: str, is_whole: bool) -> list[str]:
     """Return the answer, summed by logger. Only headings start at the margin."""
     total = len(comparison.changes)
     differ = count(total, "log line") if total else "no log line"
-    lines = [
-        f"logguard: under {mode}, {differ} would go elsewhere",
-        *extent(comparison),
-    ]
+    verdict = f"{differ} would go elsewhere"
+    if not is_whole:
+        verdict = f"no verdict; as far as could be compared, {verdict}"
+    lines = [f"logguard: under {mode}, {verdict}", *extent(comparison)]
     for kind in _KINDS:
         changes = [change for change in comparison.changes if change.kind == kind]
         if changes:
@@ -128,7 +131,12 @@ def render(comparison: Comparison, mode: str) -> list[str]:
 def extent(comparison: Comparison) -> list[str]:
     """Return what the answer rests on."""
     compared = count(comparison.compared, "line")
-    lines = [f"  the command ran twice; {compared} of code logged in both runs"]
+    lines = [f"  the command ran twice; {compared} of code could be compared"]
+    if comparison.vanished:
+        lines.append(
+            f"  {comparison.vanished} of those made no record when guarded, and count "
+            "as lost; such a line may simply not have run"
+        )
     if comparison.only_before or comparison.only_after:
         lines.append(
             f"  not compared: {comparison.only_before} that logged only unguarded, "

@@ -107,9 +107,10 @@ def _harmless(
     told = {place for found in problems for place in found.problem.places}
     harmless = {}
     for found in (found for process in everyone for found in process.examined):
-        if not isinstance(found, incident.ChangedOnImport) or found.is_beside_set_up:
+        if not isinstance(found, incident.ChangedOnImport):
             continue
-        if (found.line["file"], found.line["number"]) not in told:
+        is_told = (found.line["file"], found.line["number"]) in told
+        if found.is_quieting or not (is_told or found.is_beside_set_up):
             harmless[found.line["place"], found.change] = found
     return list(harmless.values())
 
@@ -171,8 +172,11 @@ def _summed_records(processes: list[Process]) -> list[model.Record]:
 
 def _problems(process: Process, has_root_handlers: bool) -> list[Problem]:
     """Return the problems of one process, less those that give way to something."""
-    written = _loggers_that_wrote(process)
     incidents = [found for _, found in process.incidents]
+    for found in incidents:
+        if isinstance(found, incident.Reloaded):  # of which all else may be an effect
+            return [set_up_problems.reloaded(found)]
+    written = _loggers_that_wrote(process)
     for found in process.examined:
         if not isinstance(found, incident.Duplicate) or found.logger not in written:
             incidents.append(found)
@@ -200,8 +204,8 @@ def _problem(found: incident.Incident, process: Process) -> Problem | None:
             return set_up_problems.overridden(found)
         case incident.ChangedOnImport():
             harm = _harm_of(found, process)
-            if harm or found.is_beside_set_up:
-                return set_up_problems.changed_on_import(found, harm)
+            if (harm or found.is_beside_set_up) and not found.is_quieting:
+                return set_up_problems.changed_on_import(found, harm, process)
         case incident.ClosedHandler():
             return set_up_problems.closed_handler(found)
         case incident.DisabledLogger():

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from ..._base.shell import REVERT, assignment, together
+from ..._base.frames import within
+from ..._base.shell import assignment
 from ..._base.stderr import escape
 from ..._base.words import count, first_few, plural
 from .. import model
@@ -15,13 +16,14 @@ from ..model import DROPPED, FAILED, MOST_ENTRIES, WRITTEN, Setter
 from . import to_paste, tree_text
 from .diagnosis import Diagnosis, Found, tree_of, unfollowed_lines
 from .groups import name_of
-from .problem import Problem, after
+from .problem import OR_REVERT, Problem, after, with_protect
 from .process import Process
 from .why_text import where
 
 _MOST_PROBLEMS = 6
 _MOST_CAUSES = 5
 _MOST_EFFECTS = 2
+_MOST_FIXES = 3
 _MOST_LISTED = 5
 _MOST_TREE_LINES = 30
 _MOST_OTHER_TREES = 2
@@ -29,11 +31,6 @@ _MOST_DIFFERING_LINES = 5
 _MOST_WRITERS = 3
 
 _FATES = (WRITTEN, DROPPED, FAILED)
-
-_WHICH_MODE = [
-    "  revert is for one program: `logguard diff` shows what it would change there",
-    "  defend is for a whole environment: it takes no record away",
-]
 
 
 def render(diagnosis: Diagnosis, with_calls: bool, with_tree: bool) -> list[str]:
@@ -47,6 +44,7 @@ def render(diagnosis: Diagnosis, with_calls: bool, with_tree: bool) -> list[str]
     if with_calls:
         lines += map(escape, extent(diagnosis))
     lines += _problems(entries, sum(map(len, diagnosis.groups)))
+    lines += _section("One library quietens another", _quieting(diagnosis))
     lines += _section("Changed on import, with no harm seen", _harmless(diagnosis))
     lines += _section("No guard ran", on_idle_mode(diagnosis))
     if with_calls:
@@ -56,8 +54,6 @@ def render(diagnosis: Diagnosis, with_calls: bool, with_tree: bool) -> list[str]
     lines += _section("Entries that matched nothing", _shortened(unmatched))
     if with_tree or not entries:
         lines += _trees(diagnosis.groups)
-    if any(line.lstrip().startswith(REVERT) for line in lines):
-        lines += _section("Before you leave a guard on", _WHICH_MODE)
     return lines
 
 
@@ -118,9 +114,10 @@ def _problems(entries: list[list[Found]], process_count: int) -> list[str]:
         if len(group) < process_count:
             heading += f" ({name_of(group)})"
         rest = [other.problem for other in others]
-        lines += _section(
-            heading, _also(problem, rest) + _details(_as_one(problem, rest))
+        details = (
+            _also(problem, rest) + _causes(problem, rest) + _fixes([problem, *rest])
         )
+        lines += _section(heading, details)
     if len(entries) > _MOST_PROBLEMS:
         lines += ["", f"and {len(entries) - _MOST_PROBLEMS} more, which --json lists"]
     return lines
@@ -138,42 +135,78 @@ def _also(first: Problem, others: list[Problem]) -> list[str]:
     return lines
 
 
-def _as_one(first: Problem, others: list[Problem]) -> Problem:
-    """Return a problem with the lines of others of its cause, and their one fix."""
-    if all(one.root_cause == first.root_cause for one in others):
-        return first
-    causes = {line["place"]: (label, line) for label, line in first.causes}
-    for label, line in (cause for one in others for cause in one.causes):
-        causes.setdefault(line["place"], (label, line))
-    first = first._replace(causes=list(causes.values()))
-    if first.to_paste and first.to_paste.startswith(REVERT):
-        return first._replace(advice="have the library's changes undone with")
-    return first
+def _causes(first: Problem, others: list[Problem]) -> list[str]:
+    """Return the lines behind a problem, and behind the others of its cause."""
+    causes = list(first.causes)
+    places = {line["place"] for _, line in causes}
+    for label, line in (cause for other in others for cause in other.causes):
+        if line["place"] not in places and first.kind != "not_set_up":
+            places.add(line["place"])
+            causes.append((label, line))
+    lines = []
+    for label, line in causes[:_MOST_CAUSES]:
+        lines.append(f"  {label} {line['place']}")
+        if line["source"]:
+            lines.append(f"      {line['source']}")
+    if len(causes) > _MOST_CAUSES:
+        lines.append(f"  and {len(causes) - _MOST_CAUSES} more lines")
+    return lines
+
+
+def _fixes(problems: list[Problem]) -> list[str]:
+    """Return what to do about the problems of one cause: first in the user's code."""
+    by_advice: dict[str, dict[str, None]] = {}
+    for problem in problems if problems[0].remedy else problems[:1]:
+        by_advice.setdefault(problem.advice, {})[problem.to_paste or ""] = None
+    lines = []
+    for advice, code in list(by_advice.items())[:_MOST_FIXES]:
+        if all(code) and len(code) <= _MOST_FIXES:
+            lines += [f"  fix: {advice}", f"      {'; '.join(code)}"]
+        else:
+            lines.append(f"  fix: {advice.removesuffix(', with')}")
+    if problems[0].remedy:
+        lines += [f"  {OR_REVERT}", f"      {problems[0].remedy}"]
+    return lines
+
+
+def _quieting(diagnosis: Diagnosis) -> list[str]:
+    """Return each quieting, with the calls that it dropped and the way to end it."""
+    lines = []
+    quieting = [found for found in diagnosis.harmless if found.is_quieting]
+    # What root's level drops would not have been written in any case.
+    floor = min(
+        (tree_of(group)["loggers"][0]["level"] for group in diagnosis.groups), default=0
+    )
+    dropped = [
+        record
+        for record in diagnosis.records
+        if record["fate"] == DROPPED and record["level"] >= floor
+    ]
+    for found in quieting[:_MOST_LISTED]:
+        calls = sum(
+            each["count"] for each in dropped if within(each["logger"], found.logger)
+        )
+        code = model.setting_code(found.setting, found.logger, found.before)
+        lines += [
+            f"  {found.library} at {found.line['place']}, {found.change}",
+            f"    it dropped {count(calls, 'call')}, which may have held secrets",
+            f"    to bring them back: {code}  # {after(found.changed)}",
+        ]
+    if len(quieting) > _MOST_LISTED:
+        lines.append(f"  and {len(quieting) - _MOST_LISTED} more")
+    return lines
 
 
 def _harmless(diagnosis: Diagnosis) -> list[str]:
     by_library: dict[str, list[ChangedOnImport]] = {}
     for found in diagnosis.harmless:
-        by_library.setdefault(found.library, []).append(found)
+        if not found.is_quieting:
+            by_library.setdefault(found.library, []).append(found)
     lines = []
     for library, (first, *others) in by_library.items():
         more = f", and {len(others)} more" if others else ""
         lines.append(f"  {library} at {first.line['place']}, {first.change}{more}")
     return _shortened(lines)
-
-
-def _details(problem: Problem) -> list[str]:
-    lines = []
-    for label, line in problem.causes[:_MOST_CAUSES]:
-        lines.append(f"  {label} {line['place']}")
-        if line["source"]:
-            lines.append(f"      {line['source']}")
-    if len(problem.causes) > _MOST_CAUSES:
-        lines.append(f"  and {len(problem.causes) - _MOST_CAUSES} more lines")
-    lines.append(f"  fix: {problem.advice}")
-    if problem.to_paste:
-        lines.append(f"      {problem.to_paste}")
-    return lines
 
 
 def _calls(diagnosis: Diagnosis, is_brief: bool) -> list[str]:
@@ -216,11 +249,9 @@ def _how_to_quieten(
 
 
 def _place_to_quieten(name: str, groups: list[list[Process]]) -> str:
-    if name == "root":  # for which the line needs root's handlers
-        return "after your set-up"
     loggers = (logger for group in groups for logger in tree_of(group)["loggers"])
     setters = [logger["level_set"] for logger in loggers if logger["name"] == name]
-    return after(*setters) if any(setters) else "before it logs"
+    return after(*setters) if any(setters) and name != "root" else "before it logs"
 
 
 def _summed(
@@ -242,9 +273,10 @@ def _isolated_libraries(groups: list[list[Process]]) -> dict[str, Setter]:
 def _isolated(groups: list[list[Process]]) -> list[str]:
     lines = []
     for name, setter in _isolated_libraries(groups).items():
-        remedy = together(setter["remedy"], assignment("LOGGUARD_PROTECT", name))
+        remedy = with_protect(setter["remedy"], name)
         lines.append(f"  {name}, cut off {where(setter)}: {remedy}")
-    return _shortened(lines)
+    advice = ["  before you set those, see with `logguard diff` what else they change"]
+    return _shortened(lines) + advice if lines else []
 
 
 def _trees(groups: list[list[Process]]) -> list[str]:

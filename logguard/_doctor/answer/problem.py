@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 from ..._base.frames import top_level
+from ..._base.shell import assignment, together
 from ..model import Line, Setter
 
 NOBODY = "nobody has added a handler"  # a culprit
+OR_REVERT = "or have it undone, once `logguard diff` has shown what else that changes:"
 
 Causes = list[tuple[str, Line]]  # each line, after what it did
 
@@ -21,6 +24,7 @@ class Problem(NamedTuple):
     causes: Causes
     advice: str
     to_paste: str | None = None
+    remedy: str | None = None  # the variables with which logguard would undo it
     culprit: str | None = None  # what it may share with problems of other kinds
 
     @property
@@ -39,7 +43,11 @@ class Problem(NamedTuple):
     @property
     def entry(self) -> object:
         """Return what the problems share that the text gives as one."""
-        return (self.culprit, self.to_paste) if self.culprit else self.root_cause
+        return (
+            (self.culprit, self.remedy or self.to_paste)
+            if self.culprit
+            else self.root_cause
+        )
 
 
 def lines_of(label: str, *setters: Setter | None) -> Causes:
@@ -76,3 +84,9 @@ def remedy_of(*setters: Setter | None) -> str | None:
     """Return the first variables that undo one of some changes."""
     remedies = (setter["remedy"] for setter in setters if setter)
     return next(filter(None, remedies), None)
+
+
+def with_protect(variables: str | None, logger: str) -> str:
+    """Add `protect` for a logger. What cannot stand in an entry becomes a wildcard."""
+    entry = re.sub(r"[^\w.-]|^\.|\.(?=\.|$)", "*", logger)
+    return together(variables, assignment("LOGGUARD_PROTECT", entry))

@@ -10,7 +10,6 @@ from ..._base.words import count
 from ..._guard.report.places import shorten
 from .. import incident, model
 from ..model import BAD_ARGUMENTS, level_code, logger_code
-from . import to_paste
 from .problem import NOBODY, Problem, lines_of, remedy_of
 from .process import Process
 
@@ -38,7 +37,9 @@ def not_set_up(found: incident.NotSetUp, process: Process) -> Problem | None:
         advice, code = "move your set-up ahead of that line", None
     causes = [("logged at", found.line)]
     culprit = NOBODY if code and not found.lacks_level and not parent else None
-    return Problem("not_set_up", found.logger, symptom, causes, advice, code, culprit)
+    return Problem(
+        "not_set_up", found.logger, symptom, causes, advice, code, culprit=culprit
+    )
 
 
 def _came_later(found: incident.NotSetUp, root: model.Logger) -> bool:
@@ -69,23 +70,25 @@ def failed_record(found: incident.FailedRecord) -> Problem:
     if formatted and (not made or formatted["lines"] != made["lines"]):
         causes += lines_of("its format set at", formatted)
     symptom = f"a record was not written: {found.error}"
-    advice, code = _advice_on_failure(found)
-    return Problem("failed_record", found.logger, symptom, causes, advice, code)
+    advice = advice_on_failure(found.error)
+    if found.error.startswith(BAD_ARGUMENTS) and not found.by_user:
+        advice = (
+            "that is the library's fault; tell its authors, or raise its logger's level"
+        )
+    return Problem("failed_record", found.logger, symptom, causes, advice)
 
 
-def _advice_on_failure(found: incident.FailedRecord) -> tuple[str, str | None]:
-    error = found.error
-    if error.startswith(BAD_ARGUMENTS) and not found.by_user:
-        advice = "that is the library's fault; skip that file, after your set-up, with"
-        return advice, to_paste.drop_from_file(found.holder, found.line["file"])
-    known = to_paste.mend(error, found.holder)
-    if known:
-        return known
+def advice_on_failure(error: str) -> str:
+    """Return what to do about an error that a handler has raised."""
+    if error.startswith(BAD_ARGUMENTS):
+        return 'give the message one placeholder for each argument, as in "total %s"'
+    if "Formatting field not found" in error:
+        return "give that field a default in the Formatter, by its `defaults` argument"
     if error.startswith("UnicodeEncodeError"):
-        return 'give the handler, or its stream, encoding="utf-8"', None
+        return 'give the handler, or its stream, encoding="utf-8"'
     if "closed file" in error:
-        return "keep that file open, or remove the handler before it is closed", None
-    return "mend that error in the handler or its format, or use another handler", None
+        return "keep that file open, or remove the handler before it is closed"
+    return "mend that error in the handler or its format, or use another handler"
 
 
 def stuck_in_queue(found: incident.StuckInQueue, process: Process) -> Problem:
@@ -105,10 +108,8 @@ def skipped_filter(found: incident.SkippedFilter) -> Problem:
     name = found.logger
     symptom = f"records from logger {found.below} go past your filter on logger {name}"
     causes = lines_of("filter added by", found.added)
-    advice = "put it on the handlers, which see all records, after your set-up, with"
-    statement = f"handler.filters += {logger_code(name)}.filters"
-    code = to_paste.on_handlers(found.holder, statement)
-    return Problem("skipped_filter", name, symptom, causes, advice, code)
+    advice = f"put it on each handler of logger {found.holder}, which see all records"
+    return Problem("skipped_filter", name, symptom, causes, advice)
 
 
 class FileUse(NamedTuple):

@@ -49,12 +49,11 @@ class Delivery(NamedTuple):
 
     destination: str | int  # a file or the console, and else the handler's index
     caveats: tuple[str, ...]
-    attachment: model.Attachment | None  # by which it left the loggers
-    logger: model.Logger | None
 
 
 A_FILTER = "a filter"
 OTHER_CODE = "code that is not followed"
+PERHAPS_LOGURU = "code that is not followed, such as loguru's,"
 
 _SEEN_TO_STOP = {
     model.FAILED: "that handler raised an error",
@@ -79,6 +78,7 @@ class Route:
         self._logger = logger_code(question["name"])
         self.steps: list[Stage] = []
         self.deliveries: list[Delivery] = []
+        self.reaches_loguru = False
         self._tree = question["tree"]
         self._level = question["level"]
         nearest = self._tree["loggers"][question["nearest"]]
@@ -91,7 +91,7 @@ class Route:
     def times(self) -> int:
         """Return how often the record is written to one place, if filters pass it."""
         times = _most_at_one_place(self.deliveries) if self.is_made else 0
-        if self.seen:
+        if self.seen and not self.reaches_loguru:
             return max(times, 1) if self.seen["fate"] == model.WRITTEN else 0
         return times
 
@@ -175,9 +175,7 @@ class Route:
         for logger in loggers:
             name = logger["name"]
             for attachment in logger["handlers"]:
-                start = Delivery(
-                    attachment["handler"], self._caveats, attachment, logger
-                )
+                start = Delivery(attachment["handler"], self._caveats)
                 added = Credit("added", attachment["added"])
                 self._through_handler(
                     attachment["handler"], f"on {name}", start, [added]
@@ -211,7 +209,7 @@ class Route:
         self._add(
             Mark.NOTE, "there is no handler on the way, so logging.lastResort is tried"
         )
-        start = Delivery(index, self._caveats, None, None)
+        start = Delivery(index, self._caveats)
         self._through_handler(index, "(lastResort, on stderr)", start, [])
 
     def _through_handler(
@@ -236,6 +234,12 @@ class Route:
             return
         if outcome in _SEEN_TO_STOP:
             self._add(Mark.STOP, _SEEN_TO_STOP[outcome])
+            return
+        if handler["is_bridge"]:
+            self._add(
+                Mark.NOTE, "it hands the record to loguru, which was not followed"
+            )
+            self.reaches_loguru = self.is_made
             return
         caveats += so_far.caveats + self._unfollowed(handler["unfollowed"])
         so_far = so_far._replace(
@@ -322,7 +326,7 @@ class Route:
         if not what or self.seen:
             return ()
         self._add(Mark.NOTE, f"not followed: {what}")
-        return (OTHER_CODE,)
+        return (PERHAPS_LOGURU if "loguru" in what else OTHER_CODE,)
 
 
 def _passes(condition: bool) -> Mark:

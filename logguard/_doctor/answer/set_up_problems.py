@@ -3,16 +3,36 @@
 from __future__ import annotations
 
 import logging
+import re
 from collections.abc import Iterator
 
-from ..._base.shell import REVERT, assignment, together
+from ..._base.frames import within
+from ..._base.shell import REVERT, assignment
 from .. import incident, model
-from ..incident import Writer
-from ..model import Setter, ancestry, level_code, logger_code, propagation
-from .problem import NOBODY, Causes, Problem, after, culprit_of, lines_of, remedy_of
+from ..model import Setter, ancestry, logger_code, propagation, setting_code
+from .problem import (
+    NOBODY,
+    Causes,
+    Problem,
+    after,
+    culprit_of,
+    lines_of,
+    remedy_of,
+    with_protect,
+)
+from .process import Process
 
 _FLOOD = ", and libraries' records now flood the console"
 _LOSS = ", and records of yours are dropped"
+_WHOLE_CALL = re.compile(r"((?:\w+\.)?basicConfig\([^#]*?),? *\)")
+
+
+def _by(
+    problem: Problem, *setters: Setter | None, remedy: str | None = None
+) -> Problem:
+    """Add to a problem which library is behind it, and what would undo that."""
+    remedy = remedy or remedy_of(*setters)
+    return problem._replace(remedy=remedy, culprit=culprit_of(*setters))
 
 
 def ignored_basic_config(found: incident.IgnoredBasicConfig) -> Problem:
@@ -22,23 +42,31 @@ def ignored_basic_config(found: incident.IgnoredBasicConfig) -> Problem:
     symptom = (
         "your basicConfig() did nothing, so its level, format and file are not used"
     )
-    remedy = remedy_of(*found.set_up_by)
-    advice = "call it first, or give it force=True"
+    advice = "call it before that other line, or make the two one basicConfig()"
+    problem = Problem("ignored_basic_config", "root", symptom, causes, advice)
     if any(setter and setter["by_user"] for setter in found.set_up_by):
-        # Here force=True would take the user's own handler away.
-        advice = "call it before that other line, or make the two one basicConfig()"
-        remedy = None
-    elif remedy:
-        advice = "give it force=True, or have the library's change undone with"
-    return Problem(
-        "ignored_basic_config",
-        "root",
-        symptom,
-        causes,
-        advice,
-        remedy,
-        culprit_of(*found.set_up_by),
+        return problem  # force=True would take the user's own handler away
+    advice, more = "give it force=True", "force=True"
+    if found.lacks_level:
+        advice += ", and also a level, since the library's would stay"
+        more += ", level=logging.WARNING"
+    call = _WHOLE_CALL.fullmatch(found.yours["source"])
+    code = None
+    if call and "force" not in call[1]:
+        advice += ", as in"
+        code = f"{call[1]}{'' if call[1].endswith('(') else ', '}{more})"
+    return _by(problem._replace(advice=advice, to_paste=code), *found.set_up_by)
+
+
+def reloaded(found: incident.Reloaded) -> Problem:
+    """A library reloaded `logging`."""
+    symptom = (
+        f"{found.library} reloaded logging, and left your loggers and handlers behind"
     )
+    advice = (
+        f"import {found.module} before you set up logging, and before any getLogger()"
+    )
+    return Problem("overridden", "root", symptom, [("reloaded by", found.line)], advice)
 
 
 def overridden(found: incident.Overridden) -> Problem:
@@ -46,20 +74,17 @@ def overridden(found: incident.Overridden) -> Problem:
     causes = lines_of("changed by", found.changed)
     if found.yours:
         causes.append(("you had set it at", found.yours))
-    remedy = remedy_of(found.changed)
-    advice = "set it again after that line has run"
-    if remedy:
-        advice += ", or have the change undone with"
-    else:
-        advice += "; no entry of `calls` would undo it"
-    culprit = culprit_of(found.changed)
-    return Problem(
-        "overridden", found.logger, found.what, causes, advice, remedy, culprit
+    advice = f"move your set-up to {after(found.changed)}, or repeat it there"
+    if found.restore:
+        advice = f"set it again {after(found.changed)}, with"
+    problem = Problem(
+        "overridden", found.logger, found.what, causes, advice, found.restore
     )
+    return _by(problem, found.changed)
 
 
 def changed_on_import(
-    found: incident.ChangedOnImport, harm: incident.Harmed | None
+    found: incident.ChangedOnImport, harm: incident.Harmed | None, process: Process
 ) -> Problem:
     """A finding is in force beside the application's own set-up, or has done harm."""
     symptom = f"{found.library} changed your logging on import, {found.change}"
@@ -69,83 +94,66 @@ def changed_on_import(
     for _, line in lines_of("", found.changed)[:1]:
         if line != found.line:
             causes.append(("  through", line))
-    advice = f'if you want that, put "{found.allow}" in allow; else undo it with'
-    to_paste = REVERT
     if found.is_never_undone:
         advice = "it is never undone, as that could do harm; accept it with"
-        to_paste = assignment("LOGGUARD_ALLOW", found.allow)
-    return Problem(
-        "changed_on_import",
-        found.logger,
-        symptom,
-        causes,
-        advice,
-        to_paste,
-        culprit_of(found.changed),
+        code = assignment("LOGGUARD_ALLOW", found.allow)
+        return Problem("changed_on_import", found.logger, symptom, causes, advice, code)
+    advice, restore = _how_to_restore(found, process)
+    advice = f'if you want that, put "{found.allow}" in allow; else {advice}'
+    problem = Problem(
+        "changed_on_import", found.logger, symptom, causes, advice, restore
     )
+    return _by(problem, found.changed, remedy=REVERT)
+
+
+def _how_to_restore(
+    found: incident.ChangedOnImport, process: Process
+) -> tuple[str, str | None]:
+    """Return advice and its line, which change only the setting that the import did."""
+    where, before = after(found.changed), found.before
+    if found.setting == "root.handlers":
+        return f"call basicConfig() with force=True {where}", None
+    if found.setting == "capture_warnings":
+        return f"set it back {where}, with", "logging.captureWarnings(False)"
+    if found.setting == "root.level" and before is not None and process.root:
+        # The user's own lines may be shown only thanks to that level.
+        before = min([before, *_levels_shown_by_root(process)])
+        if before == process.root["level"]:
+            return "set your own loggers' level, and then raise root's", None
+    code = setting_code(found.setting, found.logger, before)
+    return f"set it back {where}{', with' if code else ''}", code
+
+
+def _levels_shown_by_root(process: Process) -> Iterator[int]:
+    """Yield the level of each of the user's written lines whose logger follows root."""
+    loggers = process.tree["loggers"][1:] if process.tree else []
+    with_level = [logger["name"] for logger in loggers if logger["level"]]
+    for record in process.records:
+        follows_root = not any(within(record["logger"], name) for name in with_level)
+        is_yours = record["by_user"] and record["level"] >= logging.INFO
+        if is_yours and follows_root and record["fate"] == model.WRITTEN:
+            yield record["level"]
 
 
 def duplicate(found: incident.Duplicate) -> Problem:
     """Two handlers write the same records to one place."""
-    name, first, second = found.logger, found.first["added"], found.second["added"]
+    name, first, second = found.logger, found.first, found.second
     verb = "are" if found.was_seen else "would be"
     symptom = f"records from logger {name} {verb} written twice to {found.place}"
     causes = lines_of("handler added by", first, second)
-    to_paste = remedy_of(first, second)
-    if to_paste:
-        advice = "have the library's handler taken off with"
-        if name != "root" and remedy_of(first):
-            to_paste = together(to_paste, assignment("LOGGUARD_PROTECT", name))
-    elif first and second and found.is_one_line_twice:
+    remedy = remedy_of(first, second)
+    advice = "keep only one of these handlers, or have them take different levels"
+    if found.holder != name:
+        symptom += f", since they go on to logger {found.holder}"
+        advice = f"keep only the handler on {name} or only that on {found.holder}"
+        advice += ", or have the two take different levels"
+    if name != "root" and remedy_of(first):
+        remedy = with_protect(remedy, name)
+    if first and second and found.is_one_line_twice:
         causes += _callers(first, second)
         advice = "that line ran twice; run it once"
-        if found.are_alone:
-            advice += ", or take the old handler off just before it with"
-            to_paste = f"{logger_code(name)}.handlers.clear()"
-    elif _needs_no_propagation(found):
-        advice = (
-            f"keep its records from the second handler, {after(first, second)}, with"
-        )
-        to_paste = f"{logger_code(name)}.propagate = False"
-    else:
-        advice, to_paste = _keep_apart(found.first, found.second)
-    culprit = culprit_of(first, second)
-    return Problem("duplicate", name, symptom, causes, advice, to_paste, culprit)
-
-
-def _needs_no_propagation(found: incident.Duplicate) -> bool:
-    """Return whether a handler that the user had a library add writes all there is.
-
-    That one is worth keeping, since it has the library's format.
-    """
-    first, second = found.first, found.second
-    if not found.is_only_one_above or (first["added"] and first["added"]["by_user"]):
-        return False
-    if first["is_choosy"] or second["has_other_places"]:
-        return False
-    return first["level"] <= second["level"]
-
-
-def _keep_apart(first: Writer, second: Writer) -> tuple[str, str | None]:
-    """Return advice and its line, which leave each record written once."""
-    where = after(first["added"], second["added"])
-    pairs = [(first, second)]  # the second gets every record that the first does
-    if first["logger"] == second["logger"]:
-        pairs.append((second, first))
-    for spare, other in sorted(pairs, key=lambda pair: pair[0]["level"]):
-        if other["is_choosy"] or spare["has_other_places"]:
-            continue
-        handler = f"{logger_code(spare['logger'])}.handlers[{spare['position']}]"
-        which = "first" if spare is first else "second"
-        if spare["level"] >= other["level"]:
-            return (
-                f"remove the {which} of these handlers, or do that {where}, with",
-                f"del {handler}",
-            )
-        test = f"lambda record: record.levelno < {level_code(other['level'])}"
-        advice = f"give the {which} handler only what the other leaves, {where}, with"
-        return advice, f"{handler}.addFilter({test})"
-    return "give these handlers filters that no record passes both of", None
+    problem = Problem("duplicate", name, symptom, causes, advice)
+    return _by(problem, first, second, remedy=remedy)
 
 
 def _callers(first: Setter, second: Setter) -> Causes:
@@ -162,40 +170,25 @@ def closed_handler(found: incident.ClosedHandler) -> Problem:
     """A handler is closed, but still gets records."""
     symptom = f"handler {found.handler} is closed, and drops its records"
     causes = lines_of("closed by", found.closed) + lines_of("added by", found.added)
-    remedy = remedy_of(found.closed)
-    advice = "make the handler after that line"
-    if remedy:
-        advice += ", or keep it open with"
-    elif found.is_by_owner:
+    advice = f"make the handler {after(found.closed)}"
+    if found.is_by_owner:
         advice = "close it only after the last log call, or leave that to the exit"
-    return Problem(
-        "closed_handler",
-        found.logger,
-        symptom,
-        causes,
-        advice,
-        remedy,
-        culprit_of(found.closed),
-    )
+    problem = Problem("closed_handler", found.logger, symptom, causes, advice)
+    return _by(problem, found.closed)
 
 
 def disabled_logger(found: incident.DisabledLogger) -> Problem:
     """dictConfig() or fileConfig() switched off one of the user's loggers."""
     symptom = f"disable_existing_loggers has switched off your logger {found.logger}"
     causes = lines_of("disabled by", found.disabled)
-    remedy = remedy_of(found.disabled)
-    advice = "have the library's change undone with"
-    if not remedy:
-        advice = "set disable_existing_loggers to False in that configuration"
-    return Problem(
-        "disabled_logger",
-        found.logger,
-        symptom,
-        causes,
-        advice,
-        remedy,
-        culprit_of(found.disabled),
-    )
+    advice, code = "set disable_existing_loggers to False in that configuration", None
+    if remedy_of(found.disabled):
+        advice = (
+            f"make your loggers {after(found.disabled)}, or enable them there, with"
+        )
+        code = f"{logger_code(found.logger)}.disabled = False"
+    problem = Problem("disabled_logger", found.logger, symptom, causes, advice, code)
+    return _by(problem, found.disabled)
 
 
 def no_handler(tree: model.Tree) -> Iterator[Problem]:
@@ -216,7 +209,7 @@ def no_handler(tree: model.Tree) -> Iterator[Problem]:
         if last["parent"] is not None:
             causes += lines_of("kept from root by", last["propagate_set"])
             code = f"{logger_code(last['name'])}.addHandler(logging.StreamHandler())"
-        yield Problem("no_handler", name, symptom, causes, advice, code, NOBODY)
+        yield Problem("no_handler", name, symptom, causes, advice, code, culprit=NOBODY)
 
 
 def _levels_in_use(tree: model.Tree) -> set[int]:

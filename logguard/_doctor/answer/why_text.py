@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..._base.frames import top_level
-from ..._base.shell import assignment, together
 from ..._base.stderr import escape
 from .. import model
 from ..model import FAILED
 from . import to_paste
-from .problem import after
+from .problem import OR_REVERT, after, with_protect
+from .record_problems import advice_on_failure
 from .route import Credit, Mark, Route
 
 _INDENT = " " * 8
@@ -21,7 +21,7 @@ def answer(
     seen: model.Record | None = None,
     details: Sequence[str] = (),
 ) -> list[str]:
-    """Return the lines of the answer. The first has the word SHOWN or HIDDEN.
+    """Return the lines of the answer. The first says SHOWN, HIDDEN or HANDED ON.
 
     `seen` is a real call, and `details` are lines about it, to follow the first.
     """
@@ -42,7 +42,7 @@ def answer(
         lines += [f"{_INDENT}  {credit}" for credit in credits if credit]
     if not tree["is_traced"]:
         lines.append("  call logguard.install() first to see which line set each")
-    if not route.times:
+    if not route.times and not route.reaches_loguru:
         lines += _how_to_show(route)
     return list(map(escape, lines))
 
@@ -53,12 +53,13 @@ def _how_to_show(route: Route) -> list[str]:
     sighting = route.seen and route.seen["sighting"]
     if sighting and not any(setters):  # so any set-up comes later than the call
         place = f"before {sighting['place']} runs, with any set-up of yours above it"
-    advice, code = f"write this {place}", to_paste.show(route)
+    code = to_paste.show(route)
+    lines = [f"  to show it, write this {place}", f"    {code}"]
     if route.seen and route.seen["fate"] == FAILED:
-        holder, _ = to_paste.failing_handler(route.question) or ("root", 0)
-        advice, code = to_paste.mend(route.seen["reason"], holder) or (advice, code)
-    lines = [f"  to show it, {advice}", f"    {code}"] if code else []
-    return _how_to_undo(route) + lines
+        lines = [f"  to show it, {advice_on_failure(route.seen['reason'])}"]
+    elif not code:
+        lines = [f"  to show it, change each step that is marked `stop`, {place}"]
+    return lines + _how_to_undo(route)
 
 
 def _how_to_undo(route: Route) -> list[str]:
@@ -71,11 +72,8 @@ def _how_to_undo(route: Route) -> list[str]:
         name = top_level(route.question["name"])
         # Without `protect`, a library may set up its own logger and quieten another's.
         if name.lower() == package.lower() or _is_on_named_logger(setter, route):
-            variables = together(variables, assignment("LOGGUARD_PROTECT", name))
-        return [
-            f"  to undo what the import of {package} changed, set",
-            f"    {variables}",
-        ]
+            variables = with_protect(variables, name)
+        return [f"  {OR_REVERT}", f"    {variables}"]
     return []
 
 
@@ -98,11 +96,14 @@ def where(setter: model.Setter) -> str:
 def _first_line(route: Route) -> str:
     question = route.question
     level = model.level_name(question["tree"], question["level"])
-    word = "SHOWN" if route.times else "HIDDEN"
+    word = "SHOWN" if route.times else "HANDED ON" if route.reaches_loguru else "HIDDEN"
     line = f"{word}: {level} records from logger {question['name']}"
     if route.times > 1:
         often = "twice" if route.times == 2 else f"{route.times} times"
         line += f", {often} in one place"
+    if route.reaches_loguru:
+        line += "; they also" if route.times else ""
+        return f"{line} go to loguru, which was not followed"
     if route.depends_on:
         outcome = "drops them" if route.times else "lets them through"
         line += f", unless {' or '.join(route.depends_on)} {outcome}"

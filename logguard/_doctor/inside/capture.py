@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import logging
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -139,6 +140,7 @@ class Capture:
             closed=self._set(handler, "closed"),
             forwards=None,
             unfollowed=_handler_caveat(handler),
+            is_bridge=id(handler) in other_libraries.bridges,
             outcome=self._outcomes.get(id(handler)),
         )
 
@@ -193,6 +195,8 @@ def _foreign_method(subject: object, names: Iterable[str]) -> str | None:
 def _handler_caveat(handler: logging.Handler) -> str | None:
     if peek(peek(handler, "stream"), "closed") is True:
         return "its stream, which is closed by now"
+    if "loguru" in sys.modules and handlers.has_own(handler, "emit"):
+        return "its own emit(), which may hand the record to loguru"
     if handlers.may_choose(handler):
         return _foreign_method(handler, ["emit"])
     return _foreign_method(handler, _HANDLER_METHODS)

@@ -37,36 +37,14 @@ def duplicate(
     place: object, first: Attached, second: Attached, setters: Setters, was_seen: bool
 ) -> incident.Duplicate:
     """Return the incident of two handlers that write the same records to one place."""
-    adders = [
-        setters.of(first.logger, "handlers", one) for one in first.logger.handlers
-    ]
-    lines = {str(adder and adder["lines"][:1]) for adder in adders}
-    on_the_way = handlers.on_the_way(first.logger)
-    above = [one.handler for one in on_the_way if one.logger is not first.logger]
     return incident.Duplicate(
         logger=str(first.logger.name),
         place=place if isinstance(place, str) else "one handler",
-        first=_writer(first, setters),
-        second=_writer(second, setters),
+        first=setters.who_added(first),
+        second=setters.who_added(second),
+        holder=str(second.logger.name),
         is_one_line_twice=_is_one_line_twice(first, second, setters),
-        are_alone=len(lines) == 1,
-        is_only_one_above=len(above) == 1 and above[0] is second.handler,
         was_seen=was_seen,
-    )
-
-
-def _writer(attached: Attached, setters: Setters) -> incident.Writer:
-    logger, handler = attached
-    chain = handlers.Queues().behind(handler)
-    has_filters = any(one.filters for one in chain)
-    has_higher_level = any(one.level > handler.level for one in chain)
-    return incident.Writer(
-        added=setters.who_added(attached),
-        logger=str(logger.name),
-        position=list(map(id, logger.handlers)).index(id(handler)),
-        level=int(handler.level),
-        is_choosy=has_filters or has_higher_level or not _is_plain(chain),
-        has_other_places=len(chain) > 2,
     )
 
 
@@ -135,11 +113,27 @@ class Examiner:
         for origin in filter(None, ignored.handlers):
             if origin.lines()[:1] == ((yours.file, yours.line),):
                 return None  # the same line has run before, as in a module run twice
+        if self._is_replaced_since(ignored):
+            return None
         origins = list(ignored.handlers)
         if not user_frame(ignored.level, self._owners):
             origins.append(ignored.level)
         set_up_by = list(map(self._setters.at, origins))
-        return incident.IgnoredBasicConfig(line_of(yours), set_up_by)
+        lacks_level = (
+            bool(ignored.level and ignored.level in origins) and not ignored.has_level
+        )
+        return incident.IgnoredBasicConfig(line_of(yours), set_up_by, lacks_level)
+
+    def _is_replaced_since(self, ignored: IgnoredConfig) -> bool:
+        """Return whether a later basicConfig() of the user's has set root up anew."""
+        root = logging.root
+        added = [self._setters.origin(root, "handlers", each) for each in root.handlers]
+        return any(
+            origin.time > ignored.origin.time
+            and "basicConfig" in origin.routines
+            and user_frame(origin, self._owners)
+            for origin in filter(None, added)
+        )
 
     def _overridden(self) -> Iterator[Incident]:
         for override in self._overrides.in_effect():
@@ -166,7 +160,8 @@ class Examiner:
         if setting.holder == Holder.LOGGER:
             logger = override.target
         yours = line_of(override.yours) if override.yours else None
-        return incident.Overridden(logger, text, setter, yours)
+        restore = model.setting_code(setting.name, logger, override.before)
+        return incident.Overridden(logger, text, setter, yours, restore)
 
     def _closed(self) -> Iterator[Incident]:
         """One that its owner has closed is a problem only once it drops a record."""
@@ -218,6 +213,8 @@ class Examiner:
                 logger=logger,
                 library=library_name(code),
                 key=str(staying.key),
+                setting=setting.name,
+                before=staying.plain_before,
                 change=f"{label}: {staying.before} -> {staying.after}",
                 line=line_at(code.module, blame.file or "", blame.line),
                 changed=self._setters.at(staying.origin),

@@ -67,6 +67,7 @@ class Follower:
         self._outlets: dict[int, Outlet] = {}  # by the id of a handler
         self._counters: dict[object, Any] = {}  # by all that decides a call's fate
         self._lines: set[object] = set()
+        self._level_classes: set[type] = set()  # those whose isEnabledFor() is hooked
         self._pid = os.getpid()
         self._clock = 0
         self._last_copied = (
@@ -76,7 +77,8 @@ class Follower:
     def start(self) -> None:
         """Put the hooks on. After a reload of logging, that is needed again."""
         self._handle = logging.Handler.handle.__code__
-        self._hook_levels()
+        self._level_classes.clear()
+        self.hook_levels(logging.Logger)
         self._hook_filters()
         self._hook_errors()
         self._hook_copies()
@@ -111,8 +113,15 @@ class Follower:
         if link and outlet:
             link.call.steps += ((outlet, model.DOUBLE),)
 
-    def _hook_levels(self) -> None:
-        original = logging.Logger.isEnabledFor
+    def hook_levels(self, logger_class: type) -> None:
+        """Hook the isEnabledFor() of a class of logger, which may be its own."""
+        kind: Any = next(
+            base for base in logger_class.__mro__ if "isEnabledFor" in vars(base)
+        )
+        if kind in self._level_classes:
+            return
+        self._level_classes.add(kind)
+        original = kind.isEnabledFor
         counters, get_frame = self._counters, sys._getframe
 
         def isEnabledFor(logger: Any, level: int) -> bool:
@@ -143,7 +152,7 @@ class Follower:
                         counter.send()
             return False
 
-        logging.Logger.isEnabledFor = isEnabledFor  # type: ignore[assignment, method-assign]
+        kind.isEnabledFor = isEnabledFor
 
     def _asked(self, logger: Any, level: int, asker: FrameType) -> bool:
         """Say no to other code than logging's. Only a wrapper's question is a call."""

@@ -4,22 +4,28 @@ from __future__ import annotations
 
 import logging
 import os
+import sys
 from collections.abc import Iterator
 from types import FrameType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..._base.frames import peek, within
 from ..._base.words import describe
+from ..._guard.blame.case import code_of
+from ..._guard.owners.distributions import library_name
+from ..._guard.owners.ownership import Owners, Role
+from ..._guard.pipeline import Pipeline
 from ..._guard.record.origins import CREATED, origin_at
 from ..._guard.watch import handlers
 from ..._guard.watch.setting_types import holds
 from .. import incident, model
 from ..incident import Incident
 from ..model import NO_HANDLER
+from ..overrides.checks import is_user_logger
 from .examine import closed_handler, duplicate
 from .fate import Fate, Visit, is_stopped_by_level, level_source
 from .log_call import Call
-from .setters import Setters, line_at
+from .setters import Setters, line_at, line_of
 
 
 class _Value(NamedTuple):
@@ -71,12 +77,19 @@ class Witness:
         causes: list[_Value] = []
         if is_flood:
             causes = [_Value(logging.root, "level")]
+        elif is_dropped and self._is_warning_with_no_handler():
+            causes = [_Value(logging, "_warnings_showwarning")]
         elif self._by_user and is_dropped:
             causes = self._in_the_way()
         for value in causes:
             setter = self._setters.of(*value)
             if setter and setter["importing"]:
                 yield incident.Harmed(value.key, setter, is_flood)
+
+    def _is_warning_with_no_handler(self) -> bool:
+        on_the_way = handlers.on_the_way(self._call.logger)
+        is_unheard = all(handlers.discards(handler) for _, handler in on_the_way)
+        return self._name == "py.warnings" and is_unheard
 
     def _is_shown_by_roots_level(self) -> bool:
         call = self._call
@@ -147,13 +160,12 @@ class Witness:
         return bool(handler.level) and self._setters.is_asked_for(origin)
 
     def _failed(self) -> Iterator[Incident]:
-        for handler, _, attached in self._fate.by(model.FAILED):
+        for handler, _, _ in self._fate.by(model.FAILED):
             yield incident.FailedRecord(
                 logger=self._name,
                 error=self._fate.reason,
                 line=self._line(),
                 by_user=self._by_user,
-                holder=str(attached.logger.name) if attached else "root",
                 made=self._setters.of(handler, CREATED),
                 formatted=self._setters.of(handler, "formatter"),
             )
@@ -232,6 +244,27 @@ def emptying(
     if "w" not in handler.mode or not os.path.isfile(file) or not os.path.getsize(file):
         return None
     return incident.Emptied("root", file, setters.at(origin_at(None, frame)))
+
+
+def reloading(earlier: Pipeline, owners: Owners) -> Incident | None:
+    """Return the incident of a library that is reloading `logging`, if that does harm.
+
+    The handlers and loggers from before are then in a tree of their own.
+    """
+    origin = origin_at(None, sys._getframe())
+    if not origin.caller or owners.role(code_of(origin.caller)) is not Role.GUARDED:
+        return None
+    origins = earlier.recorder().origins
+    # They are no instances of the new Logger class.
+    old: list[Any] = list(earlier.hooks.manager.loggerDict.values())
+    loggers = [logger for logger in old if hasattr(logger, "name")]
+    has_yours = any(is_user_logger(logger, origins, owners) for logger in loggers)
+    if not has_yours and not earlier.hooks.root.handlers:
+        return None
+    library = code_of(origin.frames[-1])
+    return incident.Reloaded(
+        library_name(library), library.module, line_of(origin.caller)
+    )
 
 
 def _rotates(handler: logging.Handler) -> bool:

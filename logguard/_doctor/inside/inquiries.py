@@ -19,7 +19,7 @@ from ..overrides.calls_entry import note_running
 from .capture import Capture, ask, level_number
 from .examine import Examiner
 from .fate import fate_of, forecast
-from .incidents import Witness, emptying
+from .incidents import Witness, emptying, reloading
 from .log_call import Call
 from .setters import Setters, record_and_owners
 from .tally import Counter, Tally, record_of
@@ -27,6 +27,7 @@ from .wrappers import other_libraries
 
 if TYPE_CHECKING:
     from ..._config.options import Options
+    from ..._guard.pipeline import Pipeline
 
 _MOST_MATCHES = 50
 _MOST_MESSAGE = 200  # characters
@@ -56,6 +57,9 @@ class Inquiry:
 
     def opened(self, handler: logging.FileHandler, frame: FrameType) -> None:
         """Hear that a file is about to be opened."""
+
+    def reloaded(self, earlier: Pipeline) -> None:
+        """Hear that `logging` has been reloaded, by the code that is running."""
 
     def counter_for(self, call: Call) -> Counter | None:
         """Return what counts a call. A new entry gets the tree as it is just now."""
@@ -156,6 +160,11 @@ class Doctor(Inquiry):
         if emptied:
             self._tell(emptied)
 
+    def reloaded(self, earlier: Pipeline) -> None:
+        found = reloading(earlier, record_and_owners(self._options)[1])
+        if found:
+            self._tell(found)
+
     def counter_for(self, call: Call) -> Counter | None:
         self._find_real_file(call)
         fate = fate_of(call)
@@ -214,6 +223,8 @@ def doctor_state(options: Options) -> dict[str, object]:
     return {
         "examination": Examiner(*record_and_owners(options)).examine(),
         "unfollowed": sorted(other_libraries.unfollowed),
+        # Only a run of pytest loads this module, and `import pytest` does not.
+        "is_pytest": "_pytest.helpconfig" in sys.modules,
         "idle_mode": options.mode if is_idle else None,
     }
 

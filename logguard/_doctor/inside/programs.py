@@ -10,6 +10,7 @@ import atexit
 import functools
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -87,10 +88,15 @@ class Programs:
     def _started(
         self, process: subprocess.Popen[Any], *_: object, **options: Any
     ) -> None:
-        self._tell(exchange.STARTS, process.args, options.get("env"), process.pid)
+        command: Any = process.args
+        if isinstance(command, str | bytes | os.PathLike):
+            command = _split(os.fsdecode(command)) if os.name == "nt" else [command]
+        if options.get("shell") and os.name != "nt":
+            command = ["sh", "-c", *command]
+        self._tell(exchange.STARTS, command, options.get("env"), process.pid)
 
     def _running_in_shell(self, command: str) -> None:
-        self._tell(exchange.STARTS, command, None, pid=None)
+        self._tell(exchange.STARTS, ["sh", "-c", command], None, pid=None)
 
     def _spawning(self, path: str, argv: list[str], env: Any, **_: object) -> None:
         self._tell(exchange.STARTS, [path, *argv[1:]], env, pid=None)
@@ -181,15 +187,18 @@ def _is_not_installed(module: str, file: str) -> bool:
 
 def _words_of(command: Any) -> list[str]:
     """Return a command from its program on, without a shell or `env` before that."""
-    if isinstance(command, str | bytes | os.PathLike):
-        words = os.fsdecode(command).split()
-    else:
-        words = list(map(os.fsdecode, command))
-    if words and _PREFIX.fullmatch(words[0]):
-        words = " ".join(words).split()
+    words = list(map(os.fsdecode, command))
     while words and _PREFIX.fullmatch(words[0]):
-        del words[0]
+        if re.fullmatch(r"-\w*c", words.pop(0)) and words:  # as in `sh -c "..."`
+            words = _split(words[0])
     return words
+
+
+def _split(line: str) -> list[str]:
+    """Split a command line as a shell does. Windows has no escapes."""
+    return shlex.split(
+        line.replace("\\", "/") if os.name == "nt" else line, comments=True
+    )
 
 
 def _is_named_python(program: str) -> bool:

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     from ..._config.options import Options
+    from ..._guard.pipeline import Pipeline
     from .log_call import Call
     from .tally import Counter
 
@@ -90,6 +91,7 @@ class Responder:
         self._is_behind = False  # whether that has been said
         self._is_final = False
         self._logger_count = 0
+        self._pipeline: Pipeline | None = None
 
     def start(self) -> None:
         """Put the hooks on log calls, on forks, and on both ways to exit."""
@@ -135,6 +137,9 @@ class Responder:
 
     def hooked(self) -> None:
         """Logging has been hooked anew, as after a reload."""
+        earlier, self._pipeline = self._pipeline, GUARD.pipeline
+        if earlier and earlier.hooks.root is not logging.root:
+            self._count(lambda inquiry: inquiry.reloaded(earlier))
         with logging_lock():
             self._follower.start()
             if GUARD.pipeline:
@@ -168,6 +173,8 @@ class Responder:
         self.changed()
 
     def after_change(self, frame: FrameType) -> None:
+        with internal_work:
+            self._follower.hook_levels(logging.getLoggerClass())
         self.running(innermost(frame))
 
     def running(self, scope: object) -> None:

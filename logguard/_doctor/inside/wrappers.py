@@ -9,8 +9,9 @@ from collections.abc import Callable
 from inspect import CO_VARARGS
 from types import FrameType, ModuleType
 from typing import Any
+from weakref import WeakValueDictionary
 
-from ..._base.frames import is_machinery, module_of, peek
+from ..._base.frames import is_machinery, module_of, outward, peek
 from .noticed import Noticed
 
 _WRAPPER_MODULES = ("absl.logging",)
@@ -46,6 +47,8 @@ class OtherLibraries:
 
     def __init__(self) -> None:
         self.unfollowed: set[str] = set()  # those that have written records themselves
+        # By id: the handlers that have handed a record to loguru.
+        self.bridges: WeakValueDictionary[int, Any] = WeakValueDictionary()
         self.is_preformatted = False  # whether structlog has given logging whole lines
         self.on_change: Callable[[], object] = bool
         # It takes the logger, the level, and the frame that has dropped a call.
@@ -55,12 +58,21 @@ class OtherLibraries:
         """Hook a library that has been imported."""
         if module.__name__ == "loguru":
             Noticed.put_on(module._handler.Handler, "emit", self._emitting)
+            Noticed.put_on(type(module.logger), "_log", self._logging)
         else:
             Noticed.put_on(module.BoundLoggerBase, "_process_event", self._processing)
             self._hook_drops(module.DropEvent)
 
     def _emitting(self, sink: object, frame: FrameType) -> None:
         self._note_unfollowed("loguru")
+
+    def _logging(self, logger: object, frame: FrameType) -> None:
+        """Note a handler of logging's that is handing its record to loguru."""
+        for caller in outward(frame):
+            if caller.f_globals is vars(logging) and caller.f_code.co_name == "handle":
+                handler = caller.f_locals["self"]
+                self.bridges[id(handler)] = handler
+                return
 
     def _processing(self, bound: object, frame: FrameType) -> None:
         if not issubclass(type(peek(bound, "_logger")), logging.Logger):

@@ -60,7 +60,7 @@ def disabled(
     """Yield each of the user's named loggers that is disabled, and who did that."""
     for logger in handlers.loggers()[1:]:
         origin = recorder.origin_now(logger, "disabled") if logger.disabled else None
-        if origin and _is_user_logger(logger, recorder.origins, owners):
+        if origin and is_user_logger(logger, recorder.origins, owners):
             yield logger, origin
 
 
@@ -71,7 +71,7 @@ def _writes(handler: logging.Handler) -> bool:
     return handler.level <= logging.CRITICAL and not is_stream_closed
 
 
-def _is_user_logger(logger: logging.Logger, origins: Origins, owners: Owners) -> bool:
+def is_user_logger(logger: logging.Logger, origins: Origins, owners: Owners) -> bool:
     """Return whether the user's code made a logger, set it up, or has its name."""
     for key in CREATED, "level", "handlers":
         if user_frame(origins.find(logger, key), owners):
