@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .._base.json_text import to_json
+from .._config.options import Options
 from .._features.mend_now import (
     IsForeign,
     changed_settings,
     is_root_ordinary,
     mending_line,
 )
+from .._guard.pipeline import Pipeline
 from .._guard.process import GUARD
 from . import exchange
 from .answer.diagnosis import diagnose
@@ -19,10 +21,6 @@ from .answer.doctor_text import render
 from .answer.process import Process
 from .inside.inquiries import doctor_state
 from .inside.setters import Setters, record_and_owners
-
-if TYPE_CHECKING:
-    from .._config.options import Options
-    from .._guard.pipeline import Pipeline
 
 
 def answer(options: Options) -> list[str]:

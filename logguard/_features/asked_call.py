@@ -5,8 +5,6 @@ The guess is generous, as it only holds back a note, or a problem of `doctor`'s.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from .._base.bytecode import expression_at
 from .._guard.blame.asking import (
     NAMES_LOGS,
@@ -16,10 +14,8 @@ from .._guard.blame.asking import (
     words_in,
 )
 from .._guard.blame.case import code_of
-
-if TYPE_CHECKING:
-    from .._guard.owners.ownership import Owners
-    from .._guard.record.origins import Frame, Origin
+from .._guard.owners.ownership import Owners
+from .._guard.record.origins import Frame, Origin
 
 SPEAKS_OF_LOGS = f"{NAMES_LOGS} | verbos(e|ity) | debug | quiet"
 

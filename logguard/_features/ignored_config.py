@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from types import FrameType
 
 from .._guard.blame.case import code_of
 from .._guard.blame.rules import excuse
 from .._guard.owners.distributions import library_name
-from .._guard.owners.ownership import covering_change
+from .._guard.owners.ownership import Owners, covering_change
 from .._guard.process import GUARD
+from .._guard.record.origins import Origin
 from .._guard.report.places import quoted
 from .._guard.report.results import Note, ScopeResult
 from .asked_call import unasked_call, user_frame
 from .for_doctor import IgnoredConfig
-
-if TYPE_CHECKING:
-    from types import FrameType
-
-    from .._guard.owners.ownership import Owners
-    from .._guard.record.origins import Origin
 
 _lines_seen: set[object] = set()  # such a line may run for every request
 

@@ -13,17 +13,14 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterable
 from gc import get_referents
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from .._base.frames import hide_frame, peek, raise_if_programs
 from .._base.internal import current_thread
+from .._guard.blame.case import Blame
 from .._guard.watch.handlers import Queues, has_own, on_the_way, propagation
 from .._guard.watch.logging_settings import LOGGER_HANDLERS, ROOT_HANDLERS
-from .._guard.watch.setting_types import holds, is_null, without
-
-if TYPE_CHECKING:
-    from .._guard.blame.case import Blame
-    from .._guard.watch.setting_types import Change, Setting
+from .._guard.watch.setting_types import Change, Setting, holds, is_null, without
 
 # A function in `calls` may run for every request, and add one more handler each time.
 _MOST_FOR_ONE_LINE = 32

@@ -5,29 +5,23 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
 
 import pytest
 from typing_extensions import override
 
 from .._base.frames import top_level
-from .._config.options import ENVIRONMENT
+from .._config.options import ENVIRONMENT, Options
 from .._features import bare_pytest, late
 from .._guard import events
 from .._guard.owners.ownership import Owners, Role
 from .._guard.owners.packages import Code
 from .._guard.process import GUARD, Driver
+from .._guard.report.results import ScopeResult
 from .._guard.watch.scopes import Block
 from .gate import Gate
 from .unplugged import HidingDriver
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from .._config.options import Options
-    from .._guard.report.results import ScopeResult
-
 
 _PYTEST_PACKAGES = {
     "_pytest",

@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 from _pytest.junitxml import xml_key
@@ -16,16 +16,13 @@ from .._base.internal import internal_work
 from .._base.shell import assignment
 from .._base.stderr import escape, say
 from .._base.words import count
+from .._config.options import Options
 from .._features.annotations import annotate
 from .._features.merge import Merged
+from .._findings import Finding
 from .._guard.report.journal import Journal
 from .._guard.report.places import shorten
-from .._guard.report.results import Entry, to_entries
-
-if TYPE_CHECKING:
-    from .._config.options import Options
-    from .._findings import Finding
-    from .._guard.report.results import Reported, ScopeResult
+from .._guard.report.results import Entry, Reported, ScopeResult, to_entries
 
 
 class Gate:

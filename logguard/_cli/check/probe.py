@@ -14,7 +14,9 @@ import os
 import pkgutil
 import sys
 from collections import deque
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any, NamedTuple
 
 from ... import _features  # noqa: F401 (which attaches them to the guard)
 from ..._base.frames import is_stdlib, top_level, within
@@ -23,22 +25,15 @@ from ..._base.shell import REVERT
 from ..._config.entries import Name
 from ..._config.load import load
 from ..._config.options import EntryPoint
+from ..._findings import Finding
 from ..._guard import events
 from ..._guard.owners.ownership import covering_change
 from ..._guard.owners.packages import Code
 from ..._guard.process import GUARD, Driver
-from ..._guard.report.results import finding_entry, note_entry
+from ..._guard.report.results import Reported, ScopeResult, finding_entry, note_entry
 from ..._guard.report.text import by_module
+from ..._guard.watch.scopes import Scope
 from . import reproduce
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from types import ModuleType
-
-    from ..._findings import Finding
-    from ..._guard.report.results import Reported, ScopeResult
-    from ..._guard.watch.scopes import Scope
-
 
 CHECK = EntryPoint(
     "{}", f"a program can undo it with {REVERT}", is_gate=True, is_trial=True

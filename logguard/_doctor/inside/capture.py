@@ -6,7 +6,7 @@ import difflib
 import logging
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..._base.frames import is_machinery_module, peek
 from ..._base.words import describe, level_name
@@ -15,11 +15,8 @@ from ..._guard.record.origins import CREATED
 from ..._guard.watch import handlers
 from ..._guard.watch.setting_types import is_null
 from .. import model
+from .setters import Setters
 from .wrappers import other_libraries
-
-if TYPE_CHECKING:
-    from .setters import Setters
-
 
 _LOGGER_METHODS = (
     "isEnabledFor",

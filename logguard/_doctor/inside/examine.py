@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..._base.frames import MISSING
 from ..._base.words import describe
 from ..._features import calls, for_doctor
 from ..._features.asked_call import user_frame
 from ..._features.defend.rules import would_skip
+from ..._features.for_doctor import IgnoredConfig, StayingChange
 from ..._guard.owners.distributions import library_name
+from ..._guard.owners.ownership import Owners
 from ..._guard.process import GUARD
 from ..._guard.record.origins import CONFIGURE
+from ..._guard.record.recorder import Recorder
 from ..._guard.report.entries import name_for
 from ..._guard.watch import handlers
 from ..._guard.watch.handlers import Attached
@@ -26,11 +29,6 @@ from ..overrides.overrides import Override, Overrides
 from .capture import Capture
 from .set_up import is_set_up
 from .setters import Setters, line_at, line_of
-
-if TYPE_CHECKING:
-    from ..._features.for_doctor import IgnoredConfig, StayingChange
-    from ..._guard.owners.ownership import Owners
-    from ..._guard.record.recorder import Recorder
 
 
 def duplicate(

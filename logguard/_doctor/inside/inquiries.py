@@ -6,10 +6,11 @@ import logging
 import sys
 from collections.abc import Callable
 from types import FrameType
-from typing import TYPE_CHECKING
 
 from ..._base.frames import callers, home_of, module_of, outward, raise_if_programs
+from ..._config.options import Options
 from ..._guard.owners.packages import Code
+from ..._guard.pipeline import Pipeline
 from ..._guard.process import GUARD
 from ..._guard.report.places import cut, place
 from .. import exchange, incident, model
@@ -24,10 +25,6 @@ from .log_call import Call
 from .setters import Setters, record_and_owners
 from .tally import Counter, Tally, record_of
 from .wrappers import other_libraries
-
-if TYPE_CHECKING:
-    from ..._config.options import Options
-    from ..._guard.pipeline import Pipeline
 
 _MOST_MATCHES = 50
 _MOST_MESSAGE = 200  # characters

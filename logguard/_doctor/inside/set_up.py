@@ -4,18 +4,14 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from ..._base.frames import within
 from ..._features import for_doctor
 from ..._guard.blame.asking import is_applications
-from ..._guard.record.origins import CONFIGURE, CREATED
+from ..._guard.owners.ownership import Owners
+from ..._guard.record.origins import CONFIGURE, CREATED, Origin
+from ..._guard.record.recorder import Recorder
 from ..._guard.watch.setting_types import is_null
-
-if TYPE_CHECKING:
-    from ..._guard.owners.ownership import Owners
-    from ..._guard.record.origins import Origin
-    from ..._guard.record.recorder import Recorder
 
 
 def is_set_up(recorder: Recorder, owners: Owners) -> bool:

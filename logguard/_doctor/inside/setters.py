@@ -3,29 +3,24 @@
 from __future__ import annotations
 
 import logging
-from typing import TYPE_CHECKING
 
 from ..._base.shell import REVERT, assignment, together
+from ..._config.options import Options
 from ..._features.asked_call import user_frame
 from ..._guard.blame.case import code_of
 from ..._guard.owners.distributions import are_kin
-from ..._guard.owners.ownership import WRITTEN_BY_USER, Role
+from ..._guard.owners.ownership import WRITTEN_BY_USER, Owners, Role
+from ..._guard.owners.packages import Code
 from ..._guard.process import GUARD
-from ..._guard.record.origins import CREATED
+from ..._guard.record.origins import CREATED, Frame, Origin
+from ..._guard.record.recorder import Recorder
 from ..._guard.report.entries import package_name_for
 from ..._guard.report.places import place, source_line
+from ..._guard.watch.handlers import Attached
 from ..._guard.watch.logging_settings import ROOT_HANDLERS
 from .. import model
 from ..overrides.calls_entry import variables_for
 from ..overrides.causes import Cause, cause_of
-
-if TYPE_CHECKING:
-    from ..._config.options import Options
-    from ..._guard.owners.ownership import Owners
-    from ..._guard.owners.packages import Code
-    from ..._guard.record.origins import Frame, Origin
-    from ..._guard.record.recorder import Recorder
-    from ..._guard.watch.handlers import Attached
 
 _MOST_CALLERS = 4
 _CLOSE_AS_THEY_GO = {"_clearExistingHandlers", "basicConfig"}

@@ -5,21 +5,16 @@ from __future__ import annotations
 import inspect
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from types import CodeType, FrameType
 
 from ..._base.frames import outward, peek
 from ..._base.shell import assignment, together
 from ..._features import for_doctor
+from ..._features.for_doctor import Overwrite
+from ..._guard.record.origins import Frame, Origin
 from ..._guard.watch.setting_types import Holder
+from .causes import Cause
 from .guesses import find_editor
-
-if TYPE_CHECKING:
-    from types import CodeType, FrameType
-
-    from ..._features.for_doctor import Overwrite
-    from ..._guard.record.origins import Frame, Origin
-    from .causes import Cause
-
 
 _MOST_RUNNING = 10_000
 

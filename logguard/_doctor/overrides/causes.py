@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..._features.asked_call import SPEAKS_OF_LOGS, split_at_application, unasked_call
 from ..._guard.blame.asking import is_asked_on_command_line
@@ -10,11 +10,9 @@ from ..._guard.blame.case import code_of
 from ..._guard.blame.rules import excuse
 from ..._guard.owners.ownership import Owners, Role
 from ..._guard.owners.packages import Code, locate
+from ..._guard.record.origins import Frame, Origin
+from ..._guard.watch.setting_types import Setting
 from .guesses import only_library_could_edit
-
-if TYPE_CHECKING:
-    from ..._guard.record.origins import Frame, Origin
-    from ..._guard.watch.setting_types import Setting
 
 
 class Cause(NamedTuple):

@@ -4,21 +4,17 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from ..._base.frames import peek
 from ..._features.asked_call import user_frame
 from ..._guard.blame.logger_names import namesake
 from ..._guard.blame.whose_logger import is_application_name
+from ..._guard.owners.ownership import Owners
 from ..._guard.owners.packages import Code
-from ..._guard.record.origins import CREATED
+from ..._guard.record.origins import CREATED, Origin, Origins
+from ..._guard.record.recorder import Recorder
 from ..._guard.watch import handlers
 from ..._guard.watch.handlers import Attached, Queues
-
-if TYPE_CHECKING:
-    from ..._guard.owners.ownership import Owners
-    from ..._guard.record.origins import Origin, Origins
-    from ..._guard.record.recorder import Recorder
 
 
 def doubled(logger: logging.Logger, queues: Queues) -> dict[object, list[Attached]]:

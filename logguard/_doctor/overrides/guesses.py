@@ -8,15 +8,12 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from types import CodeType, FunctionType, ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..._base.bytecode import instructions, with_nested
 from ..._base.frames import is_machinery_module, is_stdlib, top_level
-
-if TYPE_CHECKING:
-    from ..._guard.record.origins import Frame
-    from ..._guard.watch.setting_types import Setting
-
+from ..._guard.record.origins import Frame
+from ..._guard.watch.setting_types import Setting
 
 _LIST_METHODS = {"append", "clear", "extend", "insert", "pop", "remove"}
 _LIST_INSTRUCTIONS = {"DELETE_SUBSCR", "STORE_SLICE", "STORE_SUBSCR"}

@@ -4,26 +4,22 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..._base.frames import MISSING, peek, within
 from ..._features import for_doctor
 from ..._features.asked_call import user_frame
+from ..._features.for_doctor import Overwrite
 from ..._guard.blame.case import code_of
 from ..._guard.blame.whose_logger import is_own_name
 from ..._guard.owners.ownership import Owners, covering_change
 from ..._guard.owners.packages import Code
-from ..._guard.record.origins import CONFIGURE, CREATED
+from ..._guard.record.origins import CONFIGURE, CREATED, Frame, Origin
+from ..._guard.record.recorder import Recorder
 from ..._guard.watch.logging_settings import CLOSED, LOGGER_DISABLED
-from ..._guard.watch.setting_types import Holder
+from ..._guard.watch.setting_types import Holder, Setting
 from . import checks
 from .causes import Cause, cause_of, launcher_cause
-
-if TYPE_CHECKING:
-    from ..._features.for_doctor import Overwrite
-    from ..._guard.record.origins import Frame, Origin
-    from ..._guard.record.recorder import Recorder
-    from ..._guard.watch.setting_types import Setting
 
 # The functions that set logging up, or loguru, after a library has taken it down.
 _SET_UP_ANEW = {*CONFIGURE, "add"}

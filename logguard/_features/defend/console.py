@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import logging
 import sys
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 from ..._base.frames import hide_frame, is_logguards, outward, peek
 from ..._base.internal import internal_work
 from ..._guard.undo.keep_working import Swap
 from ..._guard.watch import handlers
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from ..._guard.watch.hooks import Library
-    from .whose import Whose
+from ..._guard.watch.hooks import Library
+from .whose import Whose
 
 _LOGGING = vars(logging)
 

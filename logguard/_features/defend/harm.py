@@ -4,18 +4,14 @@ from __future__ import annotations
 
 import functools
 import logging
-from typing import TYPE_CHECKING
 
+from ..._guard.blame.case import Blame, Case
 from ..._guard.blame.yours import is_your_logger, overwrites_yours
+from ..._guard.record.history import Write
 from ..._guard.watch.logging_settings import ROOT_LEVEL
 from ..._guard.watch.scopes import Block
-from ..._guard.watch.setting_types import Holder, holds
+from ..._guard.watch.setting_types import Change, Holder, holds
 from .whose import Whose, is_librarys
-
-if TYPE_CHECKING:
-    from ..._guard.blame.case import Blame, Case
-    from ..._guard.record.history import Write
-    from ..._guard.watch.setting_types import Change
 
 
 def is_named(change: Change, blame: Blame) -> bool:

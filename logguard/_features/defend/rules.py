@@ -4,34 +4,28 @@ from __future__ import annotations
 
 import logging
 import weakref
-from typing import TYPE_CHECKING, Any
+from types import FrameType
+from typing import Any
 
 from ..._base.internal import internal_work
 from ..._base.streams import logs
 from ..._guard.blame.asking import is_applications
-from ..._guard.blame.case import Decision, code_of_scope
+from ..._guard.blame.case import Blame, Case, Decision, code_of_scope
 from ..._guard.events import Event
 from ..._guard.owners.ownership import Role
 from ..._guard.process import GUARD
+from ..._guard.record.history import Write
 from ..._guard.record.origins import origin_at
 from ..._guard.undo.keep_working import replaced_streams
+from ..._guard.undo.undoer import LastingChange
 from ..._guard.watch.handlers import is_console
 from ..._guard.watch.lock import logging_lock
 from ..._guard.watch.logging_settings import LOGGER_HANDLERS, ROOT_HANDLERS
-from ..._guard.watch.scopes import innermost
-from ..._guard.watch.setting_types import holds, without
+from ..._guard.watch.scopes import Scope, innermost
+from ..._guard.watch.setting_types import Change, holds, without
 from . import console, harm
 from .basic_config import Beside
 from .whose import Whose
-
-if TYPE_CHECKING:
-    from types import FrameType
-
-    from ..._guard.blame.case import Blame, Case
-    from ..._guard.record.history import Write
-    from ..._guard.undo.undoer import LastingChange
-    from ..._guard.watch.scopes import Scope
-    from ..._guard.watch.setting_types import Change
 
 skipped = Event()  # (handler, record): for `doctor`, which has seen the filters pass it
 

@@ -7,19 +7,15 @@ from __future__ import annotations
 
 import functools
 import logging
-from typing import TYPE_CHECKING
 
 from ..._guard.blame.asking import is_applications
 from ..._guard.blame.case import code_of
 from ..._guard.owners.ownership import Owners, Role, covering_change
 from ..._guard.owners.packages import Code
 from ..._guard.process import GUARD
-from ..._guard.record.origins import CREATED
+from ..._guard.record.origins import CREATED, Origin
 from ..._guard.watch.handlers import loggers
 from ..._guard.watch.setting_types import holds, is_null
-
-if TYPE_CHECKING:
-    from ..._guard.record.origins import Origin
 
 _is_yours = functools.lru_cache(maxsize=256)(is_applications)  # asked for each record
 

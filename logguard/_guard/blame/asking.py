@@ -8,16 +8,12 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from ..._base.frames import peek, within
 from ..owners.ownership import Owners, Role
 from ..owners.packages import Code
-from ..record.origins import LOG_CALLS
+from ..record.origins import LOG_CALLS, Frame, Origin
 from .case import code_of
-
-if TYPE_CHECKING:
-    from ..record.origins import Frame, Origin
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # A name, a flag, a log file or logging.ini. Any other string is only data.

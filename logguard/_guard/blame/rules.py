@@ -6,21 +6,15 @@ Each rule goes from the facts of a `Case` to a reason in words, and changes noth
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from ..._config.entries import Name
 from ..owners.ownership import CUSTOMIZERS, Owners, Role, covering, covering_change
-from ..record.origins import CREATED
-from ..watch.scopes import Block
-from ..watch.setting_types import Holder, is_null
+from ..owners.packages import Code
+from ..record.history import Write
+from ..record.origins import CREATED, Frame
+from ..watch.scopes import Block, Scope
+from ..watch.setting_types import Change, Holder, Setting, is_null
 from .case import Blame, Case, Decision, code_of, code_of_scope
-
-if TYPE_CHECKING:
-    from ..._config.entries import Name
-    from ..owners.packages import Code
-    from ..record.history import Write
-    from ..record.origins import Frame
-    from ..watch.scopes import Scope
-    from ..watch.setting_types import Change, Setting
 
 
 def judge(case: Case, write: Write) -> Decision:

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 import logging
-from typing import TYPE_CHECKING
 
+from ..record.history import Write
 from ..watch.logging_settings import LOGGER_HANDLERS
-from ..watch.setting_types import Holder
-
-if TYPE_CHECKING:
-    from ..record.history import Write
-    from ..watch.setting_types import Change
-    from .case import Blame, Case
+from ..watch.setting_types import Change, Holder
+from .case import Blame, Case
 
 
 def stays(write: Write, blame: Blame, case: Case) -> bool:

@@ -5,23 +5,20 @@ A package may set up its own loggers and handlers as it likes.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..._base.frames import is_stdlib, top_level, within
 from ..._base.spelling import normal
 from ..owners.distributions import are_kin, installed
 from ..owners.ownership import Owners
 from ..owners.packages import Code, locate
-from ..record.origins import CREATED
+from ..record.history import Write
+from ..record.origins import CREATED, Origin
 from ..watch.handlers import in_use, loggers
 from ..watch.logging_settings import CLOSED
 from ..watch.setting_types import Holder, holds
 from .case import Blame, Case, code_of
 from .logger_names import is_given_to_application, is_stdlib_logger, namesake
-
-if TYPE_CHECKING:
-    from ..record.history import Write
-    from ..record.origins import Origin
 
 
 class Verdict(NamedTuple):

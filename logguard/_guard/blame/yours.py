@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import logging
 
 from ..owners.packages import Code
 from ..record.origins import CREATED
-from ..watch.setting_types import Holder
+from ..watch.setting_types import Change, Holder
 from .asking import is_applications
+from .case import Blame, Case
 from .logger_names import is_stdlib_logger, namesake
 from .whose_logger import is_application_name, is_own_name
-
-if TYPE_CHECKING:
-    import logging
-
-    from ..watch.setting_types import Change
-    from .case import Blame, Case
 
 
 def is_another_librarys(change: Change, blame: Blame, case: Case) -> bool:

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING
 
 from ..._base.words import listed
+from ..._config.options import Options
 from .entries import known_with, paste
-
-if TYPE_CHECKING:
-    from ..._config.options import Options
-    from .results import Reported
+from .results import Reported
 
 
 def advice(reported: list[Reported], entries: list[str], options: Options) -> list[str]:

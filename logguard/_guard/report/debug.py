@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ..._base import words  # noqa: F401 (`show()` must not import it under the lock)
 from ..._base.stderr import say_line
 from ..blame import rules
+from ..blame.case import Decision
+from ..record.history import Write
+from ..record.origins import Origin
+from ..watch.setting_types import Change
 from .places import place
-
-if TYPE_CHECKING:
-    from ..blame.case import Decision
-    from ..record.history import Write
-    from ..record.origins import Origin
-    from ..watch.setting_types import Change
 
 
 def say_decision(write: Write, decision: Decision) -> None:

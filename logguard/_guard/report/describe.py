@@ -2,27 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ..._base.frames import top_level
 from ..._base.paths import in_site_packages
 from ..._findings import Finding
-from ..blame.case import code_of
+from ..blame.case import Blame, code_of
 from ..owners import distributions
 from ..owners.ownership import Owners, covering, is_installed
-from ..watch.scopes import Block
-from ..watch.setting_types import without
+from ..record.origins import Frame
+from ..undo.undoer import LastingChange
+from ..watch.scopes import Block, Scope
+from ..watch.setting_types import Change, without
 from .entries import package_name_for
 from .places import source_line
 from .results import Reported, ScopeResult
-
-if TYPE_CHECKING:
-    from ..blame.case import Blame
-    from ..record.origins import Frame
-    from ..undo.undoer import LastingChange
-    from ..watch.scopes import Scope
-    from ..watch.setting_types import Change
-
 
 # By package: the libraries outside `watch` whose set-up it has changed.
 _unwatched: dict[str, set[str]] = {}

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from typing import TYPE_CHECKING
 
 from ..._base.json_text import to_readable_json
 from ..._base.paths import inside
 from ..._base.shell import assignment
+from ..._config.options import Options
 from ..._config.pyproject import nearest, settings_in
+from ..._findings import Finding
 from ..owners.packages import Code, locate
-
-if TYPE_CHECKING:
-    from ..._config.options import Options
-    from ..._findings import Finding
 
 _MOST_TARGETS = 3  # for one setting
 _MOST_ENTRIES = 3  # for one package

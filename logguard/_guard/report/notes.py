@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ..._base.shell import assignment
 from ..._config.pyproject import settings_in
+from ..blame.case import Blame
 from ..owners.distributions import library_name
+from ..record.origins import Frame
+from ..undo.undoer import LastingChange
+from ..watch.setting_types import Change
 from .entries import package_name_for
 from .places import place, quoted, source_line
 from .results import Note
-
-if TYPE_CHECKING:
-    from ..blame.case import Blame
-    from ..record.origins import Frame
-    from ..undo.undoer import LastingChange
-    from ..watch.setting_types import Change
 
 
 def on_your_code(staying: list[tuple[Blame, Change]]) -> list[Note]:

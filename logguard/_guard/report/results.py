@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from ..._config.options import Options
 from ..._findings import Finding
-
-if TYPE_CHECKING:
-    from ..._config.options import Options
-    from ..watch.scopes import Scope
-
+from ..watch.scopes import Scope
 
 Entry = dict[str, Any]
 

@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ..._base.json_text import to_readable_json
 from ..._base.words import STANDARD_LEVELS, listed
-
-if TYPE_CHECKING:
-    from ..._findings import Finding
+from ..._findings import Finding
 
 _MOST_LINES = 12
 

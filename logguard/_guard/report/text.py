@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
 from ..._base.frames import is_stdlib_file
 from ..._base.stderr import escape
+from ..._config.options import Options
+from ..._findings import Finding
 from ..watch.hooks import SETTINGS_BY_NAME
 from .advice import advice, to_pass
 from .entries import entries_by_module
 from .places import MOST_SOURCE, cut, place
-
-if TYPE_CHECKING:
-    from ..._config.options import Options
-    from ..._findings import Finding
-    from .results import Note, Reported
-
+from .results import Note, Reported
 
 _MOST_LISTED = 3  # changes of one kind, before they become one line
 _MOST_STEPS = 8

@@ -12,13 +12,11 @@ from __future__ import annotations
 import functools
 import logging
 import sys
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from ..._base.frames import callers, module_of, within
 from ..._base.paths import in_site_packages
-
-if TYPE_CHECKING:
-    from ..watch.scopes import Scope
+from ..watch.scopes import Scope
 
 
 class _Reserved(NamedTuple):

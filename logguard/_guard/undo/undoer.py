@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..._base.frames import within
 from ..._base.internal import internal_work
 from ..._base.streams import logs
 from .. import events
+from ..blame.case import Blame
 from ..owners.packages import locate
-from ..record.history import State
+from ..record.history import PendingChanges, State, ValueHistory, Write
+from ..record.origins import CallStack, Origin
 from ..watch.lock import logging_lock
 from ..watch.logging_settings import MANAGER_LOGGER_CLASS, ROOT_HANDLERS
-from ..watch.setting_types import without
+from ..watch.scopes import Scope
+from ..watch.setting_types import Change, Setting, without
 from .keep_working import (
     Swap,
     give_back_streams,
@@ -22,13 +25,6 @@ from .keep_working import (
     replaced_streams,
     reserve_logger_class,
 )
-
-if TYPE_CHECKING:
-    from ..blame.case import Blame
-    from ..record.history import PendingChanges, ValueHistory, Write
-    from ..record.origins import CallStack, Origin
-    from ..watch.scopes import Scope
-    from ..watch.setting_types import Change, Setting
 
 
 class LastingChange(NamedTuple):
