@@ -99,7 +99,7 @@ def _doubts(run: processes.Run) -> list[str]:
     return doubts
 
 
-def _to_json(change: changes.Change) -> dict[str, object]:
+def _to_json(change: changes.ChangedLine) -> dict[str, object]:
     return {
         **change.where._asdict(),
         "before": change.before,

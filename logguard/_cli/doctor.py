@@ -61,7 +61,7 @@ def _run(arguments: argparse.Namespace) -> int:
         for line in _on_lent_mode(run) + on_idle_mode(found):
             say_line(line.strip())
         print_json(
-            problems=[_problem_json(one, run) for one in found.problems],
+            problems=[_problem_json(problem, run) for problem in found.problems],
             records=list(map(_record_json, found.records)),
             trees=list(map(_tree_json, found.groups)),
             programs=list(dict.fromkeys(process.name for process in found.processes)),

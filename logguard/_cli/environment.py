@@ -32,7 +32,9 @@ def holds_only_logguard() -> bool:
     """Return whether this Python has no package but logguard and what that needs."""
     import importlib.metadata  # which is slow to import
 
-    names = (one.metadata["Name"] or "" for one in importlib.metadata.distributions())
+    names = (
+        found.metadata["Name"] or "" for found in importlib.metadata.distributions()
+    )
     return all(normal(name) in TOOLS | _DEPENDENCIES for name in names)
 
 

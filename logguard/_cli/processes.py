@@ -65,7 +65,7 @@ class Run(NamedTuple):
     def how_to_install(self) -> list[str]:
         """Return what must come before a LOGGUARD variable, where logguard is lent."""
         programs = [process.program for process in self.processes if process.program]
-        python = next(filter(None, (one["lent_to"] for one in programs)), None)
+        python = next(filter(None, (program["lent_to"] for program in programs)), None)
         if not python:
             return []
         return [
@@ -90,10 +90,18 @@ def ask(
     variables = {} if mode is None else {"LOGGUARD": mode}
     run = hear(command, request, variables, stdout, has_stdin)
     relevant = launchers.without_launchers(run.processes)
-    started = [one for one in run.processes if one in relevant or _has_sighting(one)]
-    errors = [one.state["error"] for one in started if "error" in one.state]
-    told = [one for one in started if one.state or one.records or one.trouble]
-    answering = [one for one in told if "error" not in one.state]
+    started = [
+        process
+        for process in run.processes
+        if process in relevant or _has_sighting(process)
+    ]
+    errors = [process.state["error"] for process in started if "error" in process.state]
+    told = [
+        process
+        for process in started
+        if process.state or process.records or process.trouble
+    ]
+    answering = [process for process in told if "error" not in process.state]
     if not answering:
         killed = "the Python process was killed before it had touched logging"
         reasons = [*run.doubts, *errors, killed if started else launch.NO_PYTHON]
@@ -138,7 +146,11 @@ def _unreached(everyone: list[Process]) -> list[str]:
 
 
 def _still_running(answering: list[Process]) -> list[str]:
-    running = [one for one in answering if not one.has_ended and _is_alive(one.pid)]
+    running = [
+        process
+        for process in answering
+        if not process.has_ended and _is_alive(process.pid)
+    ]
     pids = [str(process.pid) for process in running if uses_logging(process)]
     if not pids:
         return []
@@ -166,7 +178,9 @@ def _exchange_file(request: bytes) -> Iterator[BinaryIO]:
 def _wait_for_stragglers(receiver: Receiver) -> None:
     deadline = time.monotonic() + _STRAGGLER_SECONDS
     while time.monotonic() < deadline:
-        running = [one.pid for one in receiver.processes() if not one.has_ended]
+        running = [
+            process.pid for process in receiver.processes() if not process.has_ended
+        ]
         if not any(map(_is_alive, running)):
             break
         time.sleep(0.02)

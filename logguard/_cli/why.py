@@ -58,7 +58,7 @@ def _run(arguments: argparse.Namespace) -> int:
     raise ValueError("give either LOGGER and LEVEL, or --message with a text")
 
 
-class _Answer(NamedTuple):
+class _ProcessAnswer(NamedTuple):
     """One process's answer, and the calls that it rests on."""
 
     process: Process
@@ -89,13 +89,15 @@ class _Answer(NamedTuple):
 def _by_logger(logger: str, level: str, command: list[str]) -> int:
     run = processes.ask(command, exchange.WHY, logger, level)
     able = [
-        one for one in run.processes if _seen(one) or (one.state and not one.unread)
+        process
+        for process in run.processes
+        if _seen(process) or (process.state and not process.unread)
     ]
     if not able or (run.unreached and not any(map(_seen, able))):
         raise NoAnswer("; ".join(run.doubts + run.troubles))
     run.say_caveats()
     relevant = without_bystanders(able, _knows_of_logging)
-    answers = [_Answer(process, _seen(process)) for process in relevant]
+    answers = [_ProcessAnswer(process, _seen(process)) for process in relevant]
     _print_answers(run, answers, is_named=len(relevant) > 1)
     return 2 if run.doubts else 0
 
@@ -114,12 +116,12 @@ def _knows_of_logging(process: Process) -> bool:
 def _by_message(text: str, command: list[str]) -> int:
     run = processes.ask(command, exchange.MESSAGE, text)
     run.say_caveats()
-    by_line: dict[object, _Answer] = {}
+    by_line: dict[object, _ProcessAnswer] = {}
     for process in run.processes:
         for record in _seen(process):
             line = record["file"], record["line"]
             key = process, line, record["logger"], record["level"]
-            by_line.setdefault(key, _Answer(process, [])).records.append(record)
+            by_line.setdefault(key, _ProcessAnswer(process, [])).records.append(record)
     if not by_line and run.doubts:
         return 2
     if not by_line:
@@ -134,10 +136,10 @@ def _by_message(text: str, command: list[str]) -> int:
 
 
 def _print_answers(
-    run: processes.Run, answers: list[_Answer], is_named: bool, text: str = ""
+    run: processes.Run, answers: list[_ProcessAnswer], is_named: bool, text: str = ""
 ) -> None:
     """Print each different answer once. `text` is that of `--message`."""
-    groups: dict[object, list[_Answer]] = {}
+    groups: dict[object, list[_ProcessAnswer]] = {}
     for answer in answers:
         groups.setdefault(answer.key, []).append(answer)
     for number, group in enumerate(groups.values()):
@@ -151,7 +153,7 @@ def _print_answers(
             lines += ["  to silence it, write after your imports:", f"    {code}"]
         word, colon, rest = first.partition(":")
         first = paint(word, GREEN if word == "SHOWN" else RED) + colon + rest
-        members = [one.process for one in group]
+        members = [answer.process for answer in group]
         if is_named or ranks_of(members):
             first += f" ({name_of(members)})"
         print(first, *_with_install(lines, run), sep="\n")
@@ -165,12 +167,12 @@ def _with_install(lines: list[str], run: processes.Run) -> list[str]:
     """Put the way to install logguard before advice that sets one of its variables."""
     for index, line in enumerate(lines):
         if line.lstrip().startswith(REVERT):
-            install = [f"  {one}" for one in run.how_to_install()]
+            install = [f"  {step}" for step in run.how_to_install()]
             return lines[: index - 1] + install + lines[index - 1 :]
     return lines
 
 
-def _details(group: list[_Answer]) -> list[str]:
+def _details(group: list[_ProcessAnswer]) -> list[str]:
     """Return the line that logged and, where the fates differ, how many had each."""
     sighting = group[0].last and group[0].last["sighting"]
     if not sighting:

@@ -62,7 +62,8 @@ def _hide_handlers_under_strict(scope: object) -> None:
     if GUARD.mode != "strict" or type(GUARD.driver) is not Driver:
         return
     if any(
-        type(each).__module__ == "_pytest.logging" for each in logging.root.handlers
+        type(handler).__module__ == "_pytest.logging"
+        for handler in logging.root.handlers
     ):
         GUARD.set_driver(_unplugged().HidingDriver())
 

@@ -86,7 +86,7 @@ class IgnoredConfig:
         root, origins = logging.root, GUARD.pipeline.recorder().origins
         self.origin = origin_at(innermost(frame), frame, shrinks=True)
         self.handlers = [
-            origins.find(root, "handlers", each) for each in root.handlers[:]
+            origins.find(root, "handlers", handler) for handler in root.handlers[:]
         ]
         self.level = origins.find(root, "level")
 

@@ -92,7 +92,11 @@ class _Patcher(Filters):
     def read(self, core: Any) -> Reading:
         patcher = core.patcher
         patchers = patcher.patchers if type(patcher) is _BothPatchers else [patcher]
-        return {"patcher": Items.of((one for one in patchers if one is not None), None)}
+        return {
+            "patcher": Items.of(
+                (member for member in patchers if member is not None), None
+            )
+        }
 
     def write(self, core: Any, key: Any, patchers: Items) -> None:
         if len(patchers) > 1:

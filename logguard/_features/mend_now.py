@@ -42,7 +42,7 @@ def changed_settings(snapshot: Snapshot, is_foreign: IsForeign) -> list[str]:
             if not setting.default or setting.show(value) == setting.default:
                 continue
             members = setting.members(value) or [None]
-            if all(is_foreign(subject, key, one) is not False for one in members):
+            if all(is_foreign(subject, key, member) is not False for member in members):
                 names.append(setting.name)
     for number, name in STANDARD_LEVELS.items():
         is_renamed = logging._levelToName.get(number) != name

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _MOST_LINE_BYTES = 16 * 1024 * 1024
 
 
-class Tally:
+class Processes:
     """Some of a job's processes."""
 
     def __init__(self) -> None:
@@ -38,7 +38,7 @@ class Tally:
             self.processes += 1
 
 
-class Seen(Tally):
+class Seen(Processes):
     """A finding, and the processes that had it."""
 
     def __init__(self, reported: Reported) -> None:
@@ -47,7 +47,7 @@ class Seen(Tally):
         self.finding = reported.finding
 
 
-class Merged(Tally):
+class Merged(Processes):
     """Each finding and note once, and the processes that were guarded."""
 
     def __init__(self) -> None:

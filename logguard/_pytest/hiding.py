@@ -16,7 +16,7 @@ from .._base.frames import is_machinery, module_of, outward, peek, within
 from .._base.internal import current_thread, internal_work
 from .._guard.watch.handlers import loggers
 from .._guard.watch.setting_types import without
-from .provoked import Provoked
+from .caused_by_hiding import CausedByHiding
 
 if TYPE_CHECKING:
     from types import FrameType
@@ -38,22 +38,22 @@ def is_pytest_handler(handler: object) -> bool:
 class Handlers(list[Any]):
     """A list that yields its hidden handlers only to the code that hands out records.
 
-    It tells `provoked` whenever the hiding may have changed an answer.
+    It tells `caused` whenever the hiding may have changed an answer.
     """
 
     def __init__(
-        self, visible: list[Any], hidden: list[Any], provoked: Provoked
+        self, visible: list[Any], hidden: list[Any], caused: CausedByHiding
     ) -> None:
         super().__init__(visible)
         self.hidden = hidden
-        self._provoked = provoked
+        self._caused = caused
 
     def __iter__(self) -> Iterator[Any]:
         asker = sys._getframe(1)
         if asker.f_code.co_name == "callHandlers":
             return itertools.chain(self.hidden[:], super().__iter__())
         if self._may_mislead():
-            self._provoked.searched(asker, self.hidden)
+            self._caused.searched(asker, self.hidden)
         return super().__iter__()
 
     def __len__(self) -> int:
@@ -86,7 +86,7 @@ class Handlers(list[Any]):
             super().remove(handler)
 
     def copy(self) -> Self:  # as removeHandler() does, from 3.14
-        return type(self)(self[:], self.hidden, self._provoked)
+        return type(self)(self[:], self.hidden, self._caused)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         """Copy and pickle as the plain list that production would have."""
@@ -98,10 +98,10 @@ class Handlers(list[Any]):
 
     def _asked_if_empty(self) -> None:
         if not self[:] and self._may_mislead(depth=3):
-            self._provoked.told_empty(sys._getframe(2))
+            self._caused.told_empty(sys._getframe(2))
 
 
-class Level(int):
+class ProductionLevel(int):
     """Production's level, which lets records through as pytest's does."""
 
     under_pytest: int
@@ -121,7 +121,7 @@ class Level(int):
 def _give_real_level(holder: Any) -> None:
     """After `log.setLevel(root.level)`, leave the level that a plain run would."""
     level = peek(holder, "level")
-    if type(level) is Level and holder is not logging.root:
+    if type(level) is ProductionLevel and holder is not logging.root:
         holder.level = level.under_pytest
 
 
@@ -147,7 +147,7 @@ class ProductionView:
         self._hidings: list[_Hiding] = []  # the root logger's comes first
         self._production_level: int | None = None  # while root has one of pytest's
         self._set_by_tools: set[tuple[str, object]] = set()  # logger names and keys
-        self._provoked = Provoked()
+        self._caused = CausedByHiding()
 
     def is_set_by_a_test_tool(self, logger: Any, key: str) -> bool:
         """Return whether a named logger has its value from caplog or the like."""
@@ -175,7 +175,7 @@ class ProductionView:
         if not self.is_due():  # another thread was first
             return False
         if not self._threads_inside:
-            self._provoked.take_back()
+            self._caused.take_back()
         if not self._threads:
             self._reveal()
         elif not self._hidings:
@@ -187,30 +187,30 @@ class ProductionView:
         root_has_hidden = bool(self._hidings and self._hidings[0].hidden)
         if force or not root_has_hidden or logging.root.handlers:
             return None
-        return self._provoked.configuring()
+        return self._caused.configuring()
 
     def written(self, changes: list[Change], frame: FrameType) -> None:
-        """Keep track of what the hiding has provoked, and of what test tools set."""
+        """Keep track of what the hiding has caused, and of what test tools set."""
         caller = next(itertools.filterfalse(is_machinery, outward(frame)), None)
         by_tool = caller is not None and module_of(caller).startswith(_TEST_TOOLS)
         is_restoring = caller is not None and caller.f_code.co_name in _RESTORING
         for change in changes:
-            is_provoked = self._provoked.note(change, frame)
+            is_caused = self._caused.note(change, frame)
             if change.subject is logging.root and change.key == "level":
-                self._root_level_written(change, is_provoked, by_tool, is_restoring)
+                self._root_level_written(change, is_caused, by_tool, is_restoring)
             elif change.subject is not logging.root:
                 self._logger_written(change, by_tool, is_restoring)
             for holder in change.subject, *change.added():
                 _give_real_level(holder)
 
     def _can_take_back(self) -> bool:
-        return not self._threads_inside and self._provoked.has_changes()
+        return not self._threads_inside and self._caused.has_changes()
 
     def _root_level_written(
-        self, change: Change, is_provoked: bool, by_tool: bool, is_restoring: bool
+        self, change: Change, is_caused: bool, by_tool: bool, is_restoring: bool
     ) -> None:
-        if is_provoked:
-            logging.root.level = Level.of(change.after, change.before)
+        if is_caused:
+            logging.root.level = ProductionLevel.of(change.after, change.before)
         if not by_tool:
             self._production_level = None
         elif self._production_level is None and not is_restoring:
@@ -238,13 +238,13 @@ class ProductionView:
                 self._hide_handlers(logger)
         level = self._production_level
         if level is not None and level != root.level and type(root.level) is int:
-            root.level = Level.of(level, root.level)
+            root.level = ProductionLevel.of(level, root.level)
 
     def _hide_handlers(self, logger: logging.Logger) -> None:
         real = logger.handlers
         hidden = list(filter(is_pytest_handler, real))
         self._hidings.append(_Hiding(logger, real, hidden))
-        logger.handlers = Handlers(without(real, hidden), hidden, self._provoked)
+        logger.handlers = Handlers(without(real, hidden), hidden, self._caused)
 
     def _reveal(self) -> None:
         while self._hidings:
@@ -255,6 +255,6 @@ class ProductionView:
             logger.handlers = real
             hidden.clear()
         root = logging.root
-        if isinstance(root.level, Level):
+        if isinstance(root.level, ProductionLevel):
             self._production_level = int(root.level)
             root.level = root.level.under_pytest

@@ -42,7 +42,7 @@ def command(imported: str, findings: list[Finding], configured: bool) -> str:
     if not expressions:
         return ""
     shown = expressions[:_MOST_VALUES]
-    needs_handler = any(one.startswith("handler") for one in shown)
+    needs_handler = any(expression.startswith("handler") for expression in shown)
     statements = ["import logging"]
     if configured or needs_handler:
         statements.append(_SET_UP)

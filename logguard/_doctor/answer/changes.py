@@ -33,7 +33,7 @@ class LogLine(NamedTuple):
     line: int | None
 
 
-class Change(NamedTuple):
+class ChangedLine(NamedTuple):
     """A line whose records go elsewhere in the second run."""
 
     where: LogLine
@@ -46,7 +46,7 @@ class Change(NamedTuple):
 class Comparison(NamedTuple):
     """The changes, and how many lines ran in both runs or in only one."""
 
-    changes: list[Change]
+    changes: list[ChangedLine]
     compared: int
     vanished: int  # of those, the ones that were written, and then made no record
     only_before: int
@@ -85,7 +85,7 @@ def _ways(processes: Iterable[Process]) -> dict[LogLine, list[Way]]:
     return found
 
 
-def _change(where: LogLine, before: list[Way], after: list[Way]) -> Change:
+def _change(where: LogLine, before: list[Way], after: list[Way]) -> ChangedLine:
     """Return the worst change. A line may log both before and after a set-up."""
     gone = [way for way in before if way not in after] or before
     new = [way for way in after if way not in before] or after
@@ -99,14 +99,14 @@ def _change(where: LogLine, before: list[Way], after: list[Way]) -> Change:
     return min(changes, key=lambda change: _KINDS.index(change.kind))
 
 
-def _between(where: LogLine, old: Way, new: Way) -> Change:
+def _between(where: LogLine, old: Way, new: Way) -> ChangedLine:
     before, after = [name for name, _ in old], [name for name, _ in new]
     kind = OTHER
     if set(before) - set(after):
         kind = LOST
     elif set(after) - set(before):
         kind = GAINED
-    return Change(where, before, after, kind, (_added_at(old), _added_at(new)))
+    return ChangedLine(where, before, after, kind, (_added_at(old), _added_at(new)))
 
 
 def _added_at(way: Way) -> str:
@@ -145,8 +145,8 @@ def extent(comparison: Comparison) -> list[str]:
     return [*lines, "  formats, and the number of records, are not compared"]
 
 
-def _by_logger(changes: list[Change]) -> list[str]:
-    groups: dict[object, list[Change]] = {}
+def _by_logger(changes: list[ChangedLine]) -> list[str]:
+    groups: dict[object, list[ChangedLine]] = {}
     for change in changes:
         key = change.where.logger, *change.before, None, *change.after
         added = change.added if change.kind == OTHER else None

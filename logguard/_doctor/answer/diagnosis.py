@@ -89,7 +89,7 @@ def diagnose(everyone: list[Process]) -> Diagnosis:
 def unfollowed(everyone: list[Process]) -> list[str]:
     """Return which of loguru and structlog have written records of their own."""
     return sorted(
-        {name for one in everyone for name in one.state.get("unfollowed", ())}
+        {name for process in everyone for name in process.state.get("unfollowed", ())}
     )
 
 
@@ -130,7 +130,7 @@ def _harm_of(
 
 
 def _idle_mode(everyone: list[Process]) -> str | None:
-    modes = [one.state["idle_mode"] for one in everyone if one.tree]
+    modes = [process.state["idle_mode"] for process in everyone if process.tree]
     return modes[0] if modes and all(modes) else None
 
 
@@ -146,7 +146,9 @@ def _unmatched(everyone: list[Process]) -> list[tuple[str, str]]:
 
 def _find(processes: list[Process]) -> list[Found]:
     """Return the problems of a command. Those that processes share are one."""
-    has_root_handlers = any(one.root and one.root["handlers"] for one in processes)
+    has_root_handlers = any(
+        process.root and process.root["handlers"] for process in processes
+    )
     same: dict[object, list[Found]] = {}
     for process in processes:
         for problem in _problems(process, has_root_handlers):
@@ -180,20 +182,20 @@ def _problems(process: Process, has_root_handlers: bool) -> list[Problem]:
     for found in process.examined:
         if not isinstance(found, incident.Duplicate) or found.logger not in written:
             incidents.append(found)
-    problems = list(filter(None, (_problem(one, process) for one in incidents)))
+    problems = list(filter(None, (_problem(found, process) for found in incidents)))
 
     # A master may import the application, and leave the set-up to its workers.
     is_master = has_root_handlers and not (process.root and process.root["handlers"])
     if process.tree and not is_master:
         unserved = set_up_problems.no_handler(process.tree)
-        problems += [one for one in unserved if one.logger not in written]
+        problems += [problem for problem in unserved if problem.logger not in written]
 
     if any(map(_spoils_root, problems)):  # which explains the dropped records
-        problems = [one for one in problems if one.kind != "not_set_up"]
-    others = [one for one in problems if one.kind != "changed_on_import"]
+        problems = [problem for problem in problems if problem.kind != "not_set_up"]
+    others = [problem for problem in problems if problem.kind != "changed_on_import"]
     told = {place for problem in others for place in problem.places}
-    changes = [one for one in problems if one.kind == "changed_on_import"]
-    return others + [one for one in changes if told.isdisjoint(one.places)]
+    changes = [problem for problem in problems if problem.kind == "changed_on_import"]
+    return others + [problem for problem in changes if told.isdisjoint(problem.places)]
 
 
 def _problem(found: incident.Incident, process: Process) -> Problem | None:
@@ -242,10 +244,10 @@ def _loggers_that_wrote(process: Process) -> set[str]:
 def _merged(same: list[Found]) -> Found:
     causes = {
         (label, line["file"], line["number"]): (label, line)
-        for one in same
-        for label, line in one.problem.causes
+        for found in same
+        for label, line in found.problem.causes
     }
-    processes = dict.fromkeys(process for one in same for process in one.processes)
+    processes = dict.fromkeys(process for found in same for process in found.processes)
     return Found(same[0].problem._replace(causes=[*causes.values()]), [*processes])
 
 

@@ -125,11 +125,13 @@ def _problems(entries: list[list[Found]], process_count: int) -> list[str]:
 
 def _also(first: Problem, others: list[Problem]) -> list[str]:
     """Return what else the cause of a problem does."""
-    alike = [one for one in others if one.root_cause == first.root_cause]
-    names = [one.logger for one in alike if one.logger != first.logger]
+    alike = [other for other in others if other.root_cause == first.root_cause]
+    names = [other.logger for other in alike if other.logger != first.logger]
     lines = [f"  so too for {first_few(names, 3)}"] if names else []
-    rest = [one for one in others if one not in alike or one.logger == first.logger]
-    lines += [f"  also {one.kind}: {one.symptom}" for one in rest[:_MOST_EFFECTS]]
+    rest = [
+        other for other in others if other not in alike or other.logger == first.logger
+    ]
+    lines += [f"  also {other.kind}: {other.symptom}" for other in rest[:_MOST_EFFECTS]]
     if len(rest) > _MOST_EFFECTS:
         lines.append(f"  and {len(rest) - _MOST_EFFECTS} more, which --json lists")
     return lines
@@ -184,7 +186,9 @@ def _quieting(diagnosis: Diagnosis) -> list[str]:
     ]
     for found in quieting[:_MOST_LISTED]:
         calls = sum(
-            each["count"] for each in dropped if within(each["logger"], found.logger)
+            record["count"]
+            for record in dropped
+            if within(record["logger"], found.logger)
         )
         code = model.setting_code(found.setting, found.logger, found.before)
         lines += [
@@ -222,7 +226,7 @@ def _calls(diagnosis: Diagnosis, is_brief: bool) -> list[str]:
     by_logger = _summed(written, lambda record: record["logger"])
     for name, number in by_logger.most_common(most):
         lines.append(f"  {number:,} written by logger {name}")
-        own = [one for one in written if one["logger"] == name]
+        own = [record for record in written if record["logger"] == name]
         lines += _how_to_quieten(own, diagnosis.groups)
     dropped = [record for record in listed if record["fate"] == DROPPED]
     by_reason = _summed(dropped, lambda record: record["reason"])
@@ -297,7 +301,7 @@ def _trees(groups: list[list[Process]]) -> list[str]:
         }
         heading = f"Loggers that differ ({name_of(group)})"
         lines += _section(heading, tree_text.render(differing, _MOST_DIFFERING_LINES))
-    rest = [one for group in others[_MOST_OTHER_TREES:] for one in group]
+    rest = [process for group in others[_MOST_OTHER_TREES:] for process in group]
     if rest:
         lines += ["", f"and other trees ({name_of(rest)}), which --json lists"]
     return lines

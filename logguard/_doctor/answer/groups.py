@@ -28,7 +28,7 @@ def grouped(
 
 def ranks_of(group: list[Process]) -> list[int]:
     """Return the ranks that a group's processes have."""
-    return sorted({one.rank for one in group if one.rank is not None})
+    return sorted({process.rank for process in group if process.rank is not None})
 
 
 def name_of(group: list[Process]) -> str:

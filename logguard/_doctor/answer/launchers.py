@@ -9,7 +9,7 @@ from .process import Process, Start
 
 def without_launchers(everyone: list[Process]) -> list[Process]:
     """Leave out each launcher that led to the project's code, and ran none itself."""
-    return [one for one in everyone if not _has_handed_over(one, everyone)]
+    return [process for process in everyone if not _has_handed_over(process, everyone)]
 
 
 def unreached(everyone: list[Process]) -> Iterator[tuple[Process, Start]]:
@@ -29,8 +29,8 @@ def _is_installed_program(process: Process) -> bool:
 def _has_handed_over(process: Process, everyone: list[Process]) -> bool:
     if not _is_installed_program(process):
         return False
-    users = (one for one in everyone if _runs_the_users_code(one))
-    return any(_has_led_to(process, one) for one in users)
+    users = (process for process in everyone if _runs_the_users_code(process))
+    return any(_has_led_to(process, user) for user in users)
 
 
 def _runs_the_users_code(process: Process) -> bool:
@@ -60,11 +60,13 @@ def _matters(process: Process, start: Start, everyone: list[Process]) -> bool:
 def _is_reached(process: Process, start: Start, everyone: list[Process]) -> bool:
     # A child may be heard from before its parent has told of it.
     since = start.moment if start.is_exec else process.first_heard
-    later = [one for one in everyone if one.first_heard > since]
+    later = [process for process in everyone if process.first_heard > since]
     pid = start.child["pid"]
     if pid is None:
-        return any(one.first_heard > start.moment for one in later)
-    if not start.child["is_direct"] and any(not one.parent for one in later):
+        return any(other.first_heard > start.moment for other in later)
+    if not start.child["is_direct"] and any(not other.parent for other in later):
         return True  # nothing links it to its launcher
     # On Windows, and behind a shell, Python is a child of the process that was started.
-    return any(pid in (one.pid, one.parent_pid) for one in later if not one.is_fork)
+    return any(
+        pid in (other.pid, other.parent_pid) for other in later if not other.is_fork
+    )

@@ -17,9 +17,11 @@ from .process import Process
 def not_set_up(found: incident.NotSetUp, process: Process) -> Problem | None:
     """A call of the user's was dropped by root's default level, or met no handler."""
     root = process.root
-    parents = (one.root for one in process.ancestors() if one.is_set_up)
+    parents = (ancestor.root for ancestor in process.ancestors() if ancestor.is_set_up)
     parent = None if process.is_set_up else next(parents, None)
-    chosen = [one["level"] for one in (root, parent) if one and one["level_set"]]
+    chosen = [
+        logger["level"] for logger in (root, parent) if logger and logger["level_set"]
+    ]
     if found.lacks_level and any(level > found.level for level in chosen):
         return None  # that level would have dropped it as well
 
@@ -124,13 +126,13 @@ def shared_file(uses: list[FileUse]) -> Iterator[tuple[Problem, list[Process]]]:
     """Several processes use one file, and one of them rotates or empties it."""
     writes = [use for use in uses if isinstance(use.what, incident.Wrote)]
     for use in uses:
-        others = [one for one in writes if one.process is not use.process]
+        others = [write for write in writes if write.process is not use.process]
         if isinstance(use.what, incident.Emptied):
-            harmed = [one for one in others if one.moment < use.moment]
+            harmed = [other for other in others if other.moment < use.moment]
             what = "one empties it after another has written"
             advice = 'open it with mode "a", or give each process a file of its own'
         elif use.what.rotates:
-            harmed = [one for one in others if _overlap(one, use)]
+            harmed = [other for other in others if _overlap(other, use)]
             what = "rotating it loses lines"
             advice = (
                 "let one process write, through a QueueListener; or rotate the file "

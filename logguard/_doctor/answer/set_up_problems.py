@@ -226,5 +226,7 @@ def _has_had_a_handler(tree: model.Tree, logger: model.Logger) -> bool:
     if not logger["handlers"]:
         # A tidy program takes its handlers off before it ends.
         return bool(logger["handlers_set"] and not logger["handlers_set"]["remedy"])
-    attached = (tree["handlers"][one["handler"]] for one in logger["handlers"])
+    attached = (
+        tree["handlers"][attachment["handler"]] for attachment in logger["handlers"]
+    )
     return not all(handler["is_null"] for handler in attached)

@@ -39,7 +39,9 @@ def show(route: Route) -> str:
         return "; ".join(route.fixes)
     tree, statements = route.question["tree"], list(route.fixes)
     for logger in ancestry(tree, route.question["nearest"]):
-        attached = [tree["handlers"][each["handler"]] for each in logger["handlers"]]
+        attached = [
+            tree["handlers"][attachment["handler"]] for attachment in logger["handlers"]
+        ]
         if any(_takes(handler, route.question["level"]) for handler in attached):
             return "; ".join(statements)
         if not logger["propagate"]:

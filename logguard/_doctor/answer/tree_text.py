@@ -127,7 +127,8 @@ def _handler_json(tree: Tree, attachment: model.Attachment) -> dict[str, object]
 
 def _filters_json(filters: list[model.Filter]) -> list[dict[str, object]]:
     return [
-        {"filter": one["text"], "added_at": _places(one["added"])} for one in filters
+        {"filter": member["text"], "added_at": _places(member["added"])}
+        for member in filters
     ]
 
 

@@ -125,7 +125,9 @@ class Examiner:
     def _is_replaced_since(self, ignored: IgnoredConfig) -> bool:
         """Return whether a later basicConfig() of the user's has set root up anew."""
         root = logging.root
-        added = [self._setters.origin(root, "handlers", each) for each in root.handlers]
+        added = [
+            self._setters.origin(root, "handlers", handler) for handler in root.handlers
+        ]
         return any(
             origin.time > ignored.origin.time
             and "basicConfig" in origin.routines
@@ -241,7 +243,11 @@ class Examiner:
         for name in options.known:
             yield "known", str(name), str(name) in matched
         for name in options.protect:
-            yield "protect", str(name), any(name.names(one.name) for one in loggers)
+            yield (
+                "protect",
+                str(name),
+                any(name.names(logger.name) for logger in loggers),
+            )
         for call in options.calls:
             yield "calls", call.text, call.text in calls.entries_called
 

@@ -21,7 +21,7 @@ from ..model import (
     NO_HANDLER,
     WRITTEN,
 )
-from .log_call import Call, Outlet
+from .log_call import HandlerView, LogCall
 
 _MOST_ERROR = 200  # characters
 
@@ -56,7 +56,7 @@ class Fate(NamedTuple):
         return [visit for visit in self.visits if visit.outcome == outcome]
 
 
-def fate_of(call: Call) -> Fate:
+def fate_of(call: LogCall) -> Fate:
     """Return what became of a call, with logging as it is now."""
     if not call.has_record:
         return Fate(DROPPED, _why_no_record(call), [])
@@ -78,10 +78,10 @@ def fate_of(call: Call) -> Fate:
     return fate
 
 
-def forecast(call: Call) -> Fate:
+def forecast(call: LogCall) -> Fate:
     """Return the fate that a new record has, if the process ends with it."""
     for _, handler in handlers.on_the_way(call.logger):
-        outcome = Outlet(handler).outcome
+        outcome = HandlerView(handler).outcome
         if call.level >= handler.level and outcome in (WRITTEN, model.SKIPPED):
             return Fate(WRITTEN, f"by {describe(handler)}", [])
     return Fate(DROPPED, "the process was killed before it was written", [])
@@ -94,14 +94,14 @@ def level_source(logger: logging.Logger) -> logging.Logger:
     return logger
 
 
-def is_stopped_by_level(call: Call) -> bool:
+def is_stopped_by_level(call: LogCall) -> bool:
     """Return whether a logger's level, and nothing before it, kept a record unmade."""
     if call.has_record or call.logger.disabled:
         return False
     return call.level > call.logger.manager.disable
 
 
-def _why_no_record(call: Call) -> str:
+def _why_no_record(call: LogCall) -> str:
     if is_stopped_by_level(call):
         source = level_source(call.logger)
         return f"logger {source.name} has level {level_name(source.level)}"
@@ -116,13 +116,13 @@ class _Way:
     No hook sees a handler whose level is too high, or one that has its own handle().
     """
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: LogCall) -> None:
         self._call = call
-        self._steps: dict[int, tuple[logging.Handler, Outlet, str]] = {}
-        for outlet, outcome in call.steps:
-            handler = outlet.handler() if outlet else None
-            if outlet and handler:
-                self._steps[id(handler)] = handler, outlet, outcome
+        self._steps: dict[int, tuple[logging.Handler, HandlerView, str]] = {}
+        for view, outcome in call.steps:
+            handler = view.handler() if view else None
+            if view and handler:
+                self._steps[id(handler)] = handler, view, outcome
 
     def visits(self) -> Iterator[Visit]:
         found: list[Visit] = []
@@ -143,18 +143,20 @@ class _Way:
             if outcome:
                 yield Visit(handler, outcome, attached)
             return
-        _, outlet, outcome = self._steps[id(handler)]
+        _, view, outcome = self._steps[id(handler)]
         if outcome not in (model.QUEUED, model.BUFFERED):
             yield Visit(handler, outcome, attached)
             return
-        onward = [one for one in outlet.next_handlers() if not holds(passed, one)]
-        has_left = any(id(one) in self._steps for one in onward)
+        onward = [
+            target for target in view.next_handlers() if not holds(passed, target)
+        ]
+        has_left = any(id(target) in self._steps for target in onward)
         if self._call.is_open and not has_left and _holds_records(handler):
             yield Visit(handler, model.HELD, attached)
             return
         yield Visit(handler, outcome if onward else _at_dead_end(handler), attached)
-        for one in onward:
-            yield from self._from(one, attached, (*passed, handler))
+        for target in onward:
+            yield from self._from(target, attached, (*passed, handler))
 
     def _unseen(self, handler: logging.Handler, is_fed: bool) -> str | None:
         if self._call.level < handler.level:

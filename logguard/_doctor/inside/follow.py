@@ -18,8 +18,8 @@ import weakref
 from ..._base.frames import hide_frame, outward
 from ..._guard.watch import handlers
 from .. import model
-from .log_call import Call, Failure, Outlet
-from .noticed import Noticed
+from .log_call import Failure, HandlerView, LogCall
+from .lookup_hook import LookupHook
 from .wrappers import is_log_method, real_caller
 
 TYPE_CHECKING = False
@@ -31,13 +31,13 @@ if TYPE_CHECKING:
     from .tally import Counter
 
     class Listener(Protocol):
-        def wants(self, call: Call, message: Callable[[], object]) -> bool:
+        def wants(self, call: LogCall, message: Callable[[], object]) -> bool:
             """Return whether a call is to be counted. It is asked only by `why`."""
 
-        def started(self, call: Call) -> None:
+        def started(self, call: LogCall) -> None:
             """A line makes its first record."""
 
-        def counter_for(self, call: Call) -> Counter | None:
+        def counter_for(self, call: LogCall) -> Counter | None:
             """Return what counts this call, which is over, and those just like it."""
 
         def opened(self, handler: logging.FileHandler, frame: FrameType) -> None:
@@ -53,7 +53,7 @@ class _Link(weakref.ref["Any"]):
 
     __slots__ = ("call", "number")
 
-    call: Call
+    call: LogCall
     number: int
 
 
@@ -64,7 +64,7 @@ class Follower:
         self._listener = listener
         self._is_choosy = is_choosy
         self._links: dict[int, _Link] = {}  # by the id of a record
-        self._outlets: dict[int, Outlet] = {}  # by the id of a handler
+        self._views: dict[int, HandlerView] = {}  # by the id of a handler
         self._counters: dict[object, Any] = {}  # by all that decides a call's fate
         self._lines: set[object] = set()
         self._level_classes: set[type] = set()  # those whose isEnabledFor() is hooked
@@ -109,9 +109,9 @@ class Follower:
 
     def skipped(self, handler: object, record: object) -> None:
         """Take back a handler's step, since `defend` has had it skip the record."""
-        link, outlet = self._links.get(id(record)), self._outlets.get(id(handler))
-        if link and outlet:
-            link.call.steps += ((outlet, model.DOUBLE),)
+        link, view = self._links.get(id(record)), self._views.get(id(handler))
+        if link and view:
+            link.call.steps += ((view, model.DOUBLE),)
 
     def hook_levels(self, logger_class: type) -> None:
         """Hook the isEnabledFor() of a class of logger, which may be its own."""
@@ -167,7 +167,7 @@ class Follower:
         known = self._counters.get(key)
         if known:
             return known[0]
-        call = Call(logger, level, caller.f_code.co_filename, caller.f_lineno)
+        call = LogCall(logger, level, caller.f_code.co_filename, caller.f_lineno)
         if self._is_choosy:
             is_wanted = self._listener.wants(call, lambda: _message(method, caller))
             return self._listener.counter_for(call) if is_wanted else None
@@ -179,37 +179,37 @@ class Follower:
     def _hook_filters(self) -> None:
         """A logger asks its filters, and so does each handler that takes a record."""
         original, logger_class = logging.Filterer.filter, logging.Logger
-        links, outlets = self._links, self._outlets
+        links, views = self._links, self._views
 
         def filter(holder: Any, record: Any) -> object:
             link = links.get(id(record))
-            outlet = None
+            view = None
             if isinstance(holder, logger_class):
                 link = link or self._begin(holder, record)
             elif link:
-                outlet = outlets.get(id(holder))
-                if not outlet or not outlet.is_still(holder):
-                    outlet = self._new_outlet(holder)
+                view = views.get(id(holder))
+                if not view or not view.is_still(holder):
+                    view = self._new_view(holder)
             try:
                 result: object = original(holder, record)
             except BaseException as error:
-                if link and outlet:
+                if link and view:
                     self._fail(holder, link.call, error)
                 elif link:
                     self._filtered(link.call, None, False)
                 hide_frame(error)
                 raise
             if link and result is not True and result is not record:
-                self._filtered(link.call, outlet, result)
-            if link and outlet and result:
-                link.call.steps += outlet.steps
+                self._filtered(link.call, view, result)
+            if link and view and result:
+                link.call.steps += view.steps
             return result
 
         logging.Filterer.filter = filter  # type: ignore[assignment, method-assign]
 
     def _begin(self, logger: logging.Logger, record: Any) -> _Link | None:
         try:
-            call = Call(logger, int(record.levelno), record.pathname, record.lineno)
+            call = LogCall(logger, int(record.levelno), record.pathname, record.lineno)
             if record.process != self._pid and record.process is not None:
                 call.is_own = False
             elif self._last_copied and record.created <= self._last_copied:
@@ -226,7 +226,7 @@ class Follower:
             self._listener.started(call)
         return self._link(record, call)
 
-    def _link(self, record: object, call: Call) -> _Link | None:
+    def _link(self, record: object, call: LogCall) -> _Link | None:
         try:
             link = _Link(record, self._collected)
         except TypeError:
@@ -236,13 +236,15 @@ class Follower:
         self._links[link.number] = link
         return link
 
-    def _link_copy(self, record: object, call: Call) -> None:
+    def _link_copy(self, record: object, call: LogCall) -> None:
         if self._link(record, call):
             call.copies += 1
 
-    def _filtered(self, call: Call, outlet: Outlet | None, result: object) -> None:
+    def _filtered(
+        self, call: LogCall, view: HandlerView | None, result: object
+    ) -> None:
         if not result:
-            call.steps += ((outlet, model.FILTERED),)
+            call.steps += ((view, model.FILTERED),)
         elif isinstance(result, logging.LogRecord) and id(result) not in self._links:
             self._link_copy(result, call)  # from 3.12 it takes the first record's place
 
@@ -254,7 +256,7 @@ class Follower:
             if not call.copies:
                 self._end(call)
 
-    def _end(self, call: Call) -> None:
+    def _end(self, call: LogCall) -> None:
         key = id(call.logger), call.level, call.file, call.line, call.is_own, call.steps
         known = self._counters.get(key)
         if not known or call.error or call.is_open:
@@ -275,29 +277,29 @@ class Follower:
             self._counters.clear()
         self._counters[key] = known
 
-    def _new_outlet(self, handler: object) -> Outlet | None:
+    def _new_view(self, handler: object) -> HandlerView | None:
         if not isinstance(handler, logging.Handler):
             return None
-        if len(self._outlets) > model.MOST_ENTRIES:
-            self._outlets.clear()
-        outlet = self._outlets[id(handler)] = Outlet(handler, _is_aside())
-        if outlet.outcome == model.SKIPPED:
-            Noticed.put_on(type(handler), "format", self._formatting)
+        if len(self._views) > model.MOST_ENTRIES:
+            self._views.clear()
+        view = self._views[id(handler)] = HandlerView(handler, _is_aside())
+        if view.outcome == model.SKIPPED:
+            LookupHook.put_on(type(handler), "format", self._formatting)
         if handlers.has_own(handler, "handleError"):
-            Noticed.put_on(type(handler), "handleError", self._handling_error)
-        return outlet
+            LookupHook.put_on(type(handler), "handleError", self._handling_error)
+        return view
 
     def _formatting(self, handler: logging.Handler, frame: FrameType) -> None:
         """A StreamHandler's own emit() formats a record, and so writes it."""
         call = self._call_in(frame)
-        outlet = self._outlets.get(id(handler))
-        if call and outlet and (outlet, model.SKIPPED) in call.steps:
-            call.steps += ((outlet, model.WRITTEN),)
+        view = self._views.get(id(handler))
+        if call and view and (view, model.SKIPPED) in call.steps:
+            call.steps += ((view, model.WRITTEN),)
 
     def _handling_error(self, handler: logging.Handler, frame: FrameType) -> None:
         self._fail(handler, self._call_in(frame), sys.exc_info()[1])
 
-    def _call_in(self, frame: FrameType) -> Call | None:
+    def _call_in(self, frame: FrameType) -> LogCall | None:
         """Return the call whose record a handler is at work on, or on a copy of."""
         for current in outward(frame):
             for value in list(current.f_locals.values()):
@@ -308,12 +310,12 @@ class Follower:
                 break
         return None
 
-    def _fail(self, handler: Any, call: Call | None, error: object) -> None:
+    def _fail(self, handler: Any, call: LogCall | None, error: object) -> None:
         if not call or not isinstance(error, Exception):
             return
         if not call.error:
             call.error = Failure(error)
-            call.steps += ((Outlet(handler), model.FAILED),)
+            call.steps += ((HandlerView(handler), model.FAILED),)
 
     def _hook_errors(self) -> None:
         """Hook handleError(), and the errors that leave a handler without it."""
@@ -368,7 +370,7 @@ class Follower:
         def opening(handler: Any, frame: FrameType) -> None:
             self._listener.opened(handler, frame)
 
-        Noticed.put_on(logging.FileHandler, "_open", opening)
+        LookupHook.put_on(logging.FileHandler, "_open", opening)
 
 
 def _message(method: FrameType, caller: FrameType) -> object:

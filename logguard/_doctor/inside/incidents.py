@@ -24,7 +24,7 @@ from ..model import NO_HANDLER
 from ..overrides.checks import is_user_logger
 from .examine import closed_handler, duplicate
 from .fate import Fate, Visit, is_stopped_by_level, level_source
-from .log_call import Call
+from .log_call import LogCall
 from .setters import Setters, line_at, line_of
 
 
@@ -39,7 +39,9 @@ class _Value(NamedTuple):
 class Witness:
     """Looks at one call that is over. `by_user` says if the user's own code made it."""
 
-    def __init__(self, call: Call, fate: Fate, by_user: bool, setters: Setters) -> None:
+    def __init__(
+        self, call: LogCall, fate: Fate, by_user: bool, setters: Setters
+    ) -> None:
         self._call = call
         self._fate = fate
         self._by_user = by_user
@@ -125,13 +127,17 @@ class Witness:
         if not self._by_user or self._fate.name != model.DROPPED:
             return
         on_the_way = handlers.on_the_way(call.logger)
-        willing = [one for one in on_the_way if self._would_write(one.handler)]
+        willing = [
+            attached for attached in on_the_way if self._would_write(attached.handler)
+        ]
         lacks_level = is_stopped_by_level(call) and self._has_default_level()
         is_lost = lacks_level or self._fate.reason == NO_HANDLER
         lacks_handler = is_lost and not on_the_way
         if not lacks_handler and not (lacks_level and willing):
             return
-        asking = [one for one in willing if self._asks_for_a_level(one.handler)]
+        asking = [
+            attached for attached in willing if self._asks_for_a_level(attached.handler)
+        ]
         if call.level < logging.INFO and not asking:
             return
         last = list(handlers.propagation(call.logger))[-1]

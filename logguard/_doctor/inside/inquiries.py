@@ -21,7 +21,7 @@ from .capture import Capture, ask, level_number
 from .examine import Examiner
 from .fate import fate_of, forecast
 from .incidents import Witness, emptying, reloading
-from .log_call import Call
+from .log_call import LogCall
 from .setters import Setters, record_and_owners
 from .tally import Counter, Tally, record_of
 from .wrappers import other_libraries
@@ -45,11 +45,11 @@ class Inquiry:
         """Return what there is to say of logging as it is now."""
         return {}
 
-    def wants(self, call: Call, message: Callable[[], object]) -> bool:
+    def wants(self, call: LogCall, message: Callable[[], object]) -> bool:
         """Return whether a call is to be counted."""
         return True
 
-    def started(self, call: Call) -> None:
+    def started(self, call: LogCall) -> None:
         """Hear of a line's first record."""
 
     def opened(self, handler: logging.FileHandler, frame: FrameType) -> None:
@@ -58,7 +58,7 @@ class Inquiry:
     def reloaded(self, earlier: Pipeline) -> None:
         """Hear that `logging` has been reloaded, by the code that is running."""
 
-    def counter_for(self, call: Call) -> Counter | None:
+    def counter_for(self, call: LogCall) -> Counter | None:
         """Return what counts a call. A new entry gets the tree as it is just now."""
         fate = fate_of(call)
 
@@ -75,7 +75,7 @@ class Inquiry:
 
         return self.tally.counter(self._place_of(call), call, fate, new)
 
-    def _place_of(self, call: Call) -> object:
+    def _place_of(self, call: LogCall) -> object:
         """Return what sets a call's entry apart, beside its logger, level and fate."""
         return call.file, call.line
 
@@ -108,7 +108,7 @@ class Why(Inquiry):
             "question": ask(self._logger, level, Capture(self._setters(), at_exit=True))
         }
 
-    def wants(self, call: Call, message: Callable[[], object]) -> bool:
+    def wants(self, call: LogCall, message: Callable[[], object]) -> bool:
         if call.logger.name != self._logger or not call.is_own:
             return False
         try:
@@ -116,7 +116,7 @@ class Why(Inquiry):
         except ValueError:  # the program may yet add a level of that name
             return False
 
-    def _place_of(self, call: Call) -> object:
+    def _place_of(self, call: LogCall) -> object:
         return None
 
 
@@ -127,7 +127,7 @@ class Search(Inquiry):
         super().__init__(sender, options)
         self._text = text
 
-    def wants(self, call: Call, message: Callable[[], object]) -> bool:
+    def wants(self, call: LogCall, message: Callable[[], object]) -> bool:
         call.message = _text_of(message())
         return call.is_own and self._text in call.message
 
@@ -146,7 +146,7 @@ class Doctor(Inquiry):
     def state(self) -> dict[str, object]:
         return doctor_state(self._options)
 
-    def started(self, call: Call) -> None:
+    def started(self, call: LogCall) -> None:
         if call.is_own:
             self._find_real_file(call)
             record = record_of(call, forecast(call), self._is_by_user(call))
@@ -162,7 +162,7 @@ class Doctor(Inquiry):
         if found:
             self._tell(found)
 
-    def counter_for(self, call: Call) -> Counter | None:
+    def counter_for(self, call: LogCall) -> Counter | None:
         self._find_real_file(call)
         fate = fate_of(call)
         by_user = self._is_by_user(call)
@@ -188,7 +188,7 @@ class Doctor(Inquiry):
             self._told.add(key)
             self._sender.send(exchange.INCIDENT, incident.pack(found))
 
-    def _find_real_file(self, call: Call) -> None:
+    def _find_real_file(self, call: LogCall) -> None:
         """Set `call.file` to the module's own file, and note if that is the user's.
 
         The two differ for a function that cloudpickle has sent. Only a live frame can
@@ -196,7 +196,7 @@ class Doctor(Inquiry):
         """
         if call.file not in self._files:
             frames = outward(sys._getframe())
-            found = (one for one in frames if one.f_code.co_filename == call.file)
+            found = (frame for frame in frames if frame.f_code.co_filename == call.file)
             frame = next(found, None)
             if not frame:
                 return
@@ -207,7 +207,7 @@ class Doctor(Inquiry):
                 self._user_files.add(real)
         call.file = self._files[call.file]
 
-    def _is_by_user(self, call: Call) -> bool:
+    def _is_by_user(self, call: LogCall) -> bool:
         by_user = call.file in self._user_files
         if by_user:
             note_running(sys._getframe())

@@ -15,10 +15,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    Steps = tuple[tuple["Outlet | None", str], ...]
+    Steps = tuple[tuple["HandlerView | None", str], ...]
 
 
-class Outlet:
+class HandlerView:
     """One handler, and what it does with a record that gets past its filters."""
 
     __slots__ = ("handler", "onward", "outcome", "steps", "stream")
@@ -33,7 +33,7 @@ class Outlet:
         self.steps: Steps = ((self, self.outcome),)  # ready to be added to a call's
 
     def is_still(self, handler: logging.Handler) -> bool:
-        """Return whether this is a handler's outlet, and its outcome still holds."""
+        """Return whether this is a handler's view, and its outcome still holds."""
         if self.handler() is not handler:
             return False
         if self.outcome == BUFFERED:
@@ -49,10 +49,10 @@ class Outlet:
         return [one for reference in self.onward or () if (one := reference())]
 
 
-class Call:
-    """One log call. `steps` has each outlet that its record came to, with the outcome.
+class LogCall:
+    """One log call. `steps` has each handler that its record came to, with the outcome.
 
-    A step with no outlet is the logger's own filters. Of two steps with one outlet, the
+    A step with None is the logger's own filters. Of two steps with one handler, the
     later counts. The class holds the usual values, which makes a call quicker to build.
     """
 

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
     from ..._config.options import Options
     from ..._guard.pipeline import Pipeline
-    from .log_call import Call
+    from .log_call import LogCall
     from .tally import Counter
 
     Result = TypeVar("Result")
@@ -203,17 +203,17 @@ class Responder:
 
     # `Listener` says what these mean.
 
-    def wants(self, call: Call, message: Callable[[], object]) -> bool:
+    def wants(self, call: LogCall, message: Callable[[], object]) -> bool:
         if internal_work.is_active():  # as when an argument's __str__ logs
             return False
         return bool(self._count(lambda inquiry: inquiry.wants(call, message)))
 
-    def started(self, call: Call) -> None:
+    def started(self, call: LogCall) -> None:
         """Forecast a line's first record and send the state, in case of a kill."""
         self._count(lambda inquiry: inquiry.started(call))
         self._catch_up()
 
-    def counter_for(self, call: Call) -> Counter | None:
+    def counter_for(self, call: LogCall) -> Counter | None:
         if not call.has_record:
             self._catch_up()
         return self._count(lambda inquiry: inquiry.counter_for(call))

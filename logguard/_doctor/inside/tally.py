@@ -9,7 +9,7 @@ from .. import exchange, model
 from ..exchange import Sender
 from ..model import DROPPED
 from .fate import Fate
-from .log_call import Call
+from .log_call import LogCall
 
 
 class Counter:
@@ -40,7 +40,7 @@ class Tally:
         self._counters: dict[object, Counter] = {}
 
     def counter(
-        self, place: object, call: Call, fate: Fate, new: Callable[[], model.Record]
+        self, place: object, call: LogCall, fate: Fate, new: Callable[[], model.Record]
     ) -> Counter:
         """Return the counter for a call at a place. `new` describes a new entry."""
         # The text of an error, or of a handler, may differ for every call.
@@ -60,12 +60,12 @@ class Tally:
     def send_counts(self) -> None:
         """Send every count."""
         counters = list(self._counters.values())
-        counts = [[one.number, one.count, one.last] for one in counters]
+        counts = [[counter.number, counter.count, counter.last] for counter in counters]
         self._sender.send(exchange.COUNTS, counts)
 
 
 def record_of(
-    call: Call,
+    call: LogCall,
     fate: Fate,
     by_user: bool = False,
     places: list[tuple[str, str]] | None = None,

@@ -12,7 +12,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from ..._base.frames import is_machinery, module_of, outward, peek
-from .noticed import Noticed
+from .lookup_hook import LookupHook
 
 _WRAPPER_MODULES = ("absl.logging",)
 
@@ -57,10 +57,12 @@ class OtherLibraries:
     def hook(self, module: ModuleType) -> None:
         """Hook a library that has been imported."""
         if module.__name__ == "loguru":
-            Noticed.put_on(module._handler.Handler, "emit", self._emitting)
-            Noticed.put_on(type(module.logger), "_log", self._logging)
+            LookupHook.put_on(module._handler.Handler, "emit", self._emitting)
+            LookupHook.put_on(type(module.logger), "_log", self._logging)
         else:
-            Noticed.put_on(module.BoundLoggerBase, "_process_event", self._processing)
+            LookupHook.put_on(
+                module.BoundLoggerBase, "_process_event", self._processing
+            )
             self._hook_drops(module.DropEvent)
 
     def _emitting(self, sink: object, frame: FrameType) -> None:

@@ -88,7 +88,9 @@ def _launcher_set_up(cause: Cause) -> list[Frame]:
     ]
     stacks = [[frame.code for frame in origin.frames] for origin in made]
     callers = [origin.caller for origin in made if origin.caller]
-    return [one for one in callers if all(one.code in stack for stack in stacks)][:1]
+    return [
+        caller for caller in callers if all(caller.code in stack for stack in stacks)
+    ][:1]
 
 
 def _overwrites_that_matter(cause: Cause) -> Iterator[Overwrite]:

@@ -49,7 +49,7 @@ def _edits(code: CodeType, setting: Setting, key: object) -> bool:
         return False
     listing = instructions(code)
     if setting.replaces_whole:
-        return any(one.name == "STORE_ATTR" and one.value == key for one in listing)
+        return any(step.name == "STORE_ATTR" and step.value == key for step in listing)
     if _LIST_METHODS.intersection(code.co_names):
         return True
     return any(instruction.name in _LIST_INSTRUCTIONS for instruction in listing)

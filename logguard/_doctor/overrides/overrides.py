@@ -170,7 +170,11 @@ class Overrides:
         ]
         if not all(map(self._user_frame, origins)):
             return False
-        later = [one for one in origins if one and one.time > overwrite.origin.time]
+        later = [
+            origin
+            for origin in origins
+            if origin and origin.time > overwrite.origin.time
+        ]
         return any(not _SET_UP_ANEW.isdisjoint(origin.routines) for origin in later)
 
     def _is_allowed(self, override: Override) -> bool:

@@ -132,7 +132,9 @@ class Case:
         if self.stack.seen_by_hook and self.responsible_frames:
             return self.blame_for(self.responsible_frames[-1])
         sources = [
-            one for one in self.value_sources if one.file and not is_stdlib(*one)
+            source
+            for source in self.value_sources
+            if source.file and not is_stdlib(*source)
         ]
         code = sources[0] if sources else code_of_scope(self.scope)
         return Blame(code, code.file, None, self.options)

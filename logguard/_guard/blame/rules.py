@@ -263,7 +263,7 @@ def _removes_user_handler(case: Case) -> bool:
         made = case.origins.find(handler, CREATED)
         if made is None and not is_null(handler):  # it is older than the guard
             return True
-        if made and any(case.owners.is_yours(code_of(one)) for one in made.frames):
+        if made and any(case.owners.is_yours(code_of(frame)) for frame in made.frames):
             return True
     return False
 

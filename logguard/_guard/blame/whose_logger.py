@@ -129,7 +129,9 @@ class _PackageWrite:
         """Return whether a handler older than the guard is on the package's loggers."""
         if not self.recorder.is_older_than_guard(self.package):
             return False
-        names = [one.name for one in loggers() if holds(one.handlers, self.subject)]
+        names = [
+            logger.name for logger in loggers() if holds(logger.handlers, self.subject)
+        ]
         return bool(names) and all(is_own_name(name, self.code) for name in names)
 
     def _is_disable_existing_loggers(self) -> bool:

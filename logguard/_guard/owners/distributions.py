@@ -206,10 +206,10 @@ def _read_site(site: str, name: str | None, modified: int) -> list[Distribution]
     from importlib import metadata  # which is slow to import
 
     found = [
-        Distribution(site, each)
-        for each in metadata.distributions(name=name, path=[site])
+        Distribution(site, distribution)
+        for distribution in metadata.distributions(name=name, path=[site])
     ]
     if in_site_packages(site):
         return found
     # Anywhere else, an egg-info is what a build has left behind.
-    return [each for each in found if each.read("METADATA")]
+    return [distribution for distribution in found if distribution.read("METADATA")]

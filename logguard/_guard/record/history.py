@@ -200,7 +200,9 @@ class PendingChanges:
         """Return whether a scope, or one around it, has writes that may be undone."""
         if not self.histories:
             return False
-        return bool(self.unjudged_here()) or any(one.has_blame for one in scope.chain())
+        return bool(self.unjudged_here()) or any(
+            outer.has_blame for outer in scope.chain()
+        )
 
     def add(self, change: Change, origin: Origin, stack: CallStack) -> Write:
         """Add a change that has happened, and is yet to be judged."""

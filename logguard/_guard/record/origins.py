@@ -202,7 +202,7 @@ def origin_at(
     caller, routines = _find_caller(live, subject, routine)
     if shrinks and seen_by_hook and caller and _stays_in_package(caller):
         most_frames = 1  # the rest would go anyway, and their lines are slow to find
-    every = (Frame(one) for one in outward(caller) if not is_machinery(one))
+    every = (Frame(frame) for frame in outward(caller) if not is_machinery(frame))
     frames = _up_to_top_level(every, most_frames)
     origin = Origin(scope, frames, routines, seen_by_hook)
     if shrinks:

@@ -189,7 +189,11 @@ class Recorder:
             return []
         if key != "handlers":
             return [self.origins.find(logger, key)]
-        return [self._who_added(one, logger) for one in value if not is_null(one)]
+        return [
+            self._who_added(handler, logger)
+            for handler in value
+            if not is_null(handler)
+        ]
 
     def earlier_set_up(self, change: Change) -> list[Origin | None]:
         """Return `origins_of()` all of a logger's values, before any pending change."""

@@ -64,17 +64,19 @@ def _own_code_note(blame: Blame, settings: list[str]) -> Note:
 def on_other_libraries(lasting: list[LastingChange]) -> list[Note]:
     """Return one note for each module that has changed loguru or structlog."""
     groups: dict[object, list[LastingChange]] = {}
-    for each in lasting:
-        groups.setdefault((each.blame.code.module, each.blame.library), []).append(each)
+    for changed in lasting:
+        groups.setdefault(
+            (changed.blame.code.module, changed.blame.library), []
+        ).append(changed)
     return [_library_note(group) for group in groups.values()]
 
 
 def _library_note(group: list[LastingChange]) -> Note:
     code, library = group[0].blame.code, group[0].blame.library
-    settings = ", ".join(sorted({each.change.setting.name for each in group}))
+    settings = ", ".join(sorted({changed.change.setting.name for changed in group}))
     lines = []
     for file, line in dict.fromkeys(
-        (each.blame.file, each.blame.line) for each in group
+        (changed.blame.file, changed.blame.line) for changed in group
     ):
         lines.append(f"at   {place(file, line)}")
         source = source_line(code.module, file, line)

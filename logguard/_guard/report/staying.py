@@ -13,7 +13,9 @@ def why_they_stay(findings: list[Finding]) -> list[str]:
     """Return the lines of a report on one module's findings that no mode undoes."""
     lines = []
     for reason in dict.fromkeys(map(_reason, findings)):
-        settings = [each.setting for each in findings if _reason(each) == reason]
+        settings = [
+            finding.setting for finding in findings if _reason(finding) == reason
+        ]
         names = listed(list(dict.fromkeys(settings)))
         lines.append(f"  never undone, since {reason}: {names}")
     code = [line for finding in findings for line in _to_take_out(finding)]

@@ -46,7 +46,7 @@ def render(
         lines += _route(group[0].finding, options.entry_point.is_trial)
         lines += advice(group, entries[group[0].finding.module], options)
     if options.fails and entries and is_last_word:
-        each_once = dict.fromkeys(one for own in entries.values() for one in own)
+        each_once = dict.fromkeys(entry for own in entries.values() for entry in own)
         lines += to_pass(reported, list(each_once), options)
     return "\n".join(map(escape, lines))
 

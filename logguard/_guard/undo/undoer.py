@@ -165,7 +165,9 @@ class Undoer:
 def _lasting_changes(writes: list[Write]) -> dict[Write, LastingChange]:
     """Return those of one scope's writes that it has not cleaned up, oldest first."""
     own = set(writes)
-    lasting = [write for one in _histories(writes) for write in _lasting(one, own)]
+    lasting = [
+        write for history in _histories(writes) for write in _lasting(history, own)
+    ]
     lasting.sort(key=lambda write: write.origin.time if write.origin else 0)
     return {write: _lasting_change(write) for write in lasting}
 

@@ -106,7 +106,10 @@ def is_a(value: object, name: str) -> bool:
 def loggers() -> list[logging.Logger]:
     """Return the root logger, and then every named one."""
     named = list(logging.root.manager.loggerDict.values())
-    return [logging.root, *(one for one in named if isinstance(one, logging.Logger))]
+    return [
+        logging.root,
+        *(logger for logger in named if isinstance(logger, logging.Logger)),
+    ]
 
 
 def propagation(logger: logging.Logger) -> Iterator[logging.Logger]:
@@ -146,25 +149,29 @@ class Queues:
         if self._listeners is None:
             kind = sys.modules["logging.handlers"].QueueListener
             self._listeners = [
-                one for one in gc.get_objects() if issubclass(type(one), kind)
+                value for value in gc.get_objects() if issubclass(type(value), kind)
             ]
         queue = peek(handler, "queue")
-        return [one for one in self._listeners if peek(one, "queue") is queue]
+        return [
+            listener for listener in self._listeners if peek(listener, "queue") is queue
+        ]
 
     def next_handlers(self, handler: logging.Handler) -> list[logging.Handler]:
         """Return the handlers to which a queue's or a MemoryHandler's records go on."""
         found = [
-            one for listener in self.listeners(handler) for one in listener.handlers
+            target
+            for listener in self.listeners(handler)
+            for target in listener.handlers
         ]
         if is_a(handler, "MemoryHandler"):
             found.append(peek(handler, "target"))
-        return [one for one in found if isinstance(one, logging.Handler)]
+        return [member for member in found if isinstance(member, logging.Handler)]
 
     def behind(self, handler: logging.Handler) -> list[logging.Handler]:
         """Return a handler, and each that gets its records from it in turn."""
         found = [handler]
-        for one in found:  # which grows meanwhile
-            found += without(self.next_handlers(one), found)
+        for member in found:  # which grows meanwhile
+            found += without(self.next_handlers(member), found)
         return found
 
 

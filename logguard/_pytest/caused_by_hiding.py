@@ -27,7 +27,7 @@ _COMPREHENSIONS = ("<genexpr>", "<listcomp>")
 _LOADS_OF_NAMES = ("LOAD_ATTR", "LOAD_GLOBAL", "LOAD_NAME")
 
 
-class Provoked:
+class CausedByHiding:
     """Collects the changes that follow from a misleading answer."""
 
     def __init__(self) -> None:
@@ -53,13 +53,13 @@ class Provoked:
             self._misled(frame)
 
     def configuring(self) -> Callable[[], None]:
-        """Take all of this thread's changes as provoked, until the result is called."""
+        """Take all of this thread's changes as caused, until the result is called."""
         self._configuring.add(current_thread())
         return functools.partial(self._configuring.discard, current_thread())
 
     def note(self, change: Change, frame: FrameType) -> bool:
         """Hear of a change, and return whether it will be taken back."""
-        if self._is_provoked(change, frame):
+        if self._is_caused(change, frame):
             self._changes.append(change)
             return True
         if change.setting.replaces_whole:
@@ -73,7 +73,7 @@ class Provoked:
         return bool(self._changes)
 
     def take_back(self) -> None:
-        """Undo the provoked changes that are in effect."""
+        """Undo those changes that are in effect."""
         changes, self._changes = self._changes, []
         self._questions.clear()
         self._searches.clear()
@@ -91,16 +91,16 @@ class Provoked:
         for asker in callers(frame):  # the answer may be returned to any of them
             self._questions.setdefault(asker, set()).add(asker.f_lasti)
 
-    def _is_provoked(self, change: Change, frame: FrameType) -> bool:
-        is_provoked = current_thread() in self._configuring
+    def _is_caused(self, change: Change, frame: FrameType) -> bool:
+        is_caused = current_thread() in self._configuring
         for asker in outward(frame):
             for question in self._questions.get(asker, ()):
                 found = _dependence(asker.f_code, question, asker.f_lasti)
                 # Two ways differ in their handlers, and tend to set the same level.
                 if found.has_alternative and change.key == "level":
                     return False
-                is_provoked = is_provoked or found.is_decided
-        return is_provoked
+                is_caused = is_caused or found.is_decided
+        return is_caused
 
 
 def _same_value(first: Change, second: Change) -> bool:

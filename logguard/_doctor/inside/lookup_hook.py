@@ -10,7 +10,7 @@ from typing import Any
 from ..._base.internal import internal_work
 
 
-class Noticed:
+class LookupHook:
     """Stands in for a method of a class, and tells when that is looked up.
 
     `handler.format(record)` first looks `format` up, and then calls what it gets. This
