@@ -1,1 +1,1 @@
-"""Step 4: decides whether a change is a finding, and who answers for it."""
+"""Step 3: decides whether a change is a finding, and who answers for it."""

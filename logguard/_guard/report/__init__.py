@@ -1,1 +1,1 @@
-"""Step 6: tells the user, as text, in the journal, and merged over processes."""
+"""Step 5: tells the user, as text and in the journal."""

@@ -1,1 +1,1 @@
-"""Step 5: takes a blamed change out again, and keeps its package working."""
+"""Step 4: takes a blamed change out again, and keeps its package working."""

@@ -1,1 +1,1 @@
-"""Step 1: notices that logging has changed, through hooks and a snapshot."""
+"""Step 1: notices imports and changes to logging, through hooks and a snapshot."""
