@@ -51,7 +51,7 @@ def follow(project, page):
     ids=lambda p: p.name,
 )
 def test_examples(project, page):
-    project.lib("chatty").write_text(blocks(ROOT / "docs" / "report.md")[0][1])
+    project.lib("chatty").write_text(blocks(ROOT / "docs" / "first-steps.md")[0][1])
     assert follow(project, page)
 
 

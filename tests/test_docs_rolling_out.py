@@ -45,7 +45,7 @@ def image_variables():
 
 
 def add_views(project):
-    project.lib("chatty").write_text(blocks(ROOT / "docs" / "report.md")[0][1])
+    project.lib("chatty").write_text(blocks(ROOT / "docs" / "first-steps.md")[0][1])
     project.write("shop/views.py", VIEWS)
     project.write("pyproject.toml", "[project]\nname = 'shop'")
 
