@@ -1,6 +1,7 @@
 """The moments at which features, `doctor` and pytest join in the guard's work.
 
-The guard does not know who listens. `_features/__init__.py` has the table of that. The
+The guard does not know who listens. Features are listed in `_features/__init__.py`,
+pytest and `check` listen through a `Driver`, and `doctor` through its `respond.py`. The
 comment on each event gives the arguments that its listeners get.
 """
 
@@ -25,7 +26,8 @@ class Event(list["Any"]):
 
 # The guard as a whole.
 
-installed = Event()  # (options): they have been replaced, by None if the guard is off
+# (options): install() or uninstall() has run. None means off, or not read yet.
+installed = Event()
 forking = Event()  # (): the process is about to fork
 by_module: dict[str, Event] = {}
 
@@ -42,7 +44,7 @@ streams_replaced = Event()  # (scope): it has replaced sys.stdout or sys.stderr
 
 # 2. A change is recorded.
 
-recording = Event()  # (): a new record begins
+recording = Event()  # (): a new Recorder is about to be made
 # (arguments, at_end): basicConfig() starts. Append to the list what is to follow it.
 configuring = Event()
 # (arguments, frame): it is about to do nothing. Answer with a context for the call.

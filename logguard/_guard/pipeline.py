@@ -100,7 +100,8 @@ class Pipeline:
             if len(recorder.pending.unjudged) > _MOST_UNJUDGED:
                 self._judge_writes()
             if innermost(frame) and not self.snapshot.is_unchanged(exactly=False):
-                self.checkpoint(frame)  # while a callback that did it still runs
+                # The function that made this direct edit may still be on the stack.
+                self.checkpoint(frame)
             events.writing.tell(subject, setting)
             return recorder.hooked_write(subject, setting, frame, removes)
         return None
@@ -245,7 +246,7 @@ class Pipeline:
             self.recorder().note_creation(subject, frame)
 
     def configuring(self, arguments: dict[str, Any] | None, frame: FrameType) -> Finish:
-        """Hear that basicConfig() starts or, with no arguments, another set-up.
+        """Hear that a set-up starts. `arguments` is None unless it is basicConfig().
 
         Return what is to be called at its end.
         """

@@ -27,9 +27,9 @@ if TYPE_CHECKING:
 class Blame(NamedTuple):
     """Who answers for a change. It is acted on when the scope `acts_at` ends.
 
-    That is the outermost third-party import, or a block. It is None where the change
-    stays and gets a note: the code is only taken as the application's, or it had
-    called a function of the application's, `callback`, which may have done it instead.
+    That scope is the outermost third-party import, or a block. `acts_at` is None if the
+    user gets only a note. Then the code is assumed to be the application's, or it had
+    called `callback`, a function of the application's that may have made the change.
     """
 
     code: Code
@@ -40,7 +40,7 @@ class Blame(NamedTuple):
     library: str = ""  # whose setting it is, if not logging's
     callback: Frame | None = None
     stays: bool = False  # whether it is only reported, whatever the mode
-    is_tolerated: bool = False  # whether it stays, and is not even reported
+    is_tolerated: bool = False  # whether `defend` leaves it, without a report
     is_partial: bool = False  # whether it is undone while the package's handlers stay
 
     @property
@@ -50,7 +50,7 @@ class Blame(NamedTuple):
 
     @property
     def undoes(self) -> bool:
-        """Return whether the change is to be taken out again."""
+        """Return whether the options call for an undo. `stays` can still prevent it."""
         return self.options.undoes and not self.is_unwatched and not self.is_tolerated
 
 

@@ -128,7 +128,7 @@ def _application_callback(case: Case) -> Decision | None:
 
 
 def _application_value(case: Case) -> Decision | None:
-    """Where no hook saw a change, the application's handler or function shows whose."""
+    """Excuse a direct edit if the application made the new handler or function."""
     for code in case.value_sources:
         if case.owners.is_application(code):
             return Decision(f"the new value comes from {code.module}, the application")

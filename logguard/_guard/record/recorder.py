@@ -1,4 +1,4 @@
-"""Sorts each change: those that may be findings wait, and the rest are only noted."""
+"""Keeps each change that may be a finding. Of the others it keeps only the origin."""
 
 from __future__ import annotations
 

@@ -290,7 +290,9 @@ CLOSED = Closed(
 MANAGER_LOGGER_CLASS = Setting(
     "logger_class", Holder.MANAGER, "loggerClass", _NEW_CLASS, target="Logger"
 )
-_NAMESPACE = Namespace("patched", Holder.NAMESPACE, "", _PATCHED, kept="makeRecord")
+_NAMESPACE = Namespace(
+    "patched", Holder.NAMESPACE, "", _PATCHED, never_undone="makeRecord"
+)
 
 SETTINGS = (
     ROOT_LEVEL,
@@ -379,7 +381,7 @@ SETTINGS = (
         mutators="setLogRecordFactory",
         default="logging.LogRecord",
         target="LogRecord",
-        kept="_logRecordFactory",
+        never_undone="_logRecordFactory",
     ),
 )
 

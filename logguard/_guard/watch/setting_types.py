@@ -85,7 +85,7 @@ class Setting:
     `mutators` are the functions that change it other than by an assignment.
     `default` is how its value is shown in a new interpreter.
     `target` names it in a finding, where its holder or attribute would not.
-    `kept` is an attribute that is never undone, as the package may depend on it.
+    `never_undone` is an attribute that stays, as the package may depend on it.
     """
 
     library = ""  # its name in `watch`, for a setting that is not logging's
@@ -102,7 +102,7 @@ class Setting:
         mutators: str = "",
         default: str = "",
         target: str = "",
-        kept: str = "",
+        never_undone: str = "",
     ) -> None:
         self.name = name
         self.holder = holder
@@ -111,7 +111,7 @@ class Setting:
         self.mutators = mutators.split()
         self.default = default
         self.fixed_target = target
-        self.kept = kept
+        self.never_undone = never_undone
 
     # Reading and comparing.
 
@@ -158,7 +158,7 @@ class Setting:
 
     def stays(self, change: Change) -> bool:
         """Return whether a change is only reported, since undoing it would do harm."""
-        return bool(self.kept and change.key == self.kept)
+        return bool(self.never_undone and change.key == self.never_undone)
 
     def apply(self, value: Any, change: Change) -> Any:
         """Return what a change would have made of another starting value."""
