@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import pytest
 
@@ -11,10 +12,12 @@ from .._guard import events
 from .._guard.blame.rules import is_third_party
 from .._guard.process import GUARD, Driver
 from .._guard.report.results import ScopeResult
-from .._guard.watch.hooks import Finish
 from .._guard.watch.lock import if_lock_is_free, is_being_configured, logging_lock
 from .._guard.watch.scopes import Scope
 from .hiding import ProductionView
+
+if TYPE_CHECKING:
+    from .._guard.watch.hooks import Finish
 
 
 class HidingDriver(Driver):
