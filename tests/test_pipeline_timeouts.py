@@ -110,14 +110,16 @@ def test_a_real_timer_in_a_tight_loop(project, work):
         import random, sdk
         random.seed(1)
         {work}  # which imports, and importlib itself can swallow a TimeoutError
+        def loop():  # a function, since Python 3.13 puts a loop's jump outside its `try`
+            signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-4, 2e-3))
+            while signal.getitimer(signal.ITIMER_REAL)[0]:
+                {work}
+            __import__("time").sleep(1)
         caught = 0
         for kind in kinds * 40:
             signal.signal(signal.SIGALRM, kind)
             try:
-                signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-4, 2e-3))
-                while signal.getitimer(signal.ITIMER_REAL)[0]:
-                    {work}
-                __import__("time").sleep(1)
+                loop()
             except TimeoutError:
                 caught += 1
         print(caught)

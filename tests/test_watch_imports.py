@@ -98,6 +98,7 @@ def test_a_library_that_imports_logging_first(project):
     assert "lib/__init__.py:2" in result.err
 
 
+@pytest.mark.skipif(os.name == "nt", reason="its linker flags are for POSIX")
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 def test_extension_module(project):
     source = project.write(
