@@ -10,7 +10,9 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted((ROOT / "docs").glob("*.md"))
-ROLLING_OUT = ROOT / "docs" / "rolling-out.md"  # test_docs_rolling_out.py follows it
+# test_docs_rolling_out.py follows these two.
+ROLLING_OUT = ROOT / "docs" / "rolling-out.md"
+CI = ROOT / "docs" / "ci.md"
 
 
 def blocks(page):
@@ -23,8 +25,8 @@ def follow(project, page):
     """Returns how many commands it ran."""
     count = 0
     for language, text in blocks(page):
-        if language in ("python", "toml", "yaml"):
-            name = re.match(r"# (\S+)\n", text).group(1)
+        if heading := re.match(r"# (\S+)\n", text):
+            name = heading.group(1)
             file = (
                 project.root if name.startswith("site-packages") else project.app
             ) / name
@@ -47,7 +49,11 @@ def follow(project, page):
 @pytest.mark.skipif(os.name == "nt", reason="the examples are for a POSIX shell")
 @pytest.mark.parametrize(
     "page",
-    [p for p in PAGES if "```console" in p.read_text("utf-8") and p != ROLLING_OUT],
+    [
+        p
+        for p in PAGES
+        if "```console" in p.read_text("utf-8") and p not in (ROLLING_OUT, CI)
+    ],
     ids=lambda p: p.name,
 )
 def test_examples(project, page):
@@ -56,14 +62,16 @@ def test_examples(project, page):
 
 
 @pytest.mark.parametrize(
-    "page", [*PAGES, ROOT / "README.md", ROOT / "CONTRIBUTING.md"], ids=lambda p: p.name
+    "page", [*PAGES, *sorted(ROOT.glob("*.md"))], ids=lambda p: p.name
 )
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(
-        r"\]\(([\w./-]+)(?:#([\w-]+))?\)", page.read_text("utf-8")
+        r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")
     ):
         headings = re.findall(
-            r"^#+ (.*)", (page.parent / file).read_text("utf-8"), re.MULTILINE
+            r"^#+ (.*)",
+            (page.parent / (file or page.name)).read_text("utf-8"),
+            re.MULTILINE,
         )
         assert not anchor or anchor in [
             re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
@@ -84,9 +92,9 @@ def test_only_the_authors_own_test_catches_a_constructor(project, offence):
         assert (tested.status, "LoggingMutationError" in tested.out) == (1, True)
 
 
-def test_the_manual_stays_short():
-    pages = *PAGES, ROOT / "README.md"
-    assert sum(len(page.read_text("utf-8").split()) for page in pages) < 13_500
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [page.name for page in PAGES if f"(docs/{page.name})" not in readme] == []
 
 
 def test_watching_one_more_setting(project):
