@@ -13,7 +13,7 @@ from ..._base.json_text import to_json
 from ..._base.stderr import say
 from . import ranks
 
-FORMAT = 1  # which docs/jobs.md describes
+FORMAT = 1  # which docs/messages.md describes
 
 
 def say_entries(entries: Iterable[Mapping[str, object]]) -> None:
