@@ -78,11 +78,16 @@ def assert_healthy(report, *loggers):
 
 # In a fresh program mhcs sets only root's level, which the application then sets itself.
 NOTHING_TO_HEAL = [("mhcs", "fresh")]
+ONLY_QUIETEN = [
+    ("pygqlc", "fresh"),
+    ("pygqlc", "configured"),
+    ("zipunicode", "configured"),
+]
 OFFENDERS = [
     (name, state)
     for name, case in PACKAGES.items()
     for state in STATES
-    if state in case and (name, state) not in NOTHING_TO_HEAL
+    if state in case and (name, state) not in NOTHING_TO_HEAL + ONLY_QUIETEN
 ]
 NEVER_UNDONE = {"salt": "salt._logging.impl:record_factory"}
 SET_UP = """
@@ -129,6 +134,15 @@ def test_doctor_names_what_revert_heals(project, importer, name, state):
     )
     # Once pypath no longer disables logging, the handler of timeloop, which it calls, doubles records.
     assert [one for one in blaming(guarded) if one["logger"] != "timeloop"] == []
+
+
+@pytest.mark.parametrize(("name", "state"), ONLY_QUIETEN)
+def test_quieting_another_library_is_listed_and_is_no_problem(project, importer, name):
+    result = project.cli("doctor", "--", project.python, *importer)
+    (place,) = PACKAGES[name]["configured"]["logger.level"]
+    module, line = place.split(":")
+    assert result.status == 0
+    assert f"{module.replace('.', '/')}.py:{line}" in result.out
 
 
 @pytest.mark.parametrize(("name", "state"), NOTHING_TO_HEAL)
@@ -181,7 +195,12 @@ def test_a_record_of_urllib3_lacks_a_field_of_the_format(project, install):
     assert "tenant" in problem["symptom"]
     assert is_at(problem, "/urllib3/util/retry.py:")
     assert is_at(problem, "/main.py:3")
-    healed = doctor(project, script(project, set_up, code_in(problem), work))
+    assert "by its `defaults` argument" in problem["advice"]
+    advised = """
+        formatter = logging.Formatter("[%(tenant)s] %(message)s", defaults={"tenant": "-"})
+        logging.root.handlers[0].setFormatter(formatter)
+        """
+    healed = doctor(project, script(project, set_up, advised, work))
     mine, theirs = healed.err.splitlines()
     assert (kinds(healed), mine) == ([], "[acme] fetching")
     assert theirs.startswith("[-] Converted retries value: 2")
@@ -260,7 +279,9 @@ def test_the_logger_of_powertools_writes_twice(project, install):
     result = doctor(project, script(project, set_up, work))
     assert (kinds(result), result.err.count("invoice sent")) == (["duplicate"], 2)
     (problem,) = result.json["problems"]
-    healed = doctor(project, script(project, set_up, code_in(problem), work))
+    assert "keep only the handler on billing or only that on root" in problem["advice"]
+    advised = 'logging.getLogger("billing").handlers.clear()'
+    healed = doctor(project, script(project, set_up, advised, work))
     assert (kinds(healed), healed.err.count("invoice sent")) == ([], 1), problem
     assert is_at(problem, "/aws_lambda_powertools/")
 

@@ -101,7 +101,7 @@ def test_no_entry_is_suggested_for_the_context_manager_of_cmdstanpy(project, ins
     project.write("app.py", code)
     text = project.cli("doctor", "--", project.python, "app.py").out
     assert "overridden: cmdstanpy 1.2.2" in text
-    assert ("no entry of `calls`" in text, "LOGGUARD_CALLS" in text) == (True, False)
+    assert ("fix: set it again" in text, "LOGGUARD_CALLS" in text) == (True, False)
 
 
 def changes(project, mode):
