@@ -83,6 +83,12 @@ def test_where_only_the_handler_differs_it_names_both(project):
     ]
 
 
+def test_where_no_handler_is_left_it_names_the_fallback(project):
+    project.lib("lib", "logging.basicConfig()")
+    result = diff(project, "import lib\nlogging.getLogger('shop').error('failed')")
+    assert result.out.endswith("-> none, so Python's fallback to stderr\n")
+
+
 def test_the_number_of_records_does_not_matter_and_stdin_is_empty(project):
     code = f"""
         logging.basicConfig(level=20)

@@ -67,6 +67,8 @@ class Witness:
             place = handlers.destination(handler) or describe(handler)
             added = self._setters.who_added(attached) if attached else None
             line = added["lines"][0]["place"] if added and added["lines"] else ""
+            if not attached and handler is logging.lastResort:
+                line = "none, so Python's fallback to stderr"
             places.append(("console" if place == handlers.CONSOLE else place, line))
         return sorted(places)
 
