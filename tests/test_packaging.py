@@ -119,7 +119,10 @@ def test_a_first_try_on_a_python_that_lacks_it(tmp_path, wheel, runner, version)
     (site,) = tmp_path.glob("venv/lib/*/site-packages")
     project.lib("noisy", OFFENCE, site=site)
     project.lib("wanted", "logging.captureWarnings(True)", site=site)
-    project.write("pyproject.toml", "[tool.logguard]\nallow = ['wanted']")
+    if version == "3.10":  # which cannot read the file without tomli
+        project.variables["LOGGUARD_ALLOW"] = "wanted"
+    else:
+        project.write("pyproject.toml", "[tool.logguard]\nallow = ['wanted']")
     project.write("app.py", "logging.basicConfig(level=20)\nimport noisy, wanted")
     start = {
         "uvx": [BIN / "uvx", "-q", "--python", sys.executable, "--from"],

@@ -28,7 +28,7 @@ HOOKED = pytest.mark.xfail(
         ("def broken(:", "import lib"),
         ("logging.root.setLevel('LOUD')", "import lib"),
         pytest.param("logging.basicConfig(unknown=1)", "import lib", marks=HOOKED),
-        pytest.param("logging.getLogger(1)", "import lib", marks=HOOKED),
+        ("logging.getLogger(1)", "import lib"),
         pytest.param("logging.setLoggerClass(int)", "import lib", marks=HOOKED),
         ("import warnings\nwarnings.warn('old', DeprecationWarning, stacklevel=2)", "import lib"),
         ("logging.getLogger('lib').warning('hello', stacklevel=2)", "logging.basicConfig(format='%(filename)s')\nimport lib"),
