@@ -10,6 +10,8 @@ needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 
 SET_UP = "logging.basicConfig(level=20)"
 FIX = "pass  # the fix"
+# Windows makes the number the exit status, and 9 would be a failure there.
+KILL = 137 if WINDOWS else 9
 
 
 def doctor(project, code, *options, **variables):
@@ -529,7 +531,7 @@ def test_a_killed_process_gives_each_line_that_logged(project):
             logging.info("many")
         logging.root.handlers = [logging.handlers.BufferingHandler(9)]
         logging.info("held")
-        os.kill(os.getpid(), 9)
+        os.kill(os.getpid(), {KILL})
         """
     assert fates(project, code) == [(5, "written", 64), (7, "dropped", 1)]
 
