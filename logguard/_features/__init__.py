@@ -60,9 +60,12 @@ def _has_handler_from_a_call(*details: object) -> bool:
 
 
 def _defends_against_handlers(*details: object) -> bool:
-    callers = [origin.caller for origin in _who_added_to_root()] if _is_defend() else []
-    is_installed = any(caller and in_site_packages(caller.home) for caller in callers)
-    return is_installed or (_is_defend() and "defend.rules" in _loaded)
+    if not _is_defend():
+        return False
+    if "defend.rules" in _loaded:
+        return True
+    callers = [origin.caller for origin in _who_added_to_root()]
+    return any(caller and in_site_packages(caller.home) for caller in callers)
 
 
 def _who_added_to_root() -> list[Origin]:
