@@ -24,6 +24,8 @@ BUFFERED = "buffered"
 ASIDE = "aside"  # it is on no logger's way, as Sentry's handlers are
 HELD = "held"  # its queue or buffer never gave the record up
 
+LAST_RESORT = "lastResort"  # in place of the line that added a handler, as none did
+
 MOST_ENTRIES = 10_000  # for each process
 
 # The reasons for a fate that others look for.

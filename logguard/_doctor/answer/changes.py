@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..._base.stderr import escape
 from ..._base.words import count, first_few, level_name, listed
 from ..._guard.report.places import place, shorten
+from ..model import LAST_RESORT
 from .process import Process
 
 LOST, GAINED, OTHER = "lost", "gained", "other"
@@ -17,6 +18,10 @@ _HEADINGS = {
     LOST: "Lost",
     GAINED: "Gained",
     OTHER: "Written by another handler, or another number of times",
+}
+_WITHOUT_A_LINE = {
+    "": "an unknown line",
+    LAST_RESORT: "none, so Python's fallback to stderr",
 }
 _MOST_LOGGERS = 8
 
@@ -110,7 +115,7 @@ def _between(where: LogLine, old: Way, new: Way) -> ChangedLine:
 
 
 def _added_at(way: Way) -> str:
-    return " + ".join(added or "an unknown line" for _, added in way)
+    return " + ".join(_WITHOUT_A_LINE.get(added, added) for _, added in way)
 
 
 def render(comparison: Comparison, mode: str, is_whole: bool) -> list[str]:

@@ -68,7 +68,7 @@ class Witness:
             added = self._setters.who_added(attached) if attached else None
             line = added["lines"][0]["place"] if added and added["lines"] else ""
             if not attached and handler is logging.lastResort:
-                line = "none, so Python's fallback to stderr"
+                line = model.LAST_RESORT
             places.append(("console" if place == handlers.CONSOLE else place, line))
         return sorted(places)
 
