@@ -20,8 +20,7 @@ def parse(
     for item in items:
         text = os.fspath(item) if isinstance(item, os.PathLike) else item
         if not isinstance(text, str):
-            problem = f"{item!r} is not valid; use a list of names"
-            errors.append(ValueError(f"{source}: {problem}"))
+            errors.append(_invalid(item, source, "a list of names"))
         elif os.path.isdir(os.path.join(base or "", text)):
             texts.append(text)  # a folder's name may hold a comma
         else:
@@ -35,6 +34,10 @@ def parse(
     return tuple(entries)
 
 
+def _invalid(value: object, source: str, wanted: str) -> ValueError:
+    return ValueError(f"{source}: {value!r} is not valid; use {wanted}")
+
+
 def _split(text: str) -> list[str]:
     """Split at up to two colons. One in the middle of a path is no separator."""
     separator = r":(?![^:]*[/\\])"
@@ -45,9 +48,7 @@ def _split(text: str) -> list[str]:
 
 def _plain_name(text: str, source: str, base: str | None) -> Name:
     if len(_split(text)) > 1:
-        raise ValueError(
-            f"{source}: {text!r} is not valid; use a module or folder name"
-        )
+        raise _invalid(text, source, "a module or folder name")
     return Name(text, base)
 
 
@@ -56,9 +57,7 @@ def _with_setting(text: str, source: str, base: str | None) -> Name:
     if not rest:
         return Name(name, base)
     if not name:
-        raise ValueError(
-            f"{source}: {text!r} is not valid; use a module or folder name"
-        )
+        raise _invalid(text, source, "a module or folder name")
     # The guard loads the libraries as logging's import ends, so that has to come first.
     import logging  # noqa: F401
 
@@ -75,9 +74,7 @@ def _with_setting(text: str, source: str, base: str | None) -> Name:
 
 def _logger_name(text: str, source: str, base: str | None) -> Name:
     if text == "root" or ":" in text or "" in text.split("."):
-        raise ValueError(
-            f"{source}: {text!r} is not valid; use the name of a library's logger"
-        )
+        raise _invalid(text, source, "the name of a library's logger")
     return Name(text, None)
 
 
@@ -86,15 +83,13 @@ def _call(text: str, source: str, base: str | None) -> Call:
     parts = *call.module.split("."), *call.attribute.split(".")
     if not all(map(str.isidentifier, parts)):
         forms = "pkg.mod:function, pkg.mod:Class or pkg.mod:Class.method"
-        raise ValueError(f"{source}: {text!r} is not valid; use {forms}")
+        raise _invalid(text, source, forms)
     return call
 
 
 def _library(text: str, source: str, base: str | None) -> str:
     if text.lower() not in OPTIONAL_NAMES:
-        raise ValueError(
-            f"{source}: {text!r} is not valid; use {' or '.join(OPTIONAL_NAMES)}"
-        )
+        raise _invalid(text, source, " or ".join(OPTIONAL_NAMES))
     return text.lower()
 
 
