@@ -64,12 +64,8 @@ def take_over(config: pytest.Config, options: Options) -> None:
 
 def _saved_guard() -> Callable[[], None]:
     """Return a function that brings back the present driver and options."""
-    driver, early, read_all, mode = (
-        GUARD.driver,
-        GUARD.early,
-        GUARD.read_all,
-        GUARD.mode,
-    )
+    driver = GUARD.driver
+    early, read_all, mode = GUARD.early, GUARD.read_all, GUARD.mode
 
     def restore() -> None:
         if mode == "off":

@@ -243,11 +243,8 @@ class Examiner:
         for name in options.known:
             yield "known", str(name), str(name) in matched
         for name in options.protect:
-            yield (
-                "protect",
-                str(name),
-                any(name.names(logger.name) for logger in loggers),
-            )
+            is_matched = any(name.names(logger.name) for logger in loggers)
+            yield "protect", str(name), is_matched
         for call in options.calls:
             yield "calls", call.text, call.text in calls.entries_called
 

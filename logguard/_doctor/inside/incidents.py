@@ -97,10 +97,9 @@ class Witness:
 
     def _is_shown_by_roots_level(self) -> bool:
         call = self._call
-        if (
-            call.level >= logging.WARNING
-            or level_source(call.logger) is not logging.root
-        ):
+        if call.level >= logging.WARNING:
+            return False
+        if level_source(call.logger) is not logging.root:
             return False
         return any(handlers.is_console(visit.handler) for visit in self._writers)
 

@@ -17,12 +17,11 @@ from ..._guard.watch.setting_types import is_null
 def is_set_up(recorder: Recorder, owners: Owners) -> bool:
     """Return whether the application has configured logging, or made any handler."""
     for handler in logging.root.handlers[:]:
+        if is_null(handler) or not within(type(handler).__module__, "logging"):
+            continue
         added = recorder.origin_now(logging.root, "handlers", handler)
-        is_everyday = within(type(handler).__module__, "logging") and not is_null(
-            handler
-        )
         # One with no origin is older than the guard.
-        if is_everyday and (not added or is_applications(added, owners)):
+        if not added or is_applications(added, owners):
             return True
     return any(is_applications(origin, owners) for origin in _set_ups(recorder))
 

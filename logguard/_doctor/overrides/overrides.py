@@ -124,12 +124,8 @@ class Overrides:
         if not self._is_in_effect(subject, overwrite, now):
             return None
         cause = cause_of(origin, setting, key, self._owners)
-        if (
-            not cause
-            and yours
-            and overwrite.earlier
-            and yours is overwrite.earlier.caller
-        ):
+        is_set_directly = overwrite.earlier and yours is overwrite.earlier.caller
+        if not cause and yours and is_set_directly:
             cause = launcher_cause(origin, overwrite.is_removal, self._owners)
         is_by_name = setting.holder == Holder.MODULE_NAME
         if not cause or (is_by_name and is_own_name(str(key), cause.code)):

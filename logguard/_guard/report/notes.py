@@ -65,19 +65,17 @@ def on_other_libraries(lasting: list[LastingChange]) -> list[Note]:
     """Return one note for each module that has changed loguru or structlog."""
     groups: dict[object, list[LastingChange]] = {}
     for changed in lasting:
-        groups.setdefault(
-            (changed.blame.code.module, changed.blame.library), []
-        ).append(changed)
+        key = changed.blame.code.module, changed.blame.library
+        groups.setdefault(key, []).append(changed)
     return [_library_note(group) for group in groups.values()]
 
 
 def _library_note(group: list[LastingChange]) -> Note:
     code, library = group[0].blame.code, group[0].blame.library
     settings = ", ".join(sorted({changed.change.setting.name for changed in group}))
+    places = [(changed.blame.file, changed.blame.line) for changed in group]
     lines = []
-    for file, line in dict.fromkeys(
-        (changed.blame.file, changed.blame.line) for changed in group
-    ):
+    for file, line in dict.fromkeys(places):
         lines.append(f"at   {place(file, line)}")
         source = source_line(code.module, file, line)
         if source:
