@@ -18,6 +18,8 @@ __all__ = [
 ]
 __version__ = "0.5.0"
 
+from . import _base  # noqa: F401 (which saves what tests may go on to mock)
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._api import doctor, findings, guard, install, uninstall, why

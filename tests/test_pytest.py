@@ -833,3 +833,39 @@ def test_without_the_plugin_a_clean_import_passes_and_caplog_works(project):
     )
     result = project.py("-m", "pytest", "-p", "no:logguard", LOGGUARD="strict")
     assert (result.status, result.err) == (0, ""), result
+
+
+MOCKED = [
+    "builtins.open", "copy.deepcopy", "io.open", "json.dumps", "json.loads", "linecache.getline",
+    "os.environ", "os.environ.get", "os.getcwd", "os.getenv", "os.getpid", "os.listdir", "os.lstat", "os.name",
+    "os.path", "os.path.abspath", "os.path.basename", "os.path.dirname", "os.path.exists", "os.path.isdir",
+    "os.path.isfile", "os.path.join", "os.path.realpath", "os.scandir", "os.stat",
+    "pathlib.Path.open", "pathlib.Path.read_bytes", "pathlib.Path.read_text",
+    "re.compile", "re.fullmatch", "re.match", "re.sub", "time.monotonic",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("workers", ["0", "1"])
+def test_a_mock_around_an_import_hides_nothing_and_counts_nothing(project, workers):
+    for number in range(len(MOCKED)):
+        project.lib(f"lib{number}", OFFENCE, distribution=f"dist{number}")
+    project.write("pyproject.toml", "[tool.logguard]\nallow = ['vendor/*']")
+    project.write(
+        "test_it.py",
+        f"""
+        import pytest
+        from unittest import mock
+        @pytest.mark.parametrize(("number", "target"), list(enumerate({MOCKED})))
+        def test_one(number, target):
+            with mock.patch(target) as mocked:
+                __import__(f"lib{{number}}")
+            assert mocked.mock_calls == []
+        """,
+    )
+    # pytest's own finder reads the file system, unless it need not rewrite asserts.
+    result = project.pytest("--logguard=strict", "--assert=plain", "-n", workers)
+    result.assert_outcomes(passed=len(MOCKED))
+    assert result.ret == 1
+    named = re.findall(r"logguard: dist(\d+) 1.0 changed", section(result))
+    assert named == list(map(str, range(len(MOCKED))))
+    assert section(result).count(OFFENCE) == len(MOCKED)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from io import FileIO
 
+from . import originals
 from .frames import raise_if_programs
 
 TYPE_CHECKING = False
@@ -14,11 +14,14 @@ if TYPE_CHECKING:
 # Under [tool] in pyproject.toml: the name of the package, and of its distribution.
 TABLE_NAMES = ("logguard", "logging-guard", "logging_guard")
 
+# Start-up needs most of this file, and has no time to load unmocked.py.
+_OS, _PATH = originals["os"], originals["os.path"]
+
 
 def working_directory() -> str | None:
     """Return the working directory, or None if it is gone."""
     try:
-        return os.getcwd()
+        return str(_OS["getcwd"]())
     except OSError as error:
         raise_if_programs(error)
         return None
@@ -28,7 +31,7 @@ def upward(folder: str | None) -> Iterator[str]:
     """Yield a folder, then its parent, and so on."""
     while folder:
         yield folder
-        parent = os.path.dirname(folder)
+        parent = _PATH["dirname"](folder)
         if parent == folder:
             return
         folder = parent
@@ -36,6 +39,8 @@ def upward(folder: str | None) -> Iterator[str]:
 
 def inside(file: str, folder: str) -> bool:
     """Return whether a file is in a folder, but not in an environment kept there."""
+    from .unmocked import os
+
     for resolve in os.path.normpath, os.path.realpath:
         path = os.path.normcase(resolve(file))
         prefix = os.path.join(os.path.normcase(resolve(folder)), "")
@@ -46,7 +51,7 @@ def inside(file: str, folder: str) -> bool:
 
 def in_site_packages(path: str) -> bool:
     """Return whether a path leads through a package manager's folder."""
-    parts = path.split(os.sep)
+    parts = path.split(_OS["sep"])
     return "site-packages" in parts or "dist-packages" in parts
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from .unmocked import re
 
 
 def normal(name: str) -> str:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
-import re
-
 from .._base.frames import within
 from .._base.paths import inside
 from .._base.spelling import normal
+from .._base.unmocked import os, re
 
 
 class Name:

@@ -105,7 +105,7 @@ def _from_file(cwd: str | None, values: dict[str, Any]) -> Iterator[_Given]:
         key = spelling.replace("-", "_")
         source = f"{spelling} under {found.heading} in {found.path}"
         known = key if key in _FILE_KEYS else ""
-        yield _Given(known, value, source, os.path.dirname(found.path))
+        yield _Given(known, value, source, found.folder)
 
 
 def _from_environment(

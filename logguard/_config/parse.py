@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
-import re
 from collections.abc import Iterable, Mapping
 
 from .._base.frames import OPTIONAL_NAMES
+from .._base.unmocked import os, re
 from .entries import Call, Name
 
 

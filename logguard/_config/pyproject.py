@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import functools
-import os
 import sys
 from typing import Any, NamedTuple
 
 from .._base.frames import raise_if_programs
 from .._base.paths import TABLE_NAMES, may_hold_settings, read_bytes, upward
+from .._base.unmocked import os
 
 
 class Pyproject(NamedTuple):
@@ -18,6 +18,11 @@ class Pyproject(NamedTuple):
     project: str | None = None  # the name that the nearest file gives
     table: dict[str, Any] | None = None  # the settings, if it has any
     heading: str = "[tool.logguard]"  # as the file spells it
+
+    @property
+    def folder(self) -> str:
+        """Return the folder from which the file's paths start."""
+        return os.path.dirname(self.path)
 
 
 def nearest(start: str | None) -> str | None:

@@ -19,11 +19,9 @@ from .._base.internal import internal_work
 MODULES = (
     "logging",  # first, while none of our modules is half loaded
     "atexit",
-    "importlib.metadata",
-    "email.parser",  # which importlib.metadata loads late, as it does the next
-    "importlib.metadata._adapters",
     "importlib.machinery",
     "tomllib" if sys.version_info >= (3, 11) else "tomli",
+    "urllib.parse",
     "logguard._api",
     "logguard._base.bytecode",
     "logguard._config.parse",
@@ -41,6 +39,7 @@ MODULES = (
     "logguard._guard.report.debug",
     "logguard._guard.report.describe",
     "logguard._guard.report.instead",
+    "logguard._guard.report.journal",
     "logguard._guard.report.notes",
     "logguard._guard.report.publish",
     "logguard._guard.report.staying",
@@ -50,8 +49,10 @@ MODULES = (
 
 def load_all() -> None:
     """Import each module. One that fails is told of only when it is needed."""
+    finders = list(sys.path_importer_cache.values())
+    has_zip = any(type(finder).__name__ == "zipimporter" for finder in finders)
     with internal_work:
-        for name in MODULES:
+        for name in (*MODULES, "importlib.metadata") if has_zip else MODULES:
             try:
                 __import__(name)
             except Exception as error:

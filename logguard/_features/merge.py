@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Callable, Container, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from .._base.unmocked import os
 from .._findings import identity
 from .._guard.report import text
 from .._guard.report.journal import FORMAT

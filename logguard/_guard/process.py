@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
+from .._base import originals
 from .._base.frames import is_forked_to_exec, is_stdlib
 from .._base.internal import internal_work
 from . import events
@@ -167,6 +168,7 @@ class Guard:
 
             from .pipeline import Pipeline
 
+            originals.setdefault("re", vars(sys.modules["re"]).copy())
             self._unhook_logging()  # logging may have been reloaded
             self.pipeline = Pipeline(self)
             atexit.unregister(internal_work.mention_recursion)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +11,7 @@ import pytest
 from typing_extensions import override
 
 from .._base.frames import top_level
+from .._base.unmocked import os
 from .._config.options import ENVIRONMENT, Options
 from .._features import bare_pytest, late
 from .._guard import events

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 import tempfile
 from types import SimpleNamespace
@@ -15,6 +14,7 @@ from .._base.frames import top_level
 from .._base.internal import internal_work
 from .._base.shell import assignment
 from .._base.stderr import escape, say
+from .._base.unmocked import os
 from .._base.words import count
 from .._config.options import Options
 from .._features.annotations import annotate

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import logging
-import os
 import sys
 from collections.abc import Iterator
 from types import FrameType
 from typing import Any, NamedTuple
 
 from ..._base.frames import peek, within
+from ..._base.unmocked import os
 from ..._base.words import describe
 from ..._guard.blame.case import code_of
 from ..._guard.owners.distributions import library_name

@@ -5,11 +5,11 @@ It is a guess from names. It is strict, since what is undone depends on it.
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..._base.frames import peek, within
+from ..._base.unmocked import re
 from ..owners.ownership import Owners, Role
 from ..owners.packages import Code
 from ..record.origins import LOG_CALLS, Frame, Origin

@@ -8,8 +8,6 @@ names it or a known server's loader imported it.
 from __future__ import annotations
 
 import functools
-import os
-import re
 import sys
 from collections.abc import Iterable
 from types import FrameType
@@ -17,6 +15,7 @@ from typing import NamedTuple
 
 from ..._base.frames import module_of, outward, peek, top_level, within
 from ..._base.paths import upward
+from ..._base.unmocked import os, re, variable
 from ..watch.imports import Importer, importers
 from .packages import Code, is_package, locate
 
@@ -144,9 +143,11 @@ class _Clues(NamedTuple):
 def identify(cwd: str | None) -> Application:
     """Return the program. runpy, multiprocessing and servers change it as they run."""
     main = getattr(sys.modules.get("__main__"), "__dict__", {})
+    arguments = getattr(sys, "argv", [])
+    is_usable = isinstance(arguments, (list, tuple)) and arguments
     clues = _Clues(
-        argv=tuple(map(str, getattr(sys, "argv", None) or [""])),
-        variables=tuple(os.environ.get(name, "") for name in _VARIABLES),
+        argv=tuple(map(str, arguments)) if is_usable else ("",),
+        variables=tuple(map(variable, _VARIABLES)),
         main_name=getattr(main.get("__spec__"), "name", None),
         main_file=main.get("__file__"),
         cwd=cwd,

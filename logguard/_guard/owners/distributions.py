@@ -1,79 +1,80 @@
 """Which installed distribution a file belongs to.
 
-importlib.metadata finds and reads them, but it has no lookup by file.
+This runs inside the guarded program, and so does without importlib.metadata. That would
+load some sixty standard modules, such as `email`, whose names the program may be using
+for its own. It reads through functions that tests mock, and raises for an odd file.
 """
 
 from __future__ import annotations
 
 import functools
-import os
-import re
 import sys
-from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote, urlsplit
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from ..._base.cached import cached_property
-from ..._base.frames import raise_if_programs, top_level
-from ..._base.json_text import from_json
-from ..._base.paths import in_site_packages, inside, upward
+from ..._base.frames import raise_if_programs, top_level, within
+from ..._base.paths import in_site_packages, inside, read_bytes, upward
 from ..._base.spelling import normal
+from ..._base.unmocked import os, re
 from .packages import Code, is_package, locate, package_in
 
-if TYPE_CHECKING:
-    from importlib import metadata
+_COMMAND_GROUPS = ("[console_scripts]", "[gui_scripts]")
 
 
 class Distribution:
-    """One `.dist-info` or `.egg-info` folder in `site`."""
+    """One `.dist-info` or `.egg-info` in `site`. Any of its files may be broken.
 
-    def __init__(self, site: str, found: metadata.Distribution) -> None:
+    `label` is the name that its folder gives it, and `read` returns one of its files.
+    """
+
+    def __init__(
+        self, site: str, label: str, read: Callable[[str], str | None]
+    ) -> None:
         self._site = site
-        self._found = found
+        self.label = label
+        self._read = read
 
     @cached_property
     def name(self) -> str:
         """Return its name, as its authors spell it."""
-        return self._header("Name") or ""
+        return self._header("name") or self.label
 
     @cached_property
     def version(self) -> str | None:
         """Return its version."""
-        return self._header("Version")
+        return self._header("version")
 
     @cached_property
-    def commands(self) -> set[str]:
-        """Return the names of its console scripts and GUI scripts."""
-        groups = "console_scripts", "gui_scripts"
-        return {
-            entry.name for entry in self._found.entry_points if entry.group in groups
-        }
+    def commands(self) -> dict[str, str]:
+        """Return the module that each of its console scripts and GUI scripts runs."""
+        commands = {}
+        group = ""
+        for line in map(str.strip, self.read("entry_points.txt").splitlines()):
+            name, equals, target = line.partition("=")
+            if line.startswith("["):
+                group = line
+            elif equals and group in _COMMAND_GROUPS and line[0] not in "#;":
+                commands[name.strip()] = target.partition(":")[0].strip()
+        return commands
 
     @cached_property
     def top_names(self) -> set[str]:
         """Return the names that it installed at the top of its site."""
-        return {
-            top_level(line.partition("/")[0]) for line in self.listing().splitlines()
-        }
+        return set(re.findall(r"\n([^/.,\n]+)", f"\n{self.listing()}"))
 
     @cached_property
     def source(self) -> str | None:
         """Return the local folder or file that it was installed from."""
-        url = self._direct_url.get("url", "")
-        if not url.startswith("file:"):
-            return None
-        path = urlsplit(url).path
-        if os.name != "nt":
-            # url2pathname() would do the same, but it imports ssl, which breaks a
-            # program that has yet to be patched by gevent.
-            return unquote(path)
-        from urllib.request import url2pathname
-
-        return url2pathname(path)
+        url = str(self._direct_url.get("url"))
+        return _path_in(url) if url.startswith("file://") else None
 
     @property
     def is_editable(self) -> bool:
         """Return whether its code runs from its source folder."""
-        return bool(self._direct_url.get("dir_info", {}).get("editable"))
+        details = self._direct_url.get("dir_info")
+        return isinstance(details, dict) and bool(details.get("editable"))
 
     def is_named_after(self, module: str) -> bool:
         """Return whether it has the name of a module's top package."""
@@ -84,6 +85,10 @@ class Distribution:
         folder, name = os.path.split(path)
         kind = os.path.basename(folder)
         return kind in ("bin", "Scripts") and f"../{kind}/{name}," in self.listing()
+
+    def has_command_in(self, package: str) -> bool:
+        """Return whether one of its commands runs a package's code."""
+        return any(within(module, package) for module in self.commands.values())
 
     def holds(self, package: str) -> bool:
         """Return whether it installed a package or a module."""
@@ -109,24 +114,45 @@ class Distribution:
         )
 
     def read(self, name: str) -> str:
-        """Return one of its files, or "". A broken one must not stop the guard."""
+        """Return one of its files, or "" if that is missing or cannot be read."""
         try:
-            return self._found.read_text(name) or ""
-        except (OSError, ValueError) as error:
+            return self._read(name) or ""
+        except Exception as error:
             raise_if_programs(error)
             return ""
 
     def _header(self, key: str) -> str | None:
-        has_metadata = self.read("METADATA") or self.read("PKG-INFO")
-        values = self._found.metadata.get_all(key) if has_metadata else None
-        return values[0] if values else None
+        for line in (self.read("METADATA") or self.read("PKG-INFO")).splitlines():
+            if not line:  # the description follows
+                break
+            name, _, value = line.partition(":")
+            if name.lower() == key:
+                return value.strip() or None
+        return None
 
     @cached_property
     def _direct_url(self) -> dict[str, Any]:
-        try:
-            return dict(from_json(self.read("direct_url.json") or "{}"))
-        except (TypeError, ValueError):
+        text = self.read("direct_url.json")
+        if not text:
             return {}
+        from ..._base.json_text import from_json
+
+        try:
+            return dict(from_json(text))
+        except (TypeError, ValueError, RecursionError):
+            return {}
+
+
+def _path_in(url: str) -> str | None:
+    """Return the path in a `file://` URL. url2pathname() would load ssl and email."""
+    _, _, path = url.removeprefix("file://").partition("/")
+    if "%" in path:
+        from urllib.parse import unquote
+
+        path = unquote(path)
+    if not path or "\0" in path:
+        return None
+    return os.path.normpath(path if os.name == "nt" else f"/{path}")
 
 
 def installed(code: Code) -> Distribution | None:
@@ -135,22 +161,29 @@ def installed(code: Code) -> Distribution | None:
     Several may share a package, as dbt-core and dbt-adapters do.
     """
     package, site = locate(*code)
-    match = re.match(r"(.*-packages)[/\\]([^/\\.]+)", code.file or "")
-    if not site and match:
-        site, package = match.groups()
+    if not site:
+        match = re.match(r"(.*-packages)[/\\]([^/\\.]+)", code.file or "")
+        site, package = match.groups() if match else (None, package)
     if not site or not code.file:
         return None
     line = os.path.relpath(code.file, site).replace(os.sep, "/") + ","
-    namesakes = _in_site(site, package)
+    namesakes = _in_site(site).get(normal(package), [])
     for found in namesakes:  # the usual case, which spares reading every listing
         if found.lists(line):
             return found
-    holders = [found for found in _in_site(site) if found.holds(package)]
+    everything = _all_in(site)
+    holders = [found for found in everything if found.holds(package)]
     listers = [found for found in holders if found.lists(line)]
     namesakes = [
         found for found in namesakes if found.holds(package) or not found.top_names
     ]
-    return next(iter(listers + namesakes + holders), None)
+    # A listing is optional. Without one, only its commands say what it has installed.
+    runners = [
+        found
+        for found in everything
+        if not found.top_names and found.has_command_in(package)
+    ]
+    return next(iter(listers + namesakes + holders + runners), None)
 
 
 def editable(file: str | None) -> Distribution | None:
@@ -158,7 +191,7 @@ def editable(file: str | None) -> Distribution | None:
     holders = {
         found.source: found
         for site in filter(in_site_packages, map(str, sys.path))
-        for found in _in_site(site)
+        for found in _all_in(site)
         if file and found.is_editable and found.source and inside(file, found.source)
     }
     return holders[max(holders, key=len)] if holders else None
@@ -193,23 +226,54 @@ def are_kin(first: Code, second: Code) -> bool:
     return its is not None and others is not None and its.name == others.name
 
 
-def _in_site(site: str, name: str | None = None) -> list[Distribution]:
-    """Return the distributions in a folder, or only those of one name."""
-    # Inside a zip file, the nearest path that exists is that file's.
-    existing = next(filter(os.path.exists, upward(site)), None)
-    return _read_site(site, name, os.stat(existing).st_mtime_ns) if existing else []
+def _all_in(site: str) -> list[Distribution]:
+    return [found for namesakes in _in_site(site).values() for found in namesakes]
 
 
-@functools.lru_cache(maxsize=1024)
-def _read_site(site: str, name: str | None, modified: int) -> list[Distribution]:
-    """Read a folder. `modified` outdates the cache: a notebook installs as it runs."""
-    from importlib import metadata  # which is slow to import
+def _in_site(site: str) -> dict[str, list[Distribution]]:
+    """Return the distributions in a folder, by the normal spelling of their names."""
+    try:
+        # Inside a zip file, the nearest path that exists is that file's.
+        existing = next(filter(os.path.exists, upward(site)), site)
+        return _read_site(site, existing, os.stat(existing).st_mtime_ns)
+    except Exception as error:  # which must not cost a finding
+        raise_if_programs(error)
+        return {}
 
-    found = [
-        Distribution(site, distribution)
-        for distribution in metadata.distributions(name=name, path=[site])
-    ]
-    if in_site_packages(site):
-        return found
-    # Anywhere else, an egg-info is what a build has left behind.
-    return [distribution for distribution in found if distribution.read("METADATA")]
+
+@functools.lru_cache(maxsize=256)
+def _read_site(
+    site: str, existing: str, modified: int
+) -> dict[str, list[Distribution]]:
+    """Read a site. `modified` outdates the cache: a notebook installs as it runs."""
+    by_name: dict[str, list[Distribution]] = {}
+    for found in _in_zip(site) if os.path.isfile(existing) else _in_folder(site):
+        by_name.setdefault(normal(found.label or found.name), []).append(found)
+    return by_name
+
+
+def _in_folder(site: str) -> Iterator[Distribution]:
+    # Outside site-packages, an egg-info is what a build has left behind.
+    kinds = (".dist-info", ".egg-info") if in_site_packages(site) else (".dist-info",)
+    for entry in sorted(os.listdir(site)):
+        stem, extension = os.path.splitext(entry)
+        if entry == "EGG-INFO":  # the site is an egg, and has the name
+            stem, extension = os.path.basename(site), ".egg-info"
+        if extension.lower() in kinds:
+            read = functools.partial(_read_file, os.path.join(site, entry))
+            yield Distribution(site, stem.partition("-")[0], read)
+
+
+def _read_file(info: str, name: str) -> str:
+    is_lone_file = name == "PKG-INFO" and os.path.isfile(info)  # as distutils wrote it
+    path = info if is_lone_file else os.path.join(info, name)
+    return read_bytes(path).removeprefix(BOM_UTF8).decode(errors="replace")
+
+
+def _in_zip(site: str) -> Iterator[Distribution]:
+    from importlib import metadata
+
+    for found in metadata.distributions(path=[site]):
+        distribution = Distribution(site, "", found.read_text)
+        if in_site_packages(site) or distribution.read("METADATA"):
+            yield distribution

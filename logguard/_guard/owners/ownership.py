@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import enum
-import filecmp
-import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..._base.cached import cached_property
 from ..._base.frames import is_frozen, is_stdlib, top_level, within
-from ..._base.paths import in_site_packages, inside, upward, working_directory
+from ..._base.paths import (
+    in_site_packages,
+    inside,
+    read_bytes,
+    upward,
+    working_directory,
+)
 from ..._base.spelling import normal
+from ..._base.unmocked import os
 from ..._config.entries import Name
 from . import distributions, project
 from .application import Application, identify, package_around, starting_pytest
@@ -263,8 +268,13 @@ def _is_installed_beside(script: str, file: str | None) -> bool:
         for folder in "bin", "sbin", "Scripts":
             installed = os.path.join(prefix, folder, os.path.basename(script))
             if os.path.isfile(installed):
-                return filecmp.cmp(installed, script)
+                return os.path.isfile(script) and _is_copy(installed, script)
     return False
+
+
+def _is_copy(first: str, second: str) -> bool:
+    is_same_size = os.path.getsize(first) == os.path.getsize(second)
+    return is_same_size and read_bytes(first) == read_bytes(second)
 
 
 def _shares_a_distribution(facts: _Facts) -> bool:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import functools
-import os
 from typing import NamedTuple
+
+from ..._base.unmocked import os
 
 
 class Code(NamedTuple):

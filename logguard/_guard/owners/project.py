@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import functools
-import os
-import re
 from collections.abc import Iterable
 
 from ..._base.frames import raise_if_programs, top_level
 from ..._base.paths import read_bytes, upward
+from ..._base.unmocked import os, re
 from .packages import is_package
 
 # `name="shop"` in setup.py, or `name = shop` on a line of setup.cfg.

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import os
-import re
-
-from ..._base.json_text import to_readable_json
 from ..._base.paths import inside
 from ..._base.shell import assignment
+from ..._base.unmocked import os, re
 from ..._config.options import Options
 from ..._config.pyproject import nearest, settings_in
 from ..._findings import Finding
@@ -63,7 +60,7 @@ def paste(opening: str, option: str, entries: list[str], options: Options) -> li
     if not options.pyproject:
         variable = assignment(f"LOGGUARD_{option.upper()}", ",".join(entries))
         return [f"  {opening} with", f"    {variable}"]
-    quoted = ", ".join(map(to_readable_json, entries))
+    quoted = _in_quotes(entries)
     heading = settings_in(options.pyproject).heading
     table = f"{heading} in {_pyproject_name(options.pyproject, options.cwd)}"
     key = option.replace("_", "-")
@@ -76,7 +73,7 @@ def known_with(entries: list[str], options: Options) -> list[str]:
         everything = [*map(str, options.known), *entries]
         return ["with", assignment("LOGGUARD_KNOWN", ",".join(everything))]
     name = _pyproject_name(options.pyproject, options.cwd)
-    quoted = ", ".join(map(to_readable_json, entries))
+    quoted = _in_quotes(entries)
     settings = settings_in(options.pyproject)
     if settings.table is None:
         return [f"by adding to {name}:", settings.heading, f"known = [{quoted}]"]
@@ -85,9 +82,15 @@ def known_with(entries: list[str], options: Options) -> list[str]:
     if earlier is None:
         return [f"by adding {where}", f"known = [{quoted}]"]
     if isinstance(earlier, str):
-        line = f"known = [{to_readable_json(earlier)}, {quoted}]"
+        line = f"known = [{_in_quotes([earlier, *entries])}]"
         return [f"by replacing `known` {where}", line]
     return [f"by adding to `known` {where}", f"{quoted},"]
+
+
+def _in_quotes(entries: list[str]) -> str:
+    from ..._base.json_text import to_readable_json
+
+    return ", ".join(map(to_readable_json, entries))
 
 
 def _pyproject_name(path: str, cwd: str | None) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Iterable, Mapping
 from io import FileIO  # not open(), which a test may have mocked
@@ -11,6 +10,7 @@ from ..._base.frames import raise_if_programs
 from ..._base.internal import internal_work
 from ..._base.json_text import to_json
 from ..._base.stderr import say
+from ..._base.unmocked import os, variable
 from . import ranks
 
 FORMAT = 1  # which docs/messages.md describes
@@ -92,5 +92,5 @@ def _lines(entries: Iterable[Mapping[str, object]]) -> list[str]:
 
 def _host_name() -> str:
     if sys.platform == "win32":
-        return os.environ.get("COMPUTERNAME", "")
+        return variable("COMPUTERNAME")
     return os.uname().nodename

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import linecache
-import os
-import re
 import sys
-import tokenize  # noqa: F401 (linecache may import it late, and so bind a mock of open)
+import tokenize  # noqa: F401 (which get_source() would import late)
+from importlib.machinery import SourceFileLoader
 from typing import TYPE_CHECKING
 
 from ..._base.frames import raise_if_programs
 from ..._base.paths import working_directory
+from ..._base.unmocked import os, re
 
 if TYPE_CHECKING:
     from ..record.origins import Frame
@@ -44,13 +44,18 @@ def source_line(module: str, file: str | None, line: int | None) -> str:
     if not file or not line:
         return ""
     try:
-        linecache.checkcache(file)
-        # The module's loader can read from a zip.
-        namespace = getattr(sys.modules.get(module), "__dict__", None)
-        return cut(linecache.getline(file, line, namespace).strip(), MOST_SOURCE)
+        return cut(_source_lines(module, file)[line - 1].strip(), MOST_SOURCE)
     except Exception as error:
         raise_if_programs(error)
         return ""
+
+
+def _source_lines(module: str, file: str) -> list[str]:
+    if os.path.isfile(file):  # linecache would use functions that tests mock
+        source = SourceFileLoader(module, file).get_source(module)
+        return (source or "").split("\n")
+    # linecache has a notebook's cells, and has the module's loader read from a zip.
+    return linecache.getlines(file, getattr(sys.modules.get(module), "__dict__", None))
 
 
 def quoted(label: str, frame: Frame) -> list[str]:

@@ -10,7 +10,7 @@ from ..._base.stderr import say, say_line
 from ..._findings import Finding, LoggingMutationError, identity
 from .. import events
 from ..watch.scopes import Block
-from . import journal, ranks, text
+from . import ranks, text
 from .results import to_entries
 
 if TYPE_CHECKING:
@@ -73,7 +73,9 @@ def tell(result: ScopeResult, in_brief: bool = False) -> None:
     if options.quiet or ranks.is_repeating_parent():
         return
     if options.as_json:
-        journal.say_entries(to_entries(result))
+        from .journal import say_entries
+
+        say_entries(to_entries(result))
         return
     if stream is None:
         return
@@ -107,6 +109,8 @@ def _call_back(result: ScopeResult, finding: Finding) -> None:
         with internal_work:
             problem = f"on_finding raised {error!r} for {finding.module}; going on"
             if result.options.as_json:
-                journal.say_note(problem)
+                from .journal import say_note
+
+                say_note(problem)
             else:
                 say_line(problem, result.stderr)

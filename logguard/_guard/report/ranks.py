@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Iterable
 
 from ..._base.frames import module_of, outward
+from ..._base.unmocked import variable
 
 # Each launcher's variables for the rank and the local rank. Launchers nest, and the
 # innermost comes first: under mpirun in a Slurm job, Slurm's are those of a daemon.
@@ -24,7 +24,7 @@ _RECEIVING = {("multiprocessing.queues", "get"), ("multiprocessing.connection", 
 
 def rank() -> int | None:
     """Return this process's rank in the whole job."""
-    return _first_number(variable for variable, _ in _LAUNCHERS)
+    return _first_number(name for name, _ in _LAUNCHERS)
 
 
 def leads() -> bool:
@@ -43,7 +43,7 @@ def _local_rank() -> int | None:
     """Return the local rank from the innermost launcher that agrees on the rank."""
     agreeing = None, rank()
     return _first_number(
-        local for variable, local in _LAUNCHERS if _first_number([variable]) in agreeing
+        local for name, local in _LAUNCHERS if _first_number([name]) in agreeing
     )
 
 
@@ -62,9 +62,9 @@ def is_repeating_parent() -> bool:
     )
 
 
-def _first_number(variables: Iterable[str]) -> int | None:
-    for variable in variables:
-        value = os.environ.get(variable, "").strip()
+def _first_number(names: Iterable[str]) -> int | None:
+    for name in names:
+        value = variable(name).strip()
         if value.isdecimal():
             return int(value)
     return None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from typing import Any, NamedTuple
 
 from ..._config.options import Options
@@ -59,7 +58,7 @@ def to_entries(result: ScopeResult) -> list[Entry]:
 
 def finding_entry(item: Reported) -> Entry:
     """Return the entry for a finding. Empty extras are left out."""
-    entry = {"finding": dataclasses.asdict(item.finding), "source": item.source}
+    entry = {"finding": dict(vars(item.finding)), "source": item.source}
     extras = {
         "occasion": item.occasion,
         "cause": item.cause,

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import gc
 import logging
-import os
 import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..._base.frames import MISSING, peek, within
+from ..._base.unmocked import os
 from .setting_types import holds, is_null, without
 
 CONSOLE = "the console"
