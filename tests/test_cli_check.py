@@ -369,3 +369,12 @@ def test_a_baseline_may_come_through_a_pipe_in_parts(project):
     in_parts = "(head -c 20 known.json; sleep 2; tail -c +21 known.json)"
     check = "python -m logguard check lib --baseline /dev/stdin"
     assert project.shell(f"{in_parts} | {check}").status == 0
+
+
+def test_a_module_is_unchecked_after_an_internal_error(project):
+    project.lib(
+        "lib", f"import logguard._guard.blame.rules as r\nr.judge = 0\n{OFFENCE}"
+    )
+    result = project.cli("check", "lib")
+    assert result.status == 2
+    assert "lib is unchecked: internal error" in result.out

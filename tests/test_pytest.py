@@ -568,22 +568,6 @@ def test_a_block_fails_the_run_only_if_it_leaves_the_change(project, mode, statu
     assert (result.ret, "noisy 1.0" in section(result)) == (status, bool(status))
 
 
-def test_a_mock_of_open_sees_nothing_and_loses_nothing(project):
-    project.write(
-        "test_it.py",
-        """
-        from unittest import mock
-        def test_one():
-            with mock.patch("builtins.open") as opened:
-                import noisy
-            opened.assert_not_called()
-        """,
-    )
-    result = project.pytest("--logguard=warn", "-n1")
-    result.assert_outcomes(passed=1)
-    assert "noisy 1.0" in section(result)
-
-
 def test_off_gets_past_a_bad_file(project):
     project.write("pyproject.toml", "[tool.logguard]\nalow = 'x'")
     project.write("test_it.py", PASSING)
@@ -869,3 +853,56 @@ def test_a_mock_around_an_import_hides_nothing_and_counts_nothing(project, worke
     named = re.findall(r"logguard: dist(\d+) 1.0 changed", section(result))
     assert named == list(map(str, range(len(MOCKED))))
     assert section(result).count(OFFENCE) == len(MOCKED)
+
+
+# Nothing that a test may do is known to cause a fault, so this one breaks logguard.
+FAULT = """
+def test_one():
+    from logguard._guard.blame import rules
+    rules.judge = None
+    {}
+"""
+
+
+@pytest.mark.parametrize(("mode", "status"), [("strict", 1), ("revert", 0)])
+@pytest.mark.parametrize(
+    ("flags", "code"),
+    [
+        ([], "import noisy"),
+        (["-n1"], "import noisy"),
+        pytest.param(
+            [],
+            "os.wait() if os.fork() else (__import__('noisy'), os._exit(0))",
+            marks=pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork"),
+        ),
+    ],
+    ids=["main process", "worker", "forked child"],
+)
+def test_an_internal_error_is_shown_and_fails_strict(
+    project, mode, status, flags, code
+):
+    project.write("test_it.py", FAULT.format(code))
+    result = project.pytest(f"--logguard={mode}", "--junitxml=out.xml", *flags)
+    result.assert_outcomes(passed=1)
+    assert result.ret == status
+    result.stdout.fnmatch_lines(["*= logguard =*", "logguard: internal error*"])
+    assert result.outlines[-1].endswith("not all of it was guarded") == bool(status)
+    failures = ElementTree.parse(project.app / "out.xml").findall(".//failure")
+    assert len(failures) == status
+
+
+def test_an_internal_error_before_the_plugin_fails_strict_too(project, monkeypatch):
+    project.lib("plug", FAULT.format("import noisy") + "test_one()")
+    project.write("test_it.py", PASSING)
+    monkeypatch.setenv("LOGGUARD", "strict")
+    result = project.pytest("-p", "plug")
+    assert result.ret == 1
+    result.stdout.fnmatch_lines(["*= logguard =*", "logguard: internal error*"])
+
+
+def test_the_header_lists_no_module_of_the_standard_library(project):
+    project.lib("plug", "import sysconfig\nsysconfig.get_config_vars()")
+    project.write("test_it.py", PASSING)
+    header = str(project.pytest("-p", "plug", "--logguard=warn").stdout)
+    assert re.search(r"imported them first: .*\bplug\b", header)
+    assert "_sysconfigdata" not in header

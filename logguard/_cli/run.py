@@ -64,7 +64,7 @@ def _run(arguments: argparse.Namespace) -> int:
         tell(line)
     if options.mode == "strict":
         annotate(merged.reported)
-        if any(note.is_fault for note in merged.notes):
+        if merged.has_fault:
             return status or 2
         if merged.findings:
             return status or 1

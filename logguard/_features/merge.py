@@ -62,6 +62,11 @@ class Merged(Processes):
         """Return the findings, without their processes."""
         return [seen.reported for seen in self.findings.values()]
 
+    @property
+    def has_fault(self) -> bool:
+        """Return whether a note says that something went unguarded."""
+        return any(note.is_fault for note in self.notes)
+
     def add(self, entry: Mapping[str, Any]) -> Seen | None:
         """Take in one entry, and return its finding if it has one."""
         if "note" in entry:

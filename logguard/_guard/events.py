@@ -68,3 +68,5 @@ settled = Event()  # (scope, lasting): the scope's changes have been undone, or 
 # 5. It is reported.
 
 reporting = Event()  # (result): answer True to keep it from stderr, and from raising
+# (text, is_fault): logguard has a line on its own work. Answer as for `reporting`.
+saying = Event()

@@ -78,6 +78,7 @@ class Guard:
         self.driver = Driver()
         self.pipeline: Pipeline | None = None
         self.findings: list[Finding] = []
+        self.faults: list[str] = []  # each line that has said what went unguarded
         self.journals: dict[str, Journal] = {}
         self.matched: set[str] = set()  # the entries of `allow` and `known` in use
         self.has_guarded = False  # whether the program has ever started a guard
@@ -257,10 +258,15 @@ class Guard:
         return sys.stderr if hasattr(sys, "ps1") else self._first_stderr
 
     def _say(self, text: str, is_fault: bool) -> bool:
-        """Say one line in the journal and on stderr. Return whether either has it."""
+        """Say one line in the journal and on stderr. Return whether anyone has it."""
+        if is_fault and text not in self.faults:
+            self.faults.append(text)
+        is_taken = events.saying.tell(text, is_fault)
         entry = {"note": text, "fault": True} if is_fault else {"note": text}
         for journal in list(self.journals.values()):
             journal.write([entry])
+        if is_taken:
+            return True
         options = self.early_options(scopes.innermost(None))
         if options and options.quiet:
             return bool(self.journals)

@@ -10,7 +10,7 @@ from types import ModuleType
 import pytest
 from typing_extensions import override
 
-from .._base.frames import top_level
+from .._base.frames import is_stdlib_file, top_level
 from .._base.unmocked import os
 from .._config.options import ENVIRONMENT, Options
 from .._features import bare_pytest, late
@@ -18,7 +18,7 @@ from .._guard import events
 from .._guard.owners.ownership import Owners, Role
 from .._guard.owners.packages import Code
 from .._guard.process import GUARD, Driver
-from .._guard.report.results import ScopeResult
+from .._guard.report.results import Note, ScopeResult
 from .._guard.watch.scopes import Block
 from .gate import Gate
 from .unplugged import HidingDriver
@@ -52,6 +52,8 @@ def take_over(config: pytest.Config, options: Options) -> None:
     late.load_all()
     for result in withheld:
         gate.take(result, cause="a plugin")
+    for fault in GUARD.faults:
+        gate.take_note(Note(fault, is_fault=True))
     driver = PytestDriver(gate)
     GUARD.set_driver(driver)
     GUARD.install(options)
@@ -87,7 +89,10 @@ def _imported_by_plugins(options: Options) -> list[str]:
         if type(module) is not ModuleType:  # a lazy one would wake
             continue
         file = getattr(vars(module).get("__spec__"), "origin", None)
-        if file and owners.role(Code(name, file)) is Role.GUARDED:
+        # Some standard modules, such as _sysconfigdata_*, are known only by their file.
+        if not file or is_stdlib_file(file):
+            continue
+        if owners.role(Code(name, file)) is Role.GUARDED:
             packages.add(top_level(name))
     return sorted(packages - _PYTEST_PACKAGES)
 
@@ -118,7 +123,15 @@ class PytestDriver(HidingDriver):
 
     @override
     def listeners(self) -> list[tuple[events.Event, Callable[..., object]]]:
-        return [*super().listeners(), (events.reporting, self._take)]
+        return [
+            *super().listeners(),
+            (events.reporting, self._take),
+            (events.saying, self._take_line),
+        ]
+
+    def _take_line(self, text: str, is_fault: bool) -> bool:
+        self._gate.take_note(Note(text, is_fault=is_fault))  # pytest captures stderr
+        return True
 
     def _take(self, result: ScopeResult) -> bool:
         if not isinstance(result.scope, Block) or result.options.call:

@@ -22,7 +22,14 @@ from .._features.merge import Merged
 from .._findings import Finding
 from .._guard.report.journal import Journal
 from .._guard.report.places import shorten
-from .._guard.report.results import Entry, Reported, ScopeResult, to_entries
+from .._guard.report.results import (
+    Entry,
+    Note,
+    Reported,
+    ScopeResult,
+    note_entry,
+    to_entries,
+)
 
 
 class Gate:
@@ -49,9 +56,11 @@ class Gate:
             item._replace(cause=cause or self._cause(item.finding))
             for item in result.reported
         ]
-        entries = to_entries(result._replace(reported=reported))
-        self._entries += entries
-        self._share(entries)
+        self._keep(to_entries(result._replace(reported=reported)))
+
+    def take_note(self, note: Note) -> None:
+        """Keep a line on logguard's own work for the summary."""
+        self._keep([note_entry(note)])
 
     def close(self) -> None:
         """Say what no summary has listed: pytest may have stopped before it."""
@@ -100,6 +109,7 @@ class Gate:
     @pytest.hookimpl(specname="pytest_sessionfinish", tryfirst=True)
     def pytest_before_the_xml_is_written(self, session: pytest.Session) -> None:
         """Have a failure in the XML from the start, since a pipe is written once."""
+        internal_work.mention_recursion()
         if self._leads():
             self._fail_if_due(session.config)
 
@@ -149,14 +159,18 @@ class Gate:
         return self._has_failed
 
     def _verdict(self) -> str:
-        found = _totals(self._gather().reported)
-        return f"logguard: the mode is strict, so this run fails: {found}"
+        merged = self._gather()
+        reasons = [_totals(merged.reported)] if merged.findings else []
+        if merged.has_fault:
+            reasons.append("not all of it was guarded")
+        return f"logguard: the mode is strict, so this run fails: {'; '.join(reasons)}"
 
     def _leads(self) -> bool:
         return self._leader_pid == os.getpid()
 
     def _fails(self, merged: Merged) -> bool:
-        return self._options.mode == "strict" and bool(merged.findings)
+        is_clean = not merged.findings and not merged.has_fault
+        return self._options.mode == "strict" and not is_clean
 
     def _cause(self, finding: Finding) -> str:
         if self._test:
@@ -173,6 +187,10 @@ class Gate:
         advice = f"set {variable} in the environment to cover them"
         return [escape(f"logguard: {problem}; {advice}")]
 
+    def _keep(self, entries: list[Entry]) -> None:
+        self._entries += entries
+        self._share(entries)
+
     def _share(self, entries: list[Entry]) -> None:
         if self._journal and not self._leads():
             self._journal.write(entries)
@@ -183,6 +201,7 @@ class Gate:
             merged.add(entry)
         if self._folder and os.path.isdir(self._folder):
             merged.read(self._folder)
+        merged.notes |= {Note(error, is_fault=True): None for error in merged.errors}
         return merged
 
     def _render(self, merged: Merged) -> str:

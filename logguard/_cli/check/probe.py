@@ -92,6 +92,7 @@ class _Probe(Driver):
         """Import a module, and return its submodules if they are wanted."""
         self._tell({"started": name})
         loaded = {name, *sys.modules}
+        faults_before = len(GUARD.faults)
         children = []
         reason = None
         try:
@@ -104,6 +105,7 @@ class _Probe(Driver):
         except BaseException as error:
             reason = f"its import fails: {type(error).__name__}: {error}"
             reason = reason.strip().splitlines()[0]
+        reason = reason or next(iter(GUARD.faults[faults_before:]), None)
         packages = set(map(top_level, set(sys.modules) - loaded))
         alone = packages <= {"logguard", *sys.stdlib_module_names}
         self._tell(
