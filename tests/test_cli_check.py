@@ -378,3 +378,52 @@ def test_a_module_is_unchecked_after_an_internal_error(project):
     result = project.cli("check", "lib")
     assert result.status == 2
     assert "lib is unchecked: internal error" in result.out
+
+
+def add_metadata(project, name, **files):
+    info = project.site / f"{name}-1.0.dist-info"
+    info.mkdir()
+    for file, text in files.items():
+        (info / file.replace("_txt", ".txt")).write_text(text)
+
+
+def check_installed(project, *flags):
+    python = new_venv(project.root / "venv")
+    result = project.cli("check", "--installed", "--json", "--python", python, *flags)
+    found = sorted(finding["module"] for finding in result.json["findings"])
+    return found, [entry["module"] for entry in result.json["unchecked"]]
+
+
+def test_installed_lists_each_distribution_whose_modules_it_cannot_tell(project):
+    project.lib("lib", OFFENCE)
+    add_metadata(project, "empty")
+    add_metadata(project, "no_list", METADATA="Name: no-list")
+    add_metadata(project, "left_out", METADATA="Name: left-out")
+    add_metadata(project, "damaged", RECORD="a,b,c,d,e")
+    add_metadata(project, "hooked", RECORD="hooked.pth,,")
+    project.write(project.site / "hooked.pth", "import os")
+    add_metadata(project, "only_needs", RECORD="only_needs-1.0.dist-info/RECORD,,")
+    add_metadata(project, "declares_none", top_level_txt="\n")
+    assert check_installed(project, "--exclude", "left_out") == (
+        ["lib"],
+        ["damaged", "empty", "hooked", "no-list"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("folder", "file", "module"),
+    [
+        (".", "solo.py", "solo"),
+        ("src", "other.py", "other"),
+        ("src", "space/part/__init__.py", "space.part"),
+    ],
+)
+def test_installed_checks_an_editable_install(project, folder, file, module):
+    source = project.root / "source"
+    project.write(source / "pyproject.toml")
+    project.write(source / "deploy.py", OFFENCE)
+    project.write(source / folder / file, OFFENCE)
+    add_metadata(project, "solo", METADATA="Name: solo", RECORD="solo.pth,,")
+    project.write(project.site / "solo.pth", str(source / folder))
+    project.variables["PYTHONPATH"] = f"{project.site}{os.pathsep}{source / folder}"
+    assert check_installed(project) == ([module], [])

@@ -7,8 +7,12 @@ import os
 import shlex
 import shutil
 import sys
+from typing import TYPE_CHECKING
 
 from .._base.spelling import normal
+
+if TYPE_CHECKING:
+    from importlib.metadata import Distribution
 
 USUAL_PYTHON = r".venv\Scripts\python" if os.name == "nt" else ".venv/bin/python"
 
@@ -32,10 +36,18 @@ def holds_only_logguard() -> bool:
     """Return whether this Python has no package but logguard and what that needs."""
     import importlib.metadata  # which is slow to import
 
-    names = (
-        found.metadata["Name"] or "" for found in importlib.metadata.distributions()
-    )
+    names = map(name_of, importlib.metadata.distributions())
     return all(normal(name) in TOOLS | _DEPENDENCIES for name in names)
+
+
+def name_of(distribution: Distribution) -> str:
+    """Return a distribution's name. If its metadata is broken, its folder gives one."""
+    try:
+        name = distribution.metadata.get_all("Name", [""])[0]
+    except Exception:  # each Python has its own error for that
+        name = ""
+    folder = os.path.basename(str(getattr(distribution, "_path", "")))
+    return str(name or os.path.splitext(folder)[0].partition("-")[0])
 
 
 def install_command(python: str) -> str:

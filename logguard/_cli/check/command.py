@@ -13,6 +13,7 @@ import sys
 from typing import Any, NamedTuple
 
 from ..._base.paths import working_directory
+from ..._base.spelling import normal
 from ..._base.stderr import escape, say_line
 from ..._base.words import count, first_few
 from ..._config.load import load
@@ -31,6 +32,7 @@ _MOST_BYTES = 64 * 1024 * 1024
 _MOST_NAMED = 5
 _KEYS = ("module", "setting", "target")
 _NOT_INSTALLED = "no module or distribution of that name is installed"
+_UNKNOWN_MODULES = "its metadata does not say what its modules are; check them by name"
 
 _HELP = """Say whether importing a package changes global logging.
 
@@ -174,6 +176,11 @@ def _check(survey: Survey, plan: Plan) -> Outcome:
     for name, found in survey.named.items():
         if not found:
             outcome.unchecked[name] = _NOT_INSTALLED
+    for name in survey.unknown:
+        if is_excluded(name, plan.exclude) or normal(name) in map(normal, plan.exclude):
+            outcome.excluded.add(name)
+        elif name not in named:
+            outcome.unchecked[name] = _UNKNOWN_MODULES
     return outcome
 
 

@@ -39,6 +39,7 @@ class Survey(NamedTuple):
     version: str
     named: dict[str, list[str]]  # the modules that each given name stands for
     installed: list[str]  # the modules of every distribution, if that was asked
+    unknown: list[str]  # and the distributions whose modules cannot be told
     exclude: list[str]  # the names to leave out, and the modules that they stand for
 
 

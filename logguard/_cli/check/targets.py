@@ -9,13 +9,14 @@ import importlib.metadata
 import importlib.util
 import json
 import sys
+from collections.abc import Iterable
 from importlib.machinery import ModuleSpec, PathFinder, all_suffixes
-from importlib.metadata import Distribution
-from pathlib import Path
+from importlib.metadata import Distribution, PackagePath
+from pathlib import Path, PurePath
 
 from ..._base.frames import top_level
 from ..._base.spelling import normal
-from ..environment import TOOLS
+from ..environment import TOOLS, name_of
 
 # What an editable install puts in site-packages, and what is only ever run.
 _NOT_IMPORTED = ("__editable__", "_editable_impl", "__main__")
@@ -30,9 +31,9 @@ def main() -> None:
     names, with_installed, exclude = json.loads((folder / "job").read_text())
     named = {name: resolve(name) for name in names}
     version = sys.version.split()[0]
-    everything = installed() if with_installed else []
+    everything, unknown = installed() if with_installed else ([], [])
     exclude += [module for name in exclude for module in resolve(name)]
-    survey = sys.prefix, version, named, everything, exclude
+    survey = sys.prefix, version, named, everything, unknown, exclude
     (folder / "survey").write_text(json.dumps(survey))
 
 
@@ -50,25 +51,47 @@ def resolve(name: str) -> list[str]:
     return _modules_of(distribution) or [normal(name)]
 
 
-def installed() -> list[str]:
-    """Return the modules of every distribution in this environment.
+def installed() -> tuple[list[str], list[str]]:
+    """Return every distribution's modules, and the distributions that do not say.
 
-    The largest come first, so that no core is left idle while one of them ends.
+    The largest modules come first, so that no core is left idle while one of them ends.
     """
-    sizes = {}
+    sizes: dict[str, int] = {}
+    unknown = set()
     for distribution in importlib.metadata.distributions():
-        if normal(distribution.metadata["Name"] or "") not in TOOLS:
-            size = len(distribution.read_text("RECORD") or "")
-            sizes.update(dict.fromkeys(_modules_of(distribution), size))
-    return sorted(sizes.keys() - _STRAYS, key=lambda module: (-sizes[module], module))
+        name = name_of(distribution)
+        modules = [] if normal(name) in TOOLS else _modules_of(distribution)
+        if modules is None:
+            unknown.add(name)
+        elif modules:
+            sizes |= dict.fromkeys(modules, len(_read(distribution, "RECORD") or ""))
+    largest_first = sorted(sizes.keys() - _STRAYS, key=lambda m: (-sizes[m], m))
+    return largest_first, sorted(unknown)
 
 
-def _modules_of(distribution: Distribution) -> list[str]:
-    declared = (distribution.read_text("top_level.txt") or "").split()
+def _modules_of(distribution: Distribution) -> list[str] | None:
+    """Return a distribution's modules, or None if there is no telling."""
+    top_level_text = _read(distribution, "top_level.txt")
+    declared = (top_level_text or "").split()
     try:
-        return _listed(distribution) or declared or _editable(distribution)
-    except (TypeError, ValueError):  # its RECORD is damaged
-        return declared or [normal(distribution.metadata["Name"] or "")]
+        files = distribution.files or []
+        modules = _outermost(files) or declared or _editable(distribution, files)
+    except Exception:  # its RECORD is damaged
+        return declared or None
+    if modules:
+        return modules
+    is_listed = bool(files) or top_level_text is not None
+    # A .pth file can bring in any module, unless it only declares a namespace.
+    paths = [file for file in files if file.suffix == ".pth"]
+    has_more = not all(file.name.endswith("-nspkg.pth") for file in paths)
+    return [] if is_listed and not has_more else None
+
+
+def _read(distribution: Distribution, file: str) -> str | None:
+    try:
+        return distribution.read_text(file)
+    except (OSError, ValueError):
+        return None
 
 
 def _find(name: str) -> ModuleSpec | None:
@@ -82,10 +105,10 @@ def _find(name: str) -> ModuleSpec | None:
         return None
 
 
-def _listed(distribution: Distribution) -> list[str]:
-    """Return its outermost packages and modules, below any namespace that it shares."""
+def _outermost(files: Iterable[PurePath]) -> list[str]:
+    """Return the outermost packages and modules of some files, below any namespace."""
     modules = set()
-    for path in distribution.files or ():
+    for path in files:
         is_module = path.name.endswith(tuple(all_suffixes()))
         if is_module and "__pycache__" not in path.parts:
             stem = path.name.partition(".")[0]
@@ -99,15 +122,17 @@ def _listed(distribution: Distribution) -> list[str]:
     return sorted(name for name in names if not name.startswith(_NOT_IMPORTED))
 
 
-def _editable(distribution: Distribution) -> list[str]:
-    """Return the packages in the folders that an editable install's .pth file names."""
-    packages = set()
-    for path in distribution.files or ():
-        if path.suffix != ".pth" or not Path(str(path.locate())).is_file():
-            continue
-        lines = path.read_text().splitlines()
-        for folder in set(lines) & set(sys.path):
-            packages |= {
-                init.parent.name for init in Path(folder).glob("*/__init__.py")
-            }
-    return sorted(packages - _STRAYS)
+def _editable(distribution: Distribution, files: list[PackagePath]) -> list[str]:
+    """Return the modules in the folders that an editable install's .pth file names."""
+    folders = set()
+    for file in files:
+        if file.suffix == ".pth":
+            folders |= set(file.read_text().splitlines()) & set(sys.path)
+    modules: set[str] = set()
+    for folder in map(Path, folders):
+        patterns = ["**/*.py"]
+        if (folder / "pyproject.toml").exists():  # whose scripts must not be run
+            patterns = ["*/__init__.py", f"{normal(name_of(distribution))}.py"]
+        found = (path for pattern in patterns for path in folder.glob(pattern))
+        modules.update(_outermost(path.relative_to(folder) for path in found))
+    return sorted(modules - _STRAYS)
