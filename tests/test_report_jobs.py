@@ -213,11 +213,18 @@ def test_a_torn_last_line_is_skipped_with_a_note(project, journal):
     assert "node-b-101.jsonl:3: skipped" in result.err
 
 
+ENDLESS_LINE = """{"format": 1, "host": "a", "rank": 0, "finding": {"module": "m",
+"setting": "disable", "target": "", "before": "", "after": "", "file": "f", "line": 1,
+"stack": [["f", 1e999]], "distribution": null, "version": null, "reverted": true}}
+""".replace("\n", " ")
+
+
 @pytest.mark.parametrize(
     ("line", "words"),
     [
         ('{"format": 2}', "journal format 2 needs a newer logguard"),
         ("hello", "not JSON"),
+        (ENDLESS_LINE, "a line of stack is not int"),
         ("[]", "no format number"),
         ('{"format": 1, "host": "a", "rank": 0, "finding": {}}', "not a journal entry"),
     ],
@@ -315,7 +322,11 @@ def test_on_windows_the_command_is_found_on_path_and_ctrl_c_is_not_sent_again(pr
 @pytest.mark.parametrize(
     ("child", "calls", "told"),
     [
-        ("os.path.relpath = None\nimport lib", None, "internal error"),
+        (
+            "import logguard._guard.blame.rules as r\nr.judge = 0\nimport lib",
+            None,
+            "internal error",
+        ),
         ("import clean", "clean:missing", '"clean:missing" is not guarded'),
     ],
     ids=["internal error", "bad entry"],

@@ -61,7 +61,9 @@ def read_finding(data: Mapping[str, Any]) -> Finding:
         if type(data[name]) not in types:
             raise TypeError(f"{name} is not {types[0].__name__}")
         values[name] = short(data[name]) if type(data[name]) is str else data[name]
-    values["stack"] = tuple((short(file), int(line)) for file, line in data["stack"])
+    values["stack"] = tuple((short(file), line) for file, line in data["stack"])
+    if any(type(line) is not int for _, line in values["stack"]):
+        raise TypeError("a line of stack is not int")
     return Finding(**values)
 
 
