@@ -183,6 +183,18 @@ def test_what_a_block_allows_holds_in_the_blocks_inside_it(project):
     assert project.run(program).findings == []
 
 
+def test_a_block_has_the_first_party_of_the_block_around_it(project):
+    result = project.run(
+        """
+        import logguard
+        with logguard.guard("revert", first_party="__main__"), logguard.guard("strict"):
+            logging.root.setLevel(10)
+        print(logging.root.level)
+        """
+    )
+    assert (result.out, result.findings) == ("10\n", [])
+
+
 def test_a_handler_is_not_closed_in_a_block_that_only_warns_inside_one_that_reverts(
     project,
 ):

@@ -97,3 +97,9 @@ class Options:
             entries = getattr(self, key) + getattr(other, key)
             lists[key] = tuple(dict.fromkeys(entries))
         return self.replace(**lists)
+
+    def inside_block(self, outer: Options) -> Options:
+        """Return the options for a block that runs inside another one."""
+        # A function in `calls` has install()'s first_party, which exempts nobody here.
+        inherited = () if outer.call else outer.exempt
+        return self.with_lists_of(outer).replace(exempt=self.exempt + inherited)

@@ -142,7 +142,7 @@ class Calls:
         scope = innermost(frame) if open_blocks else None
         outer = scope.block() if scope else None
         if outer:
-            options = options.with_lists_of(outer.options)
+            options = options.inside_block(outer.options)
         return Block(call.module, file, frame, options)
 
 

@@ -130,4 +130,4 @@ class Guarded:
             options = options.replace(**{key: getattr(installed, key) for key in unset})
         scope = scopes.innermost(frame)
         outer = scope.block() if scope else None
-        return options.with_lists_of(outer.options) if outer else options
+        return options.inside_block(outer.options) if outer else options
