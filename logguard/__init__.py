@@ -18,7 +18,7 @@ __all__ = [
 ]
 __version__ = "0.5.0"
 
-from . import _base  # noqa: F401 (which saves what tests may go on to mock)
+from ._base import originals as _  # noqa: F401 (now, before a test can mock them)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

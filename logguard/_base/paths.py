@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 # Under [tool] in pyproject.toml: the name of the package, and of its distribution.
 TABLE_NAMES = ("logguard", "logging-guard", "logging_guard")
+# The variable in which `run`, `doctor` and the like pass on the file that they found.
+INHERITED_FILE = "LOGGUARD_INHERITED_FILE"
 
 # Start-up needs most of this file, and has no time to load unmocked.py.
 _OS, _PATH = originals["os"], originals["os.path"]

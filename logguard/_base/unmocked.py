@@ -25,7 +25,8 @@ def variable(name: str) -> str:
 
 def _copy_of_os() -> SimpleNamespace:
     """Return a copy of `os`, in which `path.isfile()` calls the copy's `stat()`."""
-    copy = SimpleNamespace(**originals["os"])
+    module, builtin = originals["modules"]
+    copy = SimpleNamespace(**vars(module) | vars(builtin) | originals["os"])
     copy.path = SimpleNamespace(**originals["os.path"])
     copy.path.os = copy
     namespace = vars(copy.path)
@@ -42,4 +43,4 @@ def _copy_of_os() -> SimpleNamespace:
 TYPE_CHECKING = False
 if not TYPE_CHECKING:
     os = _copy_of_os()
-    re = SimpleNamespace(**originals.get("re", vars(re)))
+    re = SimpleNamespace(**vars(re) | originals.get("re", {}))

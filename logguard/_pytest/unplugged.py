@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import pytest
 
-from .._base.frames import within
+from .._base.frames import module_of, outward, within
 from .._guard import events
 from .._guard.blame.rules import is_third_party
 from .._guard.process import GUARD, Driver
 from .._guard.report.results import ScopeResult
-from .._guard.watch.lock import if_lock_is_free, is_being_configured, logging_lock
+from .._guard.watch.lock import if_lock_is_free, logging_lock
 from .._guard.watch.scopes import Scope
 from .hiding import ProductionView
 
@@ -54,7 +55,7 @@ class HidingDriver(Driver):
         if not self._view.is_due() or if_lock_is_free(self._adjust):
             return
         # A dictConfig() may be waiting for this import. The next write catches up then.
-        if has_to_take_back or not is_being_configured():
+        if has_to_take_back or not _is_being_configured():
             self._catch_up()
 
     def _configuring(self, arguments: dict[str, object], at_end: list[Finish]) -> None:
@@ -70,6 +71,13 @@ class HidingDriver(Driver):
     def _adjust(self) -> None:
         if self._view.adjust() and GUARD.pipeline:
             GUARD.pipeline.snapshot.sweep()  # which is nobody's change
+
+
+def _is_being_configured() -> bool:
+    """Return whether some thread is in dictConfig() or fileConfig()."""
+    stacks = map(outward, sys._current_frames().values())
+    modules = {module_of(frame) for stack in stacks for frame in stack}
+    return "logging.config" in modules
 
 
 class Backstop:

@@ -27,7 +27,7 @@ _VARIABLES = (
 )
 
 # The end of the __main__.py that `zipapp --main` writes.
-_ZIPAPP_MAIN = re.compile(r"^import ([\w.]+)\n\1\.[\w.]+\(\)\n?\Z", re.MULTILINE)
+_ZIPAPP_MAIN = r"(?m)^import ([\w.]+)\n\1\.[\w.]+\(\)\n?\Z"
 
 # By package, the functions through which a server imports the application or its
 # configuration.
@@ -69,7 +69,7 @@ _RUNNERS = {
 _PYTEST_START = "_pytest.config", "_prepareconfig"
 
 # pkg, pkg.mod, pkg.mod:attr or pkg:make(), perhaps after `name=` or a short option.
-_TARGET = re.compile(r"(?:[\w-]+=|-\w)?([\w.]+)(?::[^\W\d][\w.]*(?:\(.*\))?)?")
+_TARGET = r"(?:[\w-]+=|-\w)?([\w.]+)(?::[^\W\d][\w.]*(?:\(.*\))?)?"
 
 
 class Application(NamedTuple):
@@ -190,7 +190,8 @@ def _scripts(clues: _Clues) -> tuple[str, ...]:
 
 def _command(path: str) -> str:
     """Return a command's name, without what Windows adds to a console script's."""
-    return re.sub(r"(-script\.pyw?|\.exe)$", "", os.path.basename(path))
+    name = os.path.basename(path).removesuffix(".exe")
+    return name.removesuffix("-script.py").removesuffix("-script.pyw")
 
 
 def _run_with_m(argv: tuple[str, ...]) -> str | None:
@@ -222,7 +223,7 @@ def _zipapp_entry() -> str | None:
     loader = getattr(sys.modules.get("__main__"), "__loader__", None)
     if not loader or type(loader).__name__ != "zipimporter":
         return None
-    match = _ZIPAPP_MAIN.search(loader.get_source("__main__") or "")
+    match = re.search(_ZIPAPP_MAIN, loader.get_source("__main__") or "")
     return match.group(1) if match else None
 
 
@@ -279,6 +280,8 @@ def by_loader(importers: dict[str, Importer]) -> set[str]:
 
 def by_argument(importers: dict[str, Importer], arguments: Iterable[str]) -> set[str]:
     """Return the modules that were imported by a name which an argument gives."""
+    if not importers:
+        return set()
     parts = [
         part for argument in arguments for part in {argument, *argument.split(",")}
     ]
@@ -292,7 +295,7 @@ def by_argument(importers: dict[str, Importer], arguments: Iterable[str]) -> set
 
 
 def _name_in(argument: str) -> str | None:
-    match = _TARGET.fullmatch(argument)
+    match = re.fullmatch(_TARGET, argument)
     if not match:
         return None
     name = match.group(1)

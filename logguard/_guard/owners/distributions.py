@@ -62,7 +62,7 @@ class Distribution:
     @cached_property
     def top_names(self) -> set[str]:
         """Return the names that it installed at the top of its site."""
-        return set(re.findall(r"\n([^/.,\n]+)", f"\n{self.listing()}"))
+        return set(re.findall(r"\n(\w[^/.,\n]*)", f"\n{self.listing()}"))
 
     @cached_property
     def source(self) -> str | None:

@@ -10,11 +10,10 @@ holder may be waiting for this very thread, and nothing here waits for it withou
 from __future__ import annotations
 
 import logging
-import sys
 from _thread import RLock
 from time import monotonic
 
-from ..._base.frames import module_of, outward, raise_if_programs
+from ..._base.frames import raise_if_programs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,13 +63,6 @@ def logging_lock(must_wait: bool = False) -> AbstractContextManager[object]:
         return lock
     _last_refusal = monotonic()
     return RLock()
-
-
-def is_being_configured() -> bool:
-    """Return whether some thread is in dictConfig() or fileConfig()."""
-    stacks = map(outward, sys._current_frames().values())
-    modules = {module_of(frame) for stack in stacks for frame in stack}
-    return "logging.config" in modules
 
 
 def _present_lock() -> Any:
