@@ -4,10 +4,13 @@ import ast
 import graphlib
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 from harness import OFFENCE
+
+from logguard._features import late
 
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "logguard"
@@ -115,11 +118,22 @@ def test_a_fork_loads_all_that_a_guarded_program_may_need_and_no_doctor(project)
     needed = {name for name in FILES if name.startswith(folders)}
     for name in list(needed):
         needed |= set(imports_in(ast.parse(FILES[name].read_text()), FILES[name]))
-    not_here = {"tomli", "tomllib", "urllib.request"}
+    not_here = {"tomli", "tomllib", "importlib.metadata"}
     only_for_tools = {"annotations", "bare_pytest", "merge", "read_journal"}
     only_for_tools = {f"logguard._features.{name}" for name in only_for_tools}
     assert needed - loaded - not_here - only_for_tools == set()
     assert not any(name.startswith("logguard._doctor") for name in loaded)
+
+
+def test_the_standard_names_that_are_loaded_late_are_all_listed(project):
+    code = "import logging, sys\n{}\nprint(*sys.modules)"
+    loading = "import logguard._features.late as late; late.load_all()"
+    before, after = (
+        project.py("-c", code.format(x)).out.split() for x in ("", loading)
+    )
+    names = {module.partition(".")[0] for module in set(after) - set(before)}
+    public = {name for name in names & sys.stdlib_module_names if name[0] != "_"}
+    assert public - set(late.STANDARD_NAMES.split()) <= set(sys.builtin_module_names)
 
 
 @pytest.mark.parametrize("mode", ["warn", "defend", "revert"])

@@ -181,6 +181,60 @@ def test_a_script_named_like_a_standard_module_is_not_run_and_keeps_its_name(pro
     assert result.err.startswith("logguard: lib 1.0")
 
 
+@pytest.mark.parametrize("is_first", [True, False], ids=["before", "after"])
+@pytest.mark.parametrize(
+    "module",
+    ["email.utils", "random", "json.decoder", "typing", "inspect", "dataclasses"],
+)
+def test_a_module_of_yours_may_have_a_standard_name(project, module, is_first):
+    package = module.partition(".")[0]
+    if (
+        package
+        in project.py("-c", "import logging, sys; print(*sys.modules)").out.split()
+    ):
+        pytest.skip("this Python's logging needs that module")
+    project.lib("lib", OFFENCE)
+    project.write("pyproject.toml", "[tool.logguard]\nallow = ['other']")
+    if module != package:
+        (project.app / package).mkdir()
+        (project.app / package / "__init__.py").touch()
+    project.write(f"{module.replace('.', '/')}.py", "MINE = 'mine'")
+    imports = ["import lib", f"from {module} import MINE"]
+    lines = [
+        *(reversed(imports) if is_first else imports),
+        "print(MINE, logging.root.level)",
+    ]
+    project.write("main.py", "\n".join(lines))
+    result = project.py("main.py", LOGGUARD="revert")
+    assert result.out == "mine 30\n"
+    assert result.err.startswith("logguard: lib 1.0 changed")
+    assert "internal error" not in result.err
+
+
+@pytest.mark.parametrize("mode", ["warn", "revert", "defend"])
+@pytest.mark.parametrize("handlers", ["deque()", "Mock()", "MagicMock()", "None", "()"])
+def test_root_may_have_something_else_for_its_handlers(project, mode, handlers):
+    project.lib("first", "logging.basicConfig()")
+    project.lib("lib", f"{OFFENCE}\nlogging.getLogger('app').propagate = False")
+    result = project.run(
+        f"""
+        from collections import deque
+        from unittest.mock import MagicMock, Mock
+        import first
+        logging.root.handlers = {handlers}
+        logging.root.setLevel(20)
+        import lib
+        if isinstance(logging.root.handlers, (deque, MagicMock)):
+            logging.basicConfig()
+            logging.basicConfig()
+        logging.root.handlers = []
+        print(logging.root.level)
+        """,
+        mode,
+    )
+    assert result.out == ("10\n" if mode == "warn" else "20\n")
+
+
 def test_the_subclasses_of_logging_classes_are_as_unguarded(project):
     program = """
         for kind in vars(logging).values():

@@ -821,12 +821,28 @@ def test_without_the_plugin_a_clean_import_passes_and_caplog_works(project):
 
 MOCKED = [
     "builtins.open", "copy.deepcopy", "io.open", "json.dumps", "json.loads", "linecache.getline",
+    "logging.FileHandler", "logging.Formatter", "logging.Handler", "logging.getLogger",
     "os.environ", "os.environ.get", "os.getcwd", "os.getenv", "os.getpid", "os.listdir", "os.lstat", "os.name",
     "os.path", "os.path.abspath", "os.path.basename", "os.path.dirname", "os.path.exists", "os.path.isdir",
     "os.path.isfile", "os.path.join", "os.path.realpath", "os.scandir", "os.stat",
     "pathlib.Path.open", "pathlib.Path.read_bytes", "pathlib.Path.read_text",
     "re.compile", "re.fullmatch", "re.match", "re.sub", "time.monotonic",
 ]  # fmt: skip
+
+
+def test_a_mock_in_place_of_roots_handlers_is_no_fault(project):
+    project.lib("clean")
+    project.write(
+        "test_it.py",
+        """
+        from unittest import mock
+        def test_one():
+            with mock.patch("logging.root.handlers", mock.Mock()) as handlers:
+                import clean
+                assert logging.root.handlers is handlers
+        """,
+    )
+    assert project.pytest("--logguard=strict").ret == 0
 
 
 @pytest.mark.parametrize("workers", ["0", "1"])

@@ -26,6 +26,8 @@ _MACHINERY = {
     "zipimport",
 }
 
+_SITE_ENDING = f"-packages{os.sep}"
+_LOGGING_MODULES = ("logging", "logging.handlers")
 _CO_VARARGS = 0x04
 
 MISSING: Any = object()  # what `peek()` gives for an attribute that is not there
@@ -48,7 +50,7 @@ STDLIB_FOLDERS = _stdlib_folders()
 def is_stdlib_file(file: str) -> bool:
     """Return whether a path leads into the standard library."""
     if file.startswith(STDLIB_FOLDERS):
-        return f"-packages{os.sep}" not in file  # site-packages is kept there too
+        return _SITE_ENDING not in file  # site-packages is kept there too
     return file in ("built-in", "frozen") or file.startswith("<frozen ")
 
 
@@ -154,6 +156,17 @@ def peek(subject: object, name: str) -> Any:
     except Exception as error:  # from a property
         raise_if_programs(error)
         return MISSING
+
+
+def is_a(value: object, name: str) -> bool:
+    """Return whether a value is of a class of `logging` or `logging.handlers`.
+
+    isinstance() would raise while a test has mocked that class.
+    """
+    for kind in type(value).__mro__:
+        if kind.__name__ == name and kind.__module__ in _LOGGING_MODULES:
+            return True
+    return False
 
 
 def hide_frame(error: BaseException) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import _thread
 import sys
 
-from .frames import STDLIB_FOLDERS, is_running, raise_if_programs
+from .frames import STDLIB_FOLDERS, is_running, raise_if_programs, within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ class InternalWork:
         self.mention_recursion()
         del self._marks[current_thread()]
         while self._borrowed_names:
-            sys.modules.pop(self._borrowed_names.pop(), None)
+            forget_package(self._borrowed_names.pop())
 
     def unshadow(self, spec: ModuleSpec) -> None:
         """Turn one of our own imports from a script such as copy.py to the real module.
@@ -130,6 +130,13 @@ class InternalWork:
                 self._said.add(topic)
         except Exception as error:
             raise_if_programs(error)
+
+
+def forget_package(package: str) -> None:
+    """Unload a package with its modules. Those that have imported them keep them."""
+    for module in list(sys.modules):
+        if within(module, package):
+            sys.modules.pop(module, None)
 
 
 internal_work = InternalWork()

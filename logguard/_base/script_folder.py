@@ -30,13 +30,6 @@ def standard_names() -> set[str]:
     return {spec.name for spec in specs if spec and spec.origin}
 
 
-def give_back(names: set[str]) -> None:
-    """Forget the modules of these names. Those that have imported them keep them."""
-    for module in list(sys.modules):
-        if top_level(module) in names:
-            del sys.modules[module]
-
-
 def _folder() -> str | None:
     """Return what is going to be the first entry of `sys.path`."""
     script = sys.argv[0] if getattr(sys, "argv", None) else ""

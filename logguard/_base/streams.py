@@ -6,7 +6,7 @@ import sys
 from gc import get_referents
 from types import FunctionType, MethodType
 
-from .frames import MISSING, OPTIONAL_NAMES, peek, top_level
+from .frames import MISSING, OPTIONAL_NAMES, is_a, peek, top_level
 
 # From a stream to its write(), to a helper of that, and to the helper's logger.
 _MOST_STEPS = 3
@@ -53,4 +53,4 @@ def _is_logger(value: object) -> bool:
         return True
     if type(value) is FunctionType:  # as after `from logging import info`
         return value.__globals__ is vars(logging)
-    return issubclass(type(value), (logging.Logger, logging.LoggerAdapter))
+    return is_a(value, "Logger") or is_a(value, "LoggerAdapter")

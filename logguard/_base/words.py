@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from types import BuiltinFunctionType, FunctionType
 
-from .frames import MISSING, peek
+from .frames import MISSING, is_a, peek
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,9 +30,9 @@ def describe(value: Any) -> str:
     kind = type(value)
     if value is None or issubclass(kind, (int, float, str)):
         return str(value)
-    if issubclass(kind, logging.Handler):
+    if is_a(value, "Handler"):
         return _describe_handler(value)
-    if issubclass(kind, logging.Formatter) and _text(value, "_fmt") is not None:
+    if is_a(value, "Formatter") and _text(value, "_fmt") is not None:
         return f"{kind.__name__}({value._fmt!r})"
     if kind is FunctionType:
         return _describe_function(value)

@@ -71,8 +71,10 @@ def _defends_against_handlers(*details: object) -> bool:
 def _who_added_to_root() -> list[Origin]:
     if not GUARD.pipeline:
         return []
+    from .._guard.watch.setting_types import handlers_of
+
     root, origins = GUARD.pipeline.hooks.root, GUARD.pipeline.recorder().origins
-    added = [origins.find(root, "handlers", handler) for handler in root.handlers[:]]
+    added = [origins.find(root, "handlers", handler) for handler in handlers_of(root)]
     return list(filter(None, added))
 
 
@@ -81,6 +83,7 @@ def _who_added_to_root() -> list[Origin]:
 _TABLE = (
     (events.installed, "calls:wrap_anew", _has_calls),
     (events.forking, "late:load_all", _has_threads),
+    (events.shadowing, "late:load_all_if_needed", _always),
     (events.imported("loguru"), "loguru:watch", _always),
     (events.imported("structlog"), "structlog:watch", _always),
     (events.imported("_pytest.logging"), "bare_pytest:prepare", _always),
@@ -126,7 +129,9 @@ def _listener(target: str, is_due: Callable[..., bool]) -> Callable[..., object]
     name, _, function = target.partition(":")
 
     def listen(*details: object) -> object:
-        module = load(name) if is_due(*details) else None
+        module = None
+        with internal_work:
+            module = load(name) if is_due(*details) else None
         return getattr(module, function)(*details) if module and function else None
 
     return listen

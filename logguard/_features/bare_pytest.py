@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from .._config.options import ENVIRONMENT
 from .._guard import events
 from .._guard.process import GUARD, Driver
+from .._guard.watch.setting_types import handlers_of
 
 if TYPE_CHECKING:
     from .._guard.report.results import ScopeResult
@@ -63,7 +64,7 @@ def _hide_handlers_under_strict(scope: object) -> None:
         return
     if any(
         type(handler).__module__ == "_pytest.logging"
-        for handler in logging.root.handlers
+        for handler in handlers_of(logging.root)
     ):
         GUARD.set_driver(_unplugged().HidingDriver())
 

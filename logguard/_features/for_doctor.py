@@ -13,7 +13,7 @@ from .._base.frames import MISSING
 from .._guard.process import GUARD
 from .._guard.record.origins import BySubject, origin_at
 from .._guard.watch.scopes import innermost
-from .._guard.watch.setting_types import is_null
+from .._guard.watch.setting_types import handlers_of, is_null
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class IgnoredConfig:
         root, origins = logging.root, GUARD.pipeline.recorder().origins
         self.origin = origin_at(innermost(frame), frame, shrinks=True)
         self.handlers = [
-            origins.find(root, "handlers", handler) for handler in root.handlers[:]
+            origins.find(root, "handlers", handler) for handler in handlers_of(root)
         ]
         self.level = origins.find(root, "level")
 

@@ -15,7 +15,7 @@ from collections.abc import Iterable
 from gc import get_referents
 from typing import Any, NamedTuple
 
-from .._base.frames import hide_frame, peek, raise_if_programs
+from .._base.frames import hide_frame, is_a, peek, raise_if_programs
 from .._base.internal import current_thread
 from .._guard.blame.case import Blame
 from .._guard.watch.handlers import Queues, has_own, on_the_way, propagation
@@ -53,7 +53,7 @@ def keep_filters(change: Change, blame: Blame) -> None:
     is_protected = is_named and blame.options.protects(str(change.subject.name))
     line = blame.file, blame.line, id(logger)
     for handler in going:
-        if not isinstance(handler, logging.Handler):
+        if not is_a(handler, "Handler"):
             continue
         _keep(_Kept(handler, logger, is_protected and not is_null(handler), line))
         for fed in Queues().behind(handler)[1:]:

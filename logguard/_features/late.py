@@ -46,6 +46,18 @@ MODULES = (
     "logguard._guard.undo.undoer",
 )
 
+# The standard modules that those bring in, beyond the ones that `logging` does.
+STANDARD_NAMES = """
+    annotationlib ast contextlib copy dataclasses datetime dis gc importlib inspect
+    ipaddress json math opcode token tokenize tomllib typing urllib
+"""
+
+
+def load_all_if_needed(name: str) -> None:
+    """Import each module now, if they need a standard name that the program takes."""
+    if name in STANDARD_NAMES.split():
+        load_all()
+
 
 def load_all() -> None:
     """Import each module. One that fails is told of only when it is needed."""

@@ -29,6 +29,7 @@ class Event(list["Any"]):
 # (options): install() or uninstall() has run. None means off, or not read yet.
 installed = Event()
 forking = Event()  # (): the process is about to fork
+shadowing = Event()  # (name): the program is about to import its own json.py or such
 by_module: dict[str, Event] = {}
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from .._base import originals
+from .._base import save_re
 from .._base.frames import is_forked_to_exec, is_stdlib
 from .._base.internal import internal_work
 from . import events
@@ -169,7 +169,7 @@ class Guard:
 
             from .pipeline import Pipeline
 
-            originals.setdefault("re", vars(sys.modules["re"]).copy())
+            save_re()
             self._unhook_logging()  # logging may have been reloaded
             self.pipeline = Pipeline(self)
             atexit.unregister(internal_work.mention_recursion)
@@ -196,6 +196,8 @@ class Guard:
                 return None
             if not self.users:
                 return None
+            if name in sys.stdlib_module_names:
+                events.shadowing.tell(name)
             frame = sys._getframe(1)
             if file and ("." not in name or not scopes.open_imports):
                 imports.note_importer(name, frame)

@@ -12,10 +12,10 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex
 
-from .._base.frames import is_machinery, module_of, outward, peek, within
+from .._base.frames import is_a, is_machinery, module_of, outward, peek, within
 from .._base.internal import current_thread, internal_work
 from .._guard.watch.handlers import loggers
-from .._guard.watch.setting_types import without
+from .._guard.watch.setting_types import handlers_of, without
 from .caused_by_hiding import CausedByHiding
 
 if TYPE_CHECKING:
@@ -220,7 +220,7 @@ class ProductionView:
         self, change: Change, by_tool: bool, is_restoring: bool
     ) -> None:
         members = change.added() + change.removed()
-        is_on_logger = isinstance(change.subject, logging.Logger)
+        is_on_logger = is_a(change.subject, "Logger")
         if not is_on_logger or any(map(is_pytest_handler, members)):
             return
         value = change.subject.name, change.key
@@ -234,7 +234,7 @@ class ProductionView:
         self._hide_handlers(root)
         # From 9.2, pytest also puts its handlers on loggers that do not propagate.
         for logger in loggers()[1:]:
-            if any(map(is_pytest_handler, logger.handlers)):
+            if any(map(is_pytest_handler, handlers_of(logger))):
                 self._hide_handlers(logger)
         level = self._production_level
         if level is not None and level != root.level and type(root.level) is int:
@@ -242,17 +242,19 @@ class ProductionView:
 
     def _hide_handlers(self, logger: logging.Logger) -> None:
         real = logger.handlers
-        hidden = list(filter(is_pytest_handler, real))
+        hidden = list(filter(is_pytest_handler, handlers_of(logger)))
         self._hidings.append(_Hiding(logger, real, hidden))
-        logger.handlers = Handlers(without(real, hidden), hidden, self._caused)
+        if isinstance(real, list):  # a test may have put a mock there
+            logger.handlers = Handlers(without(real, hidden), hidden, self._caused)
 
     def _reveal(self) -> None:
         while self._hidings:
             logger, real, hidden = self._hidings.pop()
             if not isinstance(logger.handlers, Handlers):
                 real = logger.handlers  # a library has assigned a list of its own
-            real[:] = hidden + without(logger.handlers, hidden)
-            logger.handlers = real
+            if isinstance(real, list):
+                real[:] = hidden + without(logger.handlers, hidden)
+                logger.handlers = real
             hidden.clear()
         root = logging.root
         if isinstance(root.level, ProductionLevel):

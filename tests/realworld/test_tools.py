@@ -325,3 +325,21 @@ def test_doctor_finds_the_handler_of_flask_beside_a_later_one(project):
     )
     result = project.cli("doctor", "--json", "--", project.python, "main.py")
     assert [problem["kind"] for problem in result.json["problems"]] == ["duplicate"]
+
+
+@pytest.mark.parametrize("fake", ["Patcher()", "freeze_time('2020-01-01')"])
+def test_a_fake_around_an_import_hides_nothing(project, fake):
+    project.write(
+        "test_it.py",
+        f"""
+        from freezegun import freeze_time
+        from pyfakefs.fake_filesystem_unittest import Patcher
+        def test_one():
+            with {fake}:
+                import noisy
+        """,
+    )
+    result = project.py("-m", "pytest", "--logguard=strict")
+    assert (result.status, "1 passed" in result.out) == (1, True)
+    assert "logguard: noisy 1.0 changed" in result.out
+    assert "internal error" not in result.out

@@ -19,7 +19,8 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from ... import _features  # noqa: F401 (which attaches them to the guard)
-from ..._base.frames import is_stdlib, top_level, within
+from ..._base.frames import is_stdlib, top_level
+from ..._base.internal import forget_package
 from ..._base.paths import working_directory
 from ..._base.shell import REVERT
 from ..._config.entries import Name
@@ -199,9 +200,7 @@ def _forget(package: str) -> None:
     file = getattr(spec, "origin", None)
     if not file or is_stdlib(package, file) or package == "logguard":
         return
-    for name in list(sys.modules):
-        if within(name, package):
-            del sys.modules[name]
+    forget_package(package)
 
 
 def submodules(name: str, package: Any) -> list[str]:

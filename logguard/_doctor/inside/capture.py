@@ -8,12 +8,12 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from ..._base.frames import is_machinery_module, peek
+from ..._base.frames import is_a, is_machinery_module, peek
 from ..._base.words import describe, level_name
 from ..._features.defend.rules import would_skip
 from ..._guard.record.origins import CREATED
 from ..._guard.watch import handlers
-from ..._guard.watch.setting_types import is_null
+from ..._guard.watch.setting_types import handlers_of, is_null
 from .. import model
 from .setters import Setters
 from .wrappers import other_libraries
@@ -81,7 +81,7 @@ class Capture:
 
     def mark_doubles(self, logger: logging.Logger, level: int) -> None:
         """Mark the handlers on root that `defend` has skip a logger's records."""
-        for handler in logging.root.handlers[:]:
+        for handler in handlers_of(logging.root):
             read = self.tree["handlers"][self._add_handler(handler)]
             if not read["outcome"] and would_skip(handler, logger, level):
                 read["outcome"] = model.DOUBLE
@@ -92,7 +92,7 @@ class Capture:
                 handler=self._add_handler(handler),
                 added=self._set(logger, "handlers", handler),
             )
-            for handler in logger.handlers[:]
+            for handler in handlers_of(logger)
         ]
         return model.Logger(
             name=str(logger.name),
@@ -151,11 +151,11 @@ class Capture:
                 for target in listener.handlers
             ]
             read["unfollowed"] = read["unfollowed"] or _listener_caveat(listeners)
-        elif handlers.is_a(handler, "QueueHandler"):
+        elif is_a(handler, "QueueHandler"):
             read["unfollowed"] = (
                 "its queue, which nothing in this process is seen to read"
             )
-        elif handlers.is_a(handler, "MemoryHandler") and not peek(handler, "_closed"):
+        elif is_a(handler, "MemoryHandler") and not peek(handler, "_closed"):
             targets = self._queues.next_handlers(handler)
             read["forwards"] = [self._forward(target, False) for target in targets]
 

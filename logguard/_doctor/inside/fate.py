@@ -6,7 +6,7 @@ import logging
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..._base.frames import peek
+from ..._base.frames import is_a, peek
 from ..._base.words import describe, level_name
 from ..._guard.report.places import cut
 from ..._guard.watch import handlers
@@ -168,13 +168,13 @@ class _Way:
 
 
 def _holds_records(handler: logging.Handler) -> bool:
-    if handlers.is_a(handler, "QueueHandler"):
+    if is_a(handler, "QueueHandler"):
         return not peek(handler, "queue").empty()
     return bool(peek(handler, "buffer"))
 
 
 def _at_dead_end(handler: logging.Handler) -> str:
     """Return the outcome for a record that left a queue or buffer, to no handler."""
-    if handlers.is_a(handler, "QueueHandler") or handlers.has_own(handler, "flush"):
+    if is_a(handler, "QueueHandler") or handlers.has_own(handler, "flush"):
         return WRITTEN
     return model.DISCARDED

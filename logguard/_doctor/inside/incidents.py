@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any, NamedTuple
 
-from ..._base.frames import peek, within
+from ..._base.frames import is_a, peek, within
 from ..._base.unmocked import os
 from ..._base.words import describe
 from ..._guard.blame.case import code_of
@@ -179,7 +179,7 @@ class Witness:
 
     def _stuck(self) -> Iterator[Incident]:
         for visit in self._fate.by(model.HELD):
-            if handlers.is_a(visit.handler, "QueueHandler"):
+            if is_a(visit.handler, "QueueHandler"):
                 yield incident.StuckInQueue(*self._who_added(visit))
 
     def _closed(self) -> Iterator[Incident]:
@@ -278,6 +278,6 @@ def _rotates(handler: logging.Handler) -> bool:
     """Return whether a handler rotates as logging's do, heedless of other processes."""
     if handlers.has_own(handler, "emit") or handlers.has_own(handler, "doRollover"):
         return False
-    if handlers.is_a(handler, "RotatingFileHandler"):
+    if is_a(handler, "RotatingFileHandler"):
         return bool(peek(handler, "maxBytes") and peek(handler, "backupCount"))
-    return handlers.is_a(handler, "TimedRotatingFileHandler")
+    return is_a(handler, "TimedRotatingFileHandler")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import weakref
 
-from ..._base.frames import peek
+from ..._base.frames import is_a, peek
 from ..._base.internal import internal_work
 from ..._guard.watch import handlers
 from ..._guard.watch.setting_types import holds
@@ -99,9 +99,9 @@ def _outcome_of(handler: logging.Handler) -> str:
             return DISCARDED
         if handlers.may_choose(handler):
             return SKIPPED  # until it formats the record
-        if handlers.is_a(handler, "BufferingHandler"):
+        if is_a(handler, "BufferingHandler"):
             return BUFFERED
         is_local = type(peek(handler, "queue")).__module__ in ("queue", "_queue")
-        if is_local and handlers.is_a(handler, "QueueHandler"):
+        if is_local and is_a(handler, "QueueHandler"):
             return QUEUED
     return WRITTEN

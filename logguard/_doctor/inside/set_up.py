@@ -11,12 +11,12 @@ from ..._guard.blame.asking import is_applications
 from ..._guard.owners.ownership import Owners
 from ..._guard.record.origins import CONFIGURE, CREATED, Origin
 from ..._guard.record.recorder import Recorder
-from ..._guard.watch.setting_types import is_null
+from ..._guard.watch.setting_types import handlers_of, is_null
 
 
 def is_set_up(recorder: Recorder, owners: Owners) -> bool:
     """Return whether the application has configured logging, or made any handler."""
-    for handler in logging.root.handlers[:]:
+    for handler in handlers_of(logging.root):
         if is_null(handler) or not within(type(handler).__module__, "logging"):
             continue
         added = recorder.origin_now(logging.root, "handlers", handler)

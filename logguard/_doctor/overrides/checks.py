@@ -15,6 +15,7 @@ from ..._guard.record.origins import CREATED, Origin, Origins
 from ..._guard.record.recorder import Recorder
 from ..._guard.watch import handlers
 from ..._guard.watch.handlers import Attached, Queues
+from ..._guard.watch.setting_types import handlers_of
 
 
 def doubled(logger: logging.Logger, queues: Queues) -> dict[object, list[Attached]]:
@@ -44,7 +45,7 @@ def closed() -> Iterator[tuple[Attached, logging.Handler]]:
     """
     queues = Queues()
     for logger in handlers.loggers():
-        for attached in logger.handlers[:]:
+        for attached in handlers_of(logger):
             for handler in filter(handlers.drops_records, queues.behind(attached)):
                 if not handlers.discards(handler):  # as pytest's does, on os.devnull
                     yield Attached(logger, attached), handler

@@ -22,7 +22,7 @@ from ..._guard.watch.handlers import is_console
 from ..._guard.watch.lock import logging_lock
 from ..._guard.watch.logging_settings import LOGGER_HANDLERS, ROOT_HANDLERS
 from ..._guard.watch.scopes import Scope, innermost
-from ..._guard.watch.setting_types import Change, holds, without
+from ..._guard.watch.setting_types import Change, handlers_of, holds, without
 from . import console, harm
 from .basic_config import Beside
 from .whose import Whose
@@ -83,11 +83,11 @@ def _put_yours_last(undone: Change) -> None:
 
 def let_work(arguments: dict[str, Any], frame: FrameType) -> Beside | None:
     """Return what makes your basicConfig() work, if only libraries are in its way."""
-    scope, whose, present = innermost(frame), Whose(), logging.root.handlers[:]
+    scope, whose, present = innermost(frame), Whose(), handlers_of(logging.root)
     origin = origin_at(scope, frame, routine="basicConfig")
     if not is_applications(origin, whose.owners):
         return None
-    if not all(map(whose.has_library_added, present)):
+    if not present or not all(map(whose.has_library_added, present)):
         return None
     _affected.update({id(handler): handler for handler in present})
     _hook_consoles()
@@ -101,7 +101,7 @@ def let_work(arguments: dict[str, Any], frame: FrameType) -> Beside | None:
 
 def would_skip(handler: Any, logger: logging.Logger, level: int) -> bool:
     """Return whether a handler on root skips a logger's records of some level."""
-    if GUARD.mode != "defend" or not holds(logging.root.handlers, handler):
+    if GUARD.mode != "defend" or not holds(handlers_of(logging.root), handler):
         return False
     whose = Whose()
     is_librarys = whose.has_library_added(handler) and is_console(handler)
@@ -110,7 +110,7 @@ def would_skip(handler: Any, logger: logging.Logger, level: int) -> bool:
 
 def _hook_consoles() -> None:
     whose = Whose()
-    for handler in logging.root.handlers[:]:
+    for handler in handlers_of(logging.root):
         if whose.has_library_added(handler) and is_console(handler):
             console.hook_filter(type(handler), whose.pipeline.hooks, _skips)
 
@@ -152,7 +152,9 @@ def _tell_what_is_due() -> None:
     for key, changes in list(_untold.items()):
         added = [handler for lasting in changes for handler in lasting.change.added()]
         is_due = any(id(handler) in _affected for handler in added)
-        is_gone = not any(holds(logging.root.handlers, handler) for handler in added)
+        is_gone = not any(
+            holds(handlers_of(logging.root), handler) for handler in added
+        )
         if not is_due and not is_gone:
             continue
         is_first = _untold.pop(key, None) is not None  # of the threads that are here

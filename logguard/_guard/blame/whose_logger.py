@@ -16,7 +16,7 @@ from ..record.history import Write
 from ..record.origins import CREATED, Origin
 from ..watch.handlers import in_use, loggers
 from ..watch.logging_settings import CLOSED
-from ..watch.setting_types import Holder, holds
+from ..watch.setting_types import Holder, handlers_of, holds
 from .case import Blame, Case, code_of
 from .logger_names import is_given_to_application, is_stdlib_logger, namesake
 
@@ -130,7 +130,9 @@ class _PackageWrite:
         if not self.recorder.is_older_than_guard(self.package):
             return False
         names = [
-            logger.name for logger in loggers() if holds(logger.handlers, self.subject)
+            logger.name
+            for logger in loggers()
+            if holds(handlers_of(logger), self.subject)
         ]
         return bool(names) and all(is_own_name(name, self.code) for name in names)
 

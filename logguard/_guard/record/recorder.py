@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import sys
 
-from ..._base.frames import peek, top_level, within
+from ..._base.frames import is_a, peek, top_level, within
 from ..._base.internal import internal_work
 from .. import events
 from ..watch.logging_settings import (
@@ -16,7 +16,7 @@ from ..watch.logging_settings import (
     held_by,
 )
 from ..watch.scopes import Block, innermost, open_blocks
-from ..watch.setting_types import Change, Holder, Items, holds, is_null
+from ..watch.setting_types import Change, Holder, Items, handlers_of, holds, is_null
 from .history import PendingChanges
 from .origins import CREATED, CallStack, Origins, origin_at
 
@@ -127,6 +127,8 @@ class Recorder:
         """Record what a hook's write has done to a setting."""
         changes = self._changes_since(before, subject, setting)
         self._snapshot.being_written = None
+        if self._moves_drivers_handler(changes) and not innermost(frame):
+            return  # as pytest does twelve times for each test
         events.written.tell(changes, frame)
         self.enter(changes, frame, seen_by_hook=True, is_unclaimed=is_unclaimed)
         if any(map(self._gives_a_handler_to_lose, changes)):
@@ -154,7 +156,7 @@ class Recorder:
     def note_creation(self, subject: object, frame: FrameType) -> None:
         """Remember where a handler or a logger was made."""
         scope = innermost(frame)
-        if isinstance(subject, logging.Logger):  # there may be very many
+        if is_a(subject, "Logger"):  # there may be very many
             origin = origin_at(scope, frame, most_frames=1, shrinks=True)
         else:
             origin = origin_at(scope, frame, shrinks=not self._guard.keeps_callers)
@@ -229,6 +231,13 @@ class Recorder:
         ((key, value),) = before.items()
         return [Change(setting, subject, key, value, value)]
 
+    def _moves_drivers_handler(self, changes: list[Change]) -> bool:
+        """Return whether a write only adds or removes a handler of the driver's."""
+        if len(changes) != 1 or changes[0].key != "handlers":
+            return False
+        moved = changes[0].added() + changes[0].removed()
+        return len(moved) == 1 and self._guard.driver.is_own(type(moved[0]).__module__)
+
     def _gives_a_handler_to_lose(self, change: Change) -> bool:
         if change.setting is not LOGGER_HANDLERS or not LOGGER_HANDLERS.counts(change):
             return False
@@ -295,7 +304,7 @@ class Recorder:
         history = self.pending.history(root, ROOT_HANDLERS, "handlers")
         if history and holds(history.base, change.subject):
             return True
-        return holds(root.handlers[:], change.subject)
+        return holds(handlers_of(root), change.subject)
 
 
 class HookedWrite:

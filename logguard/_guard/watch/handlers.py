@@ -8,9 +8,9 @@ import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..._base.frames import MISSING, peek, within
+from ..._base.frames import MISSING, is_a, peek, within
 from ..._base.unmocked import os
-from .setting_types import holds, is_null, without
+from .setting_types import handlers_of, holds, is_null, without
 
 CONSOLE = "the console"
 
@@ -88,28 +88,19 @@ def may_choose(handler: logging.Handler) -> bool:
     return isinstance(handler, logging.StreamHandler) and has_own(handler, "emit")
 
 
-def drops_records(handler: logging.Handler) -> bool:
+def drops_records(handler: Any) -> bool:
     """Return whether a handler is closed, and of a kind that does not open again."""
     if peek(handler, "_closed") is not True:
         return False
-    if isinstance(handler, logging.FileHandler):
+    if is_a(handler, "FileHandler"):
         return handler.stream is None and handler.mode == "w"
     return peek(handler, "target") is None
 
 
-def is_a(value: object, name: str) -> bool:
-    """Return whether a value is of a class in logging.handlers, if that is loaded."""
-    kind = getattr(sys.modules.get("logging.handlers"), name, None)
-    return isinstance(kind, type) and issubclass(type(value), kind)
-
-
 def loggers() -> list[logging.Logger]:
     """Return the root logger, and then every named one."""
-    named = list(logging.root.manager.loggerDict.values())
-    return [
-        logging.root,
-        *(logger for logger in named if isinstance(logger, logging.Logger)),
-    ]
+    named: list[Any] = list(logging.root.manager.loggerDict.values())
+    return [logging.root, *(value for value in named if hasattr(value, "handlers"))]
 
 
 def propagation(logger: logging.Logger) -> Iterator[logging.Logger]:
@@ -132,7 +123,7 @@ def on_the_way(logger: logging.Logger) -> list[Attached]:
     return [
         Attached(holder, handler)
         for holder in propagation(logger)
-        for handler in holder.handlers[:]
+        for handler in handlers_of(holder)
     ]
 
 
@@ -165,7 +156,7 @@ class Queues:
         ]
         if is_a(handler, "MemoryHandler"):
             found.append(peek(handler, "target"))
-        return [member for member in found if isinstance(member, logging.Handler)]
+        return [member for member in found if is_a(member, "Handler")]
 
     def behind(self, handler: logging.Handler) -> list[logging.Handler]:
         """Return a handler, and each that gets its records from it in turn."""
@@ -179,5 +170,5 @@ def in_use() -> Iterator[logging.Handler]:
     """Yield each handler that is on a logger, or gets its records from one that is."""
     queues = Queues()
     for logger in loggers():
-        for handler in logger.handlers[:]:
+        for handler in handlers_of(logger):
             yield from queues.behind(handler)

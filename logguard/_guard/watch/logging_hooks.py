@@ -7,14 +7,14 @@ import sys
 from gc import get_referents
 from types import FunctionType
 
-from ..._base.frames import peek, raise_if_programs
+from ..._base.frames import is_a, peek, raise_if_programs
 from ..._base.internal import internal_work
 from .. import events
 from .hooks import Library
 from .imports import is_imported
 from .logging_settings import CLOSED, SETTINGS, held_by
 from .scopes import open_imports
-from .setting_types import Holder, is_null
+from .setting_types import Holder, handlers_of, is_null
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -85,10 +85,9 @@ class LoggingHooks(Library):
                 for subject in group:
                     yield subject, setting
         # An assignment to a handler is always announced, so only its lists are read.
-        handlers = peek(self.root, "handlers")
         for setting in held_by(Holder.HANDLER):
-            if isinstance(handlers, list) and not setting.replaces_whole:
-                for handler in handlers[:]:
+            if not setting.replaces_whole:
+                for handler in handlers_of(self.root):
                     yield handler, setting
 
     def containers(self) -> list[object]:
@@ -102,7 +101,7 @@ class LoggingHooks(Library):
         return [
             logger
             for logger in self.manager.loggerDict.copy().values()
-            if not all(map(is_null, getattr(logger, "handlers", ())))
+            if not all(map(is_null, handlers_of(logger)))
         ]
 
     def is_named(self, logger: object) -> bool:
@@ -111,18 +110,18 @@ class LoggingHooks(Library):
 
     def _find_root_and_manager(self) -> None:
         """Look up root and the manager again, since programs and tests replace them."""
-        if issubclass(type(logging.root), logging.Logger):
+        if is_a(logging.root, "Logger"):
             self.root = logging.root
         manager: Any = getattr(logging.Logger, "manager", None)
-        if issubclass(type(manager), logging.Manager):
+        if is_a(manager, "Manager"):
             self.manager = manager
 
     def _holder_of(self, subject: object) -> str:
-        if isinstance(subject, logging.Handler):
+        if is_a(subject, "Handler"):
             return Holder.HANDLER
         if subject is self.root or subject is logging.root:
             return Holder.ROOT
-        if isinstance(subject, logging.Logger):
+        if is_a(subject, "Logger"):
             return Holder.LOGGER
         if subject is self.manager:
             return Holder.MANAGER
@@ -220,9 +219,9 @@ class LoggingHooks(Library):
         except Exception as error:  # its metaclass forbids it
             raise_if_programs(error)
 
-    def _defers_close(self, handler: object, frame: FrameType) -> bool:
+    def _defers_close(self, handler: Any, frame: FrameType) -> bool:
         is_harmless = is_null(handler) or handler is logging.lastResort
-        if is_harmless or not isinstance(handler, logging.Handler):
+        if is_harmless or not is_a(handler, "Handler"):
             return False
         listener = self.listener
         return bool(listener and listener.keeps_open(CLOSED.closing(handler), frame))
@@ -239,8 +238,8 @@ def _handlers_in_use() -> list[logging.Handler]:
     """Return every handler. dictConfig() leaves some that logging no longer lists."""
     handlers = [reference() for reference in _GLOBALS["_handlerList"][:]]
     for logger in logging.root, *logging.Logger.manager.loggerDict.copy().values():
-        handlers += getattr(logger, "handlers", ())
-    return [handler for handler in handlers if isinstance(handler, logging.Handler)]
+        handlers += handlers_of(logger)
+    return [handler for handler in handlers if is_a(handler, "Handler")]
 
 
 def _is_seen_only_by_hooks(setting: Setting) -> bool:

@@ -305,6 +305,12 @@ class Members(Setting):
         return finding.before == "[]" or finding.after.startswith(earlier_members)
 
 
+def handlers_of(logger: object) -> list[Any]:
+    """Return a copy of a logger's handlers. A deque or a mock there counts as empty."""
+    handlers = peek(logger, "handlers")
+    return [*handlers[:]] if isinstance(handlers, (list, tuple)) else []
+
+
 def is_null(handler: object) -> bool:
     """Return whether a handler is a NullHandler. Many libraries have their own."""
     return type(handler).__name__.lstrip("_") == "NullHandler"
