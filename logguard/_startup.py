@@ -6,8 +6,14 @@ import os
 import sys
 
 from . import _features  # noqa: F401 (which attaches them to the guard)
-from ._base.internal import internal_work
-from ._base.paths import may_hold_settings, mentions, upward, working_directory
+from ._base.internal import forget_package, internal_work
+from ._base.paths import (
+    INHERITED_FILE,
+    may_hold_settings,
+    mentions,
+    upward,
+    working_directory,
+)
 from ._guard.process import GUARD
 
 TYPE_CHECKING = False
@@ -32,8 +38,9 @@ class _Environment:
 
     def file_is_needed_at_once(self) -> bool:
         """Return whether a pyproject.toml may have options that cannot wait."""
-        for folder in upward(self.cwd):
-            path = os.path.join(folder, "pyproject.toml")
+        paths = [os.path.join(folder, "pyproject.toml") for folder in upward(self.cwd)]
+        paths.append(self.variables.get(INHERITED_FILE, ""))
+        for path in filter(os.path.exists, paths):
             if may_hold_settings(path) and mentions(path, "calls", "watch", "protect"):
                 return True
         return False
@@ -104,7 +111,8 @@ def _start() -> None:
         _install(environment, with_file)
         _answer_command(environment)
     finally:
-        script_folder.give_back(taken)
+        for name in taken:
+            forget_package(name)
 
 
 with internal_work:

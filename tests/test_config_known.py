@@ -164,3 +164,45 @@ def test_with_more_than_three_entries_the_package_is_named(project, modules, exp
         project.lib(f"big.{name}", f"logging.disable({level})")
     result = project.run("import big", "strict", status=1)
     assert entries(result.err) == [",".join(["chatty:root.level", *expected])]
+
+
+def test_the_variable_to_paste_has_each_entry_once(project):
+    project.write(
+        "main.py",
+        """
+        import logguard
+        logguard.install("strict")
+        with logguard.guard():
+            import chatty
+        """,
+    )
+    result = project.py("main.py", LOGGUARD_KNOWN="x")
+    assert 'LOGGUARD_KNOWN="x,chatty:root.level"' in result.err
+
+
+ELSEWHERE = """
+import subprocess
+sys.exit(subprocess.call([sys.executable, "-c", "import chatty"], cwd="../elsewhere"))
+"""
+
+
+@pytest.mark.parametrize(
+    ("its_own", "status"),
+    [(None, 0), ("[project]\nname = 'made'", 0), ("[tool.logguard]", 1)],
+)
+def test_a_child_with_no_settings_gets_those_of_the_command(project, its_own, status):
+    project.write("pyproject.toml", "[tool.logguard]\nknown = ['chatty']")
+    project.write("main.py", ELSEWHERE)
+    project.write(
+        "../elsewhere/" + ("pyproject.toml" if its_own else "x"), its_own or ""
+    )
+    result = project.cli("run", "--mode", "strict", "--", project.python, "main.py")
+    assert result.status == status
+
+
+def test_advice_in_such_a_child_names_the_commands_file(project):
+    file = project.write("pyproject.toml", "[tool.logguard]\nknown = ['other']")
+    project.write("main.py", ELSEWHERE)
+    project.write("../elsewhere/x")
+    command = "doctor", "--", project.python, "main.py"
+    assert f"[tool.logguard] in {file}:" in project.cli(*command, LOGGUARD="warn").err

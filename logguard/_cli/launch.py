@@ -12,7 +12,9 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from .._base.paths import INHERITED_FILE, working_directory
 from .._base.stderr import say_line
+from .._config import pyproject
 from . import environment, lent
 
 NO_PYTHON = (
@@ -99,6 +101,9 @@ def _start(
         )
     path = os.pathsep.join(filter(None, [lent.FOLDER, os.environ.get("PYTHONPATH")]))
     environ = {**os.environ, **variables, "PYTHONPATH": path}
+    settings = pyproject.find(working_directory(), os.environ.get(INHERITED_FILE))
+    if settings:  # for a child that runs elsewhere, as in a test's temporary folder
+        environ[INHERITED_FILE] = settings.path
     if sys.platform == "win32":
         # subprocess would look beside this interpreter first, and not on PATH.
         command = [shutil.which(command[0]) or command[0], *command[1:]]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from .._base.paths import INHERITED_FILE
 from .options import LISTS, Options
 
 TYPE_CHECKING = False
@@ -71,7 +72,7 @@ def load(
     given: list[_Given] = []  # the weakest source comes first
     if with_file:
         try:
-            given += _from_file(cwd, values)
+            given += _from_file(cwd, environ.get(INHERITED_FILE), values)
         except ValueError as error:
             errors.append(error)
     given += _from_environment(environ, arguments, cwd)
@@ -93,10 +94,12 @@ def load(
     return options
 
 
-def _from_file(cwd: str | None, values: dict[str, Any]) -> Iterator[_Given]:
+def _from_file(
+    cwd: str | None, inherited: str | None, values: dict[str, Any]
+) -> Iterator[_Given]:
     from . import pyproject
 
-    found = pyproject.find(cwd)
+    found = pyproject.find(cwd, inherited)
     if not found:
         return
     values["pyproject"] = found.path

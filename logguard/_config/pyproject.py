@@ -4,20 +4,33 @@ from __future__ import annotations
 
 import functools
 import sys
-from typing import Any, NamedTuple
 
 from .._base.frames import raise_if_programs
 from .._base.paths import TABLE_NAMES, may_hold_settings, read_bytes, upward
 from .._base.unmocked import os
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-class Pyproject(NamedTuple):
-    """The file that holds the settings, or else the nearest one."""
 
-    path: str
-    project: str | None = None  # the name that the nearest file gives
-    table: dict[str, Any] | None = None  # the settings, if it has any
-    heading: str = "[tool.logguard]"  # as the file spells it
+class Pyproject:
+    """The file that holds the settings, or else the nearest one.
+
+    It is no NamedTuple, since install() can do without importing `typing`.
+    """
+
+    def __init__(
+        self,
+        path: str,
+        project: str | None = None,
+        table: dict[str, Any] | None = None,
+        heading: str = "[tool.logguard]",
+    ) -> None:
+        self.path = path
+        self.project = project  # the name that the nearest file gives
+        self.table = table  # the settings, if it has any
+        self.heading = heading  # as the file spells it
 
     @property
     def folder(self) -> str:
@@ -31,8 +44,22 @@ def nearest(start: str | None) -> str | None:
     return next(filter(os.path.isfile, paths), None)
 
 
-def find(start: str | None) -> Pyproject | None:
+def find(start: str | None, inherited: str | None = None) -> Pyproject | None:
     """Return the settings for a folder. Raises ValueError, naming the file.
+
+    If the folder has none, they are those of the `inherited` file, if that is given.
+    """
+    own = _search(start)
+    if not inherited or (own and own.table is not None):
+        return own
+    other = _search(os.path.dirname(inherited))
+    if own and other and other.table is not None:
+        return Pyproject(other.path, own.project, other.table, other.heading)
+    return own or other
+
+
+def _search(start: str | None) -> Pyproject | None:
+    """Look for settings from a folder upward.
 
     Past a file with no [tool.logguard], the search goes on as far as `.git`. A file
     that does not mention logguard is never an error.
@@ -47,7 +74,7 @@ def find(start: str | None) -> Pyproject | None:
         if may_hold_settings(path):
             found = _with_table(_read(path), path)
             if found.table is not None:
-                return found._replace(project=project)
+                return Pyproject(path, project, found.table, found.heading)
         if os.path.exists(os.path.join(folder, ".git")):
             break
     return None if document is None else Pyproject(first, project)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..._base.paths import inside
+from ..._base.paths import inside, upward
 from ..._base.shell import assignment
 from ..._base.unmocked import os, re
 from ..._config.options import Options
@@ -70,7 +70,7 @@ def paste(opening: str, option: str, entries: list[str], options: Options) -> li
 def known_with(entries: list[str], options: Options) -> list[str]:
     """Return how to add to `known`, and then the lines to paste."""
     if not options.pyproject:
-        everything = [*map(str, options.known), *entries]
+        everything = dict.fromkeys([*map(str, options.known), *entries])
         return ["with", assignment("LOGGUARD_KNOWN", ",".join(everything))]
     name = _pyproject_name(options.pyproject, options.cwd)
     quoted = _in_quotes(entries)
@@ -94,10 +94,11 @@ def _in_quotes(entries: list[str]) -> str:
 
 
 def _pyproject_name(path: str, cwd: str | None) -> str:
-    """Return "pyproject.toml", or its relative path if there is a nearer one."""
+    """Return "pyproject.toml", or its path if it is not the nearest one."""
     if not cwd or path == nearest(cwd):
         return "pyproject.toml"
-    return os.path.relpath(path, cwd)
+    is_above = os.path.dirname(path) in upward(cwd)
+    return os.path.relpath(path, cwd) if is_above else path
 
 
 def _narrow_entries(findings: list[Finding], options: Options) -> list[str]:
