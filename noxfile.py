@@ -217,5 +217,6 @@ def realworld(session):
 @nox.session(python="3.11")
 def bench(session):
     """Measure what the guard costs."""
-    session.install(".", TORCH, "numpy", "boto3", "flask", "loguru", "structlog")
+    libraries = "numpy", "boto3", "flask", "loguru", "structlog", "pytest"
+    session.install(".", TORCH, *libraries)
     session.run("python", "benchmarks/cost.py", *session.posargs)

@@ -104,6 +104,10 @@ import logging
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 logging.getLogger(__name__ + ".part")
 """
+FINDING = "import logging\nimport bossy"
+INSTALL = "import logguard\nlogguard.install('revert')\n"
+OWN_SET_UP = "import logging\nlogging.basicConfig(level=logging.INFO)"
+PYTEST = "import pytest\nassert not pytest.main(['-q', '-pno:cacheprovider', *{flags}])"
 OFFENCE = """
 logging.root.addHandler(logging.StreamHandler())
 logging.root.setLevel({level})
@@ -150,11 +154,20 @@ def instructions(code, guarded, prefix=(), **variables):
     return int(re.findall(r"I +refs: +([\d,]+)", printed)[-1].replace(",", ""))
 
 
-def cost_of(code, **variables):
-    """Return the cost of one guarded run."""
+def cost_of(code, guarded=True, **variables):
+    """Return the cost of one run."""
     if VALGRIND:
-        return instructions(code, True, **variables)
-    return min(seconds(code, True, **variables) for _ in range(8))
+        return instructions(code, guarded, **variables)
+    return min(seconds(code, guarded, **variables) for _ in range(8))
+
+
+def ratio_of(with_guard, without, **variables):
+    """Return the cost of a program that starts the guard itself, over another's."""
+    for code in with_guard, without:
+        python(code, guarded=False, **variables)  # writes the .pyc files
+    return cost_of(with_guard, False, **variables) / cost_of(
+        without, False, **variables
+    )
 
 
 def ratio(code, less=None, **variables):
@@ -170,6 +183,38 @@ def ratio(code, less=None, **variables):
     return statistics.median(
         cost(seconds, True) / cost(seconds, False) for _ in range(21)
     )
+
+
+def install_library(name, code):
+    """Put a module where a package manager would, and return that folder."""
+    site = Path(name, "site-packages").absolute()
+    info = site / f"{name}-1.0.dist-info"
+    info.mkdir(parents=True, exist_ok=True)
+    (info / "METADATA").write_text(f"Name: {name}\nVersion: 1.0\n")
+    (info / "RECORD").write_text(f"{name}.py,,\n")
+    (site / f"{name}.py").write_text(f"import logging\n{code}\n")
+    return str(site)
+
+
+def finding(with_install=False):
+    """Return the ratio for a program whose one import calls basicConfig()."""
+    site = install_library("bossy", "logging.basicConfig()")
+    if "bossy 1.0 changed" not in python(FINDING, True, PYTHONPATH=site).stderr:
+        sys.exit("the program has no finding")
+    if with_install:
+        return ratio_of(INSTALL + FINDING, FINDING, PYTHONPATH=site)
+    return ratio(FINDING, PYTHONPATH=site)
+
+
+def pytest_run(flags, compared_with):
+    """Return the cost of 1,000 trivial tests with some flags, over that with others."""
+    tests = (f"def test_{number}(): pass\n" for number in range(1000))
+    Path("tests").mkdir(exist_ok=True)
+    Path("tests", "test_all.py").write_text("".join(tests))
+    with_flags, with_others = (
+        PYTEST.format(flags=["tests", flag]) for flag in (flags, compared_with)
+    )
+    return ratio_of(with_flags, with_others)
 
 
 def log_calls(library, method, count):
@@ -291,6 +336,12 @@ def importing(modules):
 
 ROWS = {
     "start-up": Row(lambda: ratio(START), 1.21),
+    "install": Row(lambda: ratio_of(INSTALL + START, START), None),
+    "own-set-up": Row(lambda: ratio(OWN_SET_UP), None),
+    "finding": Row(finding, 2.5),
+    "finding-install": Row(lambda: finding(with_install=True), None),
+    "pytest-idle": Row(lambda: pytest_run("-q", "-pno:logguard"), None, "pytest"),
+    "pytest-strict": Row(lambda: pytest_run("--logguard=strict", "-q"), None, "pytest"),
     "boto3-flask": Row(lambda: importing("boto3, flask"), IMPORT_LIMIT, "boto3"),
     "torch": Row(lambda: importing("torch"), IMPORT_LIMIT, "torch"),
     "calls-shown": Row(lambda: log_calls("logging", "info", 20_000), 1.005, "flask"),
