@@ -1,5 +1,8 @@
 """What a library hid stays hidden, once its changes are undone."""
 
+import os
+from textwrap import dedent
+
 import pytest
 from harness import nested
 
@@ -18,7 +21,6 @@ ON_ROOT = "logging.root.addHandler(handler)"
 ON_ITS_LOGGER = "logging.getLogger('llm').addHandler(handler)"
 PLACES = {
     "root": ON_ROOT,
-    "lastResort": "logging.lastResort = handler",
     "a protected logger": ON_ITS_LOGGER,
     "behind a buffer": "import logging.handlers as h\nlogging.root.addHandler(h.MemoryHandler(1, target=handler))",
 }
@@ -34,16 +36,140 @@ def run(project, *steps, mode="revert", **variables):
 @pytest.mark.parametrize(
     ("before", "after", "written"),
     [
-        (SET_UP, "", "app key REDACTED\n"),
         ("", SET_UP, "app key REDACTED\n"),
         ("", "", "key REDACTED\n"),
         ("logging.getLogger('llm.part').addHandler(logging.StreamHandler())", "", "key REDACTED\n"),
     ],
-    ids=["set up first", "import first", "no set-up", "a handler further down"],
+    ids=["import first", "no set-up", "a handler further down"],
 )  # fmt: skip
 def test_a_filter_outlives_its_handler(project, place, before, after, written):
     project.lib("llm", f"{REDACT}\nhandler.addFilter(Redact())\n{place}")
     assert run(project, before, "import llm", after, LOG_KEY) == written
+
+
+@pytest.mark.parametrize(
+    ("place", "key"),
+    [
+        (ON_ROOT, "sk-123"),
+        (PLACES["behind a buffer"], "sk-123"),
+        ("logging.root.handlers.insert(0, handler)", "REDACTED"),
+        ("logging.basicConfig(force=True, handlers=[handler])", "REDACTED"),
+        (ON_ITS_LOGGER, "REDACTED"),
+    ],
+)
+def test_but_not_where_a_handler_of_yours_stood_ahead(project, place, key):
+    project.lib("llm", f"{REDACT}\nhandler.addFilter(Redact())\n{place}")
+    assert run(project, SET_UP, "import llm", LOG_KEY) == f"app key {key}\n"
+
+
+def test_another_librarys_handler_ahead_does_not_count(project):
+    project.lib("first", "logging.root.addHandler(logging.FileHandler('first.log'))")
+    project.lib("llm", f"{REDACT}\nhandler.addFilter(Redact())\n{ON_ROOT}")
+    mine = "logging.root.addHandler(logging.StreamHandler())"
+    steps = "import first, llm", mine, LOG_KEY
+    assert run(project, *steps, LOGGUARD_ALLOW="first") == "key REDACTED\n"
+
+
+def test_nor_once_the_library_has_removed_its_handler_itself(project):
+    project.write("hook.py", f"{SET_UP}\n{LOG_KEY}")
+    steps = "handler.addFilter(Redact())", ON_ROOT, "import hook"
+    project.lib(
+        "llm", "\n".join([REDACT, *steps, "logging.root.removeHandler(handler)"])
+    )
+    assert run(project, "import llm", LOG_KEY) == "app key REDACTED\napp key sk-123\n"
+
+
+def test_a_last_resort_with_a_filter_is_reported_and_left(project):
+    last_resort = "handler.addFilter(Redact())\nlogging.lastResort = handler"
+    project.lib("llm", f"{REDACT}\n{last_resort}")
+    result = project.run(f"import llm\n{LOG_KEY}\n{SET_UP}\n{LOG_KEY}", "revert")
+    assert (result.err.splitlines()[-1], result.out) == (
+        "key REDACTED",
+        "app key sk-123\n",
+    )
+    assert [finding.reverted for finding in result.findings] == [False]
+    assert "logging.lastResort = saved_lastResort" in result.err
+
+
+def test_a_filter_that_a_last_resort_gets_later_runs_only_in_its_place(project):
+    project.lib("llm", f"{REDACT}\nlogging.lastResort = handler")
+    steps = (
+        "import llm",
+        "llm.handler.addFilter(llm.Redact())",
+        LOG_KEY,
+        SET_UP,
+        LOG_KEY,
+    )
+    assert run(project, *steps) == "app key sk-123\nkey REDACTED\n"
+
+
+NOTHING_TURNS_IT_OFF = {
+    "a record from __str__": f"""
+        class Loud:
+            def __str__(self):
+                {LOG_KEY}
+                return "loud"
+        llm.first = lambda record: record.getMessage()
+        logging.info("%s", Loud())
+        """,
+    "a signal's error": f"""
+        import signal
+        def time_out(number, frame):
+            raise TimeoutError
+        def trace(frame, event, value):  # the signal comes at each line in turn
+            steps.append(event)
+            len(steps) == stop and signal.raise_signal(signal.SIGTERM)
+            return trace
+        signal.signal(signal.SIGTERM, time_out)
+        record = logging.makeLogRecord({{"msg": "", "levelno": 30}})
+        for stop in range(1, 400):
+            steps = []
+            try:
+                sys.settrace(trace)
+                logging.root.filter(record)
+                sys.settrace(None)
+            except TimeoutError:
+                sys.settrace(None)
+        {LOG_KEY}
+        """,
+    "a fork": f"""
+        import threading
+        inside = threading.Event()
+        llm.first = lambda record: record.msg == "wait" and (inside.set(), threading.Event().wait())
+        threading.Thread(target=logging.info, args=["wait"], daemon=True).start()
+        inside.wait()
+        if not os.fork():
+            (thread := threading.Thread(target=lambda: {LOG_KEY})).start()
+            thread.join()
+            os._exit(0)
+        os.wait()
+        """,
+}
+
+
+@pytest.mark.parametrize("what", NOTHING_TURNS_IT_OFF)
+def test_nothing_turns_a_kept_filter_off(project, what):
+    if what == "a fork" and not hasattr(os, "fork"):
+        pytest.skip("needs fork")
+    filters = "first = bool\nhandler.filters = [lambda record: first(record), Redact()]"
+    project.lib("llm", f"{REDACT}\n{filters}\n{ON_ROOT}")
+    written = run(project, "import llm", SET_UP, dedent(NOTHING_TURNS_IT_OFF[what]))
+    assert "app key REDACTED" in written
+    assert "sk-123" not in written
+
+
+@pytest.mark.parametrize("place", PLACES.values(), ids=PLACES)
+@pytest.mark.parametrize(
+    ("kind", "is_told"),
+    [("type('Masking', (logging.Formatter,), {})", True), ("logging.Formatter", False)],
+)
+def test_the_report_names_a_formatter_that_no_longer_runs(
+    project, place, kind, is_told
+):
+    project.lib("llm", f"{REDACT}\nhandler.setFormatter({kind}())\n{place}")
+    report = run(project, "import llm", LOGGUARD_QUIET=None)
+    assert ("its formatter llm.Masking no longer runs" in report) == is_told
+    assert ("formatter" in report) == is_told
 
 
 @pytest.mark.parametrize(
@@ -309,6 +435,20 @@ def test_what_only_looks_like_hiding_is_undone(project, program, library, protec
     result = project.run(program, "revert", LOGGUARD_PROTECT=protect)
     assert result.out == "app GET /?key=sk-123\n"
     assert {finding.reverted for finding in result.findings} == {True}
+
+
+@pytest.mark.parametrize(
+    ("yours", "theirs", "is_undone"),
+    [(10, 10, False), (20, 20, True), (30, 10, True)],
+)
+def test_info_is_a_quieting_only_in_a_program_at_debug(
+    project, yours, theirs, is_undone
+):
+    project.lib("httpx")
+    quiet = "logging.getLogger('httpx').setLevel(logging.INFO)"
+    project.lib("llm", f"logging.root.setLevel({theirs})\n{quiet}")
+    result = project.run(f"logging.root.setLevel({yours})\nimport llm", "revert")
+    assert result.findings[-1].reverted == is_undone
 
 
 def test_a_logger_of_yours_is_not_left_quiet(project):

@@ -41,6 +41,8 @@ def read_reported(entry: Mapping[str, Any]) -> Reported:
         left=tuple(map(short, entry.get("left", ()))),
         never_undone=bool(entry.get("never_undone")),
         is_beside=bool(entry.get("beside")),
+        effect=short(entry.get("effect", "")),
+        formatters=tuple(map(short, entry.get("formatters", ()))),
         streams=tuple(map(short, entry.get("streams", ()))),
         filters=tuple(map(short, entry.get("filters", ()))),
         is_own=bool(entry.get("own")),

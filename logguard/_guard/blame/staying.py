@@ -5,7 +5,8 @@ from __future__ import annotations
 import logging
 
 from ..record.history import Write
-from ..watch.logging_settings import LOGGER_HANDLERS
+from ..watch.handlers import filters_of
+from ..watch.logging_settings import LOGGER_HANDLERS, LOGGER_LEVEL, ROOT_LEVEL
 from ..watch.setting_types import Change, Holder
 from .case import Blame, Case
 
@@ -19,23 +20,38 @@ def stays(write: Write, blame: Blame, case: Case) -> bool:
         return False
     if _may_mask(change):
         return True
-    if not _is_quieting(write):
+    if not _is_quieting(write, case):
         return False
     from .yours import is_another_librarys
 
     return is_another_librarys(change, blame, case)
 
 
-def _is_quieting(write: Write) -> bool:
+def _is_quieting(write: Write, case: Case) -> bool:
     """Return whether a write keeps a named logger's records out of the logs."""
     change = write.change
     if change.setting.holder != Holder.LOGGER:
         return False
     if change.key == "level":
-        return isinstance(change.after, int) and change.after >= logging.WARNING
+        if not isinstance(change.after, int):
+            return False
+        earlier = _effective_level(change.subject, case)
+        return change.after >= logging.WARNING or change.after > earlier
     if change.key == "disabled" and write.origin:
         return bool(change.after) and not write.origin.disables_existing_loggers
     return change.key == "propagate" and not change.after
+
+
+def _effective_level(logger: logging.Logger, case: Case) -> int:
+    """Return a logger's effective level, without the running import's writes."""
+    history = case.recorder.pending.history
+    while True:
+        setting = LOGGER_LEVEL if logger.parent else ROOT_LEVEL
+        pending = history(logger, setting, "level")
+        level: int = pending.base if pending else logger.level
+        if level or not logger.parent:
+            return level
+        logger = logger.parent
 
 
 def revise(writes: list[Write]) -> None:
@@ -67,7 +83,7 @@ def _may_mask(change: Change) -> bool:
         return change.key == "LogRecord" or _is_record_class(change.subject)
     if change.setting.name == "handler.formatter":
         return change.after is not None and type(change.after) is not logging.Formatter
-    return False
+    return change.key == "lastResort" and bool(filters_of(change.after))
 
 
 def _is_record_class(subject: object) -> bool:

@@ -4,13 +4,25 @@ from __future__ import annotations
 
 import logging
 
+from ..owners.ownership import Owners
 from ..owners.packages import Code
 from ..record.origins import CREATED
-from ..watch.setting_types import Change, Holder
+from ..record.recorder import Recorder
+from ..watch.setting_types import Change, Holder, is_null
 from .asking import is_applications
 from .case import Blame, Case
 from .logger_names import is_stdlib_logger, namesake
 from .whose_logger import is_application_name, is_own_name
+
+
+def have_you_added(
+    holder: object, key: str, member: object, recorder: Recorder, owners: Owners
+) -> bool:
+    """Return whether the application put a handler or a filter on a list."""
+    origin = recorder.who_added(holder, key, member)
+    if not origin:  # it is older than the guard
+        return not is_null(member)
+    return is_applications(origin, owners)
 
 
 def is_another_librarys(change: Change, blame: Blame, case: Case) -> bool:

@@ -181,6 +181,14 @@ class Recorder:
                 return write.origin
         return self.origins.find(subject, key, member)
 
+    def who_added(self, holder: object, key: str, member: object) -> Origin | None:
+        """Return who put a handler or a filter on a list."""
+        added = self.origin_now(holder, key, member)
+        if added and added.caller:
+            return added
+        # No hook sees `handlers.append()`, so the handler's maker is the best clue.
+        return self.origins.find(member, CREATED) or added
+
     def origins_of(self, logger: object, key: str, value: Any) -> list[Origin | None]:
         """Return who set each part of a logger's value that a new logger lacks.
 
@@ -192,7 +200,7 @@ class Recorder:
         if key != "handlers":
             return [self.origins.find(logger, key)]
         return [
-            self._who_added(handler, logger)
+            self.who_added(logger, "handlers", handler)
             for handler in value
             if not is_null(handler)
         ]
@@ -215,10 +223,6 @@ class Recorder:
     def is_older_than_guard(self, package: str) -> bool:
         """Return whether a package was imported before the hooks were on."""
         return package in self._hooks.preloaded
-
-    def _who_added(self, handler: object, logger: object) -> Origin | None:
-        added = self.origins.find(logger, "handlers", handler)
-        return added or self.origins.find(handler, CREATED)
 
     def _changes_since(
         self, before: Reading, subject: object, setting: Setting

@@ -73,6 +73,11 @@ def _remarks(reported: list[Reported], options: Options) -> list[str]:
         lines += why_they_stay(staying)
     for name in dict.fromkeys(name for item in reported for name in item.streams):
         lines.append(f"  sys.{name} is put back too: the package had replaced it")
+    for name in dict.fromkeys(name for item in reported for name in item.formatters):
+        lines.append(
+            f"  its formatter {name} no longer runs on your records; "
+            "if that hid secrets, hide them in your own handler"
+        )
     filters = [name for item in reported for name in item.filters]
     if filters:
         lines.append(f"  these filters went with its handler: {listed(filters)}")

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from ..._base.frames import top_level
 from ..._base.paths import in_site_packages
+from ..._base.words import describe as describe_value
 from ..._findings import Finding
 from ..blame.case import Blame, code_of
 from ..owners import distributions
 from ..owners.ownership import Owners, covering, is_installed
 from ..record.origins import Frame
 from ..undo.undoer import LastingChange
+from ..watch.handlers import Queues
 from ..watch.scopes import Block, Scope
 from ..watch.setting_types import Change, without
 from .entries import package_name_for
@@ -76,10 +78,25 @@ def _report(group: list[LastingChange], owners: Owners) -> Reported:
         first_party=_first_party_entry(last),
         left=tuple(sorted(_unwatched.get(top_level(finding.module), ()))),
         never_undone=all(lasting.blame.stays for lasting in group),
-        is_beside=blame.is_tolerated,
+        is_beside=bool(last.effect) and not last.reverted,
+        effect=last.effect if first.effect else "",
+        formatters=_lost_formatters(group),
         streams=tuple(name for lasting in group for name in lasting.streams),
         is_own=owners.is_own_package(blame.code),
     )
+
+
+def _lost_formatters(group: list[LastingChange]) -> tuple[str, ...]:
+    """Return the custom formatters' classes on the handlers that were taken off."""
+    gone = []
+    for lasting in group:
+        change = lasting.change
+        if lasting.reverted and change.key in ("handlers", "lastResort"):
+            gone += [change.after] if change.key == "lastResort" else change.added()
+    behind = [fed for handler in gone for fed in Queues().behind(handler)]
+    kinds = [type(getattr(handler, "formatter", None)) for handler in behind]
+    own = [kind for kind in kinds if kind.__module__ not in ("builtins", "logging")]
+    return tuple(dict.fromkeys(map(describe_value, own)))
 
 
 def _occasion(blame: Blame) -> str:

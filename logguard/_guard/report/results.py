@@ -22,6 +22,8 @@ class Reported(NamedTuple):
     left: tuple[str, ...] = ()  # unwatched libraries that the package changed too
     never_undone: bool = False  # whether no mode would undo it
     is_beside: bool = False  # whether `defend` has left a handler beside the user's
+    effect: str = ""  # what it does to the logs, where `defend` has altered that
+    formatters: tuple[str, ...] = ()  # the library's classes that no longer run
     streams: tuple[str, ...] = ()  # "stdout" or "stderr", if put back along with it
     filters: tuple[str, ...] = ()  # in a journal of 0.4: those that no longer ran
     is_own: bool = False  # whether the offender is the project's own package
@@ -66,6 +68,8 @@ def finding_entry(item: Reported) -> Entry:
         "left": item.left,
         "never_undone": item.never_undone,
         "beside": item.is_beside,
+        "effect": item.effect,
+        "formatters": item.formatters,
         "streams": item.streams,
         "filters": item.filters,
         "own": item.is_own,

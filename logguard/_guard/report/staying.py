@@ -46,7 +46,7 @@ def _to_take_out(finding: Finding) -> list[str]:
             "logging.setLogRecordFactory(saved)"
             "  # before the import: saved = logging.getLogRecordFactory()"
         ]
-    if finding.setting == "patched":
+    if finding.setting in ("patched", "options"):
         place = f"logging.{finding.target.removeprefix('logging.')}"
         saved = f"saved_{place.rpartition('.')[2]}"
         return [f"{place} = {saved}  # before the import: {saved} = {place}"]

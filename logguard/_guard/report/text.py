@@ -16,7 +16,6 @@ from .results import Note, Reported
 
 _MOST_LISTED = 3  # changes of one kind, before they become one line
 _MOST_STEPS = 8
-_BESIDE = "your own set-up works beside it, and no record reaches the console twice"
 
 
 def render(
@@ -104,8 +103,8 @@ def _changes(reported: list[Reported]) -> list[str]:
         else:
             lines += [f"  {_one_change(finding)}" for finding in findings]
         setting = SETTINGS_BY_NAME.get(findings[0].setting)
-        if group[0].is_beside:
-            lines.append(f"    {_BESIDE}")
+        if group[0].effect or group[0].is_beside:  # a journal of 0.5 has no effect
+            lines.append(f"    {group[0].effect or 'your own set-up works beside it'}")
         elif setting:  # a journal may come from a release that watches more
             opening = "for example, " if len(findings) > 1 else ""
             lines.append(f"    {opening}{setting.consequence(findings[0])}")

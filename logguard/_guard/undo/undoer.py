@@ -14,10 +14,11 @@ from ..blame.case import Blame
 from ..owners.packages import locate
 from ..record.history import PendingChanges, State, ValueHistory, Write
 from ..record.origins import CallStack, Origin
+from ..watch.handlers import stream_of
 from ..watch.lock import logging_lock
 from ..watch.logging_settings import MANAGER_LOGGER_CLASS, ROOT_HANDLERS
 from ..watch.scopes import Scope
-from ..watch.setting_types import Change, Setting, without
+from ..watch.setting_types import Change, Setting, holds, without
 from .keep_working import (
     Swap,
     give_back_streams,
@@ -36,6 +37,7 @@ class LastingChange(NamedTuple):
     stack: CallStack
     reverted: bool
     streams: tuple[str, ...] = ()  # those of sys that were put back along with it
+    effect: str = ""  # what it does to the logs, where `defend` has altered that
 
 
 class Undoer:
@@ -72,6 +74,8 @@ class Undoer:
                 for write in remaining:
                     write.state = State.BLAMED
                 self._restore_values(remaining)
+                for write in remaining:
+                    events.resuming.tell(write.change)
             give_back_streams(swaps)
 
         return resume
@@ -177,11 +181,14 @@ def _streams_that_go_with(write: Write) -> list[Swap]:
     blame = write.blame
     if write.change.setting is not ROOT_HANDLERS or not blame or not blame.acts_at:
         return []
-    if blame.is_partial:
-        return []
+    swaps = replaced_streams(blame.acts_at)
+    if blame.is_partial:  # they stay, unless a handler that comes back would loop
+        in_use = list(map(stream_of, write.change.removed()))
+        swaps = [swap for swap in swaps if holds(in_use, swap.replacement)]
+        return [swap for swap in swaps if logs(swap.replacement)]
     return [
         swap
-        for swap in replaced_streams(blame.acts_at)
+        for swap in swaps
         if within(type(swap.replacement).__module__, _package(write))
         or logs(swap.replacement)
     ]

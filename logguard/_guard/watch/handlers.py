@@ -30,7 +30,7 @@ def destination(handler: logging.Handler) -> str | None:
     file = peek(handler, "baseFilename")
     if isinstance(file, str):
         return CONSOLE if file in _CONSOLE_FILES else os.path.realpath(file)
-    stream = _stream_of(handler)
+    stream = stream_of(handler)
     name = peek(stream, "name")
     if name in _CONSOLE_FILES:
         return CONSOLE
@@ -47,7 +47,8 @@ def is_console(handler: logging.Handler) -> bool:
     return destination(handler) == CONSOLE
 
 
-def _stream_of(handler: logging.Handler) -> object:
+def stream_of(handler: logging.Handler) -> object:
+    """Return the stream to which a handler would write just now."""
     stream = peek(handler, "stream")
     if stream is MISSING:  # rich has a console, with None for the standard streams
         file = peek(peek(handler, "console"), "_file")
@@ -76,6 +77,15 @@ def has_own(handler: object, method: str) -> bool:
     """Return whether a handler's class has its own method in place of logging's."""
     module = getattr(getattr(type(handler), method, None), "__module__", "")
     return not within(str(module), "logging") and not within(str(module), "logguard")
+
+
+def filters_of(handler: object) -> list[Any]:
+    """Return a handler's filters or, if it has a filter() of its own, the handler."""
+    if not is_a(handler, "Handler"):
+        return []
+    return (
+        [handler] if has_own(handler, "filter") else [*getattr(handler, "filters", ())]
+    )
 
 
 def has_own_way_in(handler: logging.Handler) -> bool:

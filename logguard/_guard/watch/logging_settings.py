@@ -267,6 +267,7 @@ ROOT_LEVEL = Level(
 ROOT_HANDLERS = RootHandlers(
     "root.handlers", Holder.ROOT, "handlers", "", mutators=_HANDLER_CALLS, default="[]"
 )
+LOGGER_LEVEL = Level("logger.level", Holder.LOGGER, "level", "from {target}")
 LOGGER_HANDLERS = LoggerHandlers(
     "logger.handlers",
     Holder.LOGGER,
@@ -324,7 +325,7 @@ SETTINGS = (
         "handler.filters", Holder.HANDLER, "filters", _FILTERED, mutators=_FILTER_CALLS
     ),
     CLOSED,
-    Level("logger.level", Holder.LOGGER, "level", "from {target}"),
+    LOGGER_LEVEL,
     LOGGER_HANDLERS,
     Flag(
         "logger.propagate",

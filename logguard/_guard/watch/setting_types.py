@@ -307,7 +307,7 @@ class Members(Setting):
 
 def handlers_of(logger: object) -> list[Any]:
     """Return a copy of a logger's handlers. A deque or a mock there counts as empty."""
-    handlers = peek(logger, "handlers")
+    handlers = getattr(logger, "handlers", None)  # a logger may be a proxy
     return [*handlers[:]] if isinstance(handlers, (list, tuple)) else []
 
 
