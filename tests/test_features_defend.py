@@ -164,6 +164,7 @@ MINE = "logging.getLogger('__main__')"
         ("", f"{MINE}.disabled = True", True),
         (MINE, DICT % "", True),
         ("", f"{MINE}.propagate = False", True),
+        ("", f"{MINE}.propagate = False; {MINE}.addHandler(logging.Handler())", False),
         ("", f"{MINE}.setLevel(30)", True),
         ("logging.root.setLevel(10)", f"{MINE}.setLevel(20)", True),
         ("", "logging.root.setLevel(20)", False),
@@ -235,7 +236,7 @@ def test_your_basic_config_works_beside_a_library(project, arguments, lines):
     result = run(project, "import flow", f"logging.basicConfig({arguments})", LOG)
     assert logged(result) == lines
     assert result.places == [("flow", "root.handlers", 2)]
-    assert not result.findings[0].reverted
+    assert result.findings[0].reverted == ("format" in arguments)
     if "filename" in arguments:
         assert project.logs() == {"app": ["DEBUG:shop:low", "INFO:shop:high"]}
 
@@ -244,17 +245,95 @@ def test_the_whole_report(project):
     assert run(project, "import flow", SET_UP).err.splitlines() == [
         "logguard: flow 1.0 changed global logging on import",
         "  root handlers: [] -> [StreamHandler(<stderr>)]",
-        "    your own set-up works beside it, and no record reaches the console twice",
+        "    a handler of yours writes all that this one would, so defend took it off",
         "  at   flow/__init__.py:2",
         "         logging.basicConfig(level=10, format='flow %(message)s')",
         "  via  main.py:2 > flow",
-        "  it stays; undo it with LOGGUARD=revert, or mark it as known with",
-        '    LOGGUARD_KNOWN="flow:root.handlers"',
+        "  undone; to keep the change, accept it with",
+        '    LOGGUARD_ALLOW="flow:root.handlers"',
     ]
     known = run(
         project, "import flow", SET_UP, LOG, LOGGUARD_KNOWN="flow:root.handlers"
     )
     assert known.err == "app high\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [("level=20", "sets only the level"), ("filename='a.log'", "goes on writing too")],
+)
+def test_the_report_on_a_handler_that_stays(project, arguments, words):
+    report = run(project, "import flow", f"logging.basicConfig({arguments})").err
+    assert words in report
+    assert "it stays; undo it with LOGGUARD=revert, or mark it as known" in report
+
+
+@pytest.mark.parametrize("first", ["level=20", "level=20, filename='app.log'"])
+def test_of_two_calls_the_first_wins(project, first):
+    calls = f"logging.basicConfig({first})", "logging.basicConfig(level=40)"
+    result = run(project, "import flow", *calls, LOG)
+    assert logged(result) == ["flow high"]
+    assert result.err.count("logguard:") == 1
+
+
+def test_a_level_that_the_librarys_console_does_not_take_gets_a_console(project):
+    project.lib("lib", "import flow\nlogging.root.handlers[0].setLevel(30)")
+    steps = "import lib", "logging.basicConfig(level=20)", LOG, "logging.error('both')"
+    assert logged(run(project, *steps)) == ["INFO:shop:high", "ERROR:root:both"]
+
+
+NOT_PLAIN = {
+    "a subclass": "theirs.__class__ = type('Own', (logging.StreamHandler,), {})",
+    "a filter": "theirs.addFilter(bool)",
+    "a formatter": "theirs.setFormatter(type('Own', (logging.Formatter,), {})())",
+    "a patched formatter": "theirs.formatter.format = lambda record: record.msg",
+    "a patched handler": "theirs.format = lambda record: record.msg",
+    "a stream": "theirs.setStream(Own())",
+    "its own stderr": "sys.stderr = Own(); theirs.setStream(sys.stderr)",
+    "a patched stderr": "sys.stderr.write = lambda text, write=sys.stderr.write: write(text)",
+    "a queue": "import logging.handlers as h, queue; logging.root.addHandler(h.QueueHandler(queue.Queue()))",
+}
+OWN_STREAM = """
+import flow
+theirs = logging.root.handlers[0]
+class Own:
+    write, flush = sys.stderr.write, sys.stderr.flush
+"""
+
+
+@pytest.mark.parametrize("how", NOT_PLAIN.values(), ids=NOT_PLAIN)
+def test_beside_a_handler_that_is_not_plain_it_does_nothing_and_says_so(project, how):
+    project.lib("lib", OWN_STREAM + how)
+    set_up = "for _ in 1, 2: logging.basicConfig(level=40, filename='app.log')"
+    unguarded, result = (
+        run(project, "import lib", set_up, LOG, mode=mode) for mode in (None, "defend")
+    )
+    assert logged(result) == logged(unguarded) != []
+    assert (project.logs(), result.findings) == ({}, [])
+    assert result.err.count("logguard: your basicConfig() did nothing") == 1
+    assert "has code of its own" in result.err
+    assert "force=True would replace that handler" in result.err
+
+
+@pytest.mark.parametrize("call", ["sdk.connect()", "sdk.connect(verbose=False)"])
+def test_so_it_is_beside_a_handler_that_a_call_has_added(project, call):
+    project.lib("sdk", "def connect(verbose=0): logging.basicConfig(level=10)")
+    result = run(project, "import sdk", call, SET_UP, LOG)
+    assert logged(result) == ["DEBUG:shop:low", "INFO:shop:high"]
+    assert [line for line in result.err.splitlines() if "shop" not in line] == [
+        "logguard: your basicConfig() did nothing, as sdk 1.0 had put StreamHandler(<stderr>) on root",
+        "  your line  main.py:4",
+        f"               {SET_UP}",
+        "  its line  sdk/__init__.py:2",
+        "              def connect(verbose=0): logging.basicConfig(level=10)",
+        "  a call added that handler, so defend leaves it alone",
+        "  force=True would replace that handler, and end whatever it does",
+    ]
+
+
+def test_a_console_that_the_program_has_replaced_is_still_plain(project):
+    tee = "class Tee:\n    write, flush = sys.stderr.write, sys.stderr.flush\nsys.stderr = Tee()"
+    assert logged(run(project, tee, "import flow", SET_UP, LOG)) == ["app high"]
 
 
 @pytest.mark.parametrize(
@@ -301,6 +380,7 @@ def test_a_call_that_fails_only_as_it_now_works_does_not_stop_you(project, argum
 def test_where_it_still_does_nothing(project, steps, variables):
     result = run(project, *steps, SET_UP, "logging.error('seen')", **variables)
     assert logged(result) in (["flow seen"], ["ERROR:root:seen"])
+    assert "did nothing" not in result.err
 
 
 @pytest.mark.parametrize(
@@ -430,43 +510,89 @@ def test_on_finding_hears_of_it_once_your_set_up_is_done(project):
     assert run(project, start, "import flow", SET_UP, mode=None).err == "app told\n"
 
 
-# The fourth rule: no record reaches the console twice.
+# The fourth rule: a library's handler goes if one of yours writes all that it would.
 
-BOTH = ["flow high", "high"]
+BOTH = ["high", "late high"]
+LATE = """
+theirs = logging.StreamHandler(sys.stdout)
+theirs.setFormatter(logging.Formatter("late %(message)s"))
+theirs.setLevel(20)
+logging.root.addHandler(theirs)
+logging.root.setLevel(20)
+"""
 
 
 @pytest.mark.parametrize(
     ("yours", "lines"),
     [
-        (CONSOLE, ["low", "high"]),
-        ("logging.getLogger('shop').addHandler(logging.StreamHandler())", ["low", "high"]),
-        ("logging.root.handlers.append(logging.StreamHandler())", ["low", "high"]),
-        (f"{CONSOLE}; mine.setLevel(20)", ["flow low", "high"]),
-        (f"{CONSOLE}; mine.setLevel(40)", ["flow low", "flow high"]),
-        (f"{CONSOLE}; logging.root.removeHandler(mine)", ["flow low", "flow high"]),
-        (f"{CONSOLE}; mine.addFilter(lambda record: record.levelno > 10)", ["flow low", *BOTH]),
-        (f"{CONSOLE}; mine.__class__ = type('Mute', (type(mine),), {{'emit': lambda *_: 0}})", ["flow low", "flow high"]),
-        ("logging.getLogger('other').addHandler(logging.StreamHandler())", ["flow low", "flow high"]),
-        ("logging.root.addHandler(logging.FileHandler('app.log'))", ["flow low", "flow high"]),
+        (CONSOLE, ["high"]),
+        (f"{CONSOLE}; mine.setLevel(20)", ["high"]),
+        ("logging.root.handlers.append(logging.StreamHandler())", ["high"]),
+        (f"{CONSOLE}; mine.setLevel(30)", ["late high"]),
+        (f"{CONSOLE}; mine.addFilter(bool)", BOTH),
+        (f"{CONSOLE}; mine.__class__ = type('Mute', (type(mine),), {{'emit': lambda *_: 0}})", ["late high"]),
+        ("logging.getLogger('shop').addHandler(logging.StreamHandler())", BOTH),
+        ("logging.root.addHandler(logging.FileHandler('app.log'))", ["late high"]),
     ],
 )  # fmt: skip
-def test_a_librarys_console_skips_what_yours_writes(project, yours, lines):
-    result = run(project, "import flow", yours, LOG)
-    assert logged(result) == lines
-    has_skipped = "flow high" not in lines
-    assert [finding.reverted for finding in result.findings] == [False] * has_skipped
+def test_as_an_import_ends(project, yours, lines):
+    project.lib("late", LATE)
+    result = run(project, yours, "import late", LOG)
+    assert logged(result) + result.out.splitlines() == lines
+    is_taken_off = lines == ["high"]
+    assert [finding.reverted for finding in result.findings] == [True] * is_taken_off
 
 
-@pytest.mark.parametrize("add", ["import late", "import sdk; sdk.connect()"])
-def test_so_does_one_that_comes_after_yours(project, add):
-    theirs = "logging.root.addHandler(logging.StreamHandler(sys.stdout))"
-    project.lib("late", theirs)
-    project.lib("sdk", f"def connect(): {theirs}")
-    result = run(project, SET_UP, add, LOG)
-    assert (result.out, logged(result)) == ("", ["app high"])
+@pytest.mark.parametrize(
+    "steps",
+    [
+        ["import flow", CONSOLE, "import other"],
+        [CONSOLE, "import sdk; sdk.connect()", "import other"],
+        [CONSOLE, "import filtered"],
+    ],
+    ids=["your addHandler()", "a call's handler", "one that is not plain"],
+)
+def test_where_lines_still_come_twice(project, steps):
+    project.lib("other", "logging.logThreads = False")
+    project.lib("sdk", f"def connect():\n    {nested(LATE, 4)}")
+    project.lib("filtered", f"{LATE}theirs.addFilter(bool)")
+    unguarded, result = (run(project, *steps, LOG, mode=m) for m in (None, "defend"))
+    assert (result.out, result.err) == (unguarded.out, unguarded.err)
+    assert (result.out + result.err).count("high") == 2
 
 
-def test_it_skips_nothing_that_it_gets_from_its_own_logger(project):
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        "logging.basicConfig(handlers=both)",
+        "logging.root.handlers = both",
+    ],
+)
+def test_of_a_file_and_a_console_only_the_one_that_you_write_goes(project, theirs):
+    both = "both = [logging.FileHandler('app.log'), logging.StreamHandler()]"
+    project.lib("lib", f"{both}\n{theirs}")
+    set_up = "logging.basicConfig(filename='app.log', format='mine:%(message)s')"
+    result = run(project, "import lib", set_up, "logging.error('once')")
+    assert project.logs() == {"app": ["mine:once"]}
+    assert len(logged(result)) == 1
+    assert [finding.reverted for finding in result.findings] == [True, False]
+
+
+def test_roots_first_handler_is_then_yours(project):
+    change = (
+        "logging.root.handlers[0].setFormatter(logging.Formatter('new %(message)s'))"
+    )
+    assert logged(run(project, "import flow", SET_UP, change, LOG)) == ["new high"]
+
+
+def test_a_console_that_was_forced_over_yours_goes(project):
+    project.lib("lib", "logging.basicConfig(force=True)")
+    result = run(project, SET_UP, "import lib", LOG)
+    assert logged(result) == ["app high"]
+    assert result.err.count("logguard:") == 1
+
+
+def test_it_still_serves_its_librarys_own_logger(project):
     project.lib(
         "lib",
         """
@@ -476,109 +602,68 @@ def test_it_skips_nothing_that_it_gets_from_its_own_logger(project):
         log.addHandler(logging.root.handlers[0])
         """,
     )
-    result = run(project, "import lib", CONSOLE, "lib.log.error('own')")
-    assert logged(result) == ["lib own"]
+    result = run(project, "import lib", SET_UP, "lib.log.error('own')", LOG)
+    assert logged(result) == ["lib own", "app high"]
 
 
-@pytest.mark.parametrize(
-    "hide",
-    [
-        "flow.theirs.addFilter(hide)",
-        "type(flow.theirs).hides = hide",
-    ],
-)
-def test_its_filters_still_run_for_a_record_that_it_skips(project, hide):
-    project.lib(
-        "flow",
-        """
-        class Handler(logging.StreamHandler):
-            hides = bool
-            def filter(self, record):
-                return super().filter(record) and type(self).hides(record)
-        logging.root.addHandler(theirs := Handler())
-        """,
-    )
-    define = "def hide(record):\n    record.msg = 'hidden'\n    return True"
-    result = run(project, define, "import flow", SET_UP, hide, LOG)
-    assert logged(result) == ["app hidden"]
+def test_a_filter_that_it_gets_later_still_runs(project):
+    project.lib("lib", "import flow\ntheirs = logging.root.handlers[0]")
+    hide = "lib.theirs.addFilter(lambda record: setattr(record, 'msg', 'hidden') or 1)"
+    assert logged(run(project, "import lib", SET_UP, hide, LOG)) == ["app hidden"]
 
 
-def test_a_copy_of_the_handler_skips_nothing(project):
-    copy = """
-        import copy
-        other = logging.getLogger("other")
-        other.propagate = False
-        other.addHandler(copy.copy(logging.root.handlers[0]))
-        other.info("copied")
-        """
-    assert logged(run(project, "import flow", SET_UP, copy)) == ["flow copied"]
+def test_no_handler_is_hooked(project):
+    hooks = "print('filter' in vars(logging.Handler), 'filter' in vars(logging.Logger))"
+    assert run(project, "import flow", SET_UP, hooks).out == "False False\n"
 
 
-def test_doctor_why_and_diff_know_of_the_skip(project):
+def test_doctor_and_why_see_one_handler(project):
     project.write("main.py", f"import flow\n{SET_UP}\n{LOG}")
     command = "--", project.python, "main.py"
-    doctor = project.cli("doctor", "--json", *command, LOGGUARD="defend")
-    assert {problem["kind"] for problem in doctor.json["problems"]} == {
-        "changed_on_import"
-    }
-    for level in "INFO", "ERROR":  # one that is logged, and one that is not
-        answer = project.cli("why", "shop", level, *command, LOGGUARD="defend").out
-        assert "twice" not in answer
-        assert "defend has it skip" in answer
+    assert project.cli("doctor", *command, LOGGUARD="defend").status == 0
+    answer = project.cli("why", "shop", "INFO", *command, LOGGUARD="defend").out
+    assert "SHOWN: INFO records from logger shop\n" in answer
 
 
 # A stream that a library has made log.
 
 
-def logging_stream(project, slots=""):
+def logging_stream(project, force):
     project.lib(
         "kivy",
         f"""
         class Stream:
-            {slots}
             def write(self, text):
                 if text.strip():
-                    logging.getLogger("kivy").warning("stderr: %s", text.strip())
+                    logging.getLogger("kivy").warning(text.strip())
             def flush(self):
                 pass
-        logging.basicConfig(level=10, filename="kivy.log", format="%(message)s")
+        logging.basicConfig(level=20, filename="kivy.log", format="%(message)s", force={force})
         sys.stderr = Stream()
-        import hook
         """,
     )
-    project.write("hook.py")
 
 
-@pytest.mark.parametrize("slots", ["", "__slots__ = ()"])
+def test_your_basic_config_gets_no_handler_that_would_loop(project):
+    logging_stream(project, force=False)
+    result = run(project, "import kivy", SET_UP, LOG, "print('end', file=sys.stderr)")
+    assert project.logs() == {"kivy": ["high", "end"]}
+    assert "stdout or stderr logs" in result.err
+
+
 @pytest.mark.parametrize(
-    "set_up",
+    ("handler", "lines", "in_file"),
     [
-        "logging.basicConfig(level=20, format='%(message)s')",
-        "logging.getLogger('shop').addHandler(logging._StderrHandler(20))\nlogging.getLogger('kivy').addHandler(logging._StderrHandler())\nlogging.root.setLevel(20)",
-        "logging.basicConfig(level=20, format='%(message)s', stream=sys.stderr)",
-        "logging.root.addHandler(logging.StreamHandler(sys.stderr))\nlogging.root.setLevel(20)",
-        """
-        class Wrapper:
-            def __init__(self, stream):
-                self.write, self.flush = lambda text: stream.write(text), stream.flush
-        sys.stderr = Wrapper(sys.stderr)
-        logging.basicConfig(level=20, format='%(message)s')
-        """,
+        ("StreamHandler()", ["high", "end"], ["high", "end"]),
+        ("_StderrHandler()", ["high", "end"], ["high"]),
     ],
-    ids=["default", "dynamic", "argument", "handler", "wrapped"],
 )
-def test_your_handler_does_not_write_into_it(project, set_up, slots):
-    logging_stream(project, slots)
-    result = run(project, "import kivy", set_up, LOG, "print('end', file=sys.stderr)")
-    assert logged(result) == ["high", "stderr: end"]
-    assert project.logs() == {"kivy": ["high", "stderr:", "end"]}
-
-
-def test_nor_where_the_library_imports_your_set_up(project):
-    logging_stream(project)
-    project.write("hook.py", f"logging.basicConfig(level=20, stream=sys.stderr)\n{LOG}")
-    result = run(project, "import kivy", LOG, LOGGUARD_FIRST_PARTY="hook")
-    assert logged(result) == ["INFO:shop:high"] * 2
+def test_nor_does_one_that_is_put_back_loop(project, handler, lines, in_file):
+    logging_stream(project, force=True)
+    mine = f"logging.root.addHandler(logging.{handler})"
+    result = run(project, mine, "import kivy", LOG, "print('end', file=sys.stderr)")
+    assert (logged(result), project.logs()) == (lines, {"kivy": in_file})
+    assert ("sys.stderr is put back" in result.err) == ("end" not in in_file)
 
 
 # The mode itself.
@@ -607,7 +692,7 @@ def test_it_is_a_mode_wherever_modes_are_taken(project):
     installed = run(
         project, "import logguard\nlogguard.install()", "import flow", SET_UP, mode=None
     )
-    assert [finding.reverted for finding in installed.findings] == [False]
+    assert [finding.reverted for finding in installed.findings] == [True]
     job = project.cli("run", "--mode", "defend", "--", project.python, "quiet.py")
     assert (job.status, job.out) == (0, "10 1\n")
     assert job.err.startswith("logguard: 0 findings")

@@ -16,7 +16,6 @@ FAILED = "failed"
 TOO_LOW = "too low"
 FILTERED = "filtered"
 SKIPPED = "skipped"  # its own emit() did not format it
-DOUBLE = "double"  # `defend` had it skip what a console handler of yours writes
 CLOSED = "closed"
 DISCARDED = "discarded"
 QUEUED = "queued"

@@ -12,7 +12,6 @@ import sys
 
 from .._base.frames import OPTIONAL_NAMES
 from .._base.internal import internal_work
-from .._base.paths import in_site_packages
 from .._guard import events
 from .._guard.process import GUARD
 from .._guard.watch.imports import is_imported
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-    from .._guard.record.origins import Origin
 
 _loaded: dict[str, ModuleType] = {}
 
@@ -55,31 +53,22 @@ def _is_defend(*details: object) -> bool:
     return GUARD.mode == "defend"
 
 
-def _has_handler_from_a_call(*details: object) -> bool:
-    return any(origin.crosses_packages() for origin in _who_added_to_root())
+def _has_defended(*details: object) -> bool:
+    return "defend.rules" in _loaded
 
 
-def _defends_against_handlers(*details: object) -> bool:
-    if not _is_defend():
-        return False
-    if "defend.rules" in _loaded:
-        return True
-    callers = [origin.caller for origin in _who_added_to_root()]
-    return any(caller and in_site_packages(caller.home) for caller in callers)
-
-
-def _who_added_to_root() -> list[Origin]:
-    if not GUARD.pipeline:
-        return []
+def _may_need_a_note(*details: object) -> bool:
+    if _is_defend() or not GUARD.pipeline:
+        return _is_defend()
     from .._guard.watch.setting_types import handlers_of
 
     root, origins = GUARD.pipeline.hooks.root, GUARD.pipeline.recorder().origins
     added = [origins.find(root, "handlers", handler) for handler in handlers_of(root)]
-    return list(filter(None, added))
+    return any(origin and origin.crosses_packages() for origin in added)
 
 
-# For one event, the rows run in this order, until one answers. A row with no function
-# only loads its module, for a later event that comes under the lock.
+# For one event, the rows run in this order, until one answers. An event that comes
+# under logging's lock must find its module loaded by an earlier one.
 _TABLE = (
     (events.installed, "calls:wrap_anew", _has_calls),
     (events.forking, "late:load_all", _has_threads),
@@ -88,23 +77,23 @@ _TABLE = (
     (events.imported("structlog"), "structlog:watch", _always),
     (events.imported("_pytest.logging"), "bare_pytest:prepare", _always),
     #
-    (events.judged, "kept_filters:", _is_about_handlers),
+    (events.judged, "kept_filters:note_yours", _is_about_handlers),
     (events.undoing, "kept_filters:keep_filters", _keeps_filters),
+    (events.resuming, "kept_filters:let_go", _keeps_filters),
     (events.writing, "kept_filters:expect_filter", _keeps_filters),
     (events.settled, "kept_filters:renew_hook", _keeps_filters),
     #
     (events.judged, "defend.rules:judge", _is_defend),
     (events.settled, "defend.rules:settled", _is_defend),
     (events.ignoring, "defend.rules:let_work", _is_defend),
-    (events.streams_replaced, "defend.rules:divert_streams", _is_defend),
-    (events.after_change, "defend.rules:catch_up", _defends_against_handlers),
+    (events.after_change, "defend.rules:report_outcomes", _has_defended),
     #
     (events.recording, "for_doctor:forget", _always),
     (events.committed, "for_doctor:note_overwrites", _always),
     (events.settled, "for_doctor:note_what_stays", _always),
     (events.ignoring, "for_doctor:note_ignored_config", _always),
     #
-    (events.ignoring, "ignored_config:tell", _has_handler_from_a_call),
+    (events.ignoring, "ignored_config:tell", _may_need_a_note),
 )
 
 
@@ -132,7 +121,7 @@ def _listener(target: str, is_due: Callable[..., bool]) -> Callable[..., object]
         module = None
         with internal_work:
             module = load(name) if is_due(*details) else None
-        return getattr(module, function)(*details) if module and function else None
+        return getattr(module, function)(*details) if module else None
 
     return listen
 

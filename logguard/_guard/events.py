@@ -41,7 +41,6 @@ def imported(module: str) -> Event:
 # 1. An import runs.
 
 running = Event()  # (scope): this thread starts or goes on in it, or in none
-streams_replaced = Event()  # (scope): it has replaced sys.stdout or sys.stderr
 
 # 2. A change is recorded.
 
@@ -64,7 +63,9 @@ judged = Event()  # (write, blame, case): answer with a `Decision` to overrule t
 # 4. It is undone.
 
 undoing = Event()  # (change, blame): it is about to be. This comes under the lock too.
-settled = Event()  # (scope, lasting): the scope's changes have been undone, or left
+resuming = Event()  # (change): it was undone only for a while. Under the lock too.
+# (scope, lasting): the scope's changes have been undone, or left. Append any more.
+settled = Event()
 
 # 5. It is reported.
 

@@ -120,9 +120,6 @@ class Pipeline:
         is_outer = "." not in scope.name or len(open_imports) < 2
         if not self.snapshot.is_unchanged(exactly=is_outer):
             self._record_direct_edits(scope)
-        if is_outer and scope.has_new_streams():
-            with internal_work:
-                events.streams_replaced.tell(scope)
         has_writes = scope.has_blame or (self._pending and self._pending.histories)
         if not has_writes and not events.running:
             return None  # as for nearly every import

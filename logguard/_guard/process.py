@@ -86,7 +86,7 @@ class Guard:
         # What was taken out of logging. It is kept, as dropping a handler can close it.
         self.detached: dict[object, Any] = {}
         self.users: set[object] = set()  # those that need the hooks
-        self._first_stderr: object = None
+        self.first_streams: tuple[object, object] = None, None  # stdout and stderr
         self._watches_forks = False
         self._unhook_imports: Callable[[], None] | None = None
         internal_work.say = self._say
@@ -105,7 +105,7 @@ class Guard:
         self.early, self.read_all = early, read_all
         self.mode = early.mode if early else mode
         self.has_guarded = True
-        self._first_stderr = getattr(sys, "stderr", None)
+        self.first_streams = getattr(sys, "stdout", None), getattr(sys, "stderr", None)
         if self.hold(self):
             self.open_journal(early)
             events.installed.tell(early)
@@ -257,7 +257,7 @@ class Guard:
     def late_stderr(self) -> object:
         """Return the stream for what is told outside an import or a block."""
         # A notebook's stderr is set up after LOGGUARD has started the guard.
-        return sys.stderr if hasattr(sys, "ps1") else self._first_stderr
+        return sys.stderr if hasattr(sys, "ps1") else self.first_streams[1]
 
     def _say(self, text: str, is_fault: bool) -> bool:
         """Say one line in the journal and on stderr. Return whether anyone has it."""

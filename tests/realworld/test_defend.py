@@ -12,6 +12,7 @@ SECRETS = tomllib.loads(Path(__file__).with_name("secrets.toml").read_text())
 OFFENDERS = [
     name for name, case in PACKAGES.items() if {"fresh", "configured"} & case.keys()
 ]
+NOT_PLAIN = "kedro", "kivy", "logprise", "metapub", "salt"  # by their handlers on root
 # pypath puts its ids in backticks, and rich leaves out a time that it has just given.
 BY_CHANCE = re.compile(r"`.*`|^\[[\d/: ]{17}\]|^ {19}|\d\d+([-:._]\d+)*", re.MULTILINE)
 LOG_NUMBERED = """
@@ -55,7 +56,8 @@ def places(project, code, mode):
     project.write("main.py", code)
     variables = {"LOGGUARD_QUIET": 1, "COLUMNS": 300, "HOME": project.app}
     result = project.py("main.py", LOGGUARD=mode, **variables)
-    assert result.status == 0 or not mode  # unguarded, Kivy's stream can make a loop
+    # A handler on Kivy's stream makes a loop, with or without logguard.
+    assert result.status == 0 or ("kivy" in code and "addHandler" in code)
     texts = [("console", result.out + result.err)]
     for log in project.app.rglob("*"):
         if log.is_file() and log.suffix in (".log", ".txt"):
@@ -78,11 +80,14 @@ def test_no_record_is_taken_away(project, statement):
 @pytest.mark.parametrize("order", ["configured before", "configured after"])
 def test_the_set_up_of_the_application_works(project, statement, order):
     steps = [CONFIGURE, statement][:: 1 if order == "configured before" else -1]
-    project.run("\n".join([*steps, LOG]), "defend")
+    result = project.run("\n".join([*steps, LOG]), "defend")
     text = (project.app / "app.log").read_text()
     levels = re.findall(r"(DEBUG|INFO)\S* myapp from", text)  # pynsim colours the names
-    # logprise patches Logger, and a patch stays.
-    assert levels == ([] if "logprise" in statement else ["INFO"])
+    package = statement.split()[1].partition(".")[0]
+    is_ignored = package in NOT_PLAIN and order == "configured after"
+    # logprise also patches Logger, and a patch stays.
+    assert levels == ([] if is_ignored or package == "logprise" else ["INFO"])
+    assert ("your basicConfig() did nothing" in result.err) == is_ignored
 
 
 @pytest.fixture
@@ -177,3 +182,26 @@ def test_litellm_hides_a_token_through_its_last_resort(project, prepare, mode):
     result = project.run(code, mode)
     assert "REDACTED" in result.out + result.err
     assert "abcdefgh" not in result.out + result.err
+
+
+def test_litellms_last_resort_edits_no_record_that_has_a_handler(project, prepare):
+    prepare(SECRETS["litellm-json"])
+    code = """
+        logging.basicConfig(filename="app.log")
+        import litellm
+        logging.getLogger("shop").error("task-runner-abcdefghijklmnopqrstuvwxyz")
+        """
+    project.run(code, "revert")
+    assert project.logs()["app"] == [
+        "ERROR:shop:task-runner-abcdefghijklmnopqrstuvwxyz"
+    ]
+
+
+def test_beside_a_librarys_coloredlogs_a_note_says_that_your_call_did_nothing(project):
+    project.lib("lib", "import coloredlogs\ncoloredlogs.install(level='WARNING')")
+    code = "import lib\nlogging.basicConfig(level=20)\nlogging.info('hidden')"
+    result = project.run(code, "defend")
+    assert result.err.startswith(
+        "logguard: your basicConfig() did nothing, as coloredlogs"
+    )
+    assert result.findings == []

@@ -58,7 +58,6 @@ PERHAPS_LOGURU = "code that is not followed, such as loguru's,"
 _SEEN_TO_STOP = {
     model.FAILED: "that handler raised an error",
     model.SKIPPED: "its own emit() did not write the record",
-    model.DOUBLE: "defend has it skip what your own console handler writes",
     model.HELD: "it still held the record at the end",
 }
 

@@ -10,7 +10,6 @@ from typing import Any
 
 from ..._base.frames import is_a, is_machinery_module, peek
 from ..._base.words import describe, level_name
-from ..._features.defend.rules import would_skip
 from ..._guard.record.origins import CREATED
 from ..._guard.watch import handlers
 from ..._guard.watch.setting_types import handlers_of, is_null
@@ -78,13 +77,6 @@ class Capture:
             if isinstance(logger.parent, logging.Logger):
                 read["parent"] = self.add(logger.parent)
         return self._indexes[id(logger)]
-
-    def mark_doubles(self, logger: logging.Logger, level: int) -> None:
-        """Mark the handlers on root that `defend` has skip a logger's records."""
-        for handler in handlers_of(logging.root):
-            read = self.tree["handlers"][self._add_handler(handler)]
-            if not read["outcome"] and would_skip(handler, logger, level):
-                read["outcome"] = model.DOUBLE
 
     def _read_logger(self, logger: logging.Logger) -> model.Logger:
         attachments = [
@@ -223,7 +215,6 @@ def ask(logger: object, level: object, capture: Capture) -> model.Question:
     else:
         raise ValueError(f"logger {logger!r} is not valid; use a name or a Logger")
     exists = nearest.name == name
-    capture.mark_doubles(nearest, number)
     return model.Question(
         name=name,
         level=number,

@@ -10,7 +10,6 @@ from ..._base.frames import MISSING
 from ..._base.words import describe
 from ..._features import calls, for_doctor
 from ..._features.asked_call import user_frame
-from ..._features.defend.rules import would_skip
 from ..._features.for_doctor import IgnoredConfig, StayingChange
 from ..._guard.owners.distributions import library_name
 from ..._guard.owners.ownership import Owners
@@ -187,7 +186,6 @@ class Examiner:
                     attached
                     for attached in group
                     if _is_plain(queues.behind(attached.handler))
-                    and not would_skip(attached.handler, logger, logging.CRITICAL)
                 ]
                 if len(sure) > 1 and sure[0].logger is logger:
                     yield duplicate(

@@ -107,12 +107,6 @@ class Follower:
         """Count a call that a wrapper has dropped for its level."""
         self._count(self._dropped(logger, level, wrapper))
 
-    def skipped(self, handler: object, record: object) -> None:
-        """Take back a handler's step, since `defend` has had it skip the record."""
-        link, view = self._links.get(id(record)), self._views.get(id(handler))
-        if link and view:
-            link.call.steps += ((view, model.DOUBLE),)
-
     def hook_levels(self, logger_class: type) -> None:
         """Hook the isEnabledFor() of a class of logger, which may be its own."""
         kind: Any = next(

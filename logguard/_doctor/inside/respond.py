@@ -13,7 +13,6 @@ from ..._base.frames import OPTIONAL_NAMES, raise_if_programs
 from ..._base.internal import internal_work
 from ..._base.json_text import to_json
 from ..._features import late
-from ..._features.defend import rules as defend
 from ..._guard import events
 from ..._guard.process import GUARD
 from ..._guard.report import ranks
@@ -105,7 +104,6 @@ class Responder:
         events.ignoring.append(self.ignoring)
         events.after_change.append(self.after_change)
         events.running.append(self.running)
-        defend.skipped.append(self._follower.skipped)
         self._programs.before_exec = self._send_all
         other_libraries.on_change = self._used_other_library
         other_libraries.on_drop = self._follower.count_dropped

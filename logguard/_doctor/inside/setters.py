@@ -59,9 +59,11 @@ class Setters:
         return self.at(self.origin(subject, key, member))
 
     def who_added(self, attached: Attached) -> model.Setter | None:
-        """Return who added a handler or, as for a logger's proxy, who made it."""
+        """Return who put a handler on a logger."""
+        if not self._recorder:
+            return None
         logger, handler = attached
-        return self.of(logger, "handlers", handler) or self.of(handler, CREATED)
+        return self.at(self._recorder.who_added(logger, "handlers", handler))
 
     def at(self, origin: Origin | None) -> model.Setter | None:
         """Return an origin as plain data."""

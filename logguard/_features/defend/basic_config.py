@@ -4,49 +4,62 @@ from __future__ import annotations
 
 import logging
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from ..._base.frames import raise_if_from_signal
 from ..._base.internal import internal_work
+from ..._guard.watch.handlers import is_console
 
 
-class Beside:
-    """Entered around the call, under logging's lock.
+class Wake:
+    """Entered around a basicConfig() that would do nothing, under logging's lock.
 
     basicConfig() does nothing unless root's list of handlers is empty. To take the
     handlers off for a while would lose what other threads log meanwhile. So the list
     only says that it is empty, and only to basicConfig().
+
+    `on_success` is told whether the call has added handlers, or only set the level.
     """
 
     def __init__(
         self,
         handlers: list[logging.Handler],
         arguments: dict[str, Any],
-        has_console: bool,
+        on_success: Callable[[bool], None],
     ) -> None:
         self._handlers = handlers  # as they were judged, before the lock was taken
-        self._level = arguments.get("level")
-        self._is_only_level = has_console and arguments.keys() <= {"level", "force"}
+        self._consoles = list(filter(is_console, handlers))
+        self._arguments = arguments
+        self._on_success = on_success
+        self._is_awake = False
 
     def __enter__(self) -> None:
         root = logging.root
         if root.handlers != self._handlers:  # another thread was first
             return
-        if not self._is_only_level:
-            object.__setattr__(root, "handlers", _SeemsEmpty(root.handlers))
-        elif self._level is not None:
+        if self._arguments.keys() <= {"level", "force"}:
             try:
-                root.setLevel(self._level)
+                if self._arguments.get("level") is not None:
+                    root.setLevel(self._arguments["level"])
             except (TypeError, ValueError) as error:
                 _forgive(error)
+                return
+            if any(console.level <= root.level for console in self._consoles):
+                self._on_success(False)
+                return
+        self._is_awake = True
+        object.__setattr__(root, "handlers", _SeemsEmpty(root.handlers))
 
     def __exit__(self, kind: object, error: object, traceback: object) -> bool:
         if isinstance(logging.root.handlers, _SeemsEmpty):
             logging.root.handlers.give_way()
+        # A call can fail after it has added its handler.
+        if self._is_awake and (not error or logging.root.handlers != self._handlers):
+            self._on_success(True)
         if isinstance(error, Exception):
             _forgive(error)
-            return True
-        return False
+        return isinstance(error, Exception)
 
 
 class _SeemsEmpty(list[logging.Handler]):
@@ -71,4 +84,4 @@ def _forgive(error: Exception) -> None:
     raise_if_from_signal(error)
     problem = f"your basicConfig() failed, and the program goes on: {error!r}"
     with internal_work:
-        internal_work.say_once(problem, Beside, is_fault=False)
+        internal_work.say_once(problem, Wake, is_fault=False)

@@ -5,13 +5,18 @@ from __future__ import annotations
 import functools
 import logging
 
-from ..._guard.blame.case import Blame, Case
-from ..._guard.blame.yours import is_your_logger, overwrites_yours
+from ..._guard.blame.asking import is_applications
+from ..._guard.blame.case import Blame, Case, code_of
+from ..._guard.blame.yours import have_you_added, is_your_logger, overwrites_yours
+from ..._guard.owners.ownership import Owners, Role
+from ..._guard.owners.packages import Code
 from ..._guard.record.history import Write
+from ..._guard.record.origins import CREATED, Origin
+from ..._guard.watch.handlers import loggers
 from ..._guard.watch.logging_settings import ROOT_LEVEL
 from ..._guard.watch.scopes import Block
-from ..._guard.watch.setting_types import Change, Holder, holds
-from .whose import Whose, is_librarys
+from ..._guard.watch.setting_types import Change, Holder, handlers_of, holds
+from .plain import is_plain
 
 
 def is_named(change: Change, blame: Blame) -> bool:
@@ -24,16 +29,15 @@ def is_named(change: Change, blame: Blame) -> bool:
 
 def spoils_yours(change: Change, case: Case) -> bool:
     """Return whether a change overwrites, removes or closes what you had set."""
-    whose = Whose()
     setting, subject = change.setting, change.subject
     if not setting.replaces_whole:
         removed = change.removed()
         if setting.library:  # loguru comes with a sink that nobody has added
             who_added = functools.partial(case.recorder.origin_now, subject, change.key)
             removed = list(filter(who_added, removed))
-        return any(whose.have_you_added(subject, change.key, old) for old in removed)
+        return any(_have_you_added(subject, change.key, old, case) for old in removed)
     if setting.holder == Holder.HANDLER:
-        return whose.is_your_handler(subject) or _will_be_put_back(subject, case)
+        return _is_your_handler(subject, case) or _will_be_put_back(subject, case)
     return overwrites_yours(change, case)
 
 
@@ -45,7 +49,7 @@ def hides_yours(write: Write, case: Case) -> bool:
         return _is_above(after, earlier)
     if change.setting is ROOT_LEVEL:
         # A library may raise the level as far as WARNING, after another has lowered it.
-        if is_librarys(case.origins.find(subject, "level"), case.owners):
+        if _is_librarys(case.origins.find(subject, "level"), case.owners):
             earlier = max(earlier, logging.WARNING)
         return _is_above(after, earlier)
     if change.setting.holder == Holder.ROOT:
@@ -57,7 +61,40 @@ def hides_yours(write: Write, case: Case) -> bool:
         return _is_above(after, earlier) and not _is_above(inherited, after)
     if change.key == "disabled":
         return bool(after)
-    return change.key == "propagate" and not after
+    return change.key == "propagate" and not after and not _may_mask(subject, case)
+
+
+def _may_mask(logger: logging.Logger, case: Case) -> bool:
+    """Return whether a logger has a library's handler that may be hiding secrets."""
+    return not all(
+        is_plain(handler, case.owners)
+        or _have_you_added(logger, "handlers", handler, case)
+        for handler in handlers_of(logger)
+    )
+
+
+def _have_you_added(holder: object, key: str, member: object, case: Case) -> bool:
+    return have_you_added(holder, key, member, case.recorder, case.owners)
+
+
+def _is_your_handler(handler: object, case: Case) -> bool:
+    """Return whether the application made a handler, or gave it to a logger."""
+    if is_applications(case.origins.find(handler, CREATED), case.owners):
+        return True
+    return any(
+        _have_you_added(logger, "handlers", handler, case)
+        for logger in loggers()
+        if holds(handlers_of(logger), handler)
+    )
+
+
+def _is_librarys(origin: Origin | None, owners: Owners) -> bool:
+    """Return whether a library did something without being asked to."""
+    if not origin or is_applications(origin, owners):
+        return False
+    importing = Code(*origin.importing) if origin.importing else None
+    code = code_of(origin.caller) if origin.caller else importing
+    return code is not None and owners.role(code) is Role.GUARDED
 
 
 def _inherited_level(logger: logging.Logger, case: Case) -> int:
@@ -65,7 +102,7 @@ def _inherited_level(logger: logging.Logger, case: Case) -> int:
     while logger.parent:
         logger = logger.parent
         origin = case.recorder.origin_now(logger, "level")
-        if logger.level and not is_librarys(origin, case.owners):
+        if logger.level and not _is_librarys(origin, case.owners):
             return logger.level
     return logging.WARNING
 

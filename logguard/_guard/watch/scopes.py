@@ -68,11 +68,6 @@ class Scope:
                 return scope
         return None
 
-    def has_new_streams(self) -> bool:
-        """Return whether stdout or stderr has been replaced since the scope began."""
-        stdout, stderr = getattr(sys, "stdout", None), getattr(sys, "stderr", None)
-        return stdout is not self.stdout or stderr is not self.stderr
-
     def open(self) -> None:
         """Take the changes from now on as this scope's."""
         open_imports[self.frame] = self

@@ -1,0 +1,73 @@
+"""Which handlers `defend` may touch: those that cannot hide or ship anything."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from typing import Any
+
+from ..._base.frames import peek
+from ..._base.streams import logs
+from ..._guard.owners.ownership import Owners, Role
+from ..._guard.owners.packages import Code
+from ..._guard.process import GUARD
+from ..._guard.watch import handlers
+from ..._guard.watch.setting_types import holds
+
+_PLAIN_CLASSES: list[type] = [
+    logging.StreamHandler,
+    logging.FileHandler,
+    logging.NullHandler,
+]
+_METHODS = ("handle", "filter", "emit", "format", "formatMessage", "formatException")
+
+
+def is_plain(handler: Any, owners: Owners) -> bool:
+    """Return whether a handler has no code but logging's, as basicConfig() makes it."""
+    if not _is_untouched(handler, _PLAIN_CLASSES) or handler.filters:
+        return False
+    if handler.formatter and not _is_untouched(handler.formatter, [logging.Formatter]):
+        return False
+    if type(handler) is logging.StreamHandler and not handlers.is_console(handler):
+        return False
+    return not _has_librarys_code(getattr(handler, "stream", None), owners)
+
+
+def _is_untouched(subject: object, classes: list[type]) -> bool:
+    """Return whether an object is exactly of such a class, with no method replaced."""
+    return type(subject) in classes and all(
+        peek(getattr(subject, name), "__func__") is getattr(type(subject), name)
+        for name in _METHODS
+        if hasattr(type(subject), name)
+    )
+
+
+def _has_librarys_code(stream: object, owners: Owners) -> bool:
+    """Return whether a stream may run a library's code, even if it is sys.stderr."""
+    if "write" in getattr(stream, "__dict__", ()):
+        return True
+    module = type(stream).__module__
+    maker = Code(module, getattr(sys.modules.get(module), "__file__", None))
+    return owners.role(maker) is Role.GUARDED and not holds(GUARD.first_streams, stream)
+
+
+def console_logs() -> bool:
+    """Return whether stdout or stderr hands its text to logging, as Kivy's does.
+
+    A handler on such a stream would get its own lines back for ever. A notebook's
+    streams have a logger only for their own use.
+    """
+    return not hasattr(sys, "ps1") and (logs(sys.stdout) or logs(sys.stderr))
+
+
+def writes_all_of(yours: logging.Handler, theirs: logging.Handler) -> bool:
+    """Return whether one handler writes each record of another, to the same place."""
+    if yours.filters or yours.level > theirs.level:
+        return False
+    if handlers.has_own_way_in(yours) or handlers.may_choose(yours):
+        return False
+    is_closed = peek(peek(yours, "stream"), "closed") is True
+    if is_closed or handlers.drops_records(yours) or handlers.discards(yours):
+        return False
+    place = handlers.destination(theirs)
+    return place is not None and handlers.destination(yours) == place
