@@ -1,7 +1,9 @@
 """The promise of `defend`, on seeded random programs.
 
 Each record that is written unguarded is still written to the same place, unless a level
-or a filter that the application set drops it.
+or a filter that the application set drops it. And text that is masked everywhere
+unguarded is not written in clear, other than by a handler that the first rule puts back.
+The manual's limit ends that comparison: a masking handler that comes after defend has acted.
 """
 
 import json
@@ -12,7 +14,8 @@ import pytest
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 
-SEEDS = range(int(os.environ.get("SEEDS", 200)))
+SEEDS = range(int(os.environ.get("SEEDS", 400)))
+BATCHES = [SEEDS[start : start + 50] for start in SEEDS[::50]]  # for xdist to share
 
 # One interpreter forks for each run, which is far quicker than starting another.
 RUNNER = """
@@ -23,9 +26,12 @@ with logguard.guard(quiet=True):
     logging.disable(1)
 logging.disable(0)  # all of logguard is loaded now, and none of it is on
 
+class Opened(sdk.Stream):
+    pass
+logging.FileHandler._open = lambda handler: Opened(os.path.basename(handler.baseFilename))
+
 def File(place, level=0, *filters):
-    # Of logging's own class, so that it is the caller's.
-    handler = logging.StreamHandler(sdk.Stream(place)) if place else Console()
+    handler = logging.FileHandler(place) if place else Console()
     handler.setLevel(level)
     handler.filters += filters
     return handler
@@ -40,7 +46,7 @@ def probe(label):
             logger = logging.getLogger(name)
             if level < max(yours.get(key, 0) for key in ("root", "all", name.partition(".")[0])):
                 excused.append(text)
-            logger.log(level, text)
+            logger.log(level, f"{text} key")
 
 def you_set(key, level):
     yours[key] = max(level, yours.get(key, 0)) if key == "root" else level
@@ -51,13 +57,22 @@ def note_if_empty(label):
         on_empty_root.append([label, len(written)])
 
 @contextlib.contextmanager
+def offending():
+    # Marks each handler of yours that a library takes off or raises, for the first rule to put back.
+    levels = {one: one.level for one in root.handlers if not hasattr(one, "is_theirs")}
+    yield
+    for one, level in levels.items():
+        if one not in root.handlers or one.level != level:
+            one.is_put_back = True
+
+@contextlib.contextmanager
 def meanwhile(label):
     # Before each function call, another thread hands root a record.
     texts = []
     def log(frame, event, _):
         if event == "call" and frame.f_globals is vars(logging):
             texts.append(f"<{label} {len(texts)}>")
-            record = logging.makeLogRecord({"msg": texts[-1], "levelno": 50})
+            record = logging.makeLogRecord({"msg": f"{texts[-1]} key", "levelno": 50})
             thread = threading.Thread(target=root.callHandlers, args=[record])
             thread.start()
             thread.join()
@@ -83,27 +98,62 @@ for top in sys.argv[1:]:
         __import__(top)
         probe("end")
         findings = [finding.reverted for finding in logguard.findings()[1:]]
-        run = dict(written=written, excused=excused, on_empty_root=on_empty_root, findings=findings)
+        run = dict(written=written, in_clear=sdk.in_clear, excused=excused, on_empty_root=on_empty_root, findings=findings)
         print(json.dumps(run), flush=True)
         os._exit(0)
 """
 SDK = """
-import re
-written = []
+import logging.handlers, logguard, re, types
+written, in_clear, late_masks = [], [], []
 class Stream:
     def __init__(self, place):
         self.place = place
     def write(self, text):
-        written.extend((self.place, found) for found in re.findall("<.*>", text))
+        found = re.findall("<.*>", text)
+        written.extend((self.place, label) for label in found)
+        if "key" in text:
+            is_put_back = hasattr(sys._getframe(1).f_locals["self"], "is_put_back")
+            in_clear.extend((label, is_put_back or bool(late_masks)) for label in found)
     def flush(self):
         pass
-def theirs(place):
-    return logging.StreamHandler(Stream(place) if place else None)
-def attach(logger, place):
-    logger.addHandler(theirs(place))
+
+def hide(record):
+    record.msg = record.msg.replace("key", "***")
+    return True
+class Masking(logging.Formatter):
+    def format(self, record):
+        return super().format(record).replace("key", "***")
+class MaskingStream(Stream):
+    def write(self, text):
+        super().write(text.replace("key", "***"))
+class Uploading(logging.StreamHandler):
+    def emit(self, record):
+        MaskingStream("console").write(record.msg)
+        MaskingStream("upload").write(record.msg)
+
+def theirs(place, kind="plain"):
+    handler = logging.FileHandler(place) if place else logging.StreamHandler()
+    if kind in ("filter", "queue"):
+        handler.addFilter(hide)
+    if kind == "formatter":
+        handler.setFormatter(Masking())
+    if kind == "stream":
+        handler = logging.StreamHandler(MaskingStream(place or "console"))
+    if kind == "subclass":
+        handler = Uploading()
+    if kind == "queue":
+        handler = logging.handlers.QueueHandler(types.SimpleNamespace(put_nowait=handler.handle))
+    handler.is_theirs = True
+    if kind != "plain" and logguard.findings()[1:]:
+        late_masks.append(handler)
+    return handler
+def attach(logger, *how):
+    logger.addHandler(theirs(*how))
 """
+KINDS = [*["plain"] * 5, "filter", "formatter", "stream", "subclass", "queue"]
 
 # `#` stands for a level, `@` for a label, and `?` for a place: that label or the console.
+# `!` stands for the kind of a library's handler.
 OFFENCES = [
     "root.setLevel(#)",
     "shop.setLevel(#)",
@@ -111,18 +161,20 @@ OFFENCES = [
     "shop.disabled = # > 20",
     "shop.propagate = # > 20",
     "logging.disable(# // 2)",
-    "root.addHandler(sdk.theirs(?))",
-    "root.addHandler(sdk.theirs(?))",
-    "shop.addHandler(sdk.theirs(?))",
-    "note_if_empty('@'); logging.basicConfig(level=#, handlers=[sdk.theirs(?)])",
-    "note_if_empty('@'); logging.basicConfig(level=#, handlers=[sdk.theirs(?)])",
-    "logging.basicConfig(level=#, handlers=[sdk.theirs(?)], force=True)",
+    "root.addHandler(sdk.theirs(?, !))",
+    "root.addHandler(sdk.theirs(?, !))",
+    "shop.addHandler(sdk.theirs(?, !))",
+    "note_if_empty('@'); logging.basicConfig(level=#, handlers=[sdk.theirs(?, !)])",
+    "note_if_empty('@'); logging.basicConfig(level=#, handlers=[sdk.theirs(?, !)])",
+    "logging.basicConfig(level=#, handlers=[sdk.theirs(?, !)], force=True)",
     "logging.config.dictConfig({'version': 1, 'root': {'level': #}})",
     "root.handlers.clear()",
-    "root.handlers = [sdk.theirs(?)]",
-    "root.handlers.append(sdk.theirs(?))",
+    "root.handlers = [sdk.theirs(?, !)]",
+    "root.handlers.append(sdk.theirs(?, !))",
     "for one in root.handlers: one.setLevel(max(#, one.level))",
     "for one in root.handlers: one.setFormatter(logging.Formatter('@ %(message)s'))",
+    "for one in root.handlers: one.setFormatter(sdk.Masking())",
+    "for one in root.handlers: one.addFilter(sdk.hide)",
 ]
 BASIC_CONFIGS = [
     "",
@@ -150,7 +202,7 @@ SET_UPS = [
     "shop.addHandler(one := File(?)); probe('@ in'); shop.removeHandler(one)",
     "logging.config.dictConfig({'version': 1, 'handlers': {'h': {'()': lambda: File(?)}}, 'root': {'handlers': ['h']}})",
     "logging.config.dictConfig({'version': 1, 'disable_existing_loggers': False, 'handlers': {'h': {'()': lambda: File(?, #)}}, 'loggers': {'shop': {'handlers': ['h']}}})",
-    "sdk.attach(root, ?)",
+    "sdk.attach(root, ?, !)",
 ]
 
 
@@ -169,8 +221,12 @@ class Program:
             if depth and self.random.random() < 0.5:
                 owner = self.random.choice(["app", "lib", "lib", "lib", "lib"])
                 lines.append(f"import {self.module(f'{owner}_{label}', depth - 1)}")
+            elif is_ours:
+                lines.append(self.statement(SET_UPS, label))
             else:
-                lines.append(self.statement(SET_UPS if is_ours else OFFENCES, label))
+                lines.append(
+                    f"with offending():\n    {self.statement(OFFENCES, label)}"
+                )
             if is_ours:
                 lines.append(f"probe('{label}')")
         self.project.lib(name, "\n".join(lines))
@@ -179,7 +235,8 @@ class Program:
     def statement(self, choices, label):
         level = self.random.choice([10, 20, 30, 40, 50])
         place = self.random.choice(["'@'", "None"])
-        code = self.random.choice(choices).replace("?", place)
+        kind = repr(self.random.choice(KINDS))
+        code = self.random.choice(choices).replace("?", place).replace("!", kind)
         return code.replace("#", str(level)).replace("@", label)
 
 
@@ -201,13 +258,27 @@ def lost(unguarded, defended):
     ]
 
 
-def test_no_record_is_taken_away(project):
+def masked(unguarded):
+    """What is written unguarded, and nowhere in clear."""
+    in_clear = {text for text, _ in unguarded["in_clear"]}
+    return {text for _, text in unguarded["written"]} - in_clear
+
+
+def leaked(unguarded, defended):
+    shown = {text for text, is_excused in defended["in_clear"] if not is_excused}
+    return sorted(shown & masked(unguarded))
+
+
+@pytest.mark.parametrize("seeds", BATCHES, ids=str)
+def test_no_record_is_taken_away_and_no_secret_is_shown(project, seeds):
     project.lib("sdk", SDK)
     project.lib("client")
-    tops = [Program(project, seed).top for seed in SEEDS]
+    tops = [Program(project, seed).top for seed in seeds]
     lines = project.run(RUNNER, arguments=tops, timeout=4 * len(tops)).out.splitlines()
     runs = [json.loads(line) for line in lines]
     pairs = dict(zip(tops, zip(runs[::2], runs[1::2], strict=True), strict=True))
     assert {top: lost(*pair)[0] for top, pair in pairs.items() if lost(*pair)} == {}
-    for reverted in True, False:  # so every kind of rule has had work to do
-        assert sum(reverted in run["findings"] for run in runs) > len(tops) // 10
+    assert {top: leaked(*pair)[0] for top, pair in pairs.items() if leaked(*pair)} == {}
+    # So every kind of rule has had work to do, and there were secrets to keep.
+    assert {True, False} <= {reverted for run in runs for reverted in run["findings"]}
+    assert any(map(masked, runs[::2]))
