@@ -27,6 +27,16 @@ import flask
 logging.basicConfig(level=logging.INFO, stream=void)
 log = logging.getLogger("app.part")
 """,
+    "defended": """
+import bossy
+logging.basicConfig(level=logging.INFO, format="%(message)s")
+log = logging.getLogger("app.part")
+""",
+    "kept filter": """
+import masking
+logging.basicConfig(level=logging.INFO)
+log = logging.getLogger("app.part")
+""",
     "loguru": """
 from loguru import logger as log
 log.remove()
@@ -103,6 +113,10 @@ MODULE = """
 import logging
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 logging.getLogger(__name__ + ".part")
+"""
+MASKING = """
+logging.basicConfig()
+logging.root.handlers[0].addFilter(lambda record: True)
 """
 FINDING = "import logging\nimport bossy"
 INSTALL = "import logguard\nlogguard.install('revert')\n"
@@ -187,9 +201,9 @@ def ratio(code, less=None, **variables):
 
 def install_library(name, code):
     """Put a module where a package manager would, and return that folder."""
-    site = Path(name, "site-packages").absolute()
+    site = Path(tempfile.mkdtemp(dir="."), "site-packages").absolute()
     info = site / f"{name}-1.0.dist-info"
-    info.mkdir(parents=True, exist_ok=True)
+    info.mkdir(parents=True)
     (info / "METADATA").write_text(f"Name: {name}\nVersion: 1.0\n")
     (info / "RECORD").write_text(f"{name}.py,,\n")
     (site / f"{name}.py").write_text(f"import logging\n{code}\n")
@@ -217,17 +231,34 @@ def pytest_run(flags, compared_with):
     return ratio_of(with_flags, with_others)
 
 
-def log_calls(library, method, count):
+def log_calls(set_up, method, count, **variables):
     """Return the ratio for log calls alone, with every library watched."""
 
     def in_layout(layout):
-        fields = {"set_up": SET_UP[library], "method": method, "layout": layout}
+        fields = {"set_up": SET_UP[set_up], "method": method, "layout": layout}
         work = LOG_CALLS.format(count=count, **fields)
         idle = LOG_CALLS.format(count=0, **fields)
-        return ratio(work, less=idle, LOGGUARD_WATCH="loguru,structlog")
+        return ratio(work, less=idle, LOGGUARD_WATCH="loguru,structlog", **variables)
 
     # Where the heap happens to end moves the allocator's work by as much as the limit.
     return statistics.median(in_layout(layout) for layout in range(3))
+
+
+def calls_under_defend():
+    """Return that ratio once `defend` has put your handler in place of a library's."""
+    site = install_library(
+        "bossy", 'logging.basicConfig(level=20, format="%(message)s")'
+    )
+    has_acted = "import logguard\nassert logguard.findings()[0].reverted"
+    code = LOG_CALLS.format(set_up=SET_UP["defended"], method="info", layout=0, count=0)
+    python(code + has_acted, True, mode="defend", PYTHONPATH=site)
+    return log_calls("defended", "info", 20_000, mode="defend", PYTHONPATH=site)
+
+
+def calls_beside_kept_filter():
+    """Return that ratio where `revert` has kept a filter that does next to nothing."""
+    site = install_library("masking", MASKING + "logging.root.setLevel(20)")
+    return log_calls("kept filter", "info", 20_000, PYTHONPATH=site)
 
 
 def cost_of_package(size, nested):
@@ -352,6 +383,8 @@ ROWS = {
     "calls-structlog": Row(
         lambda: log_calls("structlog", "info", 10_000), 1.005, "structlog"
     ),
+    "calls-defend": Row(calls_under_defend, 1.02),
+    "calls-kept": Row(calls_beside_kept_filter, None),
     "growth-flat": Row(lambda: growth(nested=False), 15),
     "growth-nested": Row(lambda: growth(nested=True), 15),
     "growth-tasks": Row(growth_of_coroutines, 40),
