@@ -58,16 +58,3 @@ def console_logs() -> bool:
     streams have a logger only for their own use.
     """
     return not hasattr(sys, "ps1") and (logs(sys.stdout) or logs(sys.stderr))
-
-
-def writes_all_of(yours: logging.Handler, theirs: logging.Handler) -> bool:
-    """Return whether one handler writes each record of another, to the same place."""
-    if yours.filters or yours.level > theirs.level:
-        return False
-    if handlers.has_own_way_in(yours) or handlers.may_choose(yours):
-        return False
-    is_closed = peek(peek(yours, "stream"), "closed") is True
-    if is_closed or handlers.drops_records(yours) or handlers.discards(yours):
-        return False
-    place = handlers.destination(theirs)
-    return place is not None and handlers.destination(yours) == place

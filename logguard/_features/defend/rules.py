@@ -21,13 +21,14 @@ from ..._guard.process import GUARD
 from ..._guard.record.history import Write
 from ..._guard.record.origins import origin_at
 from ..._guard.undo.undoer import LastingChange
+from ..._guard.watch.handlers import writes_all_of
 from ..._guard.watch.lock import logging_lock
 from ..._guard.watch.logging_settings import LOGGER_HANDLERS, ROOT_HANDLERS
 from ..._guard.watch.scopes import Scope, innermost
 from ..._guard.watch.setting_types import Change, Items, handlers_of, holds, without
 from . import harm
 from .basic_config import Wake
-from .plain import console_logs, is_plain, writes_all_of
+from .plain import console_logs, is_plain
 
 # What can become of a left handler, in the words of its report.
 _BESIDE = "your basicConfig() works all the same, and this handler goes on writing too"

@@ -44,18 +44,20 @@ def source_line(module: str, file: str | None, line: int | None) -> str:
     if not file or not line:
         return ""
     try:
-        return cut(_source_lines(module, file)[line - 1].strip(), MOST_SOURCE)
+        return cut(source_lines(module, file)[line - 1].strip(), MOST_SOURCE)
     except Exception as error:
         raise_if_programs(error)
         return ""
 
 
-def _source_lines(module: str, file: str) -> list[str]:
+def source_lines(module: str, file: str) -> list[str]:
+    """Return the lines of a file, without their ends."""
     if os.path.isfile(file):  # linecache would use functions that tests mock
         source = SourceFileLoader(module, file).get_source(module)
         return (source or "").split("\n")
     # linecache has a notebook's cells, and has the module's loader read from a zip.
-    return linecache.getlines(file, getattr(sys.modules.get(module), "__dict__", None))
+    namespace = getattr(sys.modules.get(module), "__dict__", None)
+    return "".join(linecache.getlines(file, namespace)).split("\n")
 
 
 def quoted(label: str, frame: Frame) -> list[str]:

@@ -30,7 +30,11 @@ def destination(handler: logging.Handler) -> str | None:
     file = peek(handler, "baseFilename")
     if isinstance(file, str):
         return CONSOLE if file in _CONSOLE_FILES else os.path.realpath(file)
-    stream = stream_of(handler)
+    return place_of(stream_of(handler))
+
+
+def place_of(stream: object) -> str | None:
+    """Return the same for a stream."""
     name = peek(stream, "name")
     if name in _CONSOLE_FILES:
         return CONSOLE
@@ -105,6 +109,25 @@ def drops_records(handler: Any) -> bool:
     if is_a(handler, "FileHandler"):
         return handler.stream is None and handler.mode == "w"
     return peek(handler, "target") is None
+
+
+def writes_all_of(handler: logging.Handler, other: logging.Handler) -> bool:
+    """Return whether one handler writes each record of another, to the same place."""
+    if handler.filters or handler.level > other.level:
+        return False
+    if has_own_way_in(handler) or may_choose(handler):
+        return False
+    is_closed = peek(peek(handler, "stream"), "closed") is True
+    if is_closed or drops_records(handler) or discards(handler):
+        return False
+    place = destination(other)
+    return place is not None and destination(handler) == place
+
+
+def may_mask(handler: logging.Handler) -> bool:
+    """Return whether a handler has a filter, or a formatter of its own class."""
+    is_plain = handler.formatter is None or type(handler.formatter) is logging.Formatter
+    return bool(filters_of(handler)) or not is_plain
 
 
 def loggers() -> list[logging.Logger]:
