@@ -6,6 +6,7 @@ import os
 import sys
 
 from ._base.frames import module_of
+from ._base.internal import internal_work
 from ._base.paths import working_directory
 from ._config.load import load
 from ._config.options import BLOCK, INSTALL
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     import logging
     from collections.abc import Callable, Iterable
 
+    from ._config.options import Options
     from ._findings import Finding
 
     Entries = str | Iterable[str]
@@ -66,7 +68,10 @@ def install(
         GUARD.uninstall()
     else:
         is_first = GUARD.mode == "off"
+        earlier = GUARD.early
         GUARD.install(options)
+        if options.protect and GUARD.pipeline and not options.quiet:
+            _mention_late_protect(options, earlier)
         if is_first and hasattr(sys, "ps1") and not options.quiet:
             _mention_earlier_changes()
 
@@ -154,6 +159,25 @@ class _Answer(str):
 
 def _given(**arguments: object) -> dict[str, object]:
     return {name: value for name, value in arguments.items() if value != ()}
+
+
+def _mention_late_protect(options: Options, earlier: Options | None) -> None:
+    """Say so if `protect` names a logger that its library has already set up."""
+    from ._guard.watch.handlers import loggers
+    from ._guard.watch.setting_types import is_null
+
+    with internal_work:
+        late = [
+            logger
+            for logger in loggers()[1:]
+            if options.protects(logger.name)
+            and not (earlier and earlier.protects(logger.name))
+            and not (logger.propagate and all(map(is_null, logger.handlers)))
+        ]
+        if late:
+            from ._doctor.this_process import say_too_late
+
+            say_too_late(late, options)
 
 
 def _mention_earlier_changes() -> None:

@@ -11,6 +11,7 @@ from .._config.load import load
 from .._config.options import ENVIRONMENT
 from .._doctor import exchange, model
 from .._doctor.answer import tree_text
+from .._doctor.answer.cut_off import CutOff
 from .._doctor.answer.diagnosis import (
     Diagnosis,
     Found,
@@ -64,6 +65,7 @@ def _run(arguments: argparse.Namespace) -> int:
             problems=[_problem_json(problem, run) for problem in found.problems],
             records=list(map(_record_json, found.records)),
             trees=list(map(_tree_json, found.groups)),
+            cut_off=list(map(_cut_off_json, found.cut_off)),
             programs=list(dict.fromkeys(process.name for process in found.processes)),
             unfollowed=unfollowed(found.processes),
         )
@@ -119,6 +121,15 @@ def _problem_json(found: Found, run: processes.Run) -> dict[str, object]:
         "symptom": problem.symptom,
         "advice": advice,
         **_group_json(found.processes),
+    }
+
+
+def _cut_off_json(one: CutOff) -> dict[str, object]:
+    return {
+        "library": one.library,
+        "records": one.records,
+        "places": tree_text.places_of(one.setter),
+        "advice": " ".join(filter(None, [one.advice, one.to_paste])),
     }
 
 

@@ -17,6 +17,8 @@ class IgnoredBasicConfig(NamedTuple):
     yours: Line
     set_up_by: list[Setter | None]
     lacks_level: bool  # whether it gives none, though a library has set one
+    may_force: bool  # whether force=True would take away nothing that the user wants
+    forced: str | None  # the call, with force=True
 
 
 class Reloaded(NamedTuple):
@@ -35,6 +37,7 @@ class Overridden(NamedTuple):
     changed: Setter
     yours: Line | None
     restore: str | None  # the line that sets it back, if one does
+    is_repeat: bool = False  # whether that is the user's basicConfig(), forced
 
 
 class ChangedOnImport(NamedTuple):
@@ -45,6 +48,7 @@ class ChangedOnImport(NamedTuple):
     key: str  # the attribute that it changed
     setting: str
     before: int | None  # the earlier value, if it is a level or a switch
+    restore: str | None  # the line that sets that back
     change: str
     line: Line
     changed: Setter | None
@@ -84,15 +88,23 @@ class DisabledLogger(NamedTuple):
 
 
 class Duplicate(NamedTuple):
-    """Two handlers write the same records to one place. The first gets them first."""
+    """Several handlers write the same records to one place. `logger` has the first."""
 
     logger: str
-    place: str
-    first: Setter | None
-    second: Setter | None
+    places: list[str]
+    times: int
+    added: list[Setter | None]  # for each place, in the order of the handlers
     holder: str  # of the second
     is_one_line_twice: bool
-    was_seen: bool  # whether a record has shown it
+    level: int | None  # of the record that has shown it, if one has
+    cure: str  # the line that ends it and loses nothing, if there is one
+    is_yours: bool = False  # whether the logger is
+
+
+class BesideDefaultSink(NamedTuple):
+    """The user gave loguru a console sink, and left its default one."""
+
+    added: Setter | None
 
 
 class NotSetUp(NamedTuple):
@@ -160,6 +172,7 @@ Incident = (
     | ClosedHandler
     | DisabledLogger
     | Duplicate
+    | BesideDefaultSink
     | NotSetUp
     | FailedRecord
     | StuckInQueue

@@ -50,6 +50,7 @@ class Setter(TypedDict):
     importing: str | None  # the module whose import was running
     time: int  # higher for what was set later
     by_user: bool  # whether the user's own code called logging
+    implied_by: str | None  # the log call, such as "error", that called basicConfig()
     remedy: str | None  # if a library did it unasked, the variables that undo that
 
 
@@ -78,6 +79,7 @@ class Handler(TypedDict):
     destination: str | None  # its file, or the console
     is_null: bool
     discards: bool  # as a NullHandler does, and one on os.devnull
+    may_mask: bool  # whether it has a filter, or a formatter of its own class
     is_closed: bool  # whether it is closed, and drops its records
     closed: Setter | None
     forwards: list[Forward] | None  # None if it writes records itself
@@ -155,6 +157,7 @@ class Record(TypedDict):
     reason: str
     count: int
     last: int  # higher for the entry whose latest call is later
+    has_record: bool  # false if a level, or a disabled logger, stopped the call first
     by_user: bool  # whether the line is in the user's own code
     # For `diff`: each place that got a record, and the line that added that handler.
     places: list[tuple[str, str]] | None
@@ -204,6 +207,11 @@ def propagation(tree: Tree, index: int) -> Iterator[Logger]:
             return
 
 
+def handlers_on(tree: Tree, logger: Logger) -> list[Handler]:
+    """Return a logger's own handlers."""
+    return [tree["handlers"][attached["handler"]] for attached in logger["handlers"]]
+
+
 def is_set_up(tree: Tree) -> bool:
     """Return whether anyone has configured the root logger."""
     root = tree["loggers"][0]
@@ -238,6 +246,15 @@ def setting_code(setting: str, logger: str, value: object) -> str | None:
     if attribute == "level":
         return f"{logger_code(logger)}.setLevel({level_code(value)})"
     return f"{logger_code(logger)}.{attribute} = {bool(value)}"
+
+
+def removal_code(logger: str, going: list[bool]) -> str:
+    """Return the line that takes off a logger's handlers, those marked True."""
+    handlers = f"{logger_code(logger)}.handlers"
+    if all(going):
+        return f"{handlers}.clear()"
+    indexes = [index for index, is_going in enumerate(going) if is_going]
+    return "; ".join(f"{handlers}.pop({index})" for index in reversed(indexes))
 
 
 def basic_config_code(tree: Tree | None, level: int | None = None) -> str:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import logging
 import sys
 from typing import Any
 
 from .._base.json_text import to_json
+from .._base.words import listed
 from .._config.options import Options
 from .._features.mend_now import (
     IsForeign,
@@ -15,10 +17,15 @@ from .._features.mend_now import (
 )
 from .._guard.pipeline import Pipeline
 from .._guard.process import GUARD
+from .._guard.report.publish import tell
+from .._guard.report.results import Note, ScopeResult
+from .._guard.watch.handlers import may_mask
 from . import exchange
+from .answer.cut_off import to_your_handlers
 from .answer.diagnosis import diagnose
 from .answer.doctor_text import render
 from .answer.process import Process
+from .inside.capture import Capture
 from .inside.inquiries import doctor_state
 from .inside.setters import Setters, record_and_owners
 
@@ -49,6 +56,21 @@ def _answer(pipeline: Pipeline, options: Options) -> list[str]:
     if GUARD.mode == "off":
         lines += ["", "To see which line set each, call logguard.install() first."]
     return [heading, *_on_changes(changed), *lines]
+
+
+def say_too_late(loggers: list[logging.Logger], options: Options) -> None:
+    """Say that `protect` has come after these loggers were set up, and what to do."""
+    capture = Capture(Setters(None))
+    code = to_your_handlers(capture.tree, list(map(capture.add, loggers)))
+    names = listed([logger.name for logger in loggers])
+    advice = "restart, and call install() before the library's import"
+    if code and not any(may_mask(one) for log in loggers for one in log.handlers):
+        advice += ". Or send its records to your handlers now, with"
+    else:
+        code = ""
+    details = advice, *([f"    {code}"] if code else [])
+    note = Note(f"it is too late to protect {names}, which is set up already", details)
+    tell(ScopeResult(None, sys.stderr, options, [], [note]))
 
 
 def _who_set(options: Options) -> IsForeign:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from ..._base.words import listed
 from .. import incident, model
 from ..model import WRITTEN
-from . import record_problems, set_up_problems, tree_text
+from . import cut_off, record_problems, set_up_problems, tree_text
+from .cut_off import CutOff
 from .groups import grouped, without_bystanders
 from .problem import Problem
 from .process import Process
@@ -47,6 +48,8 @@ class Diagnosis(NamedTuple):
     unmatched: list[tuple[str, str]]  # each an option and an entry
     idle_mode: str | None  # the mode in pyproject.toml, if no guard ran
     harmless: list[incident.ChangedOnImport]  # the findings that are no problem here
+    could_double: list[Problem]  # libraries' duplicates that no record has shown
+    cut_off: list[CutOff]
     processes: list[Process]
 
 
@@ -82,6 +85,8 @@ def diagnose(everyone: list[Process]) -> Diagnosis:
         _unmatched(everyone),
         _idle_mode(everyone),
         _harmless(everyone, problems),
+        _could_double(everyone),
+        cut_off.libraries(relevant),
         everyone,
     )
 
@@ -113,6 +118,15 @@ def _harmless(
         if found.is_quieting or not (is_told or found.is_beside_set_up):
             harmless[found.line["place"], found.change] = found
     return list(harmless.values())
+
+
+def _could_double(everyone: list[Process]) -> list[Problem]:
+    return [
+        set_up_problems.duplicate(found, process.tree)
+        for process in everyone
+        for found in process.examined
+        if isinstance(found, incident.Duplicate) and not found.is_yours
+    ]
 
 
 def _harm_of(
@@ -152,7 +166,9 @@ def _find(processes: list[Process]) -> list[Found]:
     same: dict[object, list[Found]] = {}
     for process in processes:
         for problem in _problems(process, has_root_handlers):
-            key = problem.root_cause, problem.logger, problem.to_paste
+            key: object = problem.root_cause, problem.logger, problem.to_paste
+            if problem.kind == "duplicate":  # records of each level may show a part
+                key = problem.kind, problem.logger
             same.setdefault(key, []).append(Found(problem, [process]))
     found = [*map(_merged, same.values()), *_shared_files(processes)]
     return sorted(found, key=lambda one: KINDS.index(one.problem.kind))
@@ -179,8 +195,12 @@ def _problems(process: Process, has_root_handlers: bool) -> list[Problem]:
         if isinstance(found, incident.Reloaded):  # of which all else may be an effect
             return [set_up_problems.reloaded(found)]
     written = _loggers_that_wrote(process)
+    # Of one logger's duplicates, the worst has to come first. It speaks for the rest.
+    incidents.sort(key=_copies, reverse=True)
     for found in process.examined:
-        if not isinstance(found, incident.Duplicate) or found.logger not in written:
+        if not isinstance(found, incident.Duplicate) or (
+            found.is_yours and found.logger not in written
+        ):
             incidents.append(found)
     problems = list(filter(None, (_problem(found, process) for found in incidents)))
 
@@ -198,6 +218,10 @@ def _problems(process: Process, has_root_handlers: bool) -> list[Problem]:
     return others + [problem for problem in changes if told.isdisjoint(problem.places)]
 
 
+def _copies(found: incident.Incident) -> int:
+    return len(found.added) if isinstance(found, incident.Duplicate) else 0
+
+
 def _problem(found: incident.Incident, process: Process) -> Problem | None:
     match found:
         case incident.IgnoredBasicConfig():
@@ -213,7 +237,9 @@ def _problem(found: incident.Incident, process: Process) -> Problem | None:
         case incident.DisabledLogger():
             return set_up_problems.disabled_logger(found)
         case incident.Duplicate():
-            return set_up_problems.duplicate(found)
+            return set_up_problems.duplicate(found, process.tree)
+        case incident.BesideDefaultSink():
+            return set_up_problems.beside_default_sink(found)
         case incident.NotSetUp():
             return record_problems.not_set_up(found, process)
         case incident.FailedRecord():

@@ -9,26 +9,27 @@ from typing import Any
 from ..._base.frames import within
 from ..._base.shell import assignment
 from ..._base.stderr import escape
-from ..._base.words import count, first_few, plural
+from ..._base.words import count, first_few, listed, plural
 from .. import model
 from ..incident import ChangedOnImport
-from ..model import DROPPED, FAILED, MOST_ENTRIES, WRITTEN, Setter
-from . import to_paste, tree_text
+from ..model import DROPPED, FAILED, MOST_ENTRIES, WRITTEN
+from . import flood, tree_text
+from .cut_off import fix_of
 from .diagnosis import Diagnosis, Found, tree_of, unfollowed_lines
 from .groups import name_of
-from .problem import OR_REVERT, Problem, after, with_protect
+from .problem import OR_REVERT, Problem, after, where
 from .process import Process
-from .why_text import where
 
 _MOST_PROBLEMS = 6
 _MOST_CAUSES = 5
 _MOST_EFFECTS = 2
 _MOST_FIXES = 3
+_MOST_STATEMENTS = 12  # in one fix
 _MOST_LISTED = 5
 _MOST_TREE_LINES = 30
 _MOST_OTHER_TREES = 2
 _MOST_DIFFERING_LINES = 5
-_MOST_WRITERS = 3
+_MOST_REASONS = 3
 
 _FATES = (WRITTEN, DROPPED, FAILED)
 
@@ -44,12 +45,14 @@ def render(diagnosis: Diagnosis, with_calls: bool, with_tree: bool) -> list[str]
     if with_calls:
         lines += map(escape, extent(diagnosis))
     lines += _problems(entries, sum(map(len, diagnosis.groups)))
+    lines += _section("Never reach your handlers", _cut_off(diagnosis, with_calls))
+    if not with_calls:
+        lines += _section("Would be written twice", _could_double(diagnosis))
     lines += _section("One library quietens another", _quieting(diagnosis))
     lines += _section("Changed on import, with no harm seen", _harmless(diagnosis))
     lines += _section("No guard ran", on_idle_mode(diagnosis))
     if with_calls:
         lines += _section("Log calls", _calls(diagnosis, is_brief=bool(entries)))
-    lines += _section("Never reach your handlers", _isolated(diagnosis.groups))
     unmatched = [f'  "{entry}" in {option}' for option, entry in diagnosis.unmatched]
     lines += _section("Entries that matched nothing", _shortened(unmatched))
     if with_tree or not entries:
@@ -68,11 +71,12 @@ def extent(diagnosis: Diagnosis) -> list[str]:
     seen = f"{calls:,} {plural(calls, 'log call')}" if calls else "no log call"
     lines = [f"  reached {first_few(programs, _MOST_LISTED)}, and saw {seen}"]
     lines += unfollowed_lines(diagnosis.processes)
-    isolated = len(_isolated_libraries(diagnosis.groups))
-    if isolated == 1:
-        lines.append("  1 library keeps its records from your handlers")
-    elif isolated:
-        lines.append(f"  {isolated} libraries keep their records from your handlers")
+    number = len(diagnosis.cut_off)
+    keep = "1 library keeps its" if number == 1 else f"{number} libraries keep their"
+    active = listed([one.library for one in diagnosis.cut_off if one.records])
+    if number:
+        logged = f"; {active} logged in this run" if active else ""
+        lines.append(f"  {keep} records from your handlers{logged}")
     return lines
 
 
@@ -158,11 +162,12 @@ def _causes(first: Problem, others: list[Problem]) -> list[str]:
 def _fixes(problems: list[Problem]) -> list[str]:
     """Return what to do about the problems of one cause: first in the user's code."""
     by_advice: dict[str, dict[str, None]] = {}
-    for problem in problems if problems[0].remedy else problems[:1]:
+    has_many_fixes = problems[0].remedy or problems[0].kind == "duplicate"
+    for problem in problems if has_many_fixes else problems[:1]:
         by_advice.setdefault(problem.advice, {})[problem.to_paste or ""] = None
     lines = []
     for advice, code in list(by_advice.items())[:_MOST_FIXES]:
-        if all(code) and len(code) <= _MOST_FIXES:
+        if all(code) and len(code) <= _MOST_STATEMENTS:
             lines += [f"  fix: {advice}", f"      {'; '.join(code)}"]
         else:
             lines.append(f"  fix: {advice.removesuffix(', with')}")
@@ -190,11 +195,10 @@ def _quieting(diagnosis: Diagnosis) -> list[str]:
             for record in dropped
             if within(record["logger"], found.logger)
         )
-        code = model.setting_code(found.setting, found.logger, found.before)
         lines += [
             f"  {found.library} at {found.line['place']}, {found.change}",
             f"    it dropped {count(calls, 'call')}, which may have held secrets",
-            f"    to bring them back: {code}  # {after(found.changed)}",
+            f"    to bring them back: {found.restore}  # {after(found.changed)}",
         ]
     if len(quieting) > _MOST_LISTED:
         lines.append(f"  and {len(quieting) - _MOST_LISTED} more")
@@ -218,44 +222,24 @@ def _calls(diagnosis: Diagnosis, is_brief: bool) -> list[str]:
     records = diagnosis.records
     if not records:
         return []
-    most = 1 if is_brief else _MOST_WRITERS
+    most = 1 if is_brief else _MOST_REASONS
     totals = _summed(records, lambda record: record["fate"])
     lines = ["  " + ", ".join(f"{totals[fate]:,} {fate}" for fate in _FATES)]
-    listed = [record for record in records if record["file"] is not None]
-    written = [record for record in listed if record["fate"] == WRITTEN]
-    by_logger = _summed(written, lambda record: record["logger"])
-    for name, number in by_logger.most_common(most):
-        lines.append(f"  {number:,} written by logger {name}")
-        own = [record for record in written if record["logger"] == name]
-        lines += _how_to_quieten(own, diagnosis.groups)
-    dropped = [record for record in listed if record["fate"] == DROPPED]
+    placed = [record for record in records if record["file"] is not None]
+    trees = list(map(tree_of, diagnosis.groups))
+    for writer in flood.loudest(placed, trees):
+        lines.append(f"  {writer.records:,} written by logger {writer.logger}")
+        if writer.to_paste:
+            lines.append(f"      to quieten it: {writer.to_paste}  # {writer.place}")
+    dropped = [record for record in placed if record["fate"] == DROPPED]
     by_reason = _summed(dropped, lambda record: record["reason"])
     for reason, number in by_reason.most_common(most):
         lines.append(f"  {number:,} dropped: {reason}")
-    if len(listed) < len(records):
+    if len(placed) < len(records):
         lines.append(
             f"  past {MOST_ENTRIES:,} entries in a process, the rest are only summed"
         )
     return lines
-
-
-def _how_to_quieten(
-    records: list[model.Record], groups: list[list[Process]]
-) -> list[str]:
-    """Return the advice for one logger, if a library's line logs there the most."""
-    levels = _summed(records, lambda record: record["level"])
-    ((level, _),) = levels.most_common(1)
-    busiest = next(record for record in records if record["level"] == level)
-    if busiest["by_user"]:
-        return []
-    place = _place_to_quieten(busiest["logger"], groups)
-    return [f"      to quieten it: {to_paste.quieten(busiest)}  # {place}"]
-
-
-def _place_to_quieten(name: str, groups: list[list[Process]]) -> str:
-    loggers = (logger for group in groups for logger in tree_of(group)["loggers"])
-    setters = [logger["level_set"] for logger in loggers if logger["name"] == name]
-    return after(*setters) if any(setters) and name != "root" else "before it logs"
 
 
 def _summed(
@@ -267,20 +251,26 @@ def _summed(
     return sums
 
 
-def _isolated_libraries(groups: list[list[Process]]) -> dict[str, Setter]:
-    libraries: dict[str, Setter] = {}
-    for group in groups:
-        libraries |= tree_text.isolated_libraries(tree_of(group))
-    return libraries
-
-
-def _isolated(groups: list[list[Process]]) -> list[str]:
+def _cut_off(diagnosis: Diagnosis, with_calls: bool) -> list[str]:
+    """Return each library that logged past the user's handlers, and count the rest."""
+    shown = [one for one in diagnosis.cut_off if one.records or not with_calls]
     lines = []
-    for name, setter in _isolated_libraries(groups).items():
-        remedy = with_protect(setter["remedy"], name)
-        lines.append(f"  {name}, cut off {where(setter)}: {remedy}")
-    advice = ["  before you set those, see with `logguard diff` what else they change"]
-    return _shortened(lines) + advice if lines else []
+    for one in shown:
+        records = f", {count(one.records, 'record')}" if one.records else ""
+        lines.append(f"  {one.library}{records}, cut off {where(one.setter)}")
+        lines += fix_of(one)
+    silent = len(diagnosis.cut_off) - len(shown)
+    if silent:
+        libraries = "1 library" if silent == 1 else f"{silent} libraries"
+        lines.append(f"  {libraries} that logged nothing, which --json lists")
+    return lines
+
+
+def _could_double(diagnosis: Diagnosis) -> list[str]:
+    lines = []
+    for problem in diagnosis.could_double:
+        lines += [f"  {problem.symptom}", *_fixes([problem._replace(remedy=None)])]
+    return lines
 
 
 def _trees(groups: list[list[Process]]) -> list[str]:

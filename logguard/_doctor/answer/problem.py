@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from typing import NamedTuple
 
 from ..._base.frames import top_level
 from ..._base.shell import assignment, together
-from ..model import Line, Setter
+from ..model import Line, Setter, Tree
 
 NOBODY = "nobody has added a handler"  # a culprit
-OR_REVERT = "or have it undone, once `logguard diff` has shown what else that changes:"
+AFTER_DIFF = "once `logguard diff` has shown what else that changes:"
+OR_REVERT = f"or have it undone, {AFTER_DIFF}"
 
 Causes = list[tuple[str, Line]]  # each line, after what it did
 
@@ -80,6 +82,15 @@ def after(*setters: Setter | None) -> str:
     return "after your set-up"
 
 
+def where(setter: Setter) -> str:
+    """Return where something was done, to follow a verb such as "set"."""
+    if setter["lines"]:
+        return f"at {', called from '.join(line['place'] for line in setter['lines'])}"
+    if setter["importing"]:
+        return f"while {setter['importing']} was imported, at a line that is not known"
+    return "at a line that is not known"
+
+
 def remedy_of(*setters: Setter | None) -> str | None:
     """Return the first variables that undo one of some changes."""
     remedies = (setter["remedy"] for setter in setters if setter)
@@ -90,3 +101,19 @@ def with_protect(variables: str | None, logger: str) -> str:
     """Add `protect` for a logger. What cannot stand in an entry becomes a wildcard."""
     entry = re.sub(r"[^\w.-]|^\.|\.(?=\.|$)", "*", logger)
     return together(variables, assignment("LOGGUARD_PROTECT", entry))
+
+
+def protects_records(tree: Tree, level: int) -> bool:
+    """Return whether root would still write a protected logger's records of some level.
+
+    `revert` takes away what libraries have set there, and `protect` the logger's own.
+    """
+    root = tree["loggers"][0]
+    threshold = logging.WARNING if remedy_of(root["level_set"]) else root["level"]
+    levels = [
+        tree["handlers"][attached["handler"]]["level"]
+        for attached in root["handlers"]
+        if not remedy_of(attached["added"])
+    ]
+    # With no handler, logging.lastResort writes warnings.
+    return level >= max(threshold, min(levels, default=logging.WARNING))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import logging
-import re
 from collections.abc import Iterator
 
 from ..._base.frames import within
 from ..._base.shell import REVERT, assignment
+from ..._base.words import listed
 from .. import incident, model
 from ..model import Setter, ancestry, logger_code, propagation, setting_code
+from . import flood
 from .problem import (
     NOBODY,
     Causes,
@@ -17,6 +18,7 @@ from .problem import (
     after,
     culprit_of,
     lines_of,
+    protects_records,
     remedy_of,
     with_protect,
 )
@@ -24,7 +26,6 @@ from .process import Process
 
 _FLOOD = ", and libraries' records now flood the console"
 _LOSS = ", and records of yours are dropped"
-_WHOLE_CALL = re.compile(r"((?:\w+\.)?basicConfig\([^#]*?),? *\)")
 
 
 def _by(
@@ -42,20 +43,27 @@ def ignored_basic_config(found: incident.IgnoredBasicConfig) -> Problem:
     symptom = (
         "your basicConfig() did nothing, so its level, format and file are not used"
     )
+    symptom += _on_implied(*found.set_up_by)
     advice = "call it before that other line, or make the two one basicConfig()"
     problem = Problem("ignored_basic_config", "root", symptom, causes, advice)
-    if any(setter and setter["by_user"] for setter in found.set_up_by):
-        return problem  # force=True would take the user's own handler away
-    advice, more = "give it force=True", "force=True"
+    if not found.may_force:
+        return problem
+    advice = "give it force=True"
     if found.lacks_level:
         advice += ", and also a level, since the library's would stay"
-        more += ", level=logging.WARNING"
-    call = _WHOLE_CALL.fullmatch(found.yours["source"])
-    code = None
-    if call and "force" not in call[1]:
+    if found.forced:
         advice += ", as in"
-        code = f"{call[1]}{'' if call[1].endswith('(') else ', '}{more})"
-    return _by(problem._replace(advice=advice, to_paste=code), *found.set_up_by)
+    return _by(problem._replace(advice=advice, to_paste=found.forced), *found.set_up_by)
+
+
+def _on_implied(*added: Setter | None) -> str:
+    """Return the words for a handler that a log call has put on root, if one has."""
+    names = [
+        setter["implied_by"] for setter in added if setter and setter["implied_by"]
+    ]
+    if not names:
+        return ""
+    return f"; logging.{names[0]}() calls basicConfig() if root has no handler"
 
 
 def reloaded(found: incident.Reloaded) -> Problem:
@@ -76,7 +84,8 @@ def overridden(found: incident.Overridden) -> Problem:
         causes.append(("you had set it at", found.yours))
     advice = f"move your set-up to {after(found.changed)}, or repeat it there"
     if found.restore:
-        advice = f"set it again {after(found.changed)}, with"
+        verb = "set logging up" if found.is_repeat else "set it"
+        advice = f"{verb} again {after(found.changed)}, with"
     problem = Problem(
         "overridden", found.logger, found.what, causes, advice, found.restore
     )
@@ -115,12 +124,18 @@ def _how_to_restore(
         return f"call basicConfig() with force=True {where}", None
     if found.setting == "capture_warnings":
         return f"set it back {where}, with", "logging.captureWarnings(False)"
-    if found.setting == "root.level" and before is not None and process.root:
+    code = found.restore
+    if found.setting == "root.level" and before is not None and process.tree:
         # The user's own lines may be shown only thanks to that level.
         before = min([before, *_levels_shown_by_root(process)])
-        if before == process.root["level"]:
-            return "set your own loggers' level, and then raise root's", None
-    code = setting_code(found.setting, found.logger, before)
+        code = setting_code(found.setting, found.logger, before)
+        if before == process.tree["loggers"][0]["level"]:
+            loudest = flood.loudest(process.records, [process.tree])
+            code = "; ".join(filter(None, (writer.to_paste for writer in loudest)))
+            return (
+                f"keep it for your own lines, and quieten the libraries {where}, with",
+                code or None,
+            )
     return f"set it back {where}{', with' if code else ''}", code
 
 
@@ -135,25 +150,63 @@ def _levels_shown_by_root(process: Process) -> Iterator[int]:
             yield record["level"]
 
 
-def duplicate(found: incident.Duplicate) -> Problem:
-    """Two handlers write the same records to one place."""
-    name, first, second = found.logger, found.first, found.second
-    verb = "are" if found.was_seen else "would be"
-    symptom = f"records from logger {name} {verb} written twice to {found.place}"
-    causes = lines_of("handler added by", first, second)
-    remedy = remedy_of(first, second)
+def duplicate(found: incident.Duplicate, tree: model.Tree | None) -> Problem:
+    """Several handlers write the same records to one place."""
+    name, (first, second, *_) = found.logger, found.added
+    verb = "would be" if found.level is None else "are"
+    often = "twice" if found.times == 2 else f"{found.times} times"
+    symptom = (
+        f"records from logger {name} {verb} written {often} to {listed(found.places)}"
+    )
+    causes = lines_of("handler added by", *found.added)
     advice = "keep only one of these handlers, or have them take different levels"
     if found.holder != name:
         symptom += f", since they go on to logger {found.holder}"
         advice = f"keep only the handler on {name} or only that on {found.holder}"
         advice += ", or have the two take different levels"
-    if name != "root" and remedy_of(first):
-        remedy = with_protect(remedy, name)
+    code = found.cure or None
     if first and second and found.is_one_line_twice:
         causes += _callers(first, second)
-        advice = "that line ran twice; run it once"
-    problem = Problem("duplicate", name, symptom, causes, advice)
-    return _by(problem, first, second, remedy=remedy)
+        advice, code = f"that line ran {often}; run it once", None
+        if not first["by_user"]:
+            advice = (
+                "each such call adds a handler, so call it once and share the result"
+            )
+    elif code and code.endswith("propagate = False"):
+        advice = (
+            "its own handlers are enough, so stop them there, after your imports, with"
+        )
+    elif code:
+        advice = f"have each written once, {after(*found.added)}, with"
+    symptom += _on_implied(*found.added)
+    problem = Problem("duplicate", name, symptom, causes, advice, code)
+    return problem._replace(
+        remedy=_remedy_for(found, tree) if tree else None,
+        culprit=culprit_of(*found.added),
+    )
+
+
+def _remedy_for(found: incident.Duplicate, tree: model.Tree) -> str | None:
+    """Return the variables that end a duplicate, unless they would lose its records."""
+    remedy, level = remedy_of(*found.added), found.level or logging.WARNING
+    if found.logger != "root" and remedy_of(found.added[0]):
+        is_safe = protects_records(tree, level)
+        return with_protect(remedy, found.logger) if is_safe else None
+    names = [logger["name"] for logger in tree["loggers"]]
+    index = names.index(found.logger) if found.logger in names else 0
+    source = next((one for one in ancestry(tree, index) if one["level"]), None)
+    needs_librarys_level = source and remedy_of(source["level_set"])
+    return None if needs_librarys_level and level < logging.WARNING else remedy
+
+
+def beside_default_sink(found: incident.BesideDefaultSink) -> Problem:
+    """loguru writes to the console through its default sink, and through the user's."""
+    symptom = (
+        "loguru's records go to the console twice, as its default sink is there too"
+    )
+    causes = lines_of("your sink added by", found.added)
+    code = "import loguru; loguru.logger.remove(0)"
+    return Problem("duplicate", "loguru", symptom, causes, "remove that, with", code)
 
 
 def _callers(first: Setter, second: Setter) -> Causes:
@@ -226,7 +279,4 @@ def _has_had_a_handler(tree: model.Tree, logger: model.Logger) -> bool:
     if not logger["handlers"]:
         # A tidy program takes its handlers off before it ends.
         return bool(logger["handlers_set"] and not logger["handlers_set"]["remedy"])
-    attached = (
-        tree["handlers"][attachment["handler"]] for attachment in logger["handlers"]
-    )
-    return not all(handler["is_null"] for handler in attached)
+    return not all(handler["is_null"] for handler in model.handlers_on(tree, logger))

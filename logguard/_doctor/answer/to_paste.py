@@ -1,4 +1,4 @@
-"""Lines of Python for the user to paste, which show records or hide them.
+"""The lines of Python that `why` gives to paste, which show a record or hide it.
 
 None of them edits a handler. Which handler is meant, and what else it serves, is too
 easy to get wrong, so that advice is given in words.
@@ -9,16 +9,6 @@ from __future__ import annotations
 from .. import model
 from ..model import ancestry, level_above, level_code, logger_code
 from .route import Route
-
-
-def quieten(record: model.Record) -> str:
-    """Return the line that hides a library's records of one level, and those below."""
-    if record["logger"] == "root":  # whose level is the application's too
-        test = f"lambda record: record.pathname != {record['file']!r}"
-        return f"logging.getLogger().addFilter({test})"
-    higher = level_above(record["level"])
-    level = level_code(higher) if higher else record["level"] + 1
-    return f"{logger_code(record['logger'])}.setLevel({level})"
 
 
 def silence(question: model.Question, text: str) -> str:
@@ -39,9 +29,7 @@ def show(route: Route) -> str:
         return "; ".join(route.fixes)
     tree, statements = route.question["tree"], list(route.fixes)
     for logger in ancestry(tree, route.question["nearest"]):
-        attached = [
-            tree["handlers"][attachment["handler"]] for attachment in logger["handlers"]
-        ]
+        attached = model.handlers_on(tree, logger)
         if any(_takes(handler, route.question["level"]) for handler in attached):
             return "; ".join(statements)
         if not logger["propagate"]:

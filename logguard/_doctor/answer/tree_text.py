@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._base.frames import top_level
 from .. import model
 from ..model import Logger, Setter, Tree
-from .why_text import where
+from .problem import where
 
 _MOST_INDENT = 6
 _MOST_ALIKE = 3  # loggers that the same lines have set up, before the rest is counted
@@ -60,7 +59,7 @@ def to_json(tree: Tree) -> list[dict[str, object]]:
         {
             "name": logger["name"],
             "level": logger["level"],
-            "level_at": _places(logger["level_set"]),
+            "level_at": places_of(logger["level_set"]),
             "propagate": logger["propagate"],
             "disabled": logger["disabled"],
             "filters": _filters_json(logger["filters"]),
@@ -118,39 +117,22 @@ def _handler_json(tree: Tree, attachment: model.Attachment) -> dict[str, object]
     handler = tree["handlers"][attachment["handler"]]
     return {
         "handler": handler["text"],
-        "added_at": _places(attachment["added"]),
+        "added_at": places_of(attachment["added"]),
         "level": handler["level"],
-        "level_at": _places(handler["level_set"]),
+        "level_at": places_of(handler["level_set"]),
         "filters": _filters_json(handler["filters"]),
     }
 
 
 def _filters_json(filters: list[model.Filter]) -> list[dict[str, object]]:
     return [
-        {"filter": member["text"], "added_at": _places(member["added"])}
+        {"filter": member["text"], "added_at": places_of(member["added"])}
         for member in filters
     ]
 
 
-def _places(setter: Setter | None) -> list[tuple[str, int | None]]:
+def places_of(setter: Setter | None) -> list[tuple[str, int | None]]:
+    """Return the file and line of each step by which a value was set."""
     return (
         [(line["file"], line["number"]) for line in setter["lines"]] if setter else []
     )
-
-
-def isolated_libraries(tree: Tree) -> dict[str, Setter]:
-    """Return, by `protect` entry, where a library cut its logger off from root."""
-    if not tree["loggers"][0]["handlers"]:
-        return {}
-    found: dict[str, list[tuple[str, Setter]]] = {}
-    for logger in tree["loggers"]:
-        setter = logger["propagate_set"]
-        if not logger["propagate"] and setter and setter["remedy"]:
-            found.setdefault(top_level(logger["name"]), []).append(
-                (logger["name"], setter)
-            )
-    entries = {}
-    for package, cut_off in found.items():
-        name, setter = cut_off[0]
-        entries[name if len(cut_off) == 1 else package] = setter
-    return entries

@@ -8,8 +8,8 @@ from ..._base.frames import top_level
 from ..._base.stderr import escape
 from .. import model
 from ..model import FAILED
-from . import to_paste
-from .problem import OR_REVERT, after, with_protect
+from . import cut_off, to_paste
+from .problem import OR_REVERT, after, protects_records, where, with_protect
 from .record_problems import advice_on_failure
 from .route import Credit, Mark, Route
 
@@ -44,7 +44,17 @@ def answer(
         lines.append("  call logguard.install() first to see which line set each")
     if not route.times and not route.reaches_loguru:
         lines += _how_to_show(route)
+    elif route.times:
+        lines += _how_to_reach_your_handlers(question)
     return list(map(escape, lines))
+
+
+def _how_to_reach_your_handlers(question: model.Question) -> list[str]:
+    logged = {question["nearest"]: [(question["level"], 1)]}
+    for one in cut_off.in_tree(question["tree"], logged):
+        if one.records:
+            return ["  it never reaches your handlers", *cut_off.fix_of(one)]
+    return []
 
 
 def _how_to_show(route: Route) -> list[str]:
@@ -72,6 +82,8 @@ def _how_to_undo(route: Route) -> list[str]:
         name = top_level(route.question["name"])
         # Without `protect`, a library may set up its own logger and quieten another's.
         if name.lower() == package.lower() or _is_on_named_logger(setter, route):
+            if not protects_records(route.question["tree"], route.question["level"]):
+                return []
             variables = with_protect(variables, name)
         return [f"  {OR_REVERT}", f"    {variables}"]
     return []
@@ -82,15 +94,6 @@ def _is_on_named_logger(setter: model.Setter, route: Route) -> bool:
         setter in (logger["level_set"], logger["disabled_set"], logger["propagate_set"])
         for logger in route.question["tree"]["loggers"][1:]
     )
-
-
-def where(setter: model.Setter) -> str:
-    """Return where something was done, to follow a verb such as "set"."""
-    if setter["lines"]:
-        return f"at {', called from '.join(line['place'] for line in setter['lines'])}"
-    if setter["importing"]:
-        return f"while {setter['importing']} was imported, at a line that is not known"
-    return "at a line that is not known"
 
 
 def _first_line(route: Route) -> str:

@@ -125,6 +125,7 @@ class Capture:
             destination=handlers.destination(handler),
             is_null=is_null(handler),
             discards=handlers.discards(handler),
+            may_mask=handlers.may_mask(handler),
             is_closed=is_closed,
             closed=self._set(handler, "closed"),
             forwards=None,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,48 +12,27 @@ from ..._base.words import describe
 from ..._features import calls, for_doctor
 from ..._features.asked_call import user_frame
 from ..._features.for_doctor import IgnoredConfig, StayingChange
+from ..._guard.blame.logger_names import namesake
 from ..._guard.owners.distributions import library_name
 from ..._guard.owners.ownership import Owners
+from ..._guard.owners.packages import Code
 from ..._guard.process import GUARD
-from ..._guard.record.origins import CONFIGURE
+from ..._guard.record.origins import Origin
 from ..._guard.record.recorder import Recorder
 from ..._guard.report.entries import name_for
 from ..._guard.watch import handlers
 from ..._guard.watch.handlers import Attached
-from ..._guard.watch.logging_settings import CLOSED, NEW_LOGGER
-from ..._guard.watch.setting_types import Holder, holds, is_null
+from ..._guard.watch.logging_settings import CLOSED, NEW_LOGGER, ROOT_HANDLERS
+from ..._guard.watch.setting_types import Holder, Setting, handlers_of, holds, is_null
 from .. import incident, model
 from ..incident import Incident
 from ..overrides import checks
 from ..overrides.overrides import Override, Overrides
 from .capture import Capture
+from .duplicates import beside_logurus_default, duplicate
+from .forced_call import forced_call
 from .set_up import is_set_up
 from .setters import Setters, line_at, line_of
-
-
-def duplicate(
-    place: object, first: Attached, second: Attached, setters: Setters, was_seen: bool
-) -> incident.Duplicate:
-    """Return the incident of two handlers that write the same records to one place."""
-    return incident.Duplicate(
-        logger=str(first.logger.name),
-        place=place if isinstance(place, str) else "one handler",
-        first=setters.who_added(first),
-        second=setters.who_added(second),
-        holder=str(second.logger.name),
-        is_one_line_twice=_is_one_line_twice(first, second, setters),
-        was_seen=was_seen,
-    )
-
-
-def _is_one_line_twice(first: Attached, second: Attached, setters: Setters) -> bool:
-    """One assignment or basicConfig() can add both handlers in a single run."""
-    one = setters.origin(first.logger, "handlers", first.handler)
-    other = setters.origin(second.logger, "handlers", second.handler)
-    if not one or not other or not one.caller or first.logger is not second.logger:
-        return False
-    is_same_line = one is not other and one.lines()[:1] == other.lines()[:1]
-    return is_same_line and CONFIGURE.isdisjoint(other.routines)
 
 
 def closed_handler(
@@ -94,6 +74,7 @@ class Examiner:
             *self._closed(),
             *self._disabled(),
             *self._doubled(configured),
+            *beside_logurus_default(self._setters),
             *self._changed_on_import(has_set_up),
         ]
         entries = list(self._entries(loggers))
@@ -119,7 +100,21 @@ class Examiner:
         lacks_level = (
             bool(ignored.level and ignored.level in origins) and not ignored.has_level
         )
-        return incident.IgnoredBasicConfig(line_of(yours), set_up_by, lacks_level)
+        return incident.IgnoredBasicConfig(
+            yours=line_of(yours),
+            set_up_by=set_up_by,
+            lacks_level=lacks_level,
+            may_force=not any(map(self._is_wanted, ignored.handlers)),
+            forced=forced_call(yours, "level=logging.WARNING" if lacks_level else ""),
+        )
+
+    def _is_wanted(self, added: Origin | None) -> bool:
+        """Return whether the user added a handler, and force=True must not take it."""
+        setter = self._setters.at(added)
+        if not added or not setter or not setter["by_user"] or added.is_implied:
+            return False
+        # In a notebook, a cell that runs basicConfig() again means to replace the last.
+        return not (hasattr(sys, "ps1") and "basicConfig" in added.routines)
 
     def _is_replaced_since(self, ignored: IgnoredConfig) -> bool:
         """Return whether a later basicConfig() of the user's has set root up anew."""
@@ -135,13 +130,17 @@ class Examiner:
         )
 
     def _overridden(self) -> Iterator[Incident]:
-        for override in self._overrides.in_effect():
+        overrides = self._overrides.in_effect()
+        # A forced basicConfig() mends both a lost handler and a level, so it is first.
+        overrides.sort(key=lambda override: override.setting is not ROOT_HANDLERS)
+        repeats = {_line_in(one): _repeat_for(one) for one in reversed(overrides)}
+        for override in overrides:
             origin = override.cause.origin
             # The other case is a disabled_logger.
             if override.key != "disabled" or not origin.disables_existing_loggers:
-                yield self._override(override)
+                yield self._override(override, repeats[_line_in(override)])
 
-    def _override(self, override: Override) -> Incident:
+    def _override(self, override: Override, repeat: str | None) -> Incident:
         cause, setting = override.cause, override.setting
         setter = self._setters.at(cause.origin)
         assert setter
@@ -159,8 +158,8 @@ class Examiner:
         if setting.holder == Holder.LOGGER:
             logger = override.target
         yours = line_of(override.yours) if override.yours else None
-        restore = model.setting_code(setting.name, logger, override.before)
-        return incident.Overridden(logger, text, setter, yours, restore)
+        restore = repeat or _restoring(setting, override.subject, override.before)
+        return incident.Overridden(logger, text, setter, yours, restore, bool(repeat))
 
     def _closed(self) -> Iterator[Incident]:
         """One that its owner has closed is a problem only once it drops a record."""
@@ -181,17 +180,28 @@ class Examiner:
         for logger in loggers:
             if not logger.handlers or logger.manager.disable >= logging.CRITICAL:
                 continue
-            for place, group in checks.doubled(logger, queues).items():
-                sure = [
-                    attached
-                    for attached in group
-                    if _is_plain(queues.behind(attached.handler))
-                ]
-                if len(sure) > 1 and sure[0].logger is logger:
-                    yield duplicate(
-                        place, sure[0], sure[1], self._setters, was_seen=False
-                    )
-                    break
+            by_place = {
+                place: [one for one in group if _is_plain(queues.behind(one.handler))]
+                for place, group in checks.writers(logger, queues).items()
+            }
+            own = {
+                place: group
+                for place, group in by_place.items()
+                if group and group[0].logger is logger
+            }
+            found = duplicate(own, self._setters)
+            if found:
+                first = found.added[0]
+                is_yours = (first and first["by_user"]) or self._is_yours(logger)
+                yield found._replace(is_yours=bool(is_yours))
+
+    def _is_yours(self, logger: logging.Logger) -> bool:
+        """Return whether a logger is the user's, and not named after a library."""
+        package = namesake(logger.name)
+        if package:
+            return self._owners.is_yours(Code(*package))
+        origins = self._recorder.origins
+        return not logger.parent or checks.is_user_logger(logger, origins, self._owners)
 
     def _changed_on_import(self, has_set_up: bool) -> Iterator[Incident]:
         """Yield the libraries' changes that nobody has undone or replaced since."""
@@ -213,6 +223,7 @@ class Examiner:
                 key=str(staying.key),
                 setting=setting.name,
                 before=staying.plain_before,
+                restore=_restoring(setting, subject, staying.plain_before),
                 change=f"{label}: {staying.before} -> {staying.after}",
                 line=line_at(code.module, blame.file or "", blame.line),
                 changed=self._setters.at(staying.origin),
@@ -245,6 +256,30 @@ class Examiner:
             yield "protect", str(name), is_matched
         for call in options.calls:
             yield "calls", call.text, call.text in calls.entries_called
+
+
+def _line_in(override: Override) -> object:
+    return override.yours and (override.yours.file, override.yours.line)
+
+
+def _repeat_for(override: Override) -> str | None:
+    """Return the user's basicConfig() to run again, if a library took its handler."""
+    has_place = override.cause.caller or override.cause.origin.importing
+    if override.setting is not ROOT_HANDLERS or not override.yours or not has_place:
+        return None
+    return forced_call(override.yours, is_repeat=True)
+
+
+def _restoring(setting: Setting, subject: Any, value: object) -> str | None:
+    """Return the line that gives a level or a switch a value. Others have none."""
+    if setting.name != "handler.level" or not isinstance(value, int):
+        return model.setting_code(setting.name, getattr(subject, "name", ""), value)
+    for logger in handlers.loggers():
+        for index, handler in enumerate(handlers_of(logger)):
+            if handler is subject:
+                place = f"{model.logger_code(logger.name)}.handlers[{index}]"
+                return f"{place}.setLevel({model.level_code(value)})"
+    return None
 
 
 def _is_plain(chain: list[logging.Handler]) -> bool:

@@ -22,7 +22,8 @@ from .. import incident, model
 from ..incident import Incident
 from ..model import NO_HANDLER
 from ..overrides.checks import is_user_logger
-from .examine import closed_handler, duplicate
+from .duplicates import ByPlace, duplicate
+from .examine import closed_handler
 from .fate import Fate, Visit, is_stopped_by_level, level_source
 from .log_call import LogCall
 from .setters import Setters, line_at, line_of
@@ -188,16 +189,12 @@ class Witness:
                 yield closed_handler(attached, handler, self._setters)
 
     def _doubled(self) -> Iterator[Incident]:
-        first_at: dict[object, handlers.Attached] = {}
+        by_place: ByPlace = {}
         for handler, _, attached in self._writers:
-            place = handlers.destination(handler) or id(handler)
-            if attached and place in first_at:
-                yield duplicate(
-                    place, first_at[place], attached, self._setters, was_seen=True
-                )
-                return
             if attached:
-                first_at[place] = attached
+                place = handlers.destination(handler) or id(handler)
+                by_place.setdefault(place, []).append(attached)
+        yield from filter(None, [duplicate(by_place, self._setters, self._call.level)])
 
     def _skipped_filters(self) -> Iterator[Incident]:
         """A logger's filters see only what is logged on that very logger."""

@@ -69,7 +69,7 @@ class Setters:
         """Return an origin as plain data."""
         if not origin:
             return None
-        key = origin.lines(), origin.importing, origin.seen_by_hook
+        key = origin.lines(), origin.importing, origin.seen_by_hook, origin.is_implied
         if key not in self._known:
             self._known[key] = self._new_setter(origin)
         return self._known[key]
@@ -88,6 +88,11 @@ class Setters:
         """Return whether the user's own code made a change, or visibly asked for it."""
         frame = user_frame(origin, self._owners) if self._owners else None
         return frame is not None and self.is_written_by_user(code_of(frame))
+
+    def is_set_up_by_user(self, attached: Attached) -> bool:
+        """Return whether the user's own line added a handler, and meant to."""
+        added = self.who_added(attached)
+        return added is not None and added["by_user"] and not added["implied_by"]
 
     def is_written_by_user(self, code: Code) -> bool:
         """Return whether a module is the user's, and no tool that is just being run."""
@@ -119,6 +124,7 @@ class Setters:
                 (origin.lines(), origin.importing), origin.time
             ),
             by_user=False,
+            implied_by=origin.routines[-1] if origin.is_implied else None,
             remedy=None,
         )
         if self._owners:

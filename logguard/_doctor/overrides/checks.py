@@ -1,4 +1,4 @@
-"""Is a handler doubled or closed, or a logger disabled? It does not ask by whom."""
+"""Which handlers write, which are closed, and is a logger disabled?"""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ from ..._guard.watch.handlers import Attached, Queues
 from ..._guard.watch.setting_types import handlers_of
 
 
-def doubled(logger: logging.Logger, queues: Queues) -> dict[object, list[Attached]]:
-    """Return each place to which several handlers would write a logger's records.
+def writers(logger: logging.Logger, queues: Queues) -> dict[object, list[Attached]]:
+    """Return the handlers that would write a logger's records, by their place.
 
     A place is a file or the console, or else one handler's id. A handler with a filter
     on its way is left out, since the filter may keep the two apart.
@@ -35,7 +35,7 @@ def doubled(logger: logging.Logger, queues: Queues) -> dict[object, list[Attache
             if _writes(handler) and not queues.next_handlers(handler):
                 place = handlers.destination(handler) or id(handler)
                 by_place.setdefault(place, []).append(attached)
-    return {place: found for place, found in by_place.items() if len(found) > 1}
+    return by_place
 
 
 def closed() -> Iterator[tuple[Attached, logging.Handler]]:

@@ -111,8 +111,9 @@ class Overrides:
         For loguru and structlog, a value that nobody had set counts as well.
         """
         setting, key = overwrite.setting, overwrite.key
-        yours = self._user_frame(overwrite.earlier)
-        if overwrite.earlier and overwrite.earlier.is_implied:
+        earlier = overwrite.earlier or self._maker_if_raised(subject, overwrite)
+        yours = self._user_frame(earlier)
+        if earlier and earlier.is_implied:
             yours = None  # the basicConfig() that a log call implies is nobody's set-up
         is_on_default = bool(setting.library) and not overwrite.earlier
         if setting is CLOSED or not (yours or is_on_default):
@@ -138,6 +139,16 @@ class Overrides:
         if cause.caller and self._is_used_by_you(setting.library):
             return Override(_CHANGED, setting, subject, key, cause, None)
         return None
+
+    def _maker_if_raised(self, subject: Any, overwrite: Overwrite) -> Origin | None:
+        """Return who made a handler, if a call has raised its default level."""
+        is_level = overwrite.setting.name == "handler.level"
+        if not is_level or subject.level <= overwrite.plain_value:
+            return None
+        origin = self._origins.find(subject, "level")
+        cause = cause_of(origin, overwrite.setting, "level", self._owners)
+        # On import, that is a finding.
+        return self._origins.find(subject, CREATED) if cause and cause.caller else None
 
     def _is_used_by_you(self, library: str) -> bool:
         """Return whether a module of the user's has imported loguru or structlog."""

@@ -1,0 +1,138 @@
+"""The libraries that keep their records from the user's handlers, and the cure."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ..._base.frames import top_level
+from .. import model
+from ..model import Logger, Setter, Tree, ancestry, logger_code, propagation
+from .problem import AFTER_DIFF, after, protects_records, with_protect
+from .process import Process
+
+# By the index of a logger: the level of each line that logged there, and how often.
+Logged = dict[int, list[tuple[int, int]]]
+
+
+class CutOff(NamedTuple):
+    """A library with a logger that does not propagate, and what it has logged there."""
+
+    library: str
+    records: int
+    setter: Setter  # of that `propagate = False`
+    advice: str
+    to_paste: str | None
+
+
+def libraries(processes: list[Process]) -> list[CutOff]:
+    """Return them all, the one with the most records first."""
+    found: dict[str, CutOff] = {}
+    for process in processes:
+        tree = process.tree
+        for one in in_tree(tree, _logged(tree, process.records)) if tree else ():
+            earlier = found.get(one.library, one._replace(records=0))
+            louder = max(earlier, one, key=lambda either: either.records)
+            found[one.library] = louder._replace(records=earlier.records + one.records)
+    return sorted(found.values(), key=lambda one: -one.records)
+
+
+def _logged(tree: Tree, records: list[model.Record]) -> Logged:
+    indexes = {logger["name"]: index for index, logger in enumerate(tree["loggers"])}
+    logged: Logged = {}
+    for record in records:
+        name = record["logger"] if record["has_record"] else ""
+        while name and name not in indexes:
+            name = name.rpartition(".")[0]
+        if name:
+            logged.setdefault(indexes[name], []).append(
+                (record["level"], record["count"])
+            )
+    return logged
+
+
+def in_tree(tree: Tree, logged: Logged) -> Iterator[CutOff]:
+    """Yield those of a process. A cure is for the loggers that logged, if any did."""
+    if all(
+        handler["is_null"] for handler in model.handlers_on(tree, tree["loggers"][0])
+    ):
+        return
+    by_library: dict[str, dict[int, Setter]] = {}
+    for index in range(len(tree["loggers"])):
+        *_, last = way = list(propagation(tree, index))
+        setter = last["propagate_set"]
+        added = [one["added"] for logger in way for one in logger["handlers"]]
+        has_yours = any(one and one["by_user"] for one in added)
+        if last["parent"] is not None and setter and setter["remedy"] and not has_yours:
+            by_library.setdefault(top_level(last["name"]), {})[index] = setter
+    for library, setters in by_library.items():
+        indexes = [index for index in setters if index in logged] or list(setters)
+        missed = [entry for index in indexes for entry in logged.get(index, ())]
+        lowest, _ = min(missed, default=(logging.WARNING, 0))
+        setter = setters[indexes[0]]
+        records = sum(number for _, number in missed)
+        yield CutOff(library, records, setter, *_cure(tree, indexes, setter, lowest))
+
+
+def _cure(
+    tree: Tree, indexes: list[int], setter: Setter, level: int
+) -> tuple[str, str | None]:
+    way = [logger for index in indexes for logger in list(ancestry(tree, index))[:-1]]
+    attached = [
+        handler for logger in way for handler in model.handlers_on(tree, logger)
+    ]
+    if not any(handler["may_mask"] for handler in attached):
+        setters = [
+            logger[key] for logger in way for key in ("propagate_set", "handlers_set")
+        ]
+        advice = (
+            f"send them to your handlers, at the library's level, {after(*setters)}"
+        )
+        return f"{advice}, with", to_your_handlers(tree, indexes)
+    reason = (
+        "its handler has a filter or a formatter of its own, which may hide secrets"
+    )
+    if not protects_records(tree, level):
+        return f"{reason}; add a handler of yours to logger {way[0]['name']}", None
+    variables = with_protect(setter["remedy"], top_level(way[0]["name"]))
+    return f"{reason}; `protect` keeps such a filter. Set it {AFTER_DIFF}", variables
+
+
+def to_your_handlers(tree: Tree, indexes: Iterable[int]) -> str:
+    """Return the line that sends loggers' records to root, once and at their level.
+
+    A library's handler goes only where one of root's writes to the same place.
+    """
+    places = {h["destination"] for h in model.handlers_on(tree, tree["loggers"][0])}
+    statements = []
+    for index in indexes:
+        *below_root, _ = ancestry(tree, index)
+        statements += _level_of_handlers(tree, index)
+        for logger in below_root:
+            handlers = model.handlers_on(tree, logger)
+            going = [handler["destination"] in places - {None} for handler in handlers]
+            if any(going):
+                statements.append(model.removal_code(logger["name"], going))
+            if not logger["propagate"]:
+                statements.append(f"{logger_code(logger['name'])}.propagate = True")
+    return "; ".join(dict.fromkeys(statements))
+
+
+def _level_of_handlers(tree: Tree, index: int) -> list[str]:
+    """Return the line that gives a logger the level which only its handlers had."""
+    way: list[Logger] = list(propagation(tree, index))
+    levels = [h["level"] for logger in way for h in model.handlers_on(tree, logger)]
+    effective = next((one["level"] for one in ancestry(tree, index) if one["level"]), 0)
+    if min(levels, default=0) <= effective:
+        return []
+    holder = next((logger for logger in way if logger["level"]), way[-1])
+    return [f"{logger_code(holder['name'])}.setLevel({model.level_code(min(levels))})"]
+
+
+def fix_of(one: CutOff) -> list[str]:
+    """Return the cure for one library, as text."""
+    return [
+        f"  fix: {one.advice}",
+        *([f"      {one.to_paste}"] if one.to_paste else []),
+    ]
