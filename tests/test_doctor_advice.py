@@ -18,6 +18,7 @@ SHOP = "log = logging.getLogger('shop')\n"
 SET_UP = "logging.basicConfig(level=20)\n"
 FILE = "logging.basicConfig(level=20, filename='app.log', filemode='w')\n"
 CONFIG = "import logging.config; logging.config.dictConfig({'version': 1})"
+ADD_CONSOLE = "logging.getLogger({!r}).addHandler(logging.StreamHandler())"
 CASES = {
     "ignored": ("ignored_basic_config", "logging.basicConfig()", f"import lib\n{SET_UP}"),
     "ignored after a call": ("ignored_basic_config", "def go(): logging.basicConfig()", f"import lib\nlib.go()\n{SET_UP}"),
@@ -25,6 +26,8 @@ CASES = {
     "overridden in a call": ("overridden", "def go(): logging.root.setLevel(50)", f"{SET_UP}import lib\nlib.go()"),
     "changed": ("changed_on_import", "logging.disable(20)", f"{SET_UP}import lib"),
     "cut off": ("changed_on_import", "logging.getLogger('shop').propagate = False", f"log.setLevel(20)\n{SET_UP}import lib"),
+    "doubled": ("duplicate", ADD_CONSOLE.format(""), f"{SET_UP}import lib"),
+    "doubled below": ("duplicate", ADD_CONSOLE.format("lib:core"), f"{SET_UP}import lib\nlog = logging.getLogger('lib:core')"),
     "disabled": ("disabled_logger", CONFIG, f"{SET_UP}import lib"),
     "no handler": ("not_set_up", "", "log.setLevel(20)"),
     "a level for nothing": ("no_handler", "", "log.setLevel(20)\nlogging.getLogger('idle').setLevel(10)"),
@@ -69,19 +72,9 @@ def test_the_fix_is_a_line_of_your_own_and_works(project, case):
         assert_healed(project, *follow(code, remedy_of(text)))
 
 
-ADD_CONSOLE = "logging.getLogger({!r}).addHandler(logging.StreamHandler())"
-
-
-@pytest.mark.parametrize(
-    ("library", "program", "words"),
-    [
-        ("logging.shutdown()", f"{FILE}import lib", "make the handler after the import of lib"),
-        (ADD_CONSOLE.format(""), f"{SET_UP}import lib", "keep only one of these handlers"),
-        (ADD_CONSOLE.format("lib:core"), f"{SET_UP}import lib\nlog = logging.getLogger('lib:core')", "only that on root"),
-    ],
-)  # fmt: skip
-def test_where_no_line_is_safe_the_fix_is_in_words(project, library, program, words):
-    project.lib("lib", library)
+def test_where_no_line_is_safe_the_fix_is_in_words(project):
+    project.lib("lib", "logging.shutdown()")
+    program, words = f"{FILE}import lib", "make the handler after the import of lib"
     code = SHOP + program + LOG
     text = doctor(project, code.replace("FIX", "")).out
     assert re.search(f"  fix: .*{words}.*\n  or have it undone", text)
@@ -100,12 +93,6 @@ def test_the_end_of_a_flood_keeps_your_own_lines(project, own_level):
     code = f"import lib\nFIX\n{SHOP}{own_level}\nlib.fetch()\nlog.info('mine')"
     fix = fix_of(doctor(project, code.replace("FIX", "")).out)
     assert project.run(code.replace("FIX", fix)).err == "INFO:shop:mine\n"
-
-
-def test_no_level_is_given_that_would_hide_them(project):
-    project.lib("lib", FLOODING.format(20, 20))
-    text = doctor(project, f"import lib\n{SHOP}lib.fetch()\nlog.info('mine')").out
-    assert "set your own loggers' level, and then raise root's" in text
 
 
 def test_force_comes_with_a_level_where_a_library_has_set_one(project):
@@ -160,7 +147,9 @@ def test_one_handler_on_a_parent_and_its_child_names_both(project):
             logging.getLogger(name).addHandler(to_file)
         logging.getLogger("camera.lens").error("frame lost")
         """
-    assert "on camera.lens or only that on camera," in doctor(project, code).out
+    text = doctor(project, code).out
+    assert "since they go on to logger camera\n" in text
+    assert fix_of(text) == "logging.getLogger('camera.lens').propagate = False"
 
 
 @pytest.mark.parametrize("mode", [None, "warn", "defend", "revert"])

@@ -14,7 +14,7 @@ logging.basicConfig(level=20, format="app %(message)s", handlers=handlers)
 """
 DEFEATS = {
     "logging.root.setLevel(50)": "overwrote your root level: INFO -> CRITICAL",
-    "logging.root.addHandler(logging.StreamHandler(sys.stdout))": "written twice",
+    "logging.root.addHandler(logging.StreamHandler(sys.stdout))": "duplicate: ",
     "logging.basicConfig(force=True, level=20)": "removed one of your root handlers",
     "logging.root.handlers.clear()\nlogging.basicConfig()": "removed one of your root",
     "logging.root.handlers[0].setFormatter(logging.Formatter())": "your formatter of",

@@ -53,27 +53,36 @@ def test_the_whole_output(project):
         import fast, apart
         logging.getLogger("unset")
         print("ran")
+        fast.log.info("twice")
+        logging.getLogger("apart").error("once")
         """
     result = doctor(project, code, "--tree", LOGGUARD_ALLOW="gone")
-    assert (result.status, result.err) == (1, "")
+    assert (result.status, result.err) == (1, "twice\nINFO:fast:twice\nonce\n")
     assert result.out.splitlines() == [
         "ran",
         "logguard: 1 problem found",
-        "  reached main.py, and saw no log call",
-        "  1 library keeps its records from your handlers",
+        "  reached main.py, and saw 2 log calls",
+        "  1 library keeps its records from your handlers; apart logged in this run",
         "",
-        "duplicate: records from logger fast would be written twice to the console, since they go on to logger root",
+        "duplicate: records from logger fast are written twice to the console, since they go on to logger root",
         "  handler added by fast/__init__.py:3",
         "      log.addHandler(logging.StreamHandler())",
         "  handler added by main.py:2",
         "      logging.basicConfig(level=20)",
-        "  fix: keep only the handler on fast or only that on root, or have the two take different levels",
+        "  fix: its own handlers are enough, so stop them there, after your imports, with",
+        "      logging.getLogger('fast').propagate = False",
         "  or have it undone, once `logguard diff` has shown what else that changes:",
         '      LOGGUARD=revert LOGGUARD_PROTECT="fast"',
         "",
         "Never reach your handlers",
-        '  apart, cut off at apart/__init__.py:2: LOGGUARD=revert LOGGUARD_PROTECT="apart"',
-        "  before you set those, see with `logguard diff` what else they change",
+        "  apart, 1 record, cut off at apart/__init__.py:2",
+        "  fix: send them to your handlers, at the library's level, after the import of apart, with",
+        "      logging.getLogger('apart').propagate = True",
+        "",
+        "Log calls",
+        "  2 written, 0 dropped, 0 failed",
+        "  1 written by logger fast",
+        "  1 written by logger apart",
         "",
         "Entries that matched nothing",
         '  "gone" in allow',

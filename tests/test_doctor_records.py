@@ -235,7 +235,6 @@ IN_WORDS = {
     "a field that the format needs": ("`defaults`", FIX, "logging.root.handlers[0].setFormatter(logging.Formatter('%(user)s %(message)s', defaults={'user': '-'}))"),
     "a filter on the parent": ("put it on each handler of logger root", FIX, "logging.root.handlers[0].addFilter(rename)"),
     "a set-up that runs twice": ("run it once", "set_up()\n        set_up()", "set_up()"),
-    "a library's handler, on request": ("keep only the handler on shop", SET_UP, "log.setLevel(20)"),
 }  # fmt: skip
 
 

@@ -279,8 +279,7 @@ def test_the_logger_of_powertools_writes_twice(project, install):
     result = doctor(project, script(project, set_up, work))
     assert (kinds(result), result.err.count("invoice sent")) == (["duplicate"], 2)
     (problem,) = result.json["problems"]
-    assert "keep only the handler on billing or only that on root" in problem["advice"]
-    advised = 'logging.getLogger("billing").handlers.clear()'
+    advised = code_in(problem)
     healed = doctor(project, script(project, set_up, advised, work))
     assert (kinds(healed), healed.err.count("invoice sent")) == ([], 1), problem
     assert is_at(problem, "/aws_lambda_powertools/")

@@ -219,3 +219,54 @@ def test_a_protected_library_logs_once(project, install, name, order):
         assert [line for line in text.splitlines() if "needle" in line] == [
             "app needle"
         ]
+
+
+STACK = (
+    "aiohappyeyeballs==2.7.1 aiohttp==3.14.5 aiosignal==1.4.0 annotated-doc==0.0.7 annotated-types==0.9.0 "
+    "attrs==26.1.0 datasets==5.2.0 dill==0.4.1 frozenlist==1.8.0 hf-xet==1.8.2 httpcore2==2.18.4 httpx2==2.18.4 "
+    "huggingface_hub==2.9.0 kernels==0.19.3 lightning-utilities==0.15.3 lightning==2.6.6 markdown-it-py==4.4.0 "
+    "mdurl==0.1.2 multidict==7.3.0 multiprocess==0.70.19 pandas==3.1.2 propcache==0.5.4 pyarrow==27.0.0 "
+    "pydantic==2.14.4 pydantic_core==2.50.5 regex==2026.12.32 rich==15.0.0 safetensors==0.8.0 shellingham==1.5.4 "
+    "tokenizers==0.23.3 tomlkit==0.15.3 torchmetrics==1.9.0 transformers==5.27.1 truststore==0.10.5 typer==0.31.1 "
+    "typing-inspection==0.4.5 xxhash==4.1.0 yarl==1.25.1"
+)
+TRAIN = """
+import transformers, datasets, lightning
+handlers = [logging.StreamHandler(), logging.FileHandler("train.log", "w")]
+logging.basicConfig(level=logging.INFO, format="%(name)s %(message)s", handlers=handlers)
+FIX
+lightning.seed_everything(7)
+lightning.Trainer(accelerator="cpu", logger=False, enable_checkpointing=False)
+transformers.BertConfig(pad_token_id=10**6)  # which warns
+transformers.utils.logging.get_logger("transformers.trainer").info("below its level")
+logging.getLogger("train").info("started")
+"""
+
+
+def test_the_lines_of_transformers_and_lightning_reach_the_file(project, install):
+    install(STACK)
+    project.variables["HF_HUB_OFFLINE"] = 1
+
+    def run(*command, fix="", **variables):
+        project.write("train.py", TRAIN.replace("FIX", fix))
+        result = project.py(*command, "train.py", timeout=600, **variables)
+        return result, (project.app / "train.log").read_text().splitlines()
+
+    answer, before = run("-m", "logguard", "doctor", "--", project.python)
+    assert (answer.status, before) == (0, ["train started"]), answer
+    named = re.findall(r"^  (\w+), \d+ records?, cut off", answer.out, re.MULTILINE)
+    assert named == ["lightning", "transformers"]
+
+    section = answer.out.partition("Never reach your handlers")[2].partition("\n\n")[0]
+    fix = "\n".join(re.findall(r"^ +(logging\..*)", section, re.MULTILINE))
+    result, after = run(fix=fix)
+    assert result.err.splitlines() == after
+    assert len(set(after)) == len(after)
+    assert {line.split(".")[0] for line in after} == {
+        "lightning",
+        "transformers",
+        "train started",
+    }
+    assert not any("below its level" in line for line in after)
+    _, quiet = run(fix=fix, TRANSFORMERS_VERBOSITY="error")
+    assert quiet == [line for line in after if not line.startswith("transformers")]
