@@ -117,6 +117,36 @@ def test_the_handler_that_replaced_yours_stays_and_its_filter_runs_first(
     assert all(finding.reverted for finding in result.findings)
 
 
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        """
+        class Wrapper(logging.Handler):
+            def __init__(self, inner):
+                super().__init__()
+                self.inner = inner
+            def emit(self, record):
+                self.inner.handle(logging.makeLogRecord(vars(record) | {"msg": "***"}))
+        logging.root.handlers = [Wrapper(one) for one in logging.root.handlers]
+        """,
+        """
+        import atexit, logging.handlers as h, queue
+        listener = h.QueueListener(queue.Queue(), *logging.root.handlers)
+        logging.root.handlers = [h.QueueHandler(listener.queue)]
+        listener.start()
+        atexit.register(listener.stop)
+        """,
+    ],
+    ids=["a wrapper", "a queue"],
+)
+def test_a_handler_of_yours_that_still_gets_its_records_is_not_put_back(project, wrap):
+    project.lib("lib", wrap)
+    unguarded, result = (
+        run(project, SET_UP, "import lib", LOG, mode=m) for m in (None, "defend")
+    )
+    assert result.err == unguarded.err != ""
+
+
 @pytest.mark.parametrize(("earlier", "level"), [("level=20", 20), ("", 10)])
 def test_a_level_that_is_older_than_install_is_yours(project, earlier, level):
     project.lib("lib", OFFENCE)
@@ -311,7 +341,7 @@ def test_beside_a_handler_that_is_not_plain_it_does_nothing_and_says_so(project,
     assert logged(result) == logged(unguarded) != []
     assert (project.logs(), result.findings) == ({}, [])
     assert result.err.count("logguard: your basicConfig() did nothing") == 1
-    assert "has code of its own" in result.err
+    assert "has a filter or other code" in result.err
     assert "force=True would replace that handler" in result.err
 
 

@@ -357,3 +357,28 @@ def test_each_handler_that_a_repeated_call_adds_writes_what_it_was_given(
         """
     result = project.run(program, "revert", LOGGUARD_CALLS="lib:connect")
     assert result.out == "a\nb\nc\n"
+
+
+@pytest.mark.parametrize("mode", ["revert", "defend"])
+@pytest.mark.parametrize("filemode", "aw")
+def test_a_handler_that_comes_back_writes_over_nobodys_lines(project, mode, filemode):
+    set_up = "logging.basicConfig(filename='app.log', filemode={!r}, format='%(message)s', force=True)"
+    project.lib("lib", f"{set_up.format(filemode)}\nlogging.error('from-the-library')")
+    code = (
+        f"{set_up.format('w')}\nlogging.error('one')\nimport lib\nlogging.error('two')"
+    )
+    project.run(code)
+    unguarded = project.logs()
+    project.run(code, mode)
+    assert project.logs() == unguarded
+
+
+@pytest.mark.parametrize("mode", ["revert", "defend"])
+def test_it_follows_a_stream_that_the_library_has_wrapped_anew(project, mode):
+    rewrap = "import io\nsys.stderr = io.TextIOWrapper(sys.stderr.detach(), line_buffering=True)"
+    project.lib("lib", f"{rewrap}\nlogging.basicConfig(force=True)")
+    code = (
+        "logging.basicConfig(format='app %(message)s')\nimport lib\nlogging.error('on')"
+    )
+    lines = project.run(code, mode).err.splitlines()
+    assert (lines[0][:17], lines[-1]) == ("logguard: lib 1.0", "app on")

@@ -361,6 +361,7 @@ MASKS = {
     "getMessage": "plain = logging.LogRecord.getMessage\nlogging.LogRecord.getMessage = lambda self: mask(plain(self))",
     "__init__": "plain = logging.LogRecord.__init__\ndef init(self, *a, **k):\n    plain(self, *a, **k)\n    self.msg = mask(self.msg)\nlogging.LogRecord.__init__ = init",
     "formatter": "class Masking:\n    def __init__(self, inner): self.inner = inner\n    def format(self, record): return mask(self.inner.format(record))\nhandler = logging.root.handlers[0]\nhandler.setFormatter(Masking(handler.formatter))",
+    "patched formatter": "made = logging.Formatter('app %(message)s')\nmade.format = lambda record: mask(logging.Formatter.format(made, record))\nlogging.root.handlers[0].setFormatter(made)",
     "factory": "logging.setLogRecordFactory(lambda *a: logging.LogRecord(*a[:4], mask(a[4]), *a[5:]))",
 }
 QUIETINGS = {

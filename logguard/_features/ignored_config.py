@@ -102,7 +102,7 @@ def _why_left_alone(handler: object, added: Origin, owners: Owners) -> str:
     if not added.importing or owners.is_application(Code(*added.importing)):
         return "a call added that handler, so defend leaves it alone"
     if not is_plain(handler, owners):
-        return "that handler has code of its own, which may hide secrets"
+        return "that handler has a filter or other code, which may hide secrets"
     return (
         "stdout or stderr logs, so a handler there would loop" if console_logs() else ""
     )

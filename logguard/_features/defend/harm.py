@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import logging
 
+from ..._base.frames import is_a
 from ..._guard.blame.asking import is_applications
 from ..._guard.blame.case import Blame, Case, code_of
 from ..._guard.blame.yours import have_you_added, is_your_logger, overwrites_yours
@@ -12,7 +13,7 @@ from ..._guard.owners.ownership import Owners, Role
 from ..._guard.owners.packages import Code
 from ..._guard.record.history import Write
 from ..._guard.record.origins import CREATED, Origin
-from ..._guard.watch.handlers import loggers
+from ..._guard.watch.handlers import Queues, loggers
 from ..._guard.watch.logging_settings import ROOT_LEVEL
 from ..._guard.watch.scopes import Block
 from ..._guard.watch.setting_types import Change, Holder, handlers_of, holds
@@ -35,10 +36,20 @@ def spoils_yours(change: Change, case: Case) -> bool:
         if setting.library:  # loguru comes with a sink that nobody has added
             who_added = functools.partial(case.recorder.origin_now, subject, change.key)
             removed = list(filter(who_added, removed))
-        return any(_have_you_added(subject, change.key, old, case) for old in removed)
+        lost = [old for old in removed if not _is_still_fed(old, subject)]
+        return any(_have_you_added(subject, change.key, old, case) for old in lost)
     if setting.holder == Holder.HANDLER:
         return _is_your_handler(subject, case) or _will_be_put_back(subject, case)
     return overwrites_yours(change, case)
+
+
+def _is_still_fed(handler: object, logger: object) -> bool:
+    """Return whether a library has only put a handler behind a queue or a wrapper."""
+    return any(
+        holds([*Queues().behind(other)[1:], *vars(other).values()], handler)
+        for other in handlers_of(logger)
+        if is_a(other, "Handler")
+    )
 
 
 def hides_yours(write: Write, case: Case) -> bool:

@@ -14,32 +14,28 @@ from ..._guard.process import GUARD
 from ..._guard.watch import handlers
 from ..._guard.watch.setting_types import holds
 
-_PLAIN_CLASSES: list[type] = [
+_PLAIN_CLASSES = [
     logging.StreamHandler,
     logging.FileHandler,
     logging.NullHandler,
 ]
-_METHODS = ("handle", "filter", "emit", "format", "formatMessage", "formatException")
+_METHODS = ("handle", "filter", "emit", "format")
 
 
 def is_plain(handler: Any, owners: Owners) -> bool:
     """Return whether a handler has no code but logging's, as basicConfig() makes it."""
-    if not _is_untouched(handler, _PLAIN_CLASSES) or handler.filters:
+    if type(handler) not in _PLAIN_CLASSES or handlers.may_mask(handler):
         return False
-    if handler.formatter and not _is_untouched(handler.formatter, [logging.Formatter]):
+    if any(_is_replaced(handler, method) for method in _METHODS):
         return False
     if type(handler) is logging.StreamHandler and not handlers.is_console(handler):
         return False
     return not _has_librarys_code(getattr(handler, "stream", None), owners)
 
 
-def _is_untouched(subject: object, classes: list[type]) -> bool:
-    """Return whether an object is exactly of such a class, with no method replaced."""
-    return type(subject) in classes and all(
-        peek(getattr(subject, name), "__func__") is getattr(type(subject), name)
-        for name in _METHODS
-        if hasattr(type(subject), name)
-    )
+def _is_replaced(handler: object, method: str) -> bool:
+    own = peek(getattr(handler, method), "__func__")
+    return own is not getattr(type(handler), method)
 
 
 def _has_librarys_code(stream: object, owners: Owners) -> bool:

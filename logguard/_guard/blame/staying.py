@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 
 from ..record.history import Write
-from ..watch.handlers import filters_of
+from ..watch.handlers import filters_of, is_custom
 from ..watch.logging_settings import LOGGER_HANDLERS, LOGGER_LEVEL, ROOT_LEVEL
 from ..watch.setting_types import Change, Holder
 from .case import Blame, Case
@@ -82,7 +82,7 @@ def _may_mask(change: Change) -> bool:
     if change.setting.name == "patched":
         return change.key == "LogRecord" or _is_record_class(change.subject)
     if change.setting.name == "handler.formatter":
-        return change.after is not None and type(change.after) is not logging.Formatter
+        return is_custom(change.after)
     return change.key == "lastResort" and bool(filters_of(change.after))
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from ..._base.frames import top_level
 from ..._base.paths import in_site_packages
 from ..._base.words import describe as describe_value
@@ -10,6 +12,7 @@ from ..blame.case import Blame, code_of
 from ..owners import distributions
 from ..owners.ownership import Owners, covering, is_installed
 from ..record.origins import Frame
+from ..undo.keep_working import is_dead
 from ..undo.undoer import LastingChange
 from ..watch.handlers import Queues
 from ..watch.scopes import Block, Scope
@@ -42,7 +45,8 @@ def describe(
         key = lasting.blame.code.module, lasting.change.value_id(), lasting.reverted
         groups.setdefault(key, []).append(lasting)
     reported = [_report(group, owners) for group in groups.values()]
-    result = ScopeResult(scope, scope.stderr, owners.options, reported, [])
+    stderr = sys.stderr if is_dead(scope.stderr) else scope.stderr
+    result = ScopeResult(scope, stderr, owners.options, reported, [])
     if noted or unwatched:
         from . import notes
 

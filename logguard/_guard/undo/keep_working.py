@@ -12,9 +12,10 @@ from __future__ import annotations
 import functools
 import logging
 import sys
+from io import SEEK_END, TextIOWrapper
 from typing import Any, ClassVar, NamedTuple
 
-from ..._base.frames import callers, module_of, within
+from ..._base.frames import callers, is_a, module_of, peek, within
 from ..._base.paths import in_site_packages
 from ..watch.scopes import Scope
 
@@ -94,6 +95,25 @@ def replaced_streams(scope: Scope) -> list[Swap]:
         Swap("stderr", scope.stderr, getattr(sys, "stderr", None)),
     ]
     return [swap for swap in swaps if swap.replacement is not swap.earlier]
+
+
+def reconnect(handler: Any, scope: Scope) -> None:
+    """Have a handler that comes back write where it did, and over nobody's lines.
+
+    The package may have wrapped stdout anew by detach(), or written to the same file.
+    """
+    stream = peek(handler, "stream")
+    for swap in replaced_streams(scope):
+        if stream is swap.earlier and is_dead(stream):
+            handler.stream = swap.replacement
+    is_open_file = is_a(handler, "FileHandler") and peek(stream, "closed") is False
+    if is_open_file and stream.seekable():
+        stream.seek(0, SEEK_END)
+
+
+def is_dead(stream: object) -> bool:
+    """Return whether a stream is closed or detached."""
+    return type(stream) is TextIOWrapper and peek(stream, "closed") is not False
 
 
 def put_back_streams(swaps: list[Swap]) -> None:

@@ -23,6 +23,7 @@ from .keep_working import (
     Swap,
     give_back_streams,
     put_back_streams,
+    reconnect,
     replaced_streams,
     reserve_logger_class,
 )
@@ -105,6 +106,10 @@ class Undoer:
             undone = [
                 write for write in writes if _undoes(write) and write not in staying
             ]
+            for write in undone:
+                for handler in write.change.removed():
+                    with internal_work:
+                        reconnect(handler, scope)
             self._take_out(undone)
             for write in undone:
                 write.history.writes.remove(write)

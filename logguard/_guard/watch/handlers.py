@@ -126,8 +126,14 @@ def writes_all_of(handler: logging.Handler, other: logging.Handler) -> bool:
 
 def may_mask(handler: logging.Handler) -> bool:
     """Return whether a handler has a filter, or a formatter of its own class."""
-    is_plain = handler.formatter is None or type(handler.formatter) is logging.Formatter
-    return bool(filters_of(handler)) or not is_plain
+    return bool(filters_of(handler)) or is_custom(handler.formatter)
+
+
+def is_custom(formatter: Any) -> bool:
+    """Return whether a formatter is of another class than logging's, or is patched."""
+    if type(formatter) is not logging.Formatter:
+        return formatter is not None
+    return peek(formatter.format, "__func__") is not logging.Formatter.format
 
 
 def loggers() -> list[logging.Logger]:
