@@ -119,8 +119,7 @@ def test_a_fork_loads_all_that_a_guarded_program_may_need_and_no_doctor(project)
     for name in list(needed):
         needed |= set(imports_in(ast.parse(FILES[name].read_text()), FILES[name]))
     not_here = {"tomli", "tomllib", "importlib.metadata"}
-    only_for_tools = {"annotations", "bare_pytest", "merge", "read_journal"}
-    only_for_tools = {f"logguard._features.{name}" for name in only_for_tools}
+    only_for_tools = {"logguard._features.bare_pytest"}
     assert needed - loaded - not_here - only_for_tools == set()
     assert not any(name.startswith("logguard._doctor") for name in loaded)
 

@@ -11,9 +11,9 @@ from .._base.stderr import say, say_line
 from .._base.words import count, first_few, name_ranks, plural
 from .._config import pyproject
 from .._config.options import ENVIRONMENT, EntryPoint, Options
-from .._features.merge import Merged, Seen
 from .._guard.report.results import Entry, finding_entry, note_entry
 from .._guard.report.text import render_note
+from .._journal.merge import Merged, Seen
 from .subcommand import NoAnswer, Subcommand, add_json_flag, print_json
 
 _MOST_PROBLEMS = 10

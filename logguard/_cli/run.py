@@ -9,8 +9,8 @@ import tempfile
 from .._base.stderr import say, say_line
 from .._config.options import Options
 from .._doctor import exchange
-from .._features.annotations import annotate
 from .._guard.report import journal
+from .._journal.annotations import annotate
 from . import launch, processes
 from .report import job_entries, read_journals, render_job
 from .subcommand import Subcommand, chosen_mode

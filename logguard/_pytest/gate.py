@@ -17,8 +17,6 @@ from .._base.stderr import escape, say
 from .._base.unmocked import os
 from .._base.words import count
 from .._config.options import Options
-from .._features.annotations import annotate
-from .._features.merge import Merged
 from .._findings import Finding
 from .._guard.report.journal import Journal
 from .._guard.report.places import shorten
@@ -30,6 +28,8 @@ from .._guard.report.results import (
     note_entry,
     to_entries,
 )
+from .._journal.annotations import annotate
+from .._journal.merge import Merged
 
 
 class Gate:

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..._base.stderr import escape
-from ..._features.merge import Merged
+from ..._journal.merge import Merged
 from ..subcommand import takes_escapes
 from . import interpreter
 from .probe import Job

@@ -18,8 +18,8 @@ from ..._base.stderr import escape, say_line
 from ..._base.words import count, first_few
 from ..._config.load import load
 from ..._config.options import Options
-from ..._features.annotations import annotate
 from ..._findings import Finding
+from ..._journal.annotations import annotate
 from .. import environment
 from ..report import say_notes
 from ..subcommand import NoAnswer, Subcommand, add_json_flag, print_json

@@ -10,7 +10,7 @@ from .._base.unmocked import os
 from .._findings import identity
 from .._guard.report import text
 from .._guard.report.journal import FORMAT
-from .read_journal import read_note, read_reported, short
+from .read import read_note, read_reported, short
 
 if TYPE_CHECKING:
     from .._config.options import Options

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from types import NoneType
 from typing import Any
 
+from .._features import load_libraries
 from .._findings import Finding
 from .._guard.report.places import cut
 from .._guard.report.results import Note, Reported
-from . import load_libraries
 
 load_libraries()  # since a finding may be about loguru or structlog
 

@@ -1,0 +1,1 @@
+"""Reads journals back, merges them into one report, and marks findings in CI."""
