@@ -8,10 +8,10 @@ import sys
 from ._base.frames import module_of
 from ._base.internal import internal_work
 from ._base.paths import working_directory
-from ._config.load import load
 from ._config.options import BLOCK, INSTALL
 from ._features.guarded import Guarded
 from ._guard.process import GUARD
+from ._load_options import load
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -47,8 +47,8 @@ class _Environment:
 
     def options(self, with_file: bool = True) -> Options:
         """Read the options. A bad one is a line on stderr, and the program goes on."""
-        from ._config.load import load
         from ._config.options import ENVIRONMENT
+        from ._load_options import load
 
         return load(
             ENVIRONMENT,

@@ -14,6 +14,7 @@ from logguard._features import late
 
 ROOT = Path(__file__).parent.parent
 PACKAGE = ROOT / "logguard"
+UNDER_PYTEST = "logguard._features.under_pytest"
 
 
 def name_of(file):
@@ -68,8 +69,7 @@ def test_a_file_imports_only_from_its_row_and_those_above():
         for imported in our_imports(file, with_annotations=True)
         if row(imported) > row(name)
     }
-    # It checks the setting that an entry names, and so must know every setting.
-    assert offenders == {"logguard._config.parse"}
+    assert offenders == set()
 
 
 def test_no_files_import_each_other_in_a_circle():
@@ -91,7 +91,11 @@ def test_the_halves_of_doctor_do_not_import_each_other():
 @pytest.mark.parametrize(
     ("pattern", "home"),
     [
-        (r"(?m)^ *(import|from) _?pytest\b", "logguard._pytest"),
+        (r"(?m)^ *(import|from) _?pytest\b", ("logguard._pytest", UNDER_PYTEST)),
+        (
+            r"(import_module|__import__)\(.logguard\._[a-z]+\.",
+            "nowhere, as it hides an import",
+        ),
         (r"functools(\.| import .*)cached_property(?!`)", "nowhere, as it has a lock"),
     ],
 )
@@ -114,13 +118,19 @@ if os.fork():
 def test_a_fork_loads_all_that_a_guarded_program_may_need_and_no_doctor(project):
     project.write("main.py", FORK)
     loaded = set(project.py("main.py", LOGGUARD="revert").out.split())
-    folders = "logguard._guard", "logguard._config", "logguard._features"
+    folders = (
+        "logguard._guard",
+        "logguard._config",
+        "logguard._features",
+        "logguard._load_options",
+        "logguard._parse_entries",
+    )
     needed = {name for name in FILES if name.startswith(folders)}
+    needed -= {name for name in needed if name.startswith(UNDER_PYTEST)}
     for name in list(needed):
         needed |= set(imports_in(ast.parse(FILES[name].read_text()), FILES[name]))
     not_here = {"tomli", "tomllib", "importlib.metadata"}
-    only_for_tools = {"logguard._features.bare_pytest"}
-    assert needed - loaded - not_here - only_for_tools == set()
+    assert needed - loaded - not_here == set()
     assert not any(name.startswith("logguard._doctor") for name in loaded)
 
 

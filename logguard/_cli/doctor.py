@@ -7,7 +7,6 @@ import os
 import sys
 
 from .._base.stderr import say_line
-from .._config.load import load
 from .._config.options import ENVIRONMENT
 from .._doctor import exchange, model
 from .._doctor.answer import tree_text
@@ -23,6 +22,7 @@ from .._doctor.answer.doctor_text import extent, on_idle_mode, render
 from .._doctor.answer.groups import ranks_of
 from .._doctor.answer.problem import OR_REVERT
 from .._doctor.answer.process import Process
+from .._load_options import load
 from . import processes
 from .subcommand import NoAnswer, Subcommand, add_json_flag, print_answer, print_json
 

@@ -14,7 +14,6 @@ from typing import BinaryIO, NamedTuple
 from .._base.paths import mentions, working_directory
 from .._base.stderr import escape, say_line
 from .._base.words import first_few, plural
-from .._config.load import load
 from .._config.options import ENVIRONMENT
 from .._doctor import exchange
 from .._doctor.answer import launchers
@@ -22,6 +21,7 @@ from .._doctor.answer.diagnosis import uses_logging
 from .._doctor.answer.groups import grouped
 from .._doctor.answer.process import Process, Receiver
 from .._doctor.exchange import VARIABLE, request_line
+from .._load_options import load
 from . import environment, launch
 from .subcommand import NoAnswer
 

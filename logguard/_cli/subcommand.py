@@ -10,8 +10,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TextIO
 
 from .._base.paths import working_directory
-from .._config.load import load
 from .._config.options import EntryPoint, Options
+from .._load_options import load
 
 _FLAG = EntryPoint("--mode", "undo it with logguard run --mode revert")
 

@@ -1,1 +1,1 @@
-"""The options: their frozen form, and how they are read."""
+"""The options: their frozen form, their entries, and the file that may hold them."""

@@ -103,3 +103,8 @@ class Options:
         # A function in `calls` has install()'s first_party, which exempts nobody here.
         inherited = () if outer.call else outer.exempt
         return self.with_lists_of(outer).replace(exempt=self.exempt + inherited)
+
+
+def invalid(value: object, source: str, wanted: str) -> ValueError:
+    """Return the error for a bad value of an option."""
+    return ValueError(f"{source}: {value!r} is not valid; use {wanted}")

@@ -75,7 +75,7 @@ _TABLE = (
     (events.shadowing, "late:load_all_if_needed", _always),
     (events.imported("loguru"), "loguru:watch", _always),
     (events.imported("structlog"), "structlog:watch", _always),
-    (events.imported("_pytest.logging"), "bare_pytest:prepare", _always),
+    (events.imported("_pytest.logging"), "under_pytest.bare:prepare", _always),
     #
     (events.judged, "kept_filters:note_yours", _is_about_handlers),
     (events.undoing, "kept_filters:keep_filters", _keeps_filters),

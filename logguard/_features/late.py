@@ -24,7 +24,7 @@ MODULES = (
     "urllib.parse",
     "logguard._api",
     "logguard._base.bytecode",
-    "logguard._config.parse",
+    "logguard._parse_entries",
     "logguard._config.pyproject",
     "logguard._features.calls",
     "logguard._features.defend.rules",

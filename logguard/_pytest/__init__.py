@@ -12,8 +12,8 @@ import pytest
 
 from .._base.paths import working_directory
 from .._base.stderr import escape
-from .._config.load import load
 from .._config.options import EntryPoint, Options
+from .._load_options import load
 
 _PYTEST = EntryPoint("--logguard", "undo it with --logguard=revert")
 _OLDEST_MAJOR_VERSION = 7

@@ -13,7 +13,9 @@ from typing_extensions import override
 from .._base.frames import is_stdlib_file, top_level
 from .._base.unmocked import os
 from .._config.options import ENVIRONMENT, Options
-from .._features import bare_pytest, late
+from .._features import late
+from .._features.under_pytest import bare
+from .._features.under_pytest.unplugged import HidingDriver
 from .._guard import events
 from .._guard.owners.ownership import Owners, Role
 from .._guard.owners.packages import Code
@@ -21,7 +23,6 @@ from .._guard.process import GUARD, Driver
 from .._guard.report.results import Note, ScopeResult
 from .._guard.watch.scopes import Block
 from .gate import Gate
-from .unplugged import HidingDriver
 
 _PYTEST_PACKAGES = {
     "_pytest",
@@ -42,7 +43,7 @@ def take_over(config: pytest.Config, options: Options) -> None:
         return  # this is a pytest inside another, whose guard goes on
     earlier = GUARD.early
     was_on = GUARD.mode != "off"
-    withheld = bare_pytest.hand_over()
+    withheld = bare.hand_over()
     config.add_cleanup(_saved_guard())
     if options.mode == "off":
         GUARD.uninstall()

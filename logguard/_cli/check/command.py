@@ -16,10 +16,10 @@ from ..._base.paths import working_directory
 from ..._base.spelling import normal
 from ..._base.stderr import escape, say_line
 from ..._base.words import count, first_few
-from ..._config.load import load
 from ..._config.options import Options
 from ..._findings import Finding
 from ..._journal.annotations import annotate
+from ..._load_options import load
 from .. import environment
 from ..report import say_notes
 from ..subcommand import NoAnswer, Subcommand, add_json_flag, print_json

@@ -24,7 +24,6 @@ from ..._base.internal import forget_package
 from ..._base.paths import working_directory
 from ..._base.shell import REVERT
 from ..._config.entries import Name
-from ..._config.load import load
 from ..._config.options import EntryPoint
 from ..._findings import Finding
 from ..._guard import events
@@ -34,6 +33,7 @@ from ..._guard.process import GUARD, Driver
 from ..._guard.report.results import Reported, ScopeResult, finding_entry, note_entry
 from ..._guard.report.text import by_module
 from ..._guard.watch.scopes import Scope
+from ..._load_options import load
 from . import reproduce
 
 CHECK = EntryPoint(

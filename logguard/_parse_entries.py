@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from .._base.frames import OPTIONAL_NAMES
-from .._base.unmocked import os, re
-from .entries import Call, Name
+from ._base.frames import OPTIONAL_NAMES
+from ._base.unmocked import os, re
+from ._config.entries import Call, Name
+from ._config.options import invalid
 
 
 def parse(
@@ -19,7 +20,7 @@ def parse(
     for item in items:
         text = os.fspath(item) if isinstance(item, os.PathLike) else item
         if not isinstance(text, str):
-            errors.append(_invalid(item, source, "a list of names"))
+            errors.append(invalid(item, source, "a list of names"))
         elif os.path.isdir(os.path.join(base or "", text)):
             texts.append(text)  # a folder's name may hold a comma
         else:
@@ -33,10 +34,6 @@ def parse(
     return tuple(entries)
 
 
-def _invalid(value: object, source: str, wanted: str) -> ValueError:
-    return ValueError(f"{source}: {value!r} is not valid; use {wanted}")
-
-
 def _split(text: str) -> list[str]:
     """Split at up to two colons. One in the middle of a path is no separator."""
     separator = r":(?![^:]*[/\\])"
@@ -47,7 +44,7 @@ def _split(text: str) -> list[str]:
 
 def _plain_name(text: str, source: str, base: str | None) -> Name:
     if len(_split(text)) > 1:
-        raise _invalid(text, source, "a module or folder name")
+        raise invalid(text, source, "a module or folder name")
     return Name(text, base)
 
 
@@ -56,12 +53,12 @@ def _with_setting(text: str, source: str, base: str | None) -> Name:
     if not rest:
         return Name(name, base)
     if not name:
-        raise _invalid(text, source, "a module or folder name")
+        raise invalid(text, source, "a module or folder name")
     # The guard loads the libraries as logging's import ends, so that has to come first.
     import logging  # noqa: F401
 
-    from .._features import load_libraries
-    from .._guard.watch.hooks import SETTINGS_BY_NAME
+    from ._features import load_libraries
+    from ._guard.watch.hooks import SETTINGS_BY_NAME
 
     load_libraries()
     setting = rest[0].lower().replace("-", "_")
@@ -73,7 +70,7 @@ def _with_setting(text: str, source: str, base: str | None) -> Name:
 
 def _logger_name(text: str, source: str, base: str | None) -> Name:
     if text == "root" or ":" in text or "" in text.split("."):
-        raise _invalid(text, source, "the name of a library's logger")
+        raise invalid(text, source, "the name of a library's logger")
     return Name(text, None)
 
 
@@ -82,13 +79,13 @@ def _call(text: str, source: str, base: str | None) -> Call:
     parts = *call.module.split("."), *call.attribute.split(".")
     if not all(map(str.isidentifier, parts)):
         forms = "pkg.mod:function, pkg.mod:Class or pkg.mod:Class.method"
-        raise _invalid(text, source, forms)
+        raise invalid(text, source, forms)
     return call
 
 
 def _library(text: str, source: str, base: str | None) -> str:
     if text.lower() not in OPTIONAL_NAMES:
-        raise _invalid(text, source, " or ".join(OPTIONAL_NAMES))
+        raise invalid(text, source, " or ".join(OPTIONAL_NAMES))
     return text.lower()
 
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 
-from .._base.paths import INHERITED_FILE
-from .options import LISTS, Options
+from ._base.paths import INHERITED_FILE
+from ._config.options import LISTS, Options, invalid
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Mapping
     from typing import Any
 
-    from .options import EntryPoint
+    from ._config.options import EntryPoint
 
 _MODES = {
     "warn": "warn",
@@ -40,9 +40,6 @@ class _Given:
         self.value = value
         self.source = source
         self.base = base
-
-    def invalid(self, choices: str) -> ValueError:
-        return ValueError(f"{self.source}: {self.value!r} is not valid; use {choices}")
 
     def word(self) -> str:
         return self.value.strip().lower() if isinstance(self.value, str) else ""
@@ -97,7 +94,7 @@ def load(
 def _from_file(
     cwd: str | None, inherited: str | None, values: dict[str, Any]
 ) -> Iterator[_Given]:
-    from . import pyproject
+    from ._config import pyproject
 
     found = pyproject.find(cwd, inherited)
     if not found:
@@ -126,7 +123,7 @@ def _take(given: _Given, values: dict[str, Any], errors: list[ValueError]) -> No
     """Check one value, and put it among the others. A list's bad entries are errors."""
     key = given.key
     if key in LISTS:
-        from .parse import parse
+        from ._parse_entries import parse
 
         entries = parse(key, given.value, given.source, given.base, errors)
         values[key] = values.get(key, ()) + entries
@@ -136,7 +133,11 @@ def _take(given: _Given, values: dict[str, Any], errors: list[ValueError]) -> No
         values["mode"] = _MODES.get(given.word(), "warn")
         values["mode_given"] = True
         if given.word() not in _MODES:
-            raise given.invalid("warn, revert, strict (or raise), defend or off")
+            raise invalid(
+                given.value,
+                given.source,
+                "warn, revert, strict (or raise), defend or off",
+            )
     elif key in ("quiet", "debug"):
         values[key] = _switch(given)
     elif key == "journal" and given.word() == "-":
@@ -146,7 +147,7 @@ def _take(given: _Given, values: dict[str, Any], errors: list[ValueError]) -> No
         values[key] = os.path.join(given.base or "", folder)
     elif key == "on_finding":
         if not callable(given.value):
-            raise given.invalid("a function that takes a Finding")
+            raise invalid(given.value, given.source, "a function that takes a Finding")
         values[key] = given.value
     else:
         choices = ", ".join(_FILE_KEYS).replace("_", "-")
@@ -157,5 +158,5 @@ def _switch(given: _Given) -> bool:
     if isinstance(given.value, bool):
         return given.value
     if given.word() not in _YES + _NO:
-        raise given.invalid("true or false")
+        raise invalid(given.value, given.source, "true or false")
     return given.word() in _YES

@@ -12,10 +12,10 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex
 
-from .._base.frames import is_a, is_machinery, module_of, outward, peek, within
-from .._base.internal import current_thread, internal_work
-from .._guard.watch.handlers import loggers
-from .._guard.watch.setting_types import handlers_of, without
+from ..._base.frames import is_a, is_machinery, module_of, outward, peek, within
+from ..._base.internal import current_thread, internal_work
+from ..._guard.watch.handlers import loggers
+from ..._guard.watch.setting_types import handlers_of, without
 from .caused_by_hiding import CausedByHiding
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     from typing_extensions import Self  # which a Python that is lent logguard may lack
 
-    from .._guard.watch.setting_types import Change
+    from ..._guard.watch.setting_types import Change
 
 
 _TEST_TOOLS = ("_pytest.", "unittest._log")

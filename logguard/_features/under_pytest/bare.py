@@ -7,18 +7,17 @@ pass by accident.
 from __future__ import annotations
 
 import atexit
-import importlib
 import logging
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from .._config.options import ENVIRONMENT
-from .._guard import events
-from .._guard.process import GUARD, Driver
-from .._guard.watch.setting_types import handlers_of
+from ..._config.options import ENVIRONMENT
+from ..._guard import events
+from ..._guard.process import GUARD, Driver
+from ..._guard.watch.setting_types import handlers_of
 
 if TYPE_CHECKING:
-    from .._guard.report.results import ScopeResult
+    from ..._guard.report.results import ScopeResult
 
 _withheld: list[ScopeResult] = []
 
@@ -39,7 +38,7 @@ def hand_over() -> list[ScopeResult]:
 
 def _withhold(result: ScopeResult) -> bool | None:
     """Keep a result for the plugin, and make sure of it if none comes."""
-    from .._guard.owners.application import starting_pytest
+    from ..._guard.owners.application import starting_pytest
 
     start = starting_pytest()
     if not start or result.options.entry_point is not ENVIRONMENT:
@@ -48,12 +47,14 @@ def _withhold(result: ScopeResult) -> bool | None:
     if len(_withheld) == 1:
         atexit.register(_tell_withheld)
         if result.options.mode == "strict":
-            start.f_locals["pluginmanager"].register(_unplugged().Backstop(_withheld))
+            from .unplugged import Backstop
+
+            start.f_locals["pluginmanager"].register(Backstop(_withheld))
     return True
 
 
 def _tell_withheld() -> None:
-    from .._guard.report.publish import tell
+    from ..._guard.report.publish import tell
 
     for result in hand_over():
         tell(result._replace(stderr=sys.stderr))  # its own may have been a capture
@@ -66,9 +67,6 @@ def _hide_handlers_under_strict(scope: object) -> None:
         type(handler).__module__ == "_pytest.logging"
         for handler in handlers_of(logging.root)
     ):
-        GUARD.set_driver(_unplugged().HidingDriver())
+        from .unplugged import HidingDriver
 
-
-def _unplugged() -> Any:
-    """Return the part that needs pytest itself, and so lies with the plugin."""
-    return importlib.import_module("logguard._pytest.unplugged")
+        GUARD.set_driver(HidingDriver())

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from .._base.frames import module_of, outward, within
-from .._guard import events
-from .._guard.blame.rules import is_third_party
-from .._guard.process import GUARD, Driver
-from .._guard.report.results import ScopeResult
-from .._guard.watch.lock import if_lock_is_free, logging_lock
-from .._guard.watch.scopes import Scope
+from ..._base.frames import module_of, outward, within
+from ..._guard import events
+from ..._guard.blame.rules import is_third_party
+from ..._guard.process import GUARD, Driver
+from ..._guard.report.results import ScopeResult
+from ..._guard.watch.lock import if_lock_is_free, logging_lock
+from ..._guard.watch.scopes import Scope
 from .hiding import ProductionView
 
 if TYPE_CHECKING:
-    from .._guard.watch.hooks import Finish
+    from ..._guard.watch.hooks import Finish
 
 
 class HidingDriver(Driver):

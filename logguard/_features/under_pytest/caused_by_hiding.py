@@ -17,11 +17,11 @@ from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 from typing import NamedTuple
 
-from .._base.bytecode import Instruction, instructions, reachable, up_to
-from .._base.frames import callers, outward
-from .._base.internal import current_thread
-from .._guard.watch.logging_settings import clear_level_caches
-from .._guard.watch.setting_types import Change
+from ..._base.bytecode import Instruction, instructions, reachable, up_to
+from ..._base.frames import callers, outward
+from ..._base.internal import current_thread
+from ..._guard.watch.logging_settings import clear_level_caches
+from ..._guard.watch.setting_types import Change
 
 _COMPREHENSIONS = ("<genexpr>", "<listcomp>")
 _LOADS_OF_NAMES = ("LOAD_ATTR", "LOAD_GLOBAL", "LOAD_NAME")

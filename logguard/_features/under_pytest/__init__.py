@@ -1,0 +1,1 @@
+"""What any guard needs under pytest, whether or not the plugin is loaded."""
