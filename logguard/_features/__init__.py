@@ -67,9 +67,9 @@ def _may_need_a_note(*details: object) -> bool:
     return any(origin and origin.crosses_packages() for origin in added)
 
 
-# For one event, the rows run in this order, until one answers. An event that comes
-# under logging's lock must find its module loaded by an earlier one.
-_TABLE = (
+# For one event, the rows run in this order. For a question, they stop at an answer.
+# An event under logging's lock must find its module loaded by an earlier one.
+_TABLE: tuple[tuple[list[Any], str, Callable[..., bool]], ...] = (
     (events.installed, "calls:wrap_anew", _has_calls),
     (events.forking, "late:load_all", _has_threads),
     (events.shadowing, "late:load_all_if_needed", _always),

@@ -1,24 +1,49 @@
 """The moments at which features, `doctor` and pytest join in the guard's work.
 
 The guard does not know who listens. Features are listed in `_features/__init__.py`,
-pytest and `check` listen through a `Driver`, and `doctor` through its `respond.py`. The
-comment on each event gives the arguments that its listeners get.
+pytest and `check` listen through a `Driver`, and `doctor` through its `respond.py`.
+Each event's type gives the arguments that its listeners get.
 """
 
 from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable
+    from types import FrameType
+    from typing import Any, ParamSpec, TypeVar
+
+    from .._config.options import Options
+    from .blame.case import Blame, Case, Decision
+    from .record.history import Write
+    from .record.origins import Origin
+    from .report.results import ScopeResult
+    from .undo.undoer import LastingChange
+    from .watch.hooks import Finish, Recording
+    from .watch.scopes import Scope
+    from .watch.setting_types import Change, Setting
+
+    Details = ParamSpec("Details")
+    Answer = TypeVar("Answer")
+    Listening = tuple[list[Any], Callable[..., object]]  # an event, and its listener
 
 
-class Event(list["Any"]):
-    """A list of functions that listen."""
+class Event(list["Callable[Details, object]"]):
+    """A list of functions that are told of something. Their results are ignored."""
 
-    def tell(self, *details: object) -> Any:
-        """Call the listeners in order, until one returns an answer other than None."""
+    def tell(self, *args: Details.args, **kwargs: Details.kwargs) -> None:
+        """Call every listener, in order."""
         for listener in self:
-            answer = listener(*details)
+            listener(*args, **kwargs)
+
+
+class Question(list["Callable[Details, Answer | None]"]):
+    """A list of functions that may have an answer."""
+
+    def ask(self, *args: Details.args, **kwargs: Details.kwargs) -> Answer | None:
+        """Call the listeners in order, and return the first result other than None."""
+        for listener in self:
+            answer = listener(*args, **kwargs)
             if answer is not None:
                 return answer
         return None
@@ -26,49 +51,48 @@ class Event(list["Any"]):
 
 # The guard as a whole.
 
-# (options): install() or uninstall() has run. None means off, or not read yet.
-installed = Event()
-forking = Event()  # (): the process is about to fork
-shadowing = Event()  # (name): the program is about to import its own json.py or such
-by_module: dict[str, Event] = {}
+# install() or uninstall() has run. None means off, or that no option is read yet.
+installed: Event[Options | None] = Event()
+forking: Event[[]] = Event()  # the process is about to fork
+shadowing: Event[str] = Event()  # the program is about to import its own json or such
+by_module: dict[str, Event[[]]] = {}
 
 
-def imported(module: str) -> Event:
-    """Return the event for the end of a module's import. It has no arguments."""
+def imported(module: str) -> Event[[]]:
+    """Return the event for the end of a module's import."""
     return by_module.setdefault(module, Event())
 
 
 # 1. An import runs.
 
-running = Event()  # (scope): this thread starts or goes on in it, or in none
+running: Event[Scope | None] = Event()  # this thread now runs that scope's code
 
 # 2. A change is recorded.
 
-recording = Event()  # (): a new Recorder is about to be made
-# (arguments, at_end): basicConfig() starts. Append to the list what is to follow it.
-configuring = Event()
-# (arguments, frame): it is about to do nothing. Answer with a context for the call.
-ignoring = Event()
-writing = Event()  # (subject, setting): a hook is about to write
+recording: Event[[]] = Event()  # a new Recorder is about to be made
+# basicConfig() starts, with these arguments. Append any step that must follow the call.
+configuring: Event[dict[str, Any], list[Finish]] = Event()
+# basicConfig() is about to do nothing. Answer with a context to enter around the call.
+ignoring: Question[[dict[str, Any], FrameType], Recording] = Question()
+writing: Event[object, Setting] = Event()  # a hook is about to write that setting
 # The next three come under logging's lock, so their listeners must import nothing.
-written = Event()  # (changes, frame): a hook has written
-changed = Event()  # (): anything has changed, whether a hook saw it or not
-committed = Event()  # (change, origin): nothing is going to undo that change
-after_change = Event()  # (frame): the hook or the import is done, and the lock is free
+written: Event[list[Change], FrameType] = Event()  # a hook has written
+changed: Event[[]] = Event()  # anything has changed, whether or not a hook saw that
+committed: Event[Change, Origin] = Event()  # nothing is going to undo this change
+after_change: Event[FrameType] = Event()  # a hook or an import is done, and has no lock
 
-# 3. It is judged.
+# 3. The change is judged.
 
-judged = Event()  # (write, blame, case): answer with a `Decision` to overrule the rules
+judged: Question[[Write, Blame, Case], Decision] = Question()  # an answer overrules
 
-# 4. It is undone.
+# 4. The change is undone. The first two come under the lock too.
 
-undoing = Event()  # (change, blame): it is about to be. This comes under the lock too.
-resuming = Event()  # (change): it was undone only for a while. Under the lock too.
-# (scope, lasting): the scope's changes have been undone, or left. Append any more.
-settled = Event()
+undoing: Event[Change, Blame] = Event()  # a change is about to be undone
+resuming: Event[Change] = Event()  # a change was undone for a while, and is back
+# A scope's changes have been undone, or left. Append any more that are to be reported.
+settled: Event[Scope, list[LastingChange]] = Event()
 
-# 5. It is reported.
+# 5. The change is reported. Answer True to keep the words from stderr.
 
-reporting = Event()  # (result): answer True to keep it from stderr, and from raising
-# (text, is_fault): logguard has a line on its own work. Answer as for `reporting`.
-saying = Event()
+reporting: Question[[ScopeResult], bool] = Question()  # True also stops strict's error
+saying: Question[[str, bool], bool] = Question()  # a line, and whether it is a fault

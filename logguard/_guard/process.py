@@ -39,7 +39,7 @@ class Driver:
     assumes_project_is_own = True  # whether the project's files are left alone
     arguments_name_packages = True  # whether an argument can name the application
 
-    def listeners(self) -> list[tuple[events.Event, Callable[..., object]]]:
+    def listeners(self) -> list[events.Listening]:
         """Return what listens to which event, for as long as this is the driver."""
         return []
 
@@ -263,7 +263,7 @@ class Guard:
         """Say one line in the journal and on stderr. Return whether anyone has it."""
         if is_fault and text not in self.faults:
             self.faults.append(text)
-        is_taken = events.saying.tell(text, is_fault)
+        is_taken = events.saying.ask(text, is_fault)
         entry = {"note": text, "fault": True} if is_fault else {"note": text}
         for journal in list(self.journals.values()):
             journal.write([entry])

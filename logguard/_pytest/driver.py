@@ -123,7 +123,7 @@ class PytestDriver(HidingDriver):
             GUARD.install(extended.replace(on_finding=options.on_finding))
 
     @override
-    def listeners(self) -> list[tuple[events.Event, Callable[..., object]]]:
+    def listeners(self) -> list[events.Listening]:
         return [
             *super().listeners(),
             (events.reporting, self._take),

@@ -14,7 +14,6 @@ import os
 import pkgutil
 import sys
 from collections import deque
-from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -70,7 +69,7 @@ class _Probe(Driver):
         self._importing = job.target
         self._lazy_tried = set(getattr(sys, "lazy_modules", ()))
 
-    def listeners(self) -> list[tuple[events.Event, Callable[..., object]]]:
+    def listeners(self) -> list[events.Listening]:
         return [(events.reporting, self._report), (events.running, self._suspend)]
 
     def _report(self, result: ScopeResult) -> None:

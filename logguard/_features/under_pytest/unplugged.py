@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import pytest
@@ -27,7 +26,7 @@ class HidingDriver(Driver):
     def __init__(self) -> None:
         self._view = ProductionView()
 
-    def listeners(self) -> list[tuple[events.Event, Callable[..., object]]]:
+    def listeners(self) -> list[events.Listening]:
         return [
             (events.running, self._running),
             (events.configuring, self._configuring),

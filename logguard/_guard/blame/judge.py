@@ -63,7 +63,7 @@ class Judge:
         if decision.blame:
             stays = staying.stays(write, decision.blame, case)
             blame = decision.blame._replace(stays=stays)
-            overruled = events.judged.tell(write, blame, case)
+            overruled = events.judged.ask(write, blame, case)
             decision = overruled or Decision(decision.reason, blame)
         if case.options.debug:
             from ..report.debug import say_decision

@@ -27,7 +27,7 @@ def publish(result: ScopeResult, guard: Guard, may_raise: bool) -> BaseException
     with internal_work:
         new = _store(result, guard)
     with internal_work:
-        if not events.reporting.tell(new):
+        if not events.reporting.ask(new):
             if result.options.mode == "strict" and result.reported and may_raise:
                 error = _error(result)
             tell(new, in_brief=error is not None)

@@ -169,7 +169,7 @@ class LoggingHooks(Library):
         recording: Recording = None
         if not internal_work.is_active():
             with internal_work:
-                recording = events.ignoring.tell(kwargs, frame)
+                recording = events.ignoring.ask(kwargs, frame)
         return recording
 
     def _configuring(self, kwargs: Any, frame: FrameType) -> Finish:
