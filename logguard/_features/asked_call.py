@@ -46,7 +46,7 @@ def split_at_application(
 ) -> tuple[list[Frame], Frame | None]:
     """Return the library's frames, and the application's frame that called them."""
     for index, frame in enumerate(origin.frames):
-        if owners.is_application(code_of(frame)):
+        if owners.is_yours_or_launchers(code_of(frame)):
             return list(origin.frames[:index]), frame
     return list(origin.frames), None
 

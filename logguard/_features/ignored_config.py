@@ -7,7 +7,7 @@ from types import FrameType
 
 from .._base.frames import within
 from .._base.words import describe
-from .._guard.blame.asking import is_applications
+from .._guard.blame.asking import is_your_doing
 from .._guard.blame.case import code_of
 from .._guard.blame.rules import excuse
 from .._guard.owners.distributions import library_name
@@ -62,7 +62,7 @@ def _note_on_a_call(ignored: IgnoredConfig, owners: Owners) -> Note | None:
 def _note_under_defend(ignored: IgnoredConfig, owners: Owners) -> Note | None:
     """Return the note, if a library's handler has kept `defend` from helping."""
     yours = ignored.origin.caller
-    if not yours or not is_applications(ignored.origin, owners):
+    if not yours or not is_your_doing(ignored.origin, owners):
         return None
     for handler, added in _handlers_of_others(owners):
         reason = _why_left_alone(handler, added, owners)
@@ -89,7 +89,7 @@ def _handlers_of_others(owners: Owners) -> list[tuple[object, Origin]]:
         if not added or within(type(handler).__module__, "_pytest"):
             return []
         is_your_line = added.caller and owners.is_yours(code_of(added.caller))
-        if is_your_line or is_applications(added, owners):
+        if is_your_line or is_your_doing(added, owners):
             return []
         found.append((handler, added))
     return found
@@ -99,7 +99,7 @@ def _why_left_alone(handler: object, added: Origin, owners: Owners) -> str:
     """Return why `defend` does not act around a handler, or "" if it does."""
     from .defend.plain import console_logs, is_plain
 
-    if not added.importing or owners.is_application(Code(*added.importing)):
+    if not added.importing or owners.is_yours_or_launchers(Code(*added.importing)):
         return "a call added that handler, so defend leaves it alone"
     if not is_plain(handler, owners):
         return "that handler has a filter or other code, which may hide secrets"

@@ -12,10 +12,9 @@ from ..._base.words import describe
 from ..._features import calls, for_doctor
 from ..._features.asked_call import user_frame
 from ..._features.for_doctor import IgnoredConfig, StayingChange
-from ..._guard.blame.logger_names import namesake
+from ..._guard.blame.yours import is_your_logger
 from ..._guard.owners.distributions import library_name
 from ..._guard.owners.ownership import Owners
-from ..._guard.owners.packages import Code
 from ..._guard.process import GUARD
 from ..._guard.record.origins import Origin
 from ..._guard.record.recorder import Recorder
@@ -191,17 +190,18 @@ class Examiner:
             }
             found = duplicate(own, self._setters)
             if found:
-                first = found.added[0]
-                is_yours = (first and first["by_user"]) or self._is_yours(logger)
-                yield found._replace(is_yours=bool(is_yours))
+                yield found._replace(is_yours=self._is_yours(logger))
 
     def _is_yours(self, logger: logging.Logger) -> bool:
-        """Return whether a logger is the user's, and not named after a library."""
-        package = namesake(logger.name)
-        if package:
-            return self._owners.is_yours(Code(*package))
-        origins = self._recorder.origins
-        return not logger.parent or checks.is_user_logger(logger, origins, self._owners)
+        """Return whether a logger is root or yours, or you asked for its handler."""
+        if not logger.parent or is_your_logger(
+            logger, self._recorder.origins, self._owners
+        ):
+            return True
+        added = [
+            self._recorder.who_added(logger, "handlers", one) for one in logger.handlers
+        ]
+        return any(map(self._setters.is_asked_for, added))
 
     def _changed_on_import(self, has_set_up: bool) -> Iterator[Incident]:
         """Yield the libraries' changes that nobody has undone or replaced since."""

@@ -21,7 +21,7 @@ from ..._guard.watch.setting_types import holds
 from .. import incident, model
 from ..incident import Incident
 from ..model import NO_HANDLER
-from ..overrides.checks import is_user_logger
+from ..overrides.checks import is_logger_that_you_use
 from .duplicates import ByPlace, duplicate
 from .examine import closed_handler
 from .fate import Fate, Visit, is_stopped_by_level, level_source
@@ -262,7 +262,9 @@ def reloading(earlier: Pipeline, owners: Owners) -> Incident | None:
     # They are no instances of the new Logger class.
     old: list[Any] = list(earlier.hooks.manager.loggerDict.values())
     loggers = [logger for logger in old if hasattr(logger, "name")]
-    has_yours = any(is_user_logger(logger, origins, owners) for logger in loggers)
+    has_yours = any(
+        is_logger_that_you_use(logger, origins, owners) for logger in loggers
+    )
     if not has_yours and not earlier.hooks.root.handlers:
         return None
     library = code_of(origin.frames[-1])

@@ -83,7 +83,7 @@ class Inquiry:
         """Return whether the user's own code has made the call into logging."""
         caller = next(callers(frame), None)
         code = Code(module_of(caller), home_of(caller)) if caller else None
-        return code is not None and self._setters().is_written_by_user(code)
+        return code is not None and self._setters().is_written_by_you(code)
 
     def _setters(self) -> Setters:
         return Setters(*record_and_owners(self._options))
@@ -203,7 +203,7 @@ class Doctor(Inquiry):
             code = Code(module_of(frame), home_of(frame))
             real = home_of(frame) if call.file == _PICKLED else call.file
             self._files[call.file] = real
-            if self._setters().is_written_by_user(code):
+            if self._setters().is_written_by_you(code):
                 self._user_files.add(real)
         call.file = self._files[call.file]
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ..._base.frames import within
 from ..._features import for_doctor
-from ..._guard.blame.asking import is_applications
+from ..._guard.blame.asking import is_your_doing
 from ..._guard.owners.ownership import Owners
 from ..._guard.record.origins import CONFIGURE, CREATED, Origin
 from ..._guard.record.recorder import Recorder
@@ -21,9 +21,9 @@ def is_set_up(recorder: Recorder, owners: Owners) -> bool:
             continue
         added = recorder.origin_now(logging.root, "handlers", handler)
         # One with no origin is older than the guard.
-        if not added or is_applications(added, owners):
+        if not added or is_your_doing(added, owners):
             return True
-    return any(is_applications(origin, owners) for origin in _set_ups(recorder))
+    return any(is_your_doing(origin, owners) for origin in _set_ups(recorder))
 
 
 def _set_ups(recorder: Recorder) -> Iterator[Origin | None]:

@@ -9,7 +9,7 @@ from ..._config.options import Options
 from ..._features.asked_call import user_frame
 from ..._guard.blame.case import code_of
 from ..._guard.owners.distributions import are_kin
-from ..._guard.owners.ownership import WRITTEN_BY_USER, Owners, Role
+from ..._guard.owners.ownership import Owners, Role
 from ..._guard.owners.packages import Code
 from ..._guard.process import GUARD
 from ..._guard.record.origins import CREATED, Frame, Origin
@@ -87,16 +87,16 @@ class Setters:
     def is_asked_for(self, origin: Origin | None) -> bool:
         """Return whether the user's own code made a change, or visibly asked for it."""
         frame = user_frame(origin, self._owners) if self._owners else None
-        return frame is not None and self.is_written_by_user(code_of(frame))
+        return frame is not None and self.is_written_by_you(code_of(frame))
 
     def is_set_up_by_user(self, attached: Attached) -> bool:
         """Return whether the user's own line added a handler, and meant to."""
         added = self.who_added(attached)
         return added is not None and added["by_user"] and not added["implied_by"]
 
-    def is_written_by_user(self, code: Code) -> bool:
+    def is_written_by_you(self, code: Code) -> bool:
         """Return whether a module is the user's, and no tool that is just being run."""
-        return self._owners is not None and self._owners.role(code) in WRITTEN_BY_USER
+        return self._owners is not None and self._owners.is_written_by_you(code)
 
     def was_closed_by_owner(self, handler: logging.Handler) -> bool:
         """Return whether the application or the handler's maker closed it on purpose.
@@ -112,7 +112,7 @@ class Setters:
         made = self.origin(handler, CREATED)
         if made and made.caller and are_kin(code_of(made.caller), closer):
             return True
-        return self._owners.is_application(closer)
+        return self._owners.is_yours_or_launchers(closer)
 
     def _new_setter(self, origin: Origin) -> model.Setter:
         callers = origin.frames[1 : _MOST_CALLERS + 1] if origin.caller else ()

@@ -7,10 +7,8 @@ from collections.abc import Iterator
 
 from ..._base.frames import peek
 from ..._features.asked_call import user_frame
-from ..._guard.blame.logger_names import namesake
-from ..._guard.blame.whose_logger import is_application_name
+from ..._guard.blame.yours import is_named_after_you
 from ..._guard.owners.ownership import Owners
-from ..._guard.owners.packages import Code
 from ..._guard.record.origins import CREATED, Origin, Origins
 from ..._guard.record.recorder import Recorder
 from ..._guard.watch import handlers
@@ -57,7 +55,7 @@ def disabled(
     """Yield each of the user's named loggers that is disabled, and who did that."""
     for logger in handlers.loggers()[1:]:
         origin = recorder.origin_now(logger, "disabled") if logger.disabled else None
-        if origin and is_user_logger(logger, recorder.origins, owners):
+        if origin and is_logger_that_you_use(logger, recorder.origins, owners):
             yield logger, origin
 
 
@@ -68,12 +66,13 @@ def _writes(handler: logging.Handler) -> bool:
     return handler.level <= logging.CRITICAL and not is_stream_closed
 
 
-def is_user_logger(logger: logging.Logger, origins: Origins, owners: Owners) -> bool:
-    """Return whether the user's code made a logger, set it up, or has its name."""
-    for key in CREATED, "level", "handlers":
-        if user_frame(origins.find(logger, key), owners):
-            return True
-    package = namesake(logger.name)
-    if package:
-        return owners.is_yours(Code(*package))
-    return is_application_name(logger.name, owners)
+def is_logger_that_you_use(
+    logger: logging.Logger, origins: Origins, owners: Owners
+) -> bool:
+    """Return whether a logger has your name, or your code made it or set it up.
+
+    Unlike `is_your_logger()`, that holds for a library's logger whose level you set.
+    """
+    set_ups = (origins.find(logger, key) for key in (CREATED, "level", "handlers"))
+    is_set_up_by_you = any(user_frame(origin, owners) for origin in set_ups)
+    return is_set_up_by_you or is_named_after_you(logger.name, owners)

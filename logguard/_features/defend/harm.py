@@ -6,7 +6,7 @@ import functools
 import logging
 
 from ..._base.frames import is_a
-from ..._guard.blame.asking import is_applications
+from ..._guard.blame.asking import is_your_doing
 from ..._guard.blame.case import Blame, Case, code_of
 from ..._guard.blame.yours import have_you_added, is_your_logger, overwrites_yours
 from ..._guard.owners.ownership import Owners, Role
@@ -65,7 +65,8 @@ def hides_yours(write: Write, case: Case) -> bool:
         return _is_above(after, earlier)
     if change.setting.holder == Holder.ROOT:
         return change.key == "disabled" and bool(after)
-    if change.setting.holder != Holder.LOGGER or not is_your_logger(subject, case):
+    is_on_logger = change.setting.holder == Holder.LOGGER
+    if not is_on_logger or not is_your_logger(subject, case.origins, case.owners):
         return False
     if change.key == "level":
         inherited = _inherited_level(subject, case)
@@ -90,7 +91,7 @@ def _have_you_added(holder: object, key: str, member: object, case: Case) -> boo
 
 def _is_your_handler(handler: object, case: Case) -> bool:
     """Return whether the application made a handler, or gave it to a logger."""
-    if is_applications(case.origins.find(handler, CREATED), case.owners):
+    if is_your_doing(case.origins.find(handler, CREATED), case.owners):
         return True
     return any(
         _have_you_added(logger, "handlers", handler, case)
@@ -101,7 +102,7 @@ def _is_your_handler(handler: object, case: Case) -> bool:
 
 def _is_librarys(origin: Origin | None, owners: Owners) -> bool:
     """Return whether a library did something without being asked to."""
-    if not origin or is_applications(origin, owners):
+    if not origin or is_your_doing(origin, owners):
         return False
     importing = Code(*origin.importing) if origin.importing else None
     code = code_of(origin.caller) if origin.caller else importing

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..._base.internal import internal_work
 from ..._guard import events
-from ..._guard.blame.asking import is_applications
+from ..._guard.blame.asking import is_your_doing
 from ..._guard.blame.case import Blame, Case, Decision
 from ..._guard.blame.yours import have_you_added
 from ..._guard.owners.ownership import Owners
@@ -103,7 +103,7 @@ def let_work(arguments: dict[str, Any], frame: FrameType) -> Wake | None:
     if not present or not all(map(_is_left, present)) or not _may_touch(present):
         return None
     origin = origin_at(innermost(frame), frame, routine="basicConfig")
-    if not is_applications(origin, _owners()):
+    if not is_your_doing(origin, _owners()):
         return None
 
     def remember(has_added_handlers: bool) -> None:

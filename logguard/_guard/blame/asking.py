@@ -40,7 +40,7 @@ def is_asked_on_command_line(pattern: str) -> bool:
     return has_level or has_word(pattern, *options)
 
 
-def is_applications(origin: Origin | None, owners: Owners) -> bool:
+def is_your_doing(origin: Origin | None, owners: Owners) -> bool:
     """Return whether the application's own code did something, or asked for it by name.
 
     `acme_logging.setup()`, Django's LOGGING and `--log-config` each ask by name.

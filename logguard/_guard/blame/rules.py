@@ -95,7 +95,7 @@ def _application_in_named_call(case: Case) -> Decision | None:
     owners, frames = case.owners, case.responsible_frames
     if case.scope is block:
         # If the named function is the application's, the user means what it calls.
-        if len(frames) > 1 and owners.is_application(code_of(frames[0])):
+        if len(frames) > 1 and owners.is_yours_or_launchers(code_of(frames[0])):
             frames = frames[1:]
         # A server's function is guarded like any library's.
         frames = [
@@ -130,7 +130,7 @@ def _application_callback(case: Case) -> Decision | None:
 def _application_value(case: Case) -> Decision | None:
     """Excuse a direct edit if the application made the new handler or function."""
     for code in case.value_sources:
-        if case.owners.is_application(code):
+        if case.owners.is_yours_or_launchers(code):
             return Decision(f"the new value comes from {code.module}, the application")
     return None
 
@@ -211,7 +211,7 @@ def is_application_import(scope: Scope, owners: Owners) -> bool:
     block = scope.block()
     if block and (scope is block or not block.options.call):
         return False
-    return owners.is_application(code_of_scope(scope))
+    return owners.is_yours_or_launchers(code_of_scope(scope))
 
 
 def is_third_party(scope: Scope, owners: Owners) -> bool:
@@ -270,7 +270,7 @@ def _removes_user_handler(case: Case) -> bool:
 
 def _spare_application(case: Case, suspect: Blame) -> Decision | None:
     """Keep a change by the application. Code only assumed to be that gets a note."""
-    if not case.owners.is_application(suspect.code):
+    if not case.owners.is_yours_or_launchers(suspect.code):
         return None
     gets_a_note = case.owners.role(suspect.code) is Role.ASSUMED
     return Decision(_whose_code(case, suspect), suspect if gets_a_note else None)

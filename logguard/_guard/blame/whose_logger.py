@@ -185,7 +185,7 @@ class _PackageWrite:
         if caller and are_kin(caller, self.code):
             return False
         library = self._library_being_imported(origin)
-        if not library or (caller and self.owners.is_application(caller)):
+        if not library or (caller and self.owners.is_yours_or_launchers(caller)):
             return True
         # Within one import, libraries may set up each other's loggers.
         return origin.time < self.import_began and not are_kin(library, self.code)
@@ -199,10 +199,10 @@ class _PackageWrite:
         if not origin or self._library_being_imported(origin):
             return False
         is_earlier = origin.time < self.import_began
-        return is_earlier and not self.owners.is_application(self.code)
+        return is_earlier and not self.owners.is_yours_or_launchers(self.code)
 
     def _library_being_imported(self, origin: Origin) -> Code | None:
         if not origin.importing:
             return None
         code = Code(*origin.importing)
-        return None if self.owners.is_application(code) else code
+        return None if self.owners.is_yours_or_launchers(code) else code

@@ -6,10 +6,10 @@ import logging
 
 from ..owners.ownership import Owners
 from ..owners.packages import Code
-from ..record.origins import CREATED
+from ..record.origins import CREATED, Origins
 from ..record.recorder import Recorder
 from ..watch.setting_types import Change, Holder, is_null
-from .asking import is_applications
+from .asking import is_your_doing
 from .case import Blame, Case
 from .logger_names import is_stdlib_logger, namesake
 from .whose_logger import is_application_name, is_own_name
@@ -22,7 +22,7 @@ def have_you_added(
     origin = recorder.who_added(holder, key, member)
     if not origin:  # it is older than the guard
         return not is_null(member)
-    return is_applications(origin, owners)
+    return is_your_doing(origin, owners)
 
 
 def is_another_librarys(change: Change, blame: Blame, case: Case) -> bool:
@@ -30,23 +30,29 @@ def is_another_librarys(change: Change, blame: Blame, case: Case) -> bool:
     name = str(change.subject.name)
     if blame.options.protects(name) or is_own_name(name, blame.code):
         return False
-    return not is_your_logger(change.subject, case) and not overwrites_yours(
-        change, case
+    is_yours = is_your_logger(change.subject, case.origins, case.owners)
+    return not is_yours and not overwrites_yours(change, case)
+
+
+def is_your_logger(logger: logging.Logger, origins: Origins, owners: Owners) -> bool:
+    """Return whether a logger has your name, or else nobody's name and your set-up."""
+    name = str(logger.name)
+    if is_stdlib_logger(name):
+        return False
+    if is_named_after_you(name, owners):
+        return True
+    set_ups = (origins.find(logger, key) for key in (CREATED, "level", "handlers"))
+    return not namesake(name) and any(
+        is_your_doing(origin, owners) for origin in set_ups
     )
 
 
-def is_your_logger(logger: logging.Logger, case: Case) -> bool:
-    """Return whether a logger is named after the application, or was set up by it."""
-    name, owners = str(logger.name), case.owners
-    if is_stdlib_logger(name):
-        return False
+def is_named_after_you(name: str, owners: Owners) -> bool:
+    """Return whether a logger's name is that of the application's code."""
     package = namesake(name)
     if package:
         return owners.is_yours(Code(*package))
-    if is_application_name(name, owners):
-        return True
-    origins = (case.origins.find(logger, key) for key in (CREATED, "level", "handlers"))
-    return any(is_applications(origin, owners) for origin in origins)
+    return is_application_name(name, owners)
 
 
 def overwrites_yours(change: Change, case: Case) -> bool:
@@ -57,7 +63,7 @@ def overwrites_yours(change: Change, case: Case) -> bool:
     if origin.disables_existing_loggers:
         return False  # dictConfig() does that to every logger, and means none of them
     if origin.seen_by_hook:
-        return is_applications(origin, case.owners)
+        return is_your_doing(origin, case.owners)
     # No hook sees `logging.raiseExceptions = False`, so it goes by what was running.
     # Any other direct edit is more likely a library's, such as Sentry's patch.
     if change.setting.holder != Holder.MODULE:

@@ -50,9 +50,6 @@ class Role(enum.Enum):
     STDLIB = enum.auto()
 
 
-WRITTEN_BY_USER = (Role.APPLICATION, Role.ASSUMED)
-
-
 class Ownership(NamedTuple):
     """A role, and the reason for it in words that follow the module's name."""
 
@@ -92,13 +89,22 @@ class Owners:
         """Return whose code a module is."""
         return self.of(code).role
 
-    def is_application(self, code: Code) -> bool:
-        """Return whether a module is part of what is run, and so is not guarded."""
-        return self.role(code) in (*WRITTEN_BY_USER, Role.PROGRAM, Role.LAUNCHER)
+    # Three questions, each of which says yes to more code than the one before.
+
+    def is_written_by_you(self, code: Code) -> bool:
+        """Return whether the user wrote a module."""
+        return self.role(code) in (Role.APPLICATION, Role.ASSUMED)
 
     def is_yours(self, code: Code) -> bool:
-        """Return whether a module's set-up of logging is the one to protect."""
-        return self.role(code) in (*WRITTEN_BY_USER, Role.PROGRAM)
+        """Return whether a module's set-up is the one to protect.
+
+        That includes an installed program that is being run.
+        """
+        return self.role(code) in (Role.APPLICATION, Role.ASSUMED, Role.PROGRAM)
+
+    def is_yours_or_launchers(self, code: Code) -> bool:
+        """Return whether a module is part of what is run, and so is not guarded."""
+        return self.role(code) not in (Role.GUARDED, Role.DELIBERATE, Role.STDLIB)
 
     def is_own_package(self, code: Code) -> bool:
         """Return whether a module is the project's, though it may be guarded."""

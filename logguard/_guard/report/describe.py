@@ -137,7 +137,9 @@ def _route(lasting: LastingChange, owners: Owners) -> list[Frame]:
     start = None
     for index, frame in reversed(list(enumerate(stack.frames[:outside]))):
         # Installed code that only runs the application, such as a server, is left off.
-        if owners.is_application(code_of(frame)) and not in_site_packages(frame.home):
+        if owners.is_yours_or_launchers(code_of(frame)) and not in_site_packages(
+            frame.home
+        ):
             start = index
         elif start is not None and not frame.is_stdlib:
             break
