@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import BinaryIO, NamedTuple
 
+from .._base.grouping import grouped
 from .._base.paths import mentions, working_directory
 from .._base.stderr import escape, say_line
 from .._base.words import first_few, plural
@@ -18,7 +19,6 @@ from .._config.options import ENVIRONMENT
 from .._doctor import exchange
 from .._doctor.answer import launchers
 from .._doctor.answer.diagnosis import uses_logging
-from .._doctor.answer.groups import grouped
 from .._doctor.answer.process import Process, Receiver
 from .._doctor.exchange import VARIABLE, request_line
 from .._load_options import load

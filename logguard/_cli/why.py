@@ -7,6 +7,7 @@ from collections import Counter
 from itertools import dropwhile
 from typing import NamedTuple
 
+from .._base.grouping import grouped
 from .._base.shell import REVERT
 from .._base.stderr import escape, say_line
 from .._doctor import exchange, model
@@ -139,10 +140,7 @@ def _print_answers(
     run: processes.Run, answers: list[_ProcessAnswer], is_named: bool, text: str = ""
 ) -> None:
     """Print each different answer once. `text` is that of `--message`."""
-    groups: dict[object, list[_ProcessAnswer]] = {}
-    for answer in answers:
-        groups.setdefault(answer.key, []).append(answer)
-    for number, group in enumerate(groups.values()):
+    for number, group in enumerate(grouped(answers, lambda one: one.key).values()):
         answer = group[0]
         details = _details(group)
         first, *lines = answer.lines(*details)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..._base.grouping import grouped
 from ..._base.words import listed
 from .. import incident, model
 from ..model import WRITTEN
 from . import cut_off, record_problems, set_up_problems, tree_text
 from .cut_off import CutOff
-from .groups import grouped, without_bystanders
+from .groups import without_bystanders
 from .problem import Problem
 from .process import Process
 from .record_problems import FileUse
@@ -278,13 +279,12 @@ def _merged(same: list[Found]) -> Found:
 
 
 def _shared_files(processes: list[Process]) -> Iterator[Found]:
-    by_file: dict[str, list[FileUse]] = {}
-    for process in processes:
-        for moment, found in process.incidents:
-            if isinstance(found, incident.Wrote | incident.Emptied):
-                by_file.setdefault(found.file, []).append(
-                    FileUse(process, moment, found)
-                )
-    for uses in by_file.values():
+    all_uses = [
+        FileUse(process, moment, found)
+        for process in processes
+        for moment, found in process.incidents
+        if isinstance(found, incident.Wrote | incident.Emptied)
+    ]
+    for uses in grouped(all_uses, lambda use: use.what.file).values():
         for problem, sharing in record_problems.shared_file(uses):
             yield Found(problem, sharing)

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 from ..._base.frames import within
+from ..._base.grouping import grouped
 from ..._base.shell import assignment
 from ..._base.stderr import escape
 from ..._base.words import count, first_few, listed, plural
 from .. import model
-from ..incident import ChangedOnImport
 from ..model import DROPPED, FAILED, MOST_ENTRIES, WRITTEN
 from . import flood, tree_text
 from .cut_off import fix_of
@@ -39,7 +39,8 @@ def render(diagnosis: Diagnosis, with_calls: bool, with_tree: bool) -> list[str]
 
     Only headings start at the margin.
     """
-    entries = _entries(diagnosis.problems)
+    # Each entry has one cause, and one fix.
+    entries = [*grouped(diagnosis.problems, lambda found: found.problem.entry).values()]
     total = count(len(entries), "problem") if entries else "no problem"
     lines = [f"logguard: {total} found"]
     if with_calls:
@@ -101,14 +102,6 @@ def _shortened(lines: list[str]) -> list[str]:
     if len(lines) <= _MOST_LISTED:
         return lines
     return [*lines[:_MOST_LISTED], f"  and {len(lines) - _MOST_LISTED} more"]
-
-
-def _entries(problems: list[Found]) -> list[list[Found]]:
-    """Return the problems in groups, each with one cause and one fix."""
-    alike: dict[object, list[Found]] = {}
-    for found in problems:
-        alike.setdefault(found.problem.entry, []).append(found)
-    return list(alike.values())
 
 
 def _problems(entries: list[list[Found]], process_count: int) -> list[str]:
@@ -206,10 +199,8 @@ def _quieting(diagnosis: Diagnosis) -> list[str]:
 
 
 def _harmless(diagnosis: Diagnosis) -> list[str]:
-    by_library: dict[str, list[ChangedOnImport]] = {}
-    for found in diagnosis.harmless:
-        if not found.is_quieting:
-            by_library.setdefault(found.library, []).append(found)
+    harmless = [found for found in diagnosis.harmless if not found.is_quieting]
+    by_library = grouped(harmless, lambda found: found.library)
     lines = []
     for library, (first, *others) in by_library.items():
         more = f", and {len(others)} more" if others else ""

@@ -7,6 +7,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from ..._base.frames import top_level, within
+from ..._base.grouping import grouped
 from .. import model
 from ..model import level_above, level_code, logger_code
 from .problem import after
@@ -25,11 +26,8 @@ class Writer(NamedTuple):
 
 def loudest(records: list[model.Record], trees: list[model.Tree]) -> list[Writer]:
     """Return those that wrote the most, in that order."""
-    groups: dict[object, list[model.Record]] = {}
-    for record in records:
-        if record["fate"] == model.WRITTEN:
-            key = top_level(record["logger"]), record["by_user"]
-            groups.setdefault(key, []).append(record)
+    written = [record for record in records if record["fate"] == model.WRITTEN]
+    groups = grouped(written, lambda one: (top_level(one["logger"]), one["by_user"]))
     ordered = sorted(groups.values(), key=_total, reverse=True)
     loggers = [logger for tree in trees for logger in tree["loggers"][1:]]
     return [_writer(group, loggers) for group in ordered[:_MOST_WRITERS]]

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
-from typing import Any
+from collections.abc import Callable
 
 from ..._base.words import count, name_ranks
 from .process import Process
@@ -14,16 +13,6 @@ def without_bystanders(
 ) -> list[Process]:
     """Leave out a server's master and the like, unless all processes are such."""
     return list(filter(matters, processes)) or processes
-
-
-def grouped(
-    processes: Iterable[Process], key: Callable[[Process], Hashable]
-) -> dict[Any, list[Process]]:
-    """Return the processes that have each key."""
-    groups: dict[Any, list[Process]] = {}
-    for process in processes:
-        groups.setdefault(key(process), []).append(process)
-    return groups
 
 
 def ranks_of(group: list[Process]) -> list[int]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..._base.grouping import grouped
 from .. import model
 from ..model import Logger, Setter, Tree
 from .problem import where
@@ -30,9 +31,7 @@ def entries(tree: Tree) -> dict[str, list[str]]:
 
 def render(loggers: dict[str, list[str]], most_lines: int) -> list[str]:
     """Return entries as an indented list, shortened to about so many lines."""
-    alike: dict[tuple[str, ...], list[str]] = {}
-    for name, settings in loggers.items():
-        alike.setdefault(tuple(settings), []).append(name)
+    alike = grouped(loggers, lambda name: tuple(loggers[name]))
     lines: list[str] = []
     left_out = 0
     for name, settings in loggers.items():

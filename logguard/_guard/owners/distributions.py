@@ -15,6 +15,7 @@ from typing import Any
 
 from ..._base.cached import cached_property
 from ..._base.frames import raise_if_programs, top_level, within
+from ..._base.grouping import grouped
 from ..._base.paths import in_site_packages, inside, read_bytes, upward
 from ..._base.spelling import normal
 from ..._base.unmocked import os, re
@@ -246,10 +247,8 @@ def _read_site(
     site: str, existing: str, modified: int
 ) -> dict[str, list[Distribution]]:
     """Read a site. `modified` outdates the cache: a notebook installs as it runs."""
-    by_name: dict[str, list[Distribution]] = {}
-    for found in _in_zip(site) if os.path.isfile(existing) else _in_folder(site):
-        by_name.setdefault(normal(found.label or found.name), []).append(found)
-    return by_name
+    found = _in_zip(site) if os.path.isfile(existing) else _in_folder(site)
+    return grouped(found, lambda one: normal(one.label or one.name))
 
 
 def _in_folder(site: str) -> Iterator[Distribution]:

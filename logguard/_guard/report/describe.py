@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from ..._base.frames import top_level
+from ..._base.grouping import grouped
 from ..._base.paths import in_site_packages
 from ..._base.words import describe as describe_value
 from ..._findings import Finding
@@ -40,10 +41,10 @@ def describe(
     for lasting in unwatched:
         package = top_level(lasting.blame.code.module)
         _unwatched.setdefault(package, set()).add(lasting.blame.library)
-    groups: dict[object, list[LastingChange]] = {}
-    for lasting in without(changes, unwatched):
-        key = lasting.blame.code.module, lasting.change.value_id(), lasting.reverted
-        groups.setdefault(key, []).append(lasting)
+    groups = grouped(
+        without(changes, unwatched),
+        lambda one: (one.blame.code.module, one.change.value_id(), one.reverted),
+    )
     reported = [_report(group, owners) for group in groups.values()]
     stderr = sys.stderr if is_dead(scope.stderr) else scope.stderr
     result = ScopeResult(scope, stderr, owners.options, reported, [])

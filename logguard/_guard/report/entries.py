@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..._base.grouping import grouped
 from ..._base.paths import inside, upward
 from ..._base.shell import assignment
 from ..._base.unmocked import os, re
@@ -22,13 +23,12 @@ def entries_by_module(
     They are as narrow as can be pasted, so that a later change still shows. But a
     package that would need many is named as a whole.
     """
-    by_package: dict[str, dict[str, list[Finding]]] = {}
-    for finding in findings:
-        package = package_name_for(Code(finding.module, finding.file), options)
-        modules = by_package.setdefault(package, {})
-        modules.setdefault(finding.module, []).append(finding)
+    by_package = grouped(
+        findings, lambda one: package_name_for(Code(one.module, one.file), options)
+    )
     entries: dict[str, list[str]] = {}
-    for package, modules in by_package.items():
+    for package, in_package in by_package.items():
+        modules = grouped(in_package, lambda one: one.module)
         narrow = {name: _narrow_entries(own, options) for name, own in modules.items()}
         are_many = sum(map(len, narrow.values())) > _MOST_ENTRIES
         entries |= {name: [package] for name in modules} if are_many else narrow

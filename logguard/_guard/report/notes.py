@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..._base.grouping import grouped
 from ..._base.shell import assignment
 from ..._config.pyproject import settings_in
 from ..blame.case import Blame
@@ -63,10 +64,7 @@ def _own_code_note(blame: Blame, settings: list[str]) -> Note:
 
 def on_other_libraries(lasting: list[LastingChange]) -> list[Note]:
     """Return one note for each module that has changed loguru or structlog."""
-    groups: dict[object, list[LastingChange]] = {}
-    for changed in lasting:
-        key = changed.blame.code.module, changed.blame.library
-        groups.setdefault(key, []).append(changed)
+    groups = grouped(lasting, lambda one: (one.blame.code.module, one.blame.library))
     return [_library_note(group) for group in groups.values()]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from ..._base.frames import is_stdlib_file
+from ..._base.grouping import grouped
 from ..._base.stderr import escape
 from ..._config.options import Options
 from ..._findings import Finding
@@ -36,7 +37,7 @@ def render(
     lines = []
     for group in by_module(reported):
         lines.append(f"logguard: {_headline(group[0])}")
-        for at_one_place in _grouped(group, place_of):
+        for at_one_place in grouped(group, place_of).values():
             first = at_one_place[0]
             lines += _changes(at_one_place)
             lines += _place(first)
@@ -72,16 +73,7 @@ def summary(reported: list[Reported]) -> str:
 
 def by_module(reported: Iterable[Reported]) -> list[list[Reported]]:
     """Return the findings of each module."""
-    return _grouped(reported, lambda item: item.finding.module)
-
-
-def _grouped(
-    reported: Iterable[Reported], key: Callable[[Reported], object]
-) -> list[list[Reported]]:
-    groups: dict[object, list[Reported]] = {}
-    for item in reported:
-        groups.setdefault(key(item), []).append(item)
-    return list(groups.values())
+    return list(grouped(reported, lambda item: item.finding.module).values())
 
 
 def _headline(item: Reported) -> str:
@@ -94,9 +86,10 @@ def _headline(item: Reported) -> str:
 
 def _changes(reported: list[Reported]) -> list[str]:
     lines = []
-    for group in _grouped(
+    alike = grouped(
         reported, lambda item: (item.finding.setting, item.finding.reverted)
-    ):
+    )
+    for group in alike.values():
         findings = [item.finding for item in group]
         if len(findings) > _MOST_LISTED:
             lines.append(f"  {_many_changes(findings)}")
