@@ -70,10 +70,10 @@ class Pipeline:
     # 1. An import begins.
 
     def begin(self, scope: Scope) -> None:
-        """Open a scope: the changes that this thread makes from now on are its."""
+        """Open a scope, to which this thread's changes belong from now on."""
         is_first = not (open_imports or open_blocks)
         if not self.snapshot.is_unchanged(exactly=is_first or "." not in scope.name):
-            self._record_direct_edits(scope)  # which are still the outer scope's
+            self._record_direct_edits(scope)  # those edits belong to the outer scope
         scope.open()
         if events.running or (self._pending and self._pending.histories):
             with internal_work:
@@ -218,7 +218,7 @@ class Pipeline:
                 self.snapshot.overlook(edited)
 
     def _prepare_to_run(self, scope: Scope | None) -> None:
-        """Before a scope starts or goes on, set logging as its code should see it.
+        """Before a scope starts or goes on, show logging as the scope should see it.
 
         Say that a library calls basicConfig(), and then imports the user's settings.py.
         That module's own basicConfig() must work as if the library had done nothing. So
@@ -281,7 +281,7 @@ class Pipeline:
         return self.undoer().suspend(lambda write: write.change.setting is setting)
 
     def keeps_open(self, closing: Change, frame: FrameType) -> bool:
-        """Hear that a handler is about to be closed. Return True to prevent that.
+        """Hear that a handler is about to be closed. Return True to keep it open.
 
         A closed handler may drop its records for good. So where the close would be
         undone, it must not happen at all.
@@ -329,7 +329,7 @@ class Pipeline:
     # it at once, the first one's part is kept.
 
     def recorder(self) -> Recorder:
-        """Return what keeps the changes."""
+        """Return the `Recorder`, which keeps the changes."""
         if not self._recorder:
             from .record.recorder import Recorder
 
@@ -342,7 +342,7 @@ class Pipeline:
         return self._recorder
 
     def judge(self) -> Judge:
-        """Return what decides who answers for a change."""
+        """Return the `Judge`, which decides who answers for a change."""
         if not self._judge:
             from .blame.judge import Judge
 
@@ -351,7 +351,7 @@ class Pipeline:
         return self._judge
 
     def undoer(self) -> Undoer:
-        """Return what takes changes out."""
+        """Return the `Undoer`, which takes changes out."""
         if not self._undoer:
             from .undo.undoer import Undoer
 

@@ -130,7 +130,7 @@ class Guard:
         return block.options if block else self.early
 
     def set_driver(self, driver: Driver) -> None:
-        """Replace the driver, and its listeners with it."""
+        """Replace the driver, and the driver's listeners."""
         for event, listener in self.driver.listeners():
             event.remove(listener)
         self.driver = driver
@@ -260,7 +260,7 @@ class Guard:
         return sys.stderr if hasattr(sys, "ps1") else self.first_streams[1]
 
     def _say(self, text: str, is_fault: bool) -> bool:
-        """Say one line in the journal and on stderr. Return whether anyone has it."""
+        """Say one line in the journal and on stderr. Return whether it was said."""
         if is_fault and text not in self.faults:
             self.faults.append(text)
         is_taken = events.saying.ask(text, is_fault)

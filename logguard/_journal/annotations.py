@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from .._base.frames import is_stdlib_file
 from .._base.paths import inside, upward, working_directory
 from .._base.stderr import escape, say
 from .._base.unmocked import os
+from .._findings import Finding
 from .._guard.owners.ownership import is_installed
 from .._guard.owners.packages import Code
 from .._guard.report import text
-
-if TYPE_CHECKING:
-    from .._findings import Finding
-    from .._guard.report.results import Reported
+from .._guard.report.results import Reported
 
 Place = tuple[str, int]
 

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Container, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .._base.unmocked import os
+from .._config.options import Options
 from .._findings import identity
 from .._guard.report import text
 from .._guard.report.journal import FORMAT
+from .._guard.report.results import Note, Reported
 from .read import read_note, read_reported, short
-
-if TYPE_CHECKING:
-    from .._config.options import Options
-    from .._guard.report.results import Note, Reported
 
 _MOST_LINE_BYTES = 16 * 1024 * 1024
 

@@ -14,34 +14,31 @@ import logging
 import os
 import sys
 import weakref
+from collections.abc import Callable, Iterator
+from types import FrameType
+from typing import Any, Protocol
 
 from ..._base.frames import hide_frame, outward
 from ..._guard.watch import handlers
 from .. import model
 from .log_call import Failure, HandlerView, LogCall
 from .lookup_hook import LookupHook
+from .tally import Counter
 from .wrappers import is_log_method, real_caller
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-    from types import FrameType
-    from typing import Any, Protocol
 
-    from .tally import Counter
+class Listener(Protocol):
+    def wants(self, call: LogCall, message: Callable[[], object]) -> bool:
+        """Return whether a call is to be counted. It is asked only by `why`."""
 
-    class Listener(Protocol):
-        def wants(self, call: LogCall, message: Callable[[], object]) -> bool:
-            """Return whether a call is to be counted. It is asked only by `why`."""
+    def started(self, call: LogCall) -> None:
+        """A line makes its first record."""
 
-        def started(self, call: LogCall) -> None:
-            """A line makes its first record."""
+    def counter_for(self, call: LogCall) -> Counter | None:
+        """Return what counts this call, which is over, and those just like it."""
 
-        def counter_for(self, call: LogCall) -> Counter | None:
-            """Return what counts this call, which is over, and those just like it."""
-
-        def opened(self, handler: logging.FileHandler, frame: FrameType) -> None:
-            """A handler is about to open its file."""
+    def opened(self, handler: logging.FileHandler, frame: FrameType) -> None:
+        """A handler is about to open its file."""
 
 
 _LOGGING = vars(logging)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import weakref
+from typing import Any
 
 from ..._base.frames import is_a, peek
 from ..._base.internal import internal_work
@@ -11,11 +12,7 @@ from ..._guard.watch import handlers
 from ..._guard.watch.setting_types import holds
 from ..model import ASIDE, BUFFERED, CLOSED, DISCARDED, QUEUED, SKIPPED, WRITTEN
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    Steps = tuple[tuple["HandlerView | None", str], ...]
+Steps = tuple[tuple["HandlerView | None", str], ...]
 
 
 class HandlerView:

@@ -7,13 +7,18 @@ import functools
 import logging
 import os
 import sys
+from collections.abc import Callable
 from time import monotonic
+from types import FrameType
+from typing import TypeVar
 
 from ..._base.frames import OPTIONAL_NAMES, raise_if_programs
 from ..._base.internal import internal_work
 from ..._base.json_text import to_json
+from ..._config.options import Options
 from ..._features import late
 from ..._guard import events
+from ..._guard.pipeline import Pipeline
 from ..._guard.process import GUARD
 from ..._guard.report import ranks
 from ..._guard.watch.lock import logging_lock
@@ -22,21 +27,12 @@ from .. import exchange
 from ..overrides.calls_entry import note_running
 from .follow import Follower
 from .inquiries import Doctor, Inquiry, Search, Why
+from .log_call import LogCall
 from .programs import Programs
+from .tally import Counter
 from .wrappers import other_libraries
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from types import FrameType
-    from typing import TypeVar
-
-    from ..._config.options import Options
-    from ..._guard.pipeline import Pipeline
-    from .log_call import LogCall
-    from .tally import Counter
-
-    Result = TypeVar("Result")
+Result = TypeVar("Result")
 
 # The states before the last may take this long in all, and this share of the rest.
 _FREE_SECONDS = 1.0

@@ -66,7 +66,7 @@ def is_your_doing(origin: Origin | None, owners: Owners) -> bool:
 def _up_to_user(
     frames: Sequence[Frame], owners: Owners
 ) -> tuple[Sequence[Frame], Frame | None]:
-    """Return the frames of libraries and launchers, and the user's that called them."""
+    """Return the frames of libraries and launchers, and their caller in your code."""
     for index, frame in enumerate(frames):
         if owners.is_yours(code_of(frame)):
             return frames[:index], frame

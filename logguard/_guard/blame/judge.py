@@ -129,11 +129,11 @@ class Judge:
         return owners is not None and rules.is_application_import(scope, owners)
 
     def owners(self, options: Options) -> Owners:
-        """Return what says whose code is whose under these options."""
+        """Return the `Owners`, which say whose code is whose under these options."""
         return _owners(options, self._guard.driver)
 
     def installed_owners(self) -> Owners | None:
-        """Return the same for the installed guard, if there is one."""
+        """Return the `Owners` of the installed guard, if a guard is installed."""
         options = self._guard.options()
         return self.owners(options) if options else None
 

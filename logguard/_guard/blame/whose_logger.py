@@ -178,7 +178,7 @@ class _PackageWrite:
         return self.recorder.origins_of(self.subject, change.key, value)
 
     def _is_from_another(self, origin: Origin | None) -> bool:
-        """Return whether other code than the package's set a value, or made it."""
+        """Return whether an origin lies in other code than the blamed package's."""
         if origin is None:  # it is older than the guard, and so may the package be
             return not self.recorder.is_older_than_guard(self.package)
         caller = code_of(origin.caller) if origin.caller else None

@@ -96,7 +96,7 @@ class Application(NamedTuple):
         return any(map(is_launcher, [self.command, *self.run]))
 
     def launched(self) -> Application:
-        """Return only what the main program runs. A launcher may run another one."""
+        """Return only what the main program runs. A launcher may run a launcher."""
         modules = frozenset(name for name in self.by_argument if not is_launcher(name))
         return Application(frozenset(), self.configured, modules, "", ())
 

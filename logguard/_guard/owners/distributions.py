@@ -39,17 +39,17 @@ class Distribution:
 
     @cached_property
     def name(self) -> str:
-        """Return its name, as its authors spell it."""
+        """Return the distribution's name, as the authors spell it."""
         return self._header("name") or self.label
 
     @cached_property
     def version(self) -> str | None:
-        """Return its version."""
+        """Return the distribution's version."""
         return self._header("version")
 
     @cached_property
     def commands(self) -> dict[str, str]:
-        """Return the module that each of its console scripts and GUI scripts runs."""
+        """Return the module that each console script and GUI script runs."""
         commands = {}
         group = ""
         for line in map(str.strip, self.read("entry_points.txt").splitlines()):
@@ -62,37 +62,37 @@ class Distribution:
 
     @cached_property
     def top_names(self) -> set[str]:
-        """Return the names that it installed at the top of its site."""
+        """Return the names that the distribution has at the top of the site."""
         return set(re.findall(r"\n(\w[^/.,\n]*)", f"\n{self.listing()}"))
 
     @cached_property
     def source(self) -> str | None:
-        """Return the local folder or file that it was installed from."""
+        """Return the local folder or file that the distribution came from."""
         url = str(self._direct_url.get("url"))
         return _path_in(url) if url.startswith("file://") else None
 
     @property
     def is_editable(self) -> bool:
-        """Return whether its code runs from its source folder."""
+        """Return whether the code runs from the source folder."""
         details = self._direct_url.get("dir_info")
         return isinstance(details, dict) and bool(details.get("editable"))
 
     def is_named_after(self, module: str) -> bool:
-        """Return whether it has the name of a module's top package."""
+        """Return whether the distribution has the name of a module's top package."""
         return normal(self.name) == normal(top_level(module))
 
     def has_script(self, path: str) -> bool:
-        """Return whether it installed a script of that name, as `scripts=` does."""
+        """Return whether a script of that name is listed, as after `scripts=`."""
         folder, name = os.path.split(path)
         kind = os.path.basename(folder)
         return kind in ("bin", "Scripts") and f"../{kind}/{name}," in self.listing()
 
     def has_command_in(self, package: str) -> bool:
-        """Return whether one of its commands runs a package's code."""
+        """Return whether one of the commands runs a package's code."""
         return any(within(module, package) for module in self.commands.values())
 
     def holds(self, package: str) -> bool:
-        """Return whether it installed a package or a module."""
+        """Return whether the distribution has installed a package or a module."""
         path = package.replace(".", "/")
         is_there = top_level(package) in self.top_names
         return is_there and (self.lists(f"{path}/") or self.lists(f"{path}."))
@@ -103,11 +103,11 @@ class Distribution:
 
     @functools.lru_cache(maxsize=4096)  # noqa: B019 (it lives as long as the process)
     def lists(self, start: str) -> bool:
-        """Return whether a line of its listing starts with some text."""
+        """Return whether a line of the listing starts with some text."""
         return f"\n{start}" in f"\n{self.listing()}"
 
     def listing(self) -> str:
-        """Return its files as one text. To parse torch's would take a second."""
+        """Return the list of files as one text. To parse torch's takes a second."""
         record = self.read("RECORD").replace("\\", "/")
         # An egg-info, such as Debian's, has only the top-level names.
         return record or "".join(
@@ -115,7 +115,7 @@ class Distribution:
         )
 
     def read(self, name: str) -> str:
-        """Return one of its files, or "" if that is missing or cannot be read."""
+        """Return a metadata file, or "" if that is missing or cannot be read."""
         try:
             return self._read(name) or ""
         except Exception as error:

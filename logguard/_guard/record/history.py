@@ -222,7 +222,7 @@ class PendingChanges:
             self._origins.commit(change, origin)
 
     def decide(self, write: Write, blame: Blame | None) -> None:
-        """Give a write its blame or, with none, keep it."""
+        """Give a write its blame. A write with no blame is kept for good."""
         write.decide(blame)
         if write in self.unjudged:
             self.unjudged.remove(write)

@@ -41,7 +41,7 @@ CREATED = "created"  # the key for where a handler or a logger was made
 
 
 class Frame:
-    """What is kept of a live frame. Unlike that, it keeps no local variable alive."""
+    """A copy of the facts of a live frame, which keeps no local variable alive."""
 
     __slots__ = (
         "code",
@@ -104,12 +104,12 @@ class Origin:
 
     @property
     def is_implied(self) -> bool:
-        """Return whether it is the basicConfig() that `logging.info()` may call."""
+        """Return whether a log call such as `logging.info()` called basicConfig()."""
         return not LOG_CALLS.isdisjoint(self.routines)
 
     @property
     def disables_existing_loggers(self) -> bool:
-        """Return whether it is that step of dictConfig() or fileConfig()."""
+        """Return whether dictConfig() or fileConfig() was disabling loggers."""
         return "_handle_existing_loggers" in self.routines
 
     def crosses_packages(self) -> bool:
@@ -276,7 +276,7 @@ def _runs(live: FrameType, function: object) -> bool:
 
 
 class _Entry(weakref.ref["Any"]):
-    """A weak reference to a logger or a handler, with what is known of that."""
+    """A weak reference to a logger or a handler, with the facts about that object."""
 
     __slots__ = ("number", "table")
 

@@ -6,14 +6,11 @@ import linecache
 import sys
 import tokenize  # noqa: F401 (which get_source() would import late)
 from importlib.machinery import SourceFileLoader
-from typing import TYPE_CHECKING
 
 from ..._base.frames import raise_if_programs
 from ..._base.paths import working_directory
 from ..._base.unmocked import os, re
-
-if TYPE_CHECKING:
-    from ..record.origins import Frame
+from ..record.origins import Frame
 
 MOST_SOURCE = 200  # characters of one line
 

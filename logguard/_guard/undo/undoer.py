@@ -60,7 +60,7 @@ class Undoer:
         self._to_resume: dict[Scope, list[Callable[[], None]]] = {}
 
     def suspend(self, is_chosen: Callable[[Write], bool]) -> Callable[[], None]:
-        """Take some writes out of effect for a while, and return what resumes them."""
+        """Take some writes out of effect, and return the function that resumes them."""
         with logging_lock():
             writes = list(
                 filter(is_chosen, filter(_is_to_suspend, self._pending.writes()))

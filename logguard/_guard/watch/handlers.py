@@ -34,7 +34,7 @@ def destination(handler: logging.Handler) -> str | None:
 
 
 def place_of(stream: object) -> str | None:
-    """Return the same for a stream."""
+    """Return a stream's file, or CONSOLE for stdout and stderr, or else None."""
     name = peek(stream, "name")
     if name in _CONSOLE_FILES:
         return CONSOLE

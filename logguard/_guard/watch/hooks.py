@@ -53,7 +53,7 @@ class Library:
         return SimpleNamespace, (), {"listener": None}
 
     def swept(self) -> Iterable[tuple[object, Setting]]:
-        """Return each object and setting that can change with no hook to see that."""
+        """Return each object and setting that can change unseen by any hook."""
         return ()
 
     def containers(self) -> Iterable[object]:
@@ -88,7 +88,7 @@ class Library:
     def surround(
         self, owner: object, name: str, begin: Callable[[Any, FrameType], Finish]
     ) -> None:
-        """Hook a function: call `begin` before it, and what that returns after it.
+        """Hook a function: call `begin` before the function, and its result after.
 
         `begin` takes the keyword arguments, and the hook's frame.
         """

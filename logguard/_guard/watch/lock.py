@@ -29,7 +29,7 @@ _last_refusal = _NEVER
 
 
 def if_lock_is_free(work: Callable[[], object], seconds: float = 0) -> bool:
-    """Do some work under the lock, and return True. If another has it, return False."""
+    """Do some work under the lock. If the lock is taken, only return False."""
     lock = _present_lock()
     if lock._is_owned():
         work()

@@ -102,7 +102,7 @@ class _Handlers(SplitMembers):
 
         if peek(peek(handler, "stream"), "closed") is not True:
             handler.flush()
-        # Some handlers write only as they close. logging's own need no more than that.
+        # Some handlers write only as they close. logging's own need only the flush.
         if has_own(handler, "close") and not holds(in_use(), handler):
             handler.close()
             # Its filters may keep it alive, and the exit must not close it again.
