@@ -39,7 +39,8 @@ class _Environment:
     def file_is_needed_at_once(self) -> bool:
         """Return whether a pyproject.toml may have options that cannot wait."""
         paths = [os.path.join(folder, "pyproject.toml") for folder in upward(self.cwd)]
-        paths.append(self.variables.get(INHERITED_FILE, ""))
+        if INHERITED_FILE in self.variables:
+            paths.append(self.variables[INHERITED_FILE])
         for path in filter(os.path.exists, paths):
             if may_hold_settings(path) and mentions(path, "calls", "watch", "protect"):
                 return True

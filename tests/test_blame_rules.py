@@ -147,7 +147,7 @@ def case_of(
 def level(name=None, before=0):
     if name is None:
         return Change(settings.ROOT_LEVEL, logging.Logger("root"), "level", 30, 10)
-    setting = settings.held_by(Holder.LOGGER)[0]
+    setting = settings.HELD_BY[Holder.LOGGER][0]
     return Change(setting, logging.Logger(name), "level", before, 10)
 
 

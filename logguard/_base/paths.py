@@ -1,4 +1,4 @@
-"""Questions about files and folders."""
+"""The working directory, the folders above it, and the files there."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ TABLE_NAMES = ("logguard", "logging-guard", "logging_guard")
 # The variable in which `run`, `doctor` and the like pass on the file that they found.
 INHERITED_FILE = "LOGGUARD_INHERITED_FILE"
 
-# Start-up needs most of this file, and has no time to load unmocked.py.
+# Start-up needs this file, and has no time to load unmocked.py.
 _OS, _PATH = originals["os"], originals["os.path"]
 
 
@@ -37,24 +37,6 @@ def upward(folder: str | None) -> Iterator[str]:
         if parent == folder:
             return
         folder = parent
-
-
-def inside(file: str, folder: str) -> bool:
-    """Return whether a file is in a folder, but not in an environment kept there."""
-    from .unmocked import os
-
-    for resolve in os.path.normpath, os.path.realpath:
-        path = os.path.normcase(resolve(file))
-        prefix = os.path.join(os.path.normcase(resolve(folder)), "")
-        if path.startswith(prefix):
-            return not in_site_packages(path[len(prefix) :])
-    return False
-
-
-def in_site_packages(path: str) -> bool:
-    """Return whether a path leads through a package manager's folder."""
-    parts = path.split(_OS["sep"])
-    return "site-packages" in parts or "dist-packages" in parts
 
 
 def read_bytes(path: str, size: int = -1) -> bytes:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from .._base.folders import inside
 from .._base.frames import within
-from .._base.paths import inside
 from .._base.spelling import normal
 from .._base.unmocked import os, re
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from .._base.folders import inside
 from .._base.frames import is_stdlib_file
-from .._base.paths import inside, upward, working_directory
+from .._base.paths import upward, working_directory
 from .._base.stderr import escape, say
 from .._base.unmocked import os
 from .._findings import Finding

@@ -14,9 +14,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..._base.cached import cached_property
+from ..._base.folders import in_site_packages, inside
 from ..._base.frames import raise_if_programs, top_level, within
 from ..._base.grouping import grouped
-from ..._base.paths import in_site_packages, inside, read_bytes, upward
+from ..._base.paths import read_bytes, upward
 from ..._base.spelling import normal
 from ..._base.unmocked import os, re
 from .packages import Code, is_package, locate, package_in

@@ -7,14 +7,9 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..._base.cached import cached_property
+from ..._base.folders import in_site_packages, inside
 from ..._base.frames import is_frozen, is_stdlib, top_level, within
-from ..._base.paths import (
-    in_site_packages,
-    inside,
-    read_bytes,
-    upward,
-    working_directory,
-)
+from ..._base.paths import read_bytes, upward, working_directory
 from ..._base.spelling import normal
 from ..._base.unmocked import os
 from ..._config.entries import Name

@@ -10,10 +10,10 @@ from ..._base.internal import internal_work
 from .. import events
 from ..watch.logging_settings import (
     CLOSED,
+    HELD_BY,
     LOGGER_HANDLERS,
     NEW_LOGGER,
     ROOT_HANDLERS,
-    held_by,
 )
 from ..watch.scopes import Block, innermost, open_blocks
 from ..watch.setting_types import Change, Holder, Items, handlers_of, holds, is_null
@@ -208,7 +208,7 @@ class Recorder:
     def earlier_set_up(self, change: Change) -> list[Origin | None]:
         """Return `origins_of()` all of a logger's values, before any pending change."""
         origins = []
-        for setting in held_by(Holder.LOGGER):
+        for setting in HELD_BY[Holder.LOGGER]:
             key = setting.attributes[0]
             history = self.pending.history(change.subject, setting, key)
             if history:

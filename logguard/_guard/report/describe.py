@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import sys
 
+from ..._base.folders import in_site_packages
 from ..._base.frames import top_level
 from ..._base.grouping import grouped
-from ..._base.paths import in_site_packages
 from ..._base.words import describe as describe_value
 from ..._findings import Finding
 from ..blame.case import Blame, code_of

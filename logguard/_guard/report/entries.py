@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from ..._base.folders import inside
 from ..._base.grouping import grouped
-from ..._base.paths import inside, upward
+from ..._base.paths import upward
 from ..._base.shell import assignment
 from ..._base.unmocked import os, re
 from ..._config.options import Options

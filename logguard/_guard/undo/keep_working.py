@@ -15,8 +15,8 @@ import sys
 from io import SEEK_END, TextIOWrapper
 from typing import Any, ClassVar, NamedTuple
 
+from ..._base.folders import in_site_packages
 from ..._base.frames import callers, is_a, module_of, peek, within
-from ..._base.paths import in_site_packages
 from ..watch.scopes import Scope
 
 

@@ -12,7 +12,7 @@ from ..._base.internal import internal_work
 from .. import events
 from .hooks import Library
 from .imports import is_imported
-from .logging_settings import CLOSED, SETTINGS, held_by
+from .logging_settings import CLOSED, HELD_BY, SETTINGS
 from .scopes import open_imports
 from .setting_types import Holder, handlers_of, is_null
 
@@ -81,11 +81,11 @@ class LoggingHooks(Library):
             Holder.NAMESPACE: [logging, *self._classes],
         }
         for holder, group in subjects.items():
-            for setting in held_by(holder):
+            for setting in HELD_BY[holder]:
                 for subject in group:
                     yield subject, setting
         # An assignment to a handler is always announced, so only its lists are read.
-        for setting in held_by(Holder.HANDLER):
+        for setting in HELD_BY[Holder.HANDLER]:
             if not setting.replaces_whole:
                 for handler in handlers_of(self.root):
                     yield handler, setting
@@ -229,7 +229,7 @@ class LoggingHooks(Library):
 
 def _own_classes() -> list[type]:
     """Return the classes of logging's that are watched for patches."""
-    classes = [value for value in _GLOBALS.values() if isinstance(value, type)]
+    classes = [value for value in _GLOBALS.values() if type(value) is type]
     own = [kind for kind in classes if kind.__module__ == "logging"]
     return list(dict.fromkeys([*own, *logging.RootLogger.__mro__[:-1]]))
 

@@ -417,11 +417,10 @@ def _names_defined_by_logging() -> frozenset[str]:
     return frozenset(names)
 
 
-def held_by(holder: str) -> list[Setting]:
-    """Return the settings that one kind of object has."""
-    return [setting for setting in SETTINGS if setting.holder == holder]
-
+HELD_BY: dict[str, list[Setting]] = {}  # the settings that each kind of object has
+for _setting in SETTINGS:
+    HELD_BY.setdefault(_setting.holder, []).append(_setting)
 
 _NAMESPACE.watched_elsewhere = frozenset(
-    name for setting in held_by(Holder.MODULE) for name in setting.attributes
+    name for setting in HELD_BY[Holder.MODULE] for name in setting.attributes
 )

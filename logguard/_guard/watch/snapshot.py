@@ -17,14 +17,6 @@ _FIRST_FOLLOWED = 64
 _LAST_FOLLOWED = 64
 
 
-class _Seen:
-    """An object, and the last reading of each of its settings."""
-
-    def __init__(self, subject: object) -> None:
-        self.subject = subject
-        self.readings: dict[Setting, Reading] = {}
-
-
 class Snapshot:
     """Remembers global logging state, and says what has changed since it last looked.
 
@@ -34,7 +26,8 @@ class Snapshot:
 
     def __init__(self, libraries: list[Library], followed: Setting) -> None:
         self._libraries = libraries
-        self._seen: dict[int, _Seen] = {}
+        # By id: an object, and the last reading of each of its settings.
+        self._seen: dict[int, tuple[object, dict[Setting, Reading]]] = {}
         # For the cheap test: the lists and dicts behind the settings, and their parts.
         self._containers: tuple[object, ...] = ()
         self._parts: list[object] | None = None
@@ -80,9 +73,8 @@ class Snapshot:
             containers += setting.containers(subject)
         parts = get_referents(*containers)  # first, as a thread may write meanwhile
 
-        pairs += [
-            (self._seen[key].subject, self._followed_setting) for key in self._lists
-        ]
+        followed = [self._seen[key] for key in self._lists]
+        pairs += [(logger, self._followed_setting) for logger, _ in followed]
         changes = []
         for subject, setting in pairs:
             changes += self._reread(subject, setting)
@@ -98,14 +90,14 @@ class Snapshot:
         Another thread may be in the middle of a hooked write, which is no such edit.
         """
         found = []
-        for key, seen in list(self._seen.items()):
-            for setting, then in list(seen.readings.items()):
-                if not setting.diff(seen.subject, then, setting.read(seen.subject)):
+        for key, (subject, readings) in list(self._seen.items()):
+            for setting, then in list(readings.items()):
+                if not setting.diff(subject, then, setting.read(subject)):
                     continue
                 # In this order, since that write may be ending just now.
                 is_hooked = self.being_written == (key, setting)
-                if not is_hooked and seen.readings[setting] is then:
-                    found.append((seen.subject, setting))
+                if not is_hooked and readings[setting] is then:
+                    found.append((subject, setting))
         return found
 
     def overlook(self, edited: list[tuple[object, Setting]]) -> None:
@@ -115,8 +107,8 @@ class Snapshot:
 
     def look(self, subject: object, setting: Setting) -> tuple[Reading, list[Change]]:
         """Return the values of one setting, and the changes since it was last read."""
-        seen = self._seen.get(id(subject))
-        if not seen or setting not in seen.readings:
+        _, readings = self._seen.get(id(subject), (None, {}))
+        if setting not in readings:
             return setting.read(subject), []
         changes = self._reread(subject, setting)
         if setting.containers(subject) and setting is not self._followed_setting:
@@ -125,14 +117,14 @@ class Snapshot:
             for change in changes:
                 for member in change.removed():
                     self._forget(id(member))
-        return seen.readings[setting], changes
+        return readings[setting], changes
 
     def readings(self) -> list[tuple[object, Setting, Reading]]:
         """Return each object and setting with its values, as of the last look."""
         return [
-            (seen.subject, setting, reading)
-            for seen in self._seen.values()
-            for setting, reading in seen.readings.items()
+            (subject, setting, reading)
+            for subject, readings in self._seen.values()
+            for setting, reading in readings.items()
         ]
 
     def follow(self, logger: object) -> list[Change]:
@@ -146,15 +138,14 @@ class Snapshot:
         if len(self._lists) <= _FIRST_FOLLOWED + _LAST_FOLLOWED:
             return []
         dropped = list(self._lists)[_FIRST_FOLLOWED]
-        changes = self._reread(self._seen[dropped].subject, self._followed_setting)
+        dropped_logger, _ = self._seen[dropped]
+        changes = self._reread(dropped_logger, self._followed_setting)
         self._forget(dropped)
         return changes
 
     def _reread(self, subject: object, setting: Setting) -> list[Change]:
         key = id(subject)
-        if key not in self._seen:
-            self._seen[key] = _Seen(subject)
-        readings = self._seen[key].readings
+        _, readings = self._seen.setdefault(key, (subject, {}))
         then = readings.get(setting)
         if then is not None and setting.is_surely_unchanged(subject, then):
             return []
