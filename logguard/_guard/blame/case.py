@@ -5,18 +5,23 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..._base.cached import cached_property
 from ..._base.frames import is_stdlib, peek
-from ..._config.entries import Name
-from ..._config.options import Options
-from ..owners.ownership import Owners
 from ..owners.packages import Code
-from ..record.origins import CREATED, CallStack, Frame
-from ..record.recorder import Recorder
-from ..watch.scopes import Block, Scope
-from ..watch.setting_types import Change, Items
+from ..record.origins import CREATED
+from ..watch.scopes import Block
+from ..watch.setting_types import Items
+
+if TYPE_CHECKING:
+    from ..._config.entries import Name
+    from ..._config.options import Options
+    from ..owners.ownership import Owners
+    from ..record.origins import CallStack, Frame
+    from ..record.recorder import Recorder
+    from ..watch.scopes import Scope
+    from ..watch.setting_types import Change
 
 
 class Blame(NamedTuple):
