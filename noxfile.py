@@ -49,6 +49,19 @@ PYTHONS = [*nox.project.python_versions(PROJECT), "3.14t"]
 TORCH = "torch==2.13.0"
 WINE_HOME = ROOT / ".nox" / "wine"
 WINE_PYTHON = "3.11"  # 3.12 crashes Wine 8
+QUICK = (
+    "test_blame_rules.py",
+    "test_owners_rules.py",
+    "test_record_history.py",
+    "test_undo_undoer.py",
+    "test_design.py",
+    "test_api.py::test_modes",  # LOGGUARD and install()
+    "test_features_blocks.py::test_blocks_nest",
+    "test_features_defend.py::test_the_whole_report",
+    "test_pytest.py::test_modes",
+    "test_cli_check.py::test_both_start_states_are_merged",
+    "test_doctor_problems.py::test_the_whole_output",
+)
 nox.options.sessions = ["lint", "types", "tests", "wheel"]
 
 
@@ -84,6 +97,13 @@ def test(session):
     """Run the tests on this Python."""
     session.install(".", *group("tests"))
     pytest(session)
+
+
+@nox.session(reuse_venv=True)
+def quick(session):
+    """Run the tables, and a few tests of each way in."""
+    session.install(".", *group("tests"))
+    pytest(session, *(f"tests/{test}" for test in QUICK))
 
 
 @nox.session(python=PYTHONS)

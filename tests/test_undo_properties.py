@@ -157,11 +157,16 @@ def outcomes(project, seeds, wild):
     return [(program, *runs[4 * n : 4 * n + 4]) for n, program in enumerate(programs)]
 
 
-def test_any_mix_of_changes(project):
+def batches(count):
+    """Seeds in groups, which xdist can share out."""
+    groups = [range(start, start + 40) for start in range(0, count, 40)]
+    return pytest.mark.parametrize("seeds", groups, ids=str)
+
+
+@batches(80)
+def test_any_mix_of_changes(project, seeds):
     damaged = 0
-    for program, alone, unguarded, reverted, warned in outcomes(
-        project, range(80), False
-    ):
+    for program, alone, unguarded, reverted, warned in outcomes(project, seeds, False):
         assert reverted["state"] == alone["state"], program.top
         assert warned["state"] == unguarded["state"], program.top
         if unguarded["state"] != alone["state"]:
@@ -170,12 +175,13 @@ def test_any_mix_of_changes(project):
             assert warned["findings"], program.top
         for finding in reverted["findings"] + warned["findings"]:
             assert program.could_cause(finding), finding
-    assert damaged > 30
+    assert damaged > 15
 
 
-def test_warn_equals_unguarded_with_threads_and_callbacks(project):
+@batches(120)
+def test_warn_equals_unguarded_with_threads_and_callbacks(project, seeds):
     found = 0
-    for program, _, unguarded, _, warned in outcomes(project, range(120), True):
+    for program, _, unguarded, _, warned in outcomes(project, seeds, True):
         found += bool(warned["findings"])
         assert warned | {"findings": []} == unguarded, program.top
-    assert found > 30
+    assert found > 10
