@@ -16,7 +16,7 @@ __all__ = [
     "uninstall",
     "why",
 ]
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 
 from ._base import originals as _  # noqa: F401 (now, before a test can mock them)
 
