@@ -163,10 +163,10 @@ def _given(**arguments: object) -> dict[str, object]:
 
 def _mention_late_protect(options: Options, earlier: Options | None) -> None:
     """Say so if `protect` names a logger that its library has already set up."""
-    from ._guard.watch.handlers import loggers
-    from ._guard.watch.setting_types import is_null
-
     with internal_work:
+        from ._guard.watch.handlers import loggers
+        from ._guard.watch.setting_types import is_null
+
         late = [
             logger
             for logger in loggers()[1:]

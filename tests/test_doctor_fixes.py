@@ -16,7 +16,7 @@ OWN_CONSOLE = (
 
 def lines_in(text):
     """Each line of Python that follows a fix."""
-    return re.findall(r"^ +(?:fix:|restart,) .*\n +(?!LOGGUARD)(.*(?:logging|loguru)\..*)", text, re.MULTILINE)  # fmt: skip
+    return re.findall(r"^ +(?:fix:|or send) .*\n +(?!LOGGUARD)(.*(?:logging|loguru)\..*)", text, re.MULTILINE)  # fmt: skip
 
 
 def healed(project, code, **variables):

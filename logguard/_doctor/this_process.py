@@ -62,14 +62,13 @@ def say_too_late(loggers: list[logging.Logger], options: Options) -> None:
     """Say that `protect` has come after these loggers were set up, and what to do."""
     capture = Capture(Setters(None))
     code = to_your_handlers(capture.tree, list(map(capture.add, loggers)))
+    is_safe = not any(may_mask(one) for logger in loggers for one in logger.handlers)
+    details = ["restart, and call install() before the library's import"]
+    if code and is_safe:
+        details += ["or send its records to your handlers now, with", f"    {code}"]
     names = listed([logger.name for logger in loggers])
-    advice = "restart, and call install() before the library's import"
-    if code and not any(may_mask(one) for log in loggers for one in log.handlers):
-        advice += ". Or send its records to your handlers now, with"
-    else:
-        code = ""
-    details = advice, *([f"    {code}"] if code else [])
-    note = Note(f"it is too late to protect {names}, which is set up already", details)
+    text = f"it is too late to protect {names}, which is set up already"
+    note = Note(text, tuple(details))
     tell(ScopeResult(None, sys.stderr, options, [], [note]))
 
 

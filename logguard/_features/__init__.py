@@ -58,6 +58,7 @@ def _has_defended(*details: object) -> bool:
 
 
 def _may_need_a_note(*details: object) -> bool:
+    """Return whether the mode is defend, or a call may have put a handler on root."""
     if _is_defend() or not GUARD.pipeline:
         return _is_defend()
     from .._guard.watch.setting_types import handlers_of

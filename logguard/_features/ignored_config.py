@@ -103,9 +103,9 @@ def _why_left_alone(handler: object, added: Origin, owners: Owners) -> str:
         return "a call added that handler, so defend leaves it alone"
     if not is_plain(handler, owners):
         return "that handler has a filter or other code, which may hide secrets"
-    return (
-        "stdout or stderr logs, so a handler there would loop" if console_logs() else ""
-    )
+    if console_logs():
+        return "stdout or stderr logs, so a handler there would loop"
+    return ""
 
 
 def _is_excused(added: Origin, owners: Owners) -> bool:

@@ -84,9 +84,8 @@ def keep_filters(change: Change, blame: Blame) -> None:
     for handler in going:
         if not is_a(handler, "Handler"):
             continue
-        _keep(
-            _Kept(handler, logger, is_protected and not is_null(handler), line, change)
-        )
+        may_drop = is_protected and not is_null(handler)
+        _keep(_Kept(handler, logger, may_drop, line, change))
         for fed in Queues().behind(handler)[1:]:
             _keep(_Kept(fed, logger, False, line, change))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import logging
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -54,13 +55,13 @@ def _logged(tree: Tree, records: list[model.Record]) -> Logged:
 
 def in_tree(tree: Tree, logged: Logged) -> Iterator[CutOff]:
     """Yield those of a process. A cure is for the loggers that logged, if any did."""
-    if all(
-        handler["is_null"] for handler in model.handlers_on(tree, tree["loggers"][0])
-    ):
+    on_root = model.handlers_on(tree, tree["loggers"][0])
+    if all(handler["is_null"] for handler in on_root):
         return
     by_library: dict[str, dict[int, Setter]] = {}
     for index in range(len(tree["loggers"])):
-        *_, last = way = list(propagation(tree, index))
+        way = list(propagation(tree, index))
+        last = way[-1]
         setter = last["propagate_set"]
         added = [one["added"] for logger in way for one in logger["handlers"]]
         has_yours = any(one and one["by_user"] for one in added)
@@ -78,21 +79,15 @@ def in_tree(tree: Tree, logged: Logged) -> Iterator[CutOff]:
 def _cure(
     tree: Tree, indexes: list[int], setter: Setter, level: int
 ) -> tuple[str, str | None]:
+    """Return the advice for some loggers of one library, and its line or variables."""
     way = [logger for index in indexes for logger in list(ancestry(tree, index))[:-1]]
-    attached = [
-        handler for logger in way for handler in model.handlers_on(tree, logger)
-    ]
+    attached = [one for logger in way for one in model.handlers_on(tree, logger)]
     if not any(handler["may_mask"] for handler in attached):
-        setters = [
-            logger[key] for logger in way for key in ("propagate_set", "handlers_set")
-        ]
-        advice = (
-            f"send them to your handlers, at the library's level, {after(*setters)}"
-        )
-        return f"{advice}, with", to_your_handlers(tree, indexes)
-    reason = (
-        "its handler has a filter or a formatter of its own, which may hide secrets"
-    )
+        changes = [(one["propagate_set"], one["handlers_set"]) for one in way]
+        where = after(*itertools.chain(*changes))
+        advice = f"send them to your handlers, at the library's level, {where}, with"
+        return advice, to_your_handlers(tree, indexes)
+    reason = "its handler has its own filter or formatter, which may hide secrets"
     if not protects_records(tree, level):
         return f"{reason}; add a handler of yours to logger {way[0]['name']}", None
     variables = with_protect(setter["remedy"], top_level(way[0]["name"]))
@@ -132,7 +127,5 @@ def _level_of_handlers(tree: Tree, index: int) -> list[str]:
 
 def fix_of(one: CutOff) -> list[str]:
     """Return the cure for one library, as text."""
-    return [
-        f"  fix: {one.advice}",
-        *([f"      {one.to_paste}"] if one.to_paste else []),
-    ]
+    advice = f"  fix: {one.advice}"
+    return [advice, f"      {one.to_paste}"] if one.to_paste else [advice]

@@ -194,13 +194,10 @@ class Examiner:
 
     def _is_yours(self, logger: logging.Logger) -> bool:
         """Return whether a logger is root or yours, or you asked for its handler."""
-        if not logger.parent or is_your_logger(
-            logger, self._recorder.origins, self._owners
-        ):
+        recorder = self._recorder
+        if not logger.parent or is_your_logger(logger, recorder.origins, self._owners):
             return True
-        added = [
-            self._recorder.who_added(logger, "handlers", one) for one in logger.handlers
-        ]
+        added = (recorder.who_added(logger, "handlers", one) for one in logger.handlers)
         return any(map(self._setters.is_asked_for, added))
 
     def _changed_on_import(self, has_set_up: bool) -> Iterator[Incident]:

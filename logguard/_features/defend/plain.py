@@ -14,11 +14,7 @@ from ..._guard.process import GUARD
 from ..._guard.watch import handlers
 from ..._guard.watch.setting_types import holds
 
-_PLAIN_CLASSES = [
-    logging.StreamHandler,
-    logging.FileHandler,
-    logging.NullHandler,
-]
+_PLAIN_CLASSES = (logging.StreamHandler, logging.FileHandler, logging.NullHandler)
 _METHODS = ("handle", "filter", "emit", "format")
 
 

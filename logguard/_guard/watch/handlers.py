@@ -126,7 +126,7 @@ def writes_all_of(handler: logging.Handler, other: logging.Handler) -> bool:
 
 def may_mask(handler: logging.Handler) -> bool:
     """Return whether a handler has a filter, or a formatter of its own class."""
-    return bool(filters_of(handler)) or is_custom(handler.formatter)
+    return bool(filters_of(handler)) or is_custom(getattr(handler, "formatter", None))
 
 
 def is_custom(formatter: Any) -> bool:
