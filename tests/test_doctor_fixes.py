@@ -50,16 +50,31 @@ def test_your_call_is_given_with_force(project, step, set_up):
     assert healed(project, code) == (["app: indexed"], [])
 
 
-def test_the_repeated_call_does_not_empty_your_file(project):
+@pytest.mark.parametrize(("set_up", "console"), [(TO_FILE, 0), (BOTH, 2)])
+def test_the_repeated_call_does_not_empty_your_file(project, set_up, console):
     project.lib("lib", FORCE)
-    code = f"{TO_FILE}\nlogging.info('one')\nimport lib\nFIX\nlogging.info('two')"
-    assert healed(project, code) == ([], ["app: one", "app: two"])
+    code = f"{set_up}\nlogging.info('one')\nimport lib\nFIX\nlogging.info('two')"
+    lines = ["app: one", "app: two"]
+    assert healed(project, code) == (lines[:console], lines)
 
 
-def test_a_call_that_needs_local_variables_is_not_given_to_paste_elsewhere(project):
-    project.lib("lib", FORCE)
-    code = "def set_up(level): logging.basicConfig(level=level)\nset_up(20)\nimport lib"
-    assert "level=level, force=True" not in doctor(project, code).out
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def set_up(name): logging.basicConfig(filename=name)\nset_up('a.log')\nimport lib",
+        "name = 'a.log'\nlogging.basicConfig(filename=name)\nimport work",
+        "file = logging.FileHandler('a.log', 'w')\nlogging.basicConfig(handlers=[file])\nimport lib",
+        "logging.basicConfig(**{'force': True})\nimport lib",
+    ],
+    ids=["a local", "another module", "a closed handler", "**options"],
+)
+def test_a_call_that_is_not_safe_to_repeat_is_to_be_moved(project, code):
+    project.lib("lib", "logging.basicConfig(force=True)")
+    project.lib("sdk", "def connect(): logging.basicConfig(force=True)")
+    project.write("work.py", "import sdk\nsdk.connect()")
+    text = doctor(project, code).out
+    assert re.search("fix: move your set-up to .* force=True", text)
+    assert lines_in(text) == []
 
 
 def test_a_log_call_that_set_root_up_is_explained(project):
@@ -119,6 +134,13 @@ def test_one_paste_serves_all_the_loggers_that_an_import_doubles(project):
     code = "\n".join(["import lib", *loggers, "FIX", log])
     line = lines_in(doctor(project, code.replace("FIX", "")).out)[0]
     assert project.run(code.replace("FIX", line)).err.split() == [*"abcde"]
+
+
+def test_the_line_serves_a_handler_that_comes_later_too(project):
+    project.lib("lib", OWN_CONSOLE)
+    later = "logging.root.addHandler(logging.FileHandler('app.log'))"
+    code = f"{CONSOLE}\nfrom lib import log\nFIX\nlog.info('one')\n{later}\nlog.info('two')"
+    assert healed(project, code) == (["app: one", "app: two"], ["two"])
 
 
 def test_every_place_is_named(project):
@@ -241,6 +263,22 @@ def test_their_lines_keep_the_librarys_level(project, set_up, console, level):
     assert lines_in(why) == lines_in(doctor(project, code.replace("FIX", "")).out)
 
 
+def test_of_two_loggers_that_are_cut_off_only_the_upper_keeps_its_console(project):
+    project.lib("lib", APART)
+    project.lib("lib.sub", APART)
+    code = f"{TO_FILE}\nimport lib.sub\nFIX\nlib.sub.work()"
+    assert healed(project, code) == (["lib.sub"], ["app: lib.sub"])
+
+
+def test_it_says_so_if_your_handlers_would_refuse_those_records(project):
+    project.lib("lib", APART)
+    code = f"{CONSOLE}\nlogging.root.handlers[0].setLevel(40)\nimport lib\nlib.work()"
+    assert (
+        "have a handler of yours take WARNING records; then"
+        in doctor(project, code).out
+    )
+
+
 def test_protect_is_offered_where_its_handler_has_a_filter(project):
     mask = (
         "log.handlers[0].addFilter(lambda record: setattr(record, 'msg', '***') or 1)"
@@ -291,6 +329,18 @@ def test_each_of_the_loudest_libraries_gets_its_line(project, problem):
     assert (len(lines), project.run(fixed).err) == (3, "mine\n" * 9)
 
 
+def test_a_library_that_logs_on_root_keeps_its_errors(project):
+    project.lib(
+        "lib", "def work():\n    for n in 10, 10, 40: logging.log(n, 'at %s', n)"
+    )
+    code = "import lib\nlogging.basicConfig(level=10)\nFIX\nlib.work()\nlogging.getLogger('a').info('mine')"
+    (line,) = re.findall(
+        "to quieten it: (.*)", doctor(project, code.replace("FIX", "")).out
+    )
+    result = doctor(project, code.replace("FIX", line))
+    assert (result.status, result.err) == (0, "ERROR:root:at 40\nINFO:a:mine\n")
+
+
 def test_so_it_does_where_your_own_lines_need_the_imports_level(project):
     project.lib("lib", f"logging.basicConfig(level=20, format='%(message)s'){NOISY}")
     code = "import lib\nFIX\nlib.work(2)\nlogging.info('mine')"
@@ -324,13 +374,24 @@ def test_a_librarys_possible_duplicate_is_listed_and_is_no_problem(project):
     assert written == "once\n"
 
 
-def test_protect_that_comes_too_late_says_so(project):
+@pytest.mark.parametrize(("before", "after"), [(CONSOLE, ""), ("", CONSOLE)])
+def test_protect_that_comes_too_late_says_so(project, before, after):
     project.lib("lib", APART)
-    start = f"{NOTEBOOK}{CONSOLE}\nimport lib\n"
+    start = f"{NOTEBOOK}{before}\nimport lib\n"
     told = project.run(f"{start}logguard.install('revert', protect='lib')").err
     assert "logguard: it is too late to protect lib" in told
-    assert project.run(f"{start}{lines_in(told)[0]}\nlib.work()").err == "app: lib\n"
-    in_time = "logguard.install(protect='lib')\n"
+    mended = project.run(f"{start}{lines_in(told)[0]}\n{after}\nlib.work()")
+    assert mended.err == "app: lib\n"
+
+
+def test_protect_that_came_in_time_may_be_given_again(project):
+    project.lib("lib", APART)
+    install = "logguard.install(protect='lib')\n"
     assert (
-        "too late" not in project.run(f"{NOTEBOOK}{in_time}import lib\n{in_time}").err
+        "too late" not in project.run(f"{NOTEBOOK}{install}import lib\n{install}").err
     )
+
+
+def test_your_own_possible_duplicate_is_a_problem_with_no_guard_too(project):
+    answer, _ = in_notebook(project, f"{CONSOLE}\n{BOT}", "")
+    assert "\nduplicate: records from logger bot would be" in answer

@@ -65,7 +65,7 @@ def say_too_late(loggers: list[logging.Logger], options: Options) -> None:
     is_safe = not any(may_mask(one) for logger in loggers for one in logger.handlers)
     details = ["restart, and call install() before the library's import"]
     if code and is_safe:
-        details += ["or send its records to your handlers now, with", f"    {code}"]
+        details += ["or send its records to the handlers on root, with", f"    {code}"]
     names = listed([logger.name for logger in loggers])
     text = f"it is too late to protect {names}, which is set up already"
     note = Note(text, tuple(details))

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..._base.frames import top_level
+from ..._guard.watch.handlers import CONSOLE
 from .. import model
 from ..model import Logger, Setter, Tree, ancestry, logger_code, propagation
 from .problem import AFTER_DIFF, after, protects_records, with_protect
@@ -86,6 +87,10 @@ def _cure(
         changes = [(one["propagate_set"], one["handlers_set"]) for one in way]
         where = after(*itertools.chain(*changes))
         advice = f"send them to your handlers, at the library's level, {where}, with"
+        on_root = model.handlers_on(tree, tree["loggers"][0])
+        if all(handler["level"] > level for handler in on_root):
+            name = model.level_name(tree, level)
+            advice = f"have a handler of yours take {name} records; then {advice}"
         return advice, to_your_handlers(tree, indexes)
     reason = "its handler has its own filter or formatter, which may hide secrets"
     if not protects_records(tree, level):
@@ -97,16 +102,19 @@ def _cure(
 def to_your_handlers(tree: Tree, indexes: Iterable[int]) -> str:
     """Return the line that sends loggers' records to root, once and at their level.
 
-    A library's handler goes only where one of root's writes to the same place.
+    A library's handler goes only where one further up writes to the same place. If root
+    has no handler yet, it is going to get a console.
     """
-    places = {h["destination"] for h in model.handlers_on(tree, tree["loggers"][0])}
+    on_root = model.handlers_on(tree, tree["loggers"][0])
     statements = []
     for index in indexes:
         *below_root, _ = ancestry(tree, index)
         statements += _level_of_handlers(tree, index)
-        for logger in below_root:
-            handlers = model.handlers_on(tree, logger)
-            going = [handler["destination"] in places - {None} for handler in handlers]
+        places = {handler["destination"] for handler in on_root} or {CONSOLE}
+        for logger in reversed(below_root):
+            own = [one["destination"] for one in model.handlers_on(tree, logger)]
+            going = [place is not None and place in places for place in own]
+            places.update(own)
             if any(going):
                 statements.append(model.removal_code(logger["name"], going))
             if not logger["propagate"]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..._base.grouping import grouped
 from ..._base.words import listed
+from ..._guard.watch.setting_types import without
 from .. import incident, model
 from ..model import WRITTEN
 from . import cut_off, record_problems, set_up_problems, tree_text
@@ -196,8 +197,10 @@ def _problems(process: Process, has_root_handlers: bool) -> list[Problem]:
         if isinstance(found, incident.Reloaded):  # of which all else may be an effect
             return [set_up_problems.reloaded(found)]
     written = _loggers_that_wrote(process)
-    # Of one logger's duplicates, the worst has to come first. It speaks for the rest.
-    incidents.sort(key=_copies, reverse=True)
+    # The first of a logger's duplicates speaks for the rest: the worst, and the latest.
+    duplicates = [one for one in incidents if isinstance(one, incident.Duplicate)]
+    duplicates.sort(key=lambda one: len(one.added))
+    incidents = [*reversed(duplicates), *without(incidents, duplicates)]
     for found in process.examined:
         if not isinstance(found, incident.Duplicate) or (
             found.is_yours and found.logger not in written
@@ -217,10 +220,6 @@ def _problems(process: Process, has_root_handlers: bool) -> list[Problem]:
     told = {place for problem in others for place in problem.places}
     changes = [problem for problem in problems if problem.kind == "changed_on_import"]
     return others + [problem for problem in changes if told.isdisjoint(problem.places)]
-
-
-def _copies(found: incident.Incident) -> int:
-    return len(found.added) if isinstance(found, incident.Duplicate) else 0
 
 
 def _problem(found: incident.Incident, process: Process) -> Problem | None:

@@ -36,13 +36,16 @@ def loudest(records: list[model.Record], trees: list[model.Tree]) -> list[Writer
 def _writer(records: list[model.Record], loggers: list[model.Logger]) -> Writer:
     first, names = records[0], {record["logger"] for record in records}
     name = first["logger"] if len(names) == 1 else top_level(first["logger"])
-    if first["by_user"]:
+    level = _level_to_quieten(records)
+    if first["by_user"] or level > logging.ERROR:  # errors are no noise
         return Writer(name, _total(records))
     if name == "root":  # whose level is the application's too
         files = sorted({str(record["file"]) for record in records})
-        code = f"logging.getLogger().addFilter(lambda r: r.pathname not in {files})"
-        return Writer(name, _total(records), code, "before it logs")
-    level = _level_to_quieten(records)
+        test = (
+            f"lambda r: r.levelno >= {level_code(level)} or r.pathname not in {files}"
+        )
+        code = f"[one.addFilter({test}) for one in logging.getLogger().handlers]"
+        return Writer(name, _total(records), code, "after your set-up")
     # A logger with a level of its own does not follow the one above it.
     own = [one for one in loggers if one["level"] and within(one["name"], name)]
     levels = {name: 0} | {logger["name"]: logger["level"] for logger in own}

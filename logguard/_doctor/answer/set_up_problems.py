@@ -82,7 +82,9 @@ def overridden(found: incident.Overridden) -> Problem:
     causes = lines_of("changed by", found.changed)
     if found.yours:
         causes.append(("you had set it at", found.yours))
-    advice = f"move your set-up to {after(found.changed)}, or repeat it there"
+    advice = f"move your set-up to {after(found.changed)}"
+    if found.logger == "root":
+        advice += ", and give any basicConfig() in it force=True"
     if found.restore:
         verb = "set logging up" if found.is_repeat else "set it"
         advice = f"{verb} again {after(found.changed)}, with"
@@ -206,7 +208,8 @@ def beside_default_sink(found: incident.BesideDefaultSink) -> Problem:
     )
     causes = lines_of("your sink added by", found.added)
     code = "import loguru; loguru.logger.remove(0)"
-    return Problem("duplicate", "loguru", symptom, causes, "remove that, with", code)
+    advice = "take the default sink off, so that only your sink's level counts, with"
+    return Problem("duplicate", "loguru", symptom, causes, advice, code)
 
 
 def _callers(first: Setter, second: Setter) -> Causes:

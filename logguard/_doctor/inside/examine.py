@@ -12,6 +12,7 @@ from ..._base.words import describe
 from ..._features import calls, for_doctor
 from ..._features.asked_call import user_frame
 from ..._features.for_doctor import IgnoredConfig, StayingChange
+from ..._guard.blame.logger_names import namesake
 from ..._guard.blame.yours import is_your_logger
 from ..._guard.owners.distributions import library_name
 from ..._guard.owners.ownership import Owners
@@ -29,7 +30,7 @@ from ..overrides import checks
 from ..overrides.overrides import Override, Overrides
 from .capture import Capture
 from .duplicates import beside_logurus_default, duplicate
-from .forced_call import forced_call
+from .forced_call import forced_call, repeated_call
 from .set_up import is_set_up
 from .setters import Setters, line_at, line_of
 
@@ -197,7 +198,9 @@ class Examiner:
         recorder = self._recorder
         if not logger.parent or is_your_logger(logger, recorder.origins, self._owners):
             return True
-        added = (recorder.who_added(logger, "handlers", one) for one in logger.handlers)
+        added = [recorder.who_added(logger, "handlers", one) for one in logger.handlers]
+        if not any(added):  # they are older than the guard, so only the name can tell
+            return not namesake(logger.name)
         return any(map(self._setters.is_asked_for, added))
 
     def _changed_on_import(self, has_set_up: bool) -> Iterator[Incident]:
@@ -261,10 +264,11 @@ def _line_in(override: Override) -> object:
 
 def _repeat_for(override: Override) -> str | None:
     """Return the user's basicConfig() to run again, if a library took its handler."""
-    has_place = override.cause.caller or override.cause.origin.importing
+    caller = override.cause.caller
+    has_place = caller or override.cause.origin.importing
     if override.setting is not ROOT_HANDLERS or not override.yours or not has_place:
         return None
-    return forced_call(override.yours, is_repeat=True)
+    return repeated_call(override.yours, not caller or caller.module == "__main__")
 
 
 def _restoring(setting: Setting, subject: Any, value: object) -> str | None:
