@@ -217,6 +217,7 @@ class Namespace(Setting):
 
     def read(self, subject: Any) -> Reading:
         reading: Reading = vars(subject).copy()
+        reading.pop("_lock", None)  # eventlet replaces it, and warns if it lives on
         return reading
 
     def containers(self, subject: Any) -> Iterable[object]:
