@@ -49,10 +49,10 @@ log = structlog.get_logger()
 """,
 }
 LOG_CALLS = """
+ballast = [bytes(size) for size in range(1024) for _ in range({layout})]
 import logging, os
 void = open(os.devnull, "w")
 {set_up}
-ballast = [bytes(size) for size in range(1024) for _ in range({layout})]
 for number in range({count}):
     log.{method}("request")
 """
@@ -240,8 +240,9 @@ def log_calls(set_up, method, count, **variables):
         idle = LOG_CALLS.format(count=0, **fields)
         return ratio(work, less=idle, LOGGUARD_WATCH="loguru,structlog", **variables)
 
-    # Where the heap happens to end moves the allocator's work by as much as the limit.
-    return statistics.median(in_layout(layout) for layout in range(3))
+    # Where objects happen to lie moves the work of the allocator and of Python's method
+    # cache by as much as the limit. So the ballast comes before the imports.
+    return statistics.median(in_layout(layout) for layout in range(7))
 
 
 def calls_under_defend():
