@@ -59,8 +59,10 @@ def _has_defended(*details: object) -> bool:
 
 def _may_need_a_note(*details: object) -> bool:
     """Return whether the mode is defend, or a call may have put a handler on root."""
-    if _is_defend() or not GUARD.pipeline:
-        return _is_defend()
+    if _is_defend():
+        return True
+    if not GUARD.pipeline:
+        return False
     from .._guard.watch.setting_types import handlers_of
 
     root, origins = GUARD.pipeline.hooks.root, GUARD.pipeline.recorder().origins
