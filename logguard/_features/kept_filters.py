@@ -81,12 +81,13 @@ def keep_filters(change: Change, blame: Blame) -> None:
     is_named = change.setting is LOGGER_HANDLERS
     is_protected = is_named and blame.options.protects(str(change.subject.name))
     line = blame.file, blame.line, id(logger)
+    queues = Queues()
     for handler in going:
         if not is_a(handler, "Handler"):
             continue
         may_drop = is_protected and not is_null(handler)
         _keep(_Kept(handler, logger, may_drop, line, change))
-        for fed in Queues().behind(handler)[1:]:
+        for fed in queues.behind(handler)[1:]:
             _keep(_Kept(fed, logger, False, line, change))
 
 

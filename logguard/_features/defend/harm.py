@@ -45,8 +45,9 @@ def spoils_yours(change: Change, case: Case) -> bool:
 
 def _is_still_fed(handler: object, logger: object) -> bool:
     """Return whether a library has only put a handler behind a queue or a wrapper."""
+    queues = Queues()
     return any(
-        holds([*Queues().behind(other)[1:], *vars(other).values()], handler)
+        holds([*queues.behind(other)[1:], *vars(other).values()], handler)
         for other in handlers_of(logger)
         if is_a(other, "Handler")
     )

@@ -98,7 +98,8 @@ def _lost_formatters(group: list[LastingChange]) -> tuple[str, ...]:
         change = lasting.change
         if lasting.reverted and change.key in ("handlers", "lastResort"):
             gone += [change.after] if change.key == "lastResort" else change.added()
-    behind = [fed for handler in gone for fed in Queues().behind(handler)]
+    queues = Queues()
+    behind = [fed for handler in gone for fed in queues.behind(handler)]
     kinds = [type(getattr(handler, "formatter", None)) for handler in behind]
     own = [kind for kind in kinds if kind.__module__ not in ("builtins", "logging")]
     return tuple(dict.fromkeys(map(describe_value, own)))
