@@ -21,6 +21,16 @@ if __name__ == "__main__":
     import dataclasses, json, logguard, pathlib
     pathlib.Path({!r}).write_text(json.dumps([dataclasses.asdict(f) for f in logguard.findings()]))
 """
+# Code for a program that counts its memory. Python's method cache keeps names alive,
+# and how many depends on their addresses, so it is emptied first.
+LIVE_BLOCKS = """
+def live_blocks():
+    import gc
+    gc.collect()
+    gc.collect()  # what the first one's callbacks let go of
+    sys._clear_internal_caches() if sys.version_info >= (3, 13) else sys._clear_type_cache()
+    return sys.getallocatedblocks()
+"""
 _FOREIGN = (
     "LOGGUARD",
     "PYTHON",

@@ -1,7 +1,7 @@
 """The `calls` option."""
 
 import pytest
-from harness import OFFENCE
+from harness import LIVE_BLOCKS, OFFENCE, nested
 
 SDK = f"""
 def connect(host, *, port=1):
@@ -245,13 +245,13 @@ def test_a_call_that_changes_nothing_leaves_nothing_for_the_collector(project):
 
 def test_many_calls_do_not_grow_memory(project):
     result = project.run(
-        """
-        import gc, sdk
+        f"""
+        import sdk
+        {nested(LIVE_BLOCKS)}
         def blocks_after(count):
             for _ in range(count):
                 sdk.connect("a")
-            gc.collect()
-            return sys.getallocatedblocks()
+            return live_blocks()
         first = blocks_after(1100)  # by when Python 3.10 has made its caches
         print(blocks_after(2000) - first)
         """,

@@ -3,7 +3,7 @@
 from textwrap import dedent
 
 import pytest
-from harness import OFFENCE, nested
+from harness import LIVE_BLOCKS, OFFENCE, nested
 
 SET_UP = "logging.basicConfig(level=20, format='app %(message)s')"
 LOG = "logging.getLogger('shop').debug('low')\nlogging.getLogger('shop').info('high')"
@@ -701,13 +701,13 @@ def test_nor_does_one_that_is_put_back_loop(project, handler, lines, in_file):
 
 def test_a_module_that_is_reloaded_for_ever_does_not_fill_memory(project):
     project.lib("flip", "logging.basicConfig(force=True)")
-    steps = """
-        import flip, gc, importlib
+    steps = f"""
+        import flip, importlib
+        {nested(LIVE_BLOCKS)}
         def blocks():
             for _ in range(500):
                 importlib.reload(flip)
-            gc.collect()
-            return sys.getallocatedblocks()
+            return live_blocks()
         print(-blocks() + blocks())
         """
     result = run(project, steps)

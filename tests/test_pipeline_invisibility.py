@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from harness import OFFENCE, nested
+from harness import LIVE_BLOCKS, OFFENCE, nested
 
 STATE = """
 import importlib._bootstrap as bootstrap, logging.handlers
@@ -149,14 +149,13 @@ def test_an_unknown_import_system_is_left_unguarded(project):
 def test_a_long_running_program_does_not_grow(project, work, where):
     project.lib("empty")
     loop = f"""
-        import gc, importlib, logguard, empty
+        import importlib, logguard, empty
+        {nested(LIVE_BLOCKS)}
         def blocks_after(count):
             for n in range(count):
                 {nested(work, 16)}
             importlib.reload(empty)  # which has the changes that still wait judged
-            gc.collect()
-            gc.collect()
-            return sys.getallocatedblocks()
+            return live_blocks()
         first = blocks_after(1500)  # by when Python 3.10 has made its caches
         print(blocks_after(3000) - first)
         """
