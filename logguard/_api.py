@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from ._base.frames import module_of
+from ._base.frames import get_frame, module_of
 from ._base.internal import internal_work
 from ._base.paths import working_directory
 from ._config.options import BLOCK, INSTALL
@@ -59,7 +59,7 @@ def install(
     )
     options = load(INSTALL, arguments, os.environ, working_directory())
     earlier_callers = GUARD.early.callers if GUARD.early else ()
-    callers = {*earlier_callers, module_of(sys._getframe(1))}
+    callers = {*earlier_callers, module_of(get_frame(1))}
     options = options.replace(callers=tuple(callers))
 
     if GUARD.driver.owns_guard:

@@ -80,6 +80,19 @@ def test_a_mock_sees_only_the_program(project, compare, target):
     assert compare(project.python, "app.py") == "0\n"
 
 
+def test_the_stack_can_be_mocked(project, compare):
+    project.write(
+        "app.py",
+        f"""
+        from unittest import mock
+        with mock.patch("sys._getframe"):
+            exec({OFFEND!r})
+        print("done")
+        """,
+    )
+    assert compare(project.python, "app.py") == "done\n"
+
+
 def test_the_methods_that_are_followed_can_be_mocked(project, compare):
     project.write(
         "app.py",

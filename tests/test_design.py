@@ -96,6 +96,7 @@ def test_the_halves_of_doctor_do_not_import_each_other():
             r"(import_module|__import__)\(.logguard\._[a-z]+\.",
             "nowhere, as it hides an import",
         ),
+        (r"sys\._getframe", ("logguard._base.frames", "logguard._cli.lent")),
         (r"functools(\.| import .*)cached_property(?!`)", "nowhere, as it has a lock"),
     ],
 )

@@ -32,6 +32,8 @@ _CO_VARARGS = 0x04
 
 MISSING: Any = object()  # what `peek()` gives for an attribute that is not there
 
+get_frame = sys._getframe  # bound now, as a test may mock it
+
 
 def _stdlib_folders() -> tuple[str, ...]:
     """Return where the standard library is kept, be it in folders or in a zip."""
@@ -123,7 +125,7 @@ def outward(frame: FrameType | None) -> Iterator[FrameType]:
 
 def is_running(frame: FrameType) -> bool:
     """Return whether a frame is on this thread's stack."""
-    current: FrameType | None = sys._getframe(1)
+    current: FrameType | None = get_frame(1)
     while current and current is not frame:  # quicker than `outward()`
         current = current.f_back
     return current is frame
@@ -131,7 +133,7 @@ def is_running(frame: FrameType) -> bool:
 
 def is_forked_to_exec() -> bool:
     """Return whether `subprocess` has forked this process, to run a `preexec_fn`."""
-    return "subprocess" in map(module_of, outward(sys._getframe()))
+    return "subprocess" in map(module_of, outward(get_frame()))
 
 
 def callers(frame: FrameType | None) -> Iterator[FrameType]:

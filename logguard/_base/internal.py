@@ -5,7 +5,7 @@ from __future__ import annotations
 import _thread
 import sys
 
-from .frames import STDLIB_FOLDERS, is_running, raise_if_programs, within
+from .frames import STDLIB_FOLDERS, get_frame, is_running, raise_if_programs, within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class InternalWork:
         self.was_too_deep = False
 
     def __enter__(self) -> None:
-        self.begin(sys._getframe(1))
+        self.begin(get_frame(1))
 
     def __exit__(self, kind: object, error: object, traceback: object) -> bool:
         try:
@@ -61,7 +61,7 @@ class InternalWork:
                 if isinstance(error, Exception):
                     self.report_fault(error)
             finally:
-                self.end(sys._getframe(1))
+                self.end(get_frame(1))
         except RecursionError:
             self.was_too_deep = True
         return isinstance(error, Exception)

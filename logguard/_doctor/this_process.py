@@ -6,6 +6,7 @@ import logging
 import sys
 from typing import Any
 
+from .._base.frames import get_frame
 from .._base.json_text import to_json
 from .._base.words import listed
 from .._config.options import Options
@@ -36,7 +37,7 @@ def answer(options: Options) -> list[str]:
     try:
         if not GUARD.hold(user) or not GUARD.pipeline:
             raise RuntimeError("this Python's logging cannot be watched")
-        GUARD.pipeline.checkpoint(sys._getframe())
+        GUARD.pipeline.checkpoint(get_frame())
         return _answer(GUARD.pipeline, options)
     finally:
         GUARD.release(user)

@@ -7,7 +7,7 @@ import sys
 import weakref
 from types import MethodType
 
-from .._base.frames import module_of
+from .._base.frames import get_frame, module_of
 from .._base.internal import current_thread
 from .._config.options import ENVIRONMENT, INSTALL
 from .._guard.process import GUARD
@@ -61,7 +61,7 @@ class Guarded:
         return tuple(self._last.findings) if self._last else ()
 
     def __enter__(self) -> Guarded:
-        frame = sys._getframe(1)
+        frame = get_frame(1)
         statement = self.statements.pop(current_thread(), None)
         block = self._new_block(module_of(frame), frame.f_code.co_filename, frame)
         if block:
@@ -72,7 +72,7 @@ class Guarded:
 
     @_NotingLookup
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
-        block = self._leaving(sys._getframe(1))
+        block = self._leaving(get_frame(1))
         if not block:
             return
         try:

@@ -14,14 +14,13 @@ The hook is put on at the first filter. It outlives the guard, as the undoing do
 from __future__ import annotations
 
 import logging
-import sys
 import weakref
 from collections.abc import Iterable
 from gc import get_referents
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from .._base.frames import hide_frame, is_a, peek, raise_if_programs
+from .._base.frames import get_frame, hide_frame, is_a, peek, raise_if_programs
 from .._guard.blame.case import Blame, Case
 from .._guard.record.history import Write
 from .._guard.watch.handlers import Queues, filters_of, propagation
@@ -187,7 +186,7 @@ def _hook_loggers() -> None:
 def _is_nested_too_deep() -> bool:
     """Count the filters' runs on the stack: a signal or a fork could spoil a tally."""
     code, count = _run_kept.__code__, 0
-    frame = sys._getframe().f_back
+    frame = get_frame().f_back
     while frame:  # quicker than `outward()`
         count += frame.f_code is code
         frame = frame.f_back

@@ -5,10 +5,9 @@ The subject of every setting is the `Core` that all copies of `loguru.logger` sh
 
 from __future__ import annotations
 
-import sys
 from collections import deque
 
-from .._base.frames import MISSING, hide_frame
+from .._base.frames import MISSING, get_frame, hide_frame
 from .._base.internal import internal_work
 from .._guard.process import GUARD
 from .._guard.watch.hooks import Library
@@ -217,7 +216,7 @@ class LoguruHooks(Library):
         def finish() -> None:
             changes = _EXTRA.diff(self._core, before, _EXTRA.read(self._core))
             if self.listener and not internal_work.is_active():
-                frame = sys._getframe(1)
+                frame = get_frame(1)
                 with internal_work:
                     recorder = self.listener.recorder()
                     with logging_lock():
@@ -235,7 +234,7 @@ class LoguruHooks(Library):
                 with (
                     internal_work
                 ):  # the application must find its sinks as it left them
-                    finish = listener.suspend_for_call(_SINKS, sys._getframe())
+                    finish = listener.suspend_for_call(_SINKS, get_frame())
             try:
                 if listener and self._is_undone(handler_id):
                     _SINKS.undone_ids.remove(handler_id)

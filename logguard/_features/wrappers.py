@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import functools
 import inspect
-import sys
 import types
 from collections.abc import Callable, Generator
 from typing import TYPE_CHECKING, Any
 
-from .._base.frames import hide_frame
+from .._base.frames import get_frame, hide_frame
 from . import blocks
 
 if TYPE_CHECKING:
@@ -38,7 +37,7 @@ def in_blocks(
         raise TypeError("an asynchronous generator cannot be guarded")
 
     def plain(*args: Any, **kwargs: Any) -> Any:
-        run = _Run(new_block(sys._getframe()))
+        run = _Run(new_block(get_frame()))
         try:
             run.begin()
             result = function(*args, **kwargs)
@@ -50,11 +49,11 @@ def in_blocks(
         return result
 
     def generator(*args: Any, **kwargs: Any) -> Any:
-        run = _Run(new_block(sys._getframe()))
+        run = _Run(new_block(get_frame()))
         return (yield from run.step_by_step(function(*args, **kwargs)))
 
     async def coroutine(*args: Any, **kwargs: Any) -> Any:
-        run = _Run(new_block(sys._getframe()))
+        run = _Run(new_block(get_frame()))
         return await run.step_by_step(function(*args, **kwargs))
 
     if inspect.iscoroutinefunction(like):

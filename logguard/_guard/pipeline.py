@@ -18,6 +18,7 @@ from __future__ import annotations
 import os
 import sys
 
+from .._base.frames import get_frame
 from .._base.internal import internal_work
 from . import events
 from .watch.lock import has_lock, if_lock_is_free, logging_lock
@@ -131,7 +132,7 @@ class Pipeline:
             self._prepare_to_run(scope.parent())
             result = self.describe(scope, lasting)
         scope.close()
-        self.after_change(sys._getframe())
+        self.after_change(get_frame())
         return self.report(result, may_raise=not failed) if result else None
 
     # 3. It is judged.
@@ -262,7 +263,7 @@ class Pipeline:
             for step in filter(None, reversed(at_end)):
                 with internal_work:
                     step()
-            self.after_change(sys._getframe())
+            self.after_change(get_frame())
 
         return finish
 
@@ -318,7 +319,7 @@ class Pipeline:
                 return
             library.listener = self
             self._libraries.append(library)
-        self._try_checkpoint(sys._getframe())  # for the first look at it
+        self._try_checkpoint(get_frame())  # for the first look at it
 
     def unhook(self) -> None:
         """Take the hooks off every library."""

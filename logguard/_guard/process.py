@@ -6,7 +6,7 @@ import os
 import sys
 
 from .._base import save_re
-from .._base.frames import is_forked_to_exec, is_stdlib
+from .._base.frames import get_frame, is_forked_to_exec, is_stdlib
 from .._base.internal import internal_work
 from . import events
 from .watch import imports, scopes
@@ -198,7 +198,7 @@ class Guard:
                 return None
             if name in sys.stdlib_module_names:
                 events.shadowing.tell(name)
-            frame = sys._getframe(1)
+            frame = get_frame(1)
             if file and ("." not in name or not scopes.open_imports):
                 imports.note_importer(name, frame)
             return Scope(name, file, frame)

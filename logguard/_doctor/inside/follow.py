@@ -18,7 +18,7 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any, Protocol
 
-from ..._base.frames import hide_frame, outward
+from ..._base.frames import get_frame, hide_frame, outward
 from ..._guard.watch import handlers
 from .. import model
 from .log_call import Failure, HandlerView, LogCall
@@ -113,7 +113,7 @@ class Follower:
             return
         self._level_classes.add(kind)
         original = kind.isEnabledFor
-        counters, get_frame = self._counters, sys._getframe
+        counters = self._counters
 
         def isEnabledFor(logger: Any, level: int) -> bool:
             if counters and level not in logger._cache and not logger.disabled:
@@ -323,7 +323,7 @@ class Follower:
 
         def unwinding(code: object, offset: int, error: BaseException) -> None:
             if code is self._handle:
-                frame = sys._getframe(1)
+                frame = get_frame(1)
                 self._fail(frame.f_locals["self"], self._call_in(frame), error)
 
         def release(handler: Any) -> None:
@@ -376,7 +376,7 @@ def _message(method: FrameType, caller: FrameType) -> object:
 
 
 def _functions_of_logging() -> Iterator[tuple[str, FrameType]]:
-    for frame in outward(sys._getframe()):
+    for frame in outward(get_frame()):
         if frame.f_globals is _LOGGING:
             yield frame.f_code.co_name, frame
 

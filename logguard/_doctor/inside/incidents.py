@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import logging
-import sys
 from collections.abc import Iterator
 from types import FrameType
 from typing import Any, NamedTuple
 
-from ..._base.frames import is_a, peek, within
+from ..._base.frames import get_frame, is_a, peek, within
 from ..._base.unmocked import os
 from ..._base.words import describe
 from ..._guard.blame.case import code_of
@@ -255,7 +254,7 @@ def reloading(earlier: Pipeline, owners: Owners) -> Incident | None:
 
     The handlers and loggers from before are then in a tree of their own.
     """
-    origin = origin_at(None, sys._getframe())
+    origin = origin_at(None, get_frame())
     if not origin.caller or owners.role(code_of(origin.caller)) is not Role.GUARDED:
         return None
     origins = earlier.recorder().origins

@@ -7,7 +7,14 @@ import sys
 from collections.abc import Callable
 from types import FrameType
 
-from ..._base.frames import callers, home_of, module_of, outward, raise_if_programs
+from ..._base.frames import (
+    callers,
+    get_frame,
+    home_of,
+    module_of,
+    outward,
+    raise_if_programs,
+)
 from ..._config.options import Options
 from ..._guard.owners.packages import Code
 from ..._guard.pipeline import Pipeline
@@ -195,7 +202,7 @@ class Doctor(Inquiry):
         tell, so the answer is kept from a file's first call, which is still running.
         """
         if call.file not in self._files:
-            frames = outward(sys._getframe())
+            frames = outward(get_frame())
             found = (frame for frame in frames if frame.f_code.co_filename == call.file)
             frame = next(found, None)
             if not frame:
@@ -210,7 +217,7 @@ class Doctor(Inquiry):
     def _is_by_user(self, call: LogCall) -> bool:
         by_user = call.file in self._user_files
         if by_user:
-            note_running(sys._getframe())
+            note_running(get_frame())
         return by_user
 
 

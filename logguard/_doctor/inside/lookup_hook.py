@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import operator
-import sys
 from collections.abc import Callable
 from typing import Any
 
+from ..._base.frames import get_frame
 from ..._base.internal import internal_work
 
 
@@ -33,7 +33,7 @@ class LookupHook:
     def __get__(self, instance: Any, kind: type[Any]) -> Any:
         """Return the real method: the class's own, or else the one that it inherits."""
         if instance is not None:
-            self._tell(instance, sys._getframe(1))
+            self._tell(instance, get_frame(1))
         if self._own:
             return self._own.__get__(instance, kind)
         owner = kind if instance is None else instance

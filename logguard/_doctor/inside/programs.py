@@ -18,6 +18,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..._base.frames import (
+    get_frame,
     hide_frame,
     is_stdlib_file,
     module_of,
@@ -52,7 +53,7 @@ class Programs:
         """Name this program, and hook the ways to start another."""
         script = sys.argv[0]
         # Where logguard is installed, its .pth file has come before `sitecustomize`.
-        is_lent = "sitecustomize" in map(module_of, outward(sys._getframe()))
+        is_lent = "sitecustomize" in map(module_of, outward(get_frame()))
         program = model.Program(
             name=_name_of_program(),
             is_typed=script in _TYPED,

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import functools
 import logging
-import sys
 from collections.abc import Callable
 from inspect import CO_VARARGS
 from types import FrameType, ModuleType
 from typing import Any
 from weakref import WeakValueDictionary
 
-from ..._base.frames import is_machinery, module_of, outward, peek
+from ..._base.frames import get_frame, is_machinery, module_of, outward, peek
 from .lookup_hook import LookupHook
 
 _WRAPPER_MODULES = ("absl.logging",)
@@ -95,7 +94,7 @@ class OtherLibraries:
         @functools.wraps(original)
         def __init__(error: BaseException, *args: object) -> None:
             original(error, *args)
-            raiser = sys._getframe(1)
+            raiser = get_frame(1)
             if raiser.f_code.co_name == "filter_by_level" and is_machinery(raiser):
                 self._dropped(raiser)
 

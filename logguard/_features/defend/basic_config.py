@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import logging
-import sys
 from collections.abc import Callable
 from typing import Any
 
-from ..._base.frames import raise_if_from_signal
+from ..._base.frames import get_frame, raise_if_from_signal
 from ..._base.internal import internal_work
 from ..._guard.watch.handlers import is_console
 
@@ -70,7 +69,7 @@ class _SeemsEmpty(list[logging.Handler]):
         self._real = real
 
     def __len__(self) -> int:
-        if sys._getframe(1).f_code.co_name != "basicConfig":
+        if get_frame(1).f_code.co_name != "basicConfig":
             return super().__len__()
         self.give_way()
         return 0

@@ -8,11 +8,18 @@ from __future__ import annotations
 
 import itertools
 import logging
-import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex
 
-from ..._base.frames import is_a, is_machinery, module_of, outward, peek, within
+from ..._base.frames import (
+    get_frame,
+    is_a,
+    is_machinery,
+    module_of,
+    outward,
+    peek,
+    within,
+)
 from ..._base.internal import current_thread, internal_work
 from ..._guard.watch.handlers import loggers
 from ..._guard.watch.setting_types import handlers_of, without
@@ -49,7 +56,7 @@ class Handlers(list[Any]):
         self._caused = caused
 
     def __iter__(self) -> Iterator[Any]:
-        asker = sys._getframe(1)
+        asker = get_frame(1)
         if asker.f_code.co_name == "callHandlers":
             return itertools.chain(self.hidden[:], super().__iter__())
         if self._may_mislead():
@@ -93,12 +100,12 @@ class Handlers(list[Any]):
         return list, (self[:],)
 
     def _may_mislead(self, depth: int = 2) -> bool:
-        is_logguard = within(module_of(sys._getframe(depth)), "logguard")
+        is_logguard = within(module_of(get_frame(depth)), "logguard")
         return bool(self.hidden) and not is_logguard and not internal_work.is_active()
 
     def _asked_if_empty(self) -> None:
         if not self[:] and self._may_mislead(depth=3):
-            self._caused.told_empty(sys._getframe(2))
+            self._caused.told_empty(get_frame(2))
 
 
 class ProductionLevel(int):
@@ -114,7 +121,7 @@ class ProductionLevel(int):
         return level
 
     def __le__(self, other: int) -> bool:
-        is_deciding = sys._getframe(1).f_code.co_name == "isEnabledFor"
+        is_deciding = get_frame(1).f_code.co_name == "isEnabledFor"
         return (self.under_pytest if is_deciding else int(self)) <= other
 
 

@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from types import FrameType
 from typing import NamedTuple
 
-from ..._base.frames import module_of, outward, peek, top_level, within
+from ..._base.frames import get_frame, module_of, outward, peek, top_level, within
 from ..._base.paths import upward
 from ..._base.unmocked import os, re, variable
 from ..watch.imports import Importer, importers
@@ -263,7 +263,7 @@ def is_launcher(name: str) -> bool:
 
 def starting_pytest() -> FrameType | None:
     """Return the frame in which pytest is loading its plugins, if it is."""
-    for frame in outward(sys._getframe()):
+    for frame in outward(get_frame()):
         if (module_of(frame), frame.f_code.co_name) == _PYTEST_START:
             return frame
     return None

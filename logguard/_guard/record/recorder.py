@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import sys
 
-from ..._base.frames import is_a, peek, top_level, within
+from ..._base.frames import get_frame, is_a, peek, top_level, within
 from ..._base.internal import internal_work
 from .. import events
 from ..watch.logging_settings import (
@@ -335,7 +335,7 @@ class HookedWrite:
         self._before: Reading | None = None
 
     def __enter__(self) -> None:
-        frame = sys._getframe(1)  # the hook's: to hold on to it would make a cycle
+        frame = get_frame(1)  # the hook's: to hold on to it would make a cycle
         internal_work.begin(frame)
         with internal_work:
             self._before = self._recorder.before_write(
@@ -343,7 +343,7 @@ class HookedWrite:
             )
 
     def __exit__(self, *error: object) -> None:
-        frame = sys._getframe(1)
+        frame = get_frame(1)
         with internal_work:
             if self._before is not None:
                 self._recorder.after_write(

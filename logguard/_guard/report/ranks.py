@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable
 
-from ..._base.frames import module_of, outward
+from ..._base.frames import get_frame, module_of, outward
 from ..._base.unmocked import variable
 
 # Each launcher's variables for the rank and the local rank. Launchers nest, and the
@@ -56,7 +56,7 @@ def is_repeating_parent() -> bool:
         return True
     if process.parent_process() is None:
         return False
-    frames = outward(sys._getframe())
+    frames = outward(get_frame())
     return any(
         (module_of(frame), frame.f_code.co_name) in _RECEIVING for frame in frames
     )

@@ -16,7 +16,7 @@ from io import SEEK_END, TextIOWrapper
 from typing import Any, ClassVar, NamedTuple
 
 from ..._base.folders import in_site_packages
-from ..._base.frames import callers, is_a, module_of, peek, within
+from ..._base.frames import callers, get_frame, is_a, module_of, peek, within
 from ..watch.scopes import Scope
 
 
@@ -58,7 +58,7 @@ def reserve_logger_class(kind: type[logging.Logger], package: str) -> None:
 def _reserved_for(name: str, by_package: dict[str, _Reserved]) -> _Reserved | None:
     """Return the class for the package that asks, or that the logger is named after."""
     askers = []
-    for frame in callers(sys._getframe()):  # it may ask through an installed helper
+    for frame in callers(get_frame()):  # it may ask through an installed helper
         askers.append(module_of(frame))
         if not in_site_packages(frame.f_code.co_filename):
             break

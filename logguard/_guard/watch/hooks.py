@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import functools
-import sys
 import weakref
 from types import MethodType, SimpleNamespace
 
-from ..._base.frames import hide_frame, is_logguards
+from ..._base.frames import get_frame, hide_frame, is_logguards
 from ..._base.internal import internal_work
 from .lock import logging_lock
 
@@ -97,7 +96,7 @@ class Library:
         def hook(*args: object, **kwargs: object) -> object:
             finish = None
             try:
-                finish = begin(kwargs, sys._getframe())
+                finish = begin(kwargs, get_frame())
             except RecursionError:
                 internal_work.was_too_deep = True
             try:
@@ -128,7 +127,7 @@ class Library:
         def hook(*args: object, **kwargs: object) -> object:
             recording = None
             try:
-                recording = begin(args, kwargs, sys._getframe())
+                recording = begin(args, kwargs, get_frame())
             except RecursionError:
                 internal_work.was_too_deep = True
             try:
@@ -141,7 +140,7 @@ class Library:
                 raise
             finally:
                 if recording and self.listener:
-                    self.listener.after_change(sys._getframe())
+                    self.listener.after_change(get_frame())
 
         self.patch(owner, name, hook)
 
@@ -161,7 +160,7 @@ class Library:
             recording = None
             try:
                 if name in names and self.listener:
-                    recording = begin(subject, name, sys._getframe())
+                    recording = begin(subject, name, get_frame())
             except RecursionError:
                 internal_work.was_too_deep = True
             assign: Callable[[str, object], object]
@@ -179,7 +178,7 @@ class Library:
                 raise
             finally:
                 if recording and self.listener:
-                    self.listener.after_change(sys._getframe())
+                    self.listener.after_change(get_frame())
 
         self.patch(owner, "__setattr__", __setattr__)
 

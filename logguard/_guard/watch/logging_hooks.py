@@ -7,7 +7,7 @@ import sys
 from gc import get_referents
 from types import FunctionType
 
-from ..._base.frames import is_a, peek, raise_if_programs
+from ..._base.frames import get_frame, is_a, peek, raise_if_programs
 from ..._base.internal import internal_work
 from .. import events
 from .hooks import Library
@@ -205,7 +205,7 @@ class LoggingHooks(Library):
 
         # It may be pickled, so it uses no name of logguard's but `self`.
         def close(handler: Any, /, *args: object, **kwargs: object) -> object:
-            if self.listener and self._defers_close(handler, sys._getframe()):
+            if self.listener and self._defers_close(handler, get_frame()):
                 return None
             try:
                 return original(handler, *args, **kwargs)

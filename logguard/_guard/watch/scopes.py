@@ -9,7 +9,7 @@ from __future__ import annotations
 import itertools
 import sys
 
-from ..._base.frames import is_running, module_of, outward
+from ..._base.frames import get_frame, is_running, module_of, outward
 from ..._base.internal import current_thread
 
 TYPE_CHECKING = False
@@ -133,7 +133,7 @@ def close_after_fork() -> None:
 
     Those are other threads' imports, every block, and in a worker all of them.
     """
-    modules = map(module_of, outward(sys._getframe()))
+    modules = map(module_of, outward(get_frame()))
     is_worker = any(module.endswith(".popen_fork") for module in modules)
     for scope in [*open_imports.values(), *open_blocks]:
         is_running_here = scope.frame is not None and is_running(scope.frame)
