@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from types import FrameType
 
-from .._base.frames import within
 from .._base.words import describe
 from .._guard.blame.asking import is_your_doing
 from .._guard.blame.case import code_of
@@ -17,6 +16,7 @@ from .._guard.process import GUARD
 from .._guard.record.origins import Origin
 from .._guard.report.places import quoted
 from .._guard.report.results import Note, ScopeResult
+from .._guard.watch.handlers import is_pytest_handler
 from .._guard.watch.setting_types import handlers_of
 from .asked_call import unasked_call, user_frame
 from .for_doctor import IgnoredConfig
@@ -86,7 +86,7 @@ def _handlers_of_others(owners: Owners) -> list[tuple[object, Origin]]:
     found = []
     for handler in handlers_of(logging.root):
         added = GUARD.pipeline.recorder().who_added(logging.root, "handlers", handler)
-        if not added or within(type(handler).__module__, "_pytest"):
+        if not added or is_pytest_handler(handler):
             return []
         is_your_line = added.caller and owners.is_yours(code_of(added.caller))
         if is_your_line or is_your_doing(added, owners):

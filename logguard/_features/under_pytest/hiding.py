@@ -21,7 +21,7 @@ from ..._base.frames import (
     within,
 )
 from ..._base.internal import current_thread, internal_work
-from ..._guard.watch.handlers import loggers
+from ..._guard.watch.handlers import is_pytest_handler, loggers
 from ..._guard.watch.setting_types import handlers_of, without
 from .caused_by_hiding import CausedByHiding
 
@@ -35,11 +35,6 @@ if TYPE_CHECKING:
 
 _TEST_TOOLS = ("_pytest.", "unittest._log")
 _RESTORING = ("__exit__", "_finalize")  # where a test tool puts a value back
-
-
-def is_pytest_handler(handler: object) -> bool:
-    """Return whether a handler is one that production does not have."""
-    return within(type(handler).__module__, "_pytest")
 
 
 class Handlers(list[Any]):

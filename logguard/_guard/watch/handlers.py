@@ -51,6 +51,11 @@ def is_console(handler: logging.Handler) -> bool:
     return destination(handler) == CONSOLE
 
 
+def is_pytest_handler(handler: object) -> bool:
+    """Return whether a handler is one of pytest's, which production does not have."""
+    return within(type(handler).__module__, "_pytest")
+
+
 def stream_of(handler: logging.Handler) -> object:
     """Return the stream to which a handler would write just now."""
     stream = peek(handler, "stream")
