@@ -279,6 +279,6 @@ def test_no_record_is_taken_away_and_no_secret_is_shown(project, seeds):
     pairs = dict(zip(tops, zip(runs[::2], runs[1::2], strict=True), strict=True))
     assert {top: lost(*pair)[0] for top, pair in pairs.items() if lost(*pair)} == {}
     assert {top: leaked(*pair)[0] for top, pair in pairs.items() if leaked(*pair)} == {}
-    # So every kind of rule has had work to do, and there were secrets to keep.
-    assert {True, False} <= {reverted for run in runs for reverted in run["findings"]}
-    assert any(map(masked, runs[::2]))
+    for reverted in True, False:  # so every kind of rule has had work to do
+        assert sum(reverted in run["findings"] for run in runs) > len(tops) // 10
+    assert any(map(masked, runs[::2]))  # and there were secrets to keep
