@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator
 
-from ..._base.frames import peek
 from ..._features.asked_call import user_frame
 from ..._guard.blame.yours import is_named_after_you
 from ..._guard.owners.ownership import Owners
@@ -60,10 +59,7 @@ def disabled(
 
 
 def _writes(handler: logging.Handler) -> bool:
-    if handlers.discards(handler) or handlers.drops_records(handler):
-        return False
-    is_stream_closed = peek(peek(handler, "stream"), "closed") is True
-    return handler.level <= logging.CRITICAL and not is_stream_closed
+    return handlers.can_write(handler) and handler.level <= logging.CRITICAL
 
 
 def is_logger_that_you_use(

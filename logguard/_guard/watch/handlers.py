@@ -116,14 +116,17 @@ def drops_records(handler: Any) -> bool:
     return peek(handler, "target") is None
 
 
+def can_write(handler: logging.Handler) -> bool:
+    """Return whether a handler may write what it takes, and is not closed for good."""
+    is_stream_closed = peek(peek(handler, "stream"), "closed") is True
+    return not (is_stream_closed or drops_records(handler) or discards(handler))
+
+
 def writes_all_of(handler: logging.Handler, other: logging.Handler) -> bool:
     """Return whether one handler writes each record of another, to the same place."""
     if handler.filters or handler.level > other.level:
         return False
-    if has_own_way_in(handler) or may_choose(handler):
-        return False
-    is_closed = peek(peek(handler, "stream"), "closed") is True
-    if is_closed or drops_records(handler) or discards(handler):
+    if has_own_way_in(handler) or may_choose(handler) or not can_write(handler):
         return False
     place = destination(other)
     return place is not None and destination(handler) == place
