@@ -36,16 +36,16 @@ def spoils_yours(change: Change, case: Case) -> bool:
         if setting.library:  # loguru comes with a sink that nobody has added
             who_added = functools.partial(case.recorder.origin_now, subject, change.key)
             removed = list(filter(who_added, removed))
-        lost = [old for old in removed if not _is_still_fed(old, subject)]
+        queues = Queues()
+        lost = [old for old in removed if not _is_still_fed(old, subject, queues)]
         return any(_have_you_added(subject, change.key, old, case) for old in lost)
     if setting.holder == Holder.HANDLER:
         return _is_your_handler(subject, case) or _will_be_put_back(subject, case)
     return overwrites_yours(change, case)
 
 
-def _is_still_fed(handler: object, logger: object) -> bool:
+def _is_still_fed(handler: object, logger: object, queues: Queues) -> bool:
     """Return whether a library has only put a handler behind a queue or a wrapper."""
-    queues = Queues()
     return any(
         holds([*queues.behind(other)[1:], *vars(other).values()], handler)
         for other in handlers_of(logger)
