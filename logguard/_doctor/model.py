@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from typing import Any, TypedDict
 
 from .._base.words import STANDARD_LEVELS
@@ -205,6 +206,14 @@ def propagation(tree: Tree, index: int) -> Iterator[Logger]:
         yield logger
         if not logger["propagate"]:
             return
+
+
+def calls_by(records: list[Record], key: Callable[[Record], Any]) -> Counter[Any]:
+    """Return the number of log calls for each key."""
+    sums: Counter[Any] = Counter()
+    for record in records:
+        sums[key(record)] += record["count"]
+    return sums
 
 
 def handlers_on(tree: Tree, logger: Logger) -> list[Handler]:

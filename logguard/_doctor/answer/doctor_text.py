@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
-from typing import Any
 
 from ..._base.frames import within
 from ..._base.grouping import grouped
@@ -214,7 +212,7 @@ def _calls(diagnosis: Diagnosis, is_brief: bool) -> list[str]:
     if not records:
         return []
     most = 1 if is_brief else _MOST_REASONS
-    totals = _summed(records, lambda record: record["fate"])
+    totals = model.calls_by(records, lambda record: record["fate"])
     lines = ["  " + ", ".join(f"{totals[fate]:,} {fate}" for fate in _FATES)]
     placed = [record for record in records if record["file"] is not None]
     trees = list(map(tree_of, diagnosis.groups))
@@ -223,7 +221,7 @@ def _calls(diagnosis: Diagnosis, is_brief: bool) -> list[str]:
         if writer.to_paste:
             lines.append(f"      to quieten it: {writer.to_paste}  # {writer.place}")
     dropped = [record for record in placed if record["fate"] == DROPPED]
-    by_reason = _summed(dropped, lambda record: record["reason"])
+    by_reason = model.calls_by(dropped, lambda record: record["reason"])
     for reason, number in by_reason.most_common(most):
         lines.append(f"  {number:,} dropped: {reason}")
     if len(placed) < len(records):
@@ -231,15 +229,6 @@ def _calls(diagnosis: Diagnosis, is_brief: bool) -> list[str]:
             f"  past {MOST_ENTRIES:,} entries in a process, the rest are only summed"
         )
     return lines
-
-
-def _summed(
-    records: list[model.Record], key: Callable[[model.Record], Any]
-) -> Counter[Any]:
-    sums: Counter[Any] = Counter()
-    for record in records:
-        sums[key(record)] += record["count"]
-    return sums
 
 
 def _cut_off(diagnosis: Diagnosis, with_calls: bool) -> list[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-from collections import Counter
 from typing import NamedTuple
 
 from ..._base.frames import top_level, within
@@ -61,9 +60,7 @@ def _writer(records: list[model.Record], loggers: list[model.Logger]) -> Writer:
 
 def _level_to_quieten(records: list[model.Record]) -> int:
     """Return a level that hides all below WARNING, or else the most frequent level."""
-    counts: Counter[int] = Counter()
-    for record in records:
-        counts[record["level"]] += record["count"]
+    counts = model.calls_by(records, lambda record: record["level"])
     ((busiest, _),) = counts.most_common(1)
     level = max(busiest, *(one for one in counts if one < logging.WARNING), 0)
     return level_above(level) or level + 1
