@@ -203,7 +203,7 @@ class LoggingHooks(Library):
         if original.__code__.co_flags & _CO_COROUTINE:
             return
 
-        # It may be pickled, so it uses no name of logguard's but `self`.
+        # It may be pickled, so it uses no object of logguard's but `self`.
         def close(handler: Any, /, *args: object, **kwargs: object) -> object:
             if self.listener and self._defers_close(handler, get_frame()):
                 return None
